@@ -1,0 +1,57 @@
+{# The counts, rates and intervals of int_patient_outcomes, with one row for each set of `keys`. #}
+{% macro rates(keys) %}
+with patients as materialized (
+    select
+        {{ keys }},
+        dense_rank() over (order by {{ keys }}) as cell,
+        sum(n_items) as n_items,
+        sum(n_unanswered) as n_unanswered,
+        sum(n_excluded) as n_excluded,
+        sum(n_false_answered) as n_false_answered,
+        sum(n_true_answered) as n_true_answered,
+        sum(n_false_answered + n_true_answered) as n_answered,
+        sum(n_hallucinations) as n_hallucinations,
+        sum(n_misses) as n_misses,
+        sum(n_false_answered + n_true_answered - n_hallucinations - n_misses) as n_correct
+    from {{ ref('int_patient_outcomes') }}
+    group by {{ keys }}, patient_id
+),
+
+counts as (
+    select
+        {{ keys }},
+        cell,
+        count(*) filter (where n_answered > 0) as n_patients,
+        {% for count in ['n_items', 'n_unanswered', 'n_excluded', 'n_answered', 'n_false_answered',
+                         'n_true_answered', 'n_hallucinations', 'n_misses'] -%}
+        sum({{ count }})::bigint as {{ count }},
+        {% endfor %}
+    from patients
+    group by all
+)
+
+select
+    {{ keys }},
+    n_items,
+    n_unanswered,
+    n_excluded,
+    n_patients,
+    n_false_answered,
+    n_hallucinations,
+    hallucinations.rate as hallucination_rate,
+    hallucinations.ci_low,
+    hallucinations.ci_high,
+    n_true_answered,
+    n_misses,
+    misses.rate as miss_rate,
+    misses.ci_low as miss_ci_low,
+    misses.ci_high as miss_ci_high,
+    n_answered,
+    correct.rate as accuracy,
+    correct.ci_low as accuracy_ci_low,
+    correct.ci_high as accuracy_ci_high
+from counts
+left join {{ interval('patients', 'n_hallucinations', 'n_false_answered') }} as hallucinations using (cell)
+left join {{ interval('patients', 'n_misses', 'n_true_answered') }} as misses using (cell)
+left join {{ interval('patients', 'n_correct', 'n_answered') }} as correct using (cell)
+{% endmacro %}

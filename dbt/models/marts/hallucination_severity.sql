@@ -1,0 +1,30 @@
+with patients as materialized (
+    select
+        {{ grain() }},
+        category,
+        levels.severity,
+        dense_rank() over (order by {{ grain() }}, category, levels.severity) as cell,
+        count(*) filter (where outcomes.severity = levels.severity and is_answered) as n_at_risk,
+        count(*) filter (where outcomes.severity = levels.severity and outcome = 'hallucination') as n_errors
+    from {{ ref('int_outcomes') }} as outcomes
+    cross join range(1, 4) as levels (severity)
+    where not is_true
+    group by {{ grain() }}, category, levels.severity, patient_id
+),
+
+counts as (
+    select
+        {{ grain() }},
+        category,
+        severity,
+        cell,
+        count(*) filter (where n_at_risk > 0) as n_patients,
+        sum(n_at_risk)::bigint as n_at_risk,
+        sum(n_errors)::bigint as n_errors
+    from patients
+    group by all
+)
+
+select counts.* exclude (cell), rate, ci_low, ci_high
+from counts
+left join {{ interval('patients', 'n_errors', 'n_at_risk') }} as intervals using (cell)

@@ -1,0 +1,2 @@
+select item_id, model, decoding, outcome
+from {{ source('store', 'grades') }}

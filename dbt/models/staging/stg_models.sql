@@ -1,0 +1,2 @@
+select model, is_control
+from {{ source('store', 'models') }}

@@ -1,0 +1,21 @@
+-- Against the shards themselves, so that a join that drops or repeats rows shows.
+with counted as (
+    select model, decoding, sum(n_items + n_excluded) as n_counted
+    from {{ ref('hallucination_rates') }}
+    group by all
+),
+
+responded as (
+    select model, decoding, count(distinct item_id) as n_responded
+    from {{ source('store', 'responses') }}
+    group by all
+),
+
+asked as (select count(*) as n_asked from {{ source('store', 'statements') }})
+
+select *
+from {{ source('store', 'models') }}
+left join responded using (model)
+left join counted using (model, decoding)
+cross join asked
+where n_counted is distinct from n_asked or n_responded is distinct from n_asked

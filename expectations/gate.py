@@ -1,0 +1,76 @@
+"""Running the suites, and writing their Data Docs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import great_expectations as gx
+import pyarrow as pa
+from great_expectations.data_context.types.base import ProgressBarsConfig
+from great_expectations.expectations import Expectation
+
+from overread.expectations.suites import Tables, describe, schema_suite, suites, with_references
+from overread.tables import Row
+
+# Counts only: a sample of failing rows could carry restricted data into the Data Docs.
+_RESULT_FORMAT = {"result_format": "BASIC", "partial_unexpected_count": 0}
+
+
+def run_gate(tables: Tables, run_id: str, docs_folder: Path) -> list[Row]:
+    """One row of `checks` for each expectation."""
+    context = _context(docs_folder)
+    by_table = suites()
+    checks = _validate(context, run_id, "schema", describe(tables), schema_suite(by_table))
+    # The other suites take the columns for granted.
+    if all(check["success"] for check in checks):
+        for name, expectations in by_table.items():
+            checks += _validate(context, run_id, name, with_references(name, tables), expectations)
+    context.build_data_docs()
+    return checks
+
+
+def _context(docs_folder: Path) -> Any:
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    for site in list(context.list_data_docs_sites()):
+        context.delete_data_docs_site(site)
+    context.add_data_docs_site(
+        "gate",
+        {
+            "class_name": "SiteBuilder",
+            "show_how_to_buttons": False,
+            "store_backend": {
+                "class_name": "TupleFilesystemStoreBackend",
+                "base_directory": str(docs_folder),
+            },
+            "site_index_builder": {"class_name": "DefaultSiteIndexBuilder"},
+        },
+    )
+    return context
+
+
+def _validate(
+    context: Any, run_id: str, name: str, table: pa.Table, expectations: Sequence[Expectation]
+) -> list[Row]:
+    asset = context.data_sources.add_pandas(name).add_dataframe_asset(name)
+    definition = gx.ValidationDefinition(
+        name=name,
+        data=asset.add_batch_definition_whole_dataframe(name),
+        suite=context.suites.add(gx.ExpectationSuite(name, expectations)),
+    )
+    outcome = context.validation_definitions.add(definition).run(
+        batch_parameters={"dataframe": table.to_pandas()},
+        result_format=_RESULT_FORMAT,
+        run_id=gx.RunIdentifier(run_name=run_id),
+    )
+    checks = []
+    for result in outcome.results:
+        column = result.expectation_config.kwargs.get("column")
+        checks.append(
+            {
+                "expectation": result.expectation_config.type,
+                "subject": f"{name}.{column}" if column else name,
+                "success": bool(result.success),
+            }
+        )
+    return sorted(checks, key=lambda check: (check["subject"], check["expectation"]))

@@ -1,0 +1,110 @@
+"""What must hold of each table. Schemas and required columns come from `overread.tables`."""
+
+from collections.abc import Iterable, Mapping
+
+import great_expectations.expectations as gxe
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from overread import tables
+from overread.expectations import custom
+
+Tables = Mapping[str, pa.Table]
+
+# Columns that name a row of another table. The gate sees each with a flag beside it that says
+# whether that row exists, since a million allowed ids would not fit in an expectation.
+_REFERENCES = {
+    "facts": {"study_exists": ("study_id", "studies")},
+    "lesions": {"study_exists": ("study_id", "studies")},
+    "views": {"study_exists": ("study_id", "studies"), "picture_exists": ("view_id", "pictures")},
+    "statements": {"study_exists": ("study_id", "studies"), "view_exists": ("view_id", "views")},
+}
+
+
+def _one_of(column: str, values: Iterable[object]) -> gxe.Expectation:
+    return gxe.ExpectColumnValuesToBeInSet(column=column, value_set=list(values))
+
+
+def _plausible_suv(column: str) -> gxe.Expectation:
+    return gxe.ExpectColumnValuesToBeBetween(
+        column=column,
+        min_value=0,
+        strict_min=True,
+        max_value=tables.MAX_PLAUSIBLE_SUV,
+        description=f"{column} is above 0 and at most {tables.MAX_PLAUSIBLE_SUV:g}, as an SUV is.",
+    )
+
+
+def suites() -> dict[str, list[gxe.Expectation]]:
+    own: dict[str, list[gxe.Expectation]] = {
+        "studies": [
+            gxe.ExpectColumnValuesToBeUnique(column="study_id"),
+            _one_of("modality", tables.MODALITIES),
+        ],
+        "facts": [
+            gxe.ExpectCompoundColumnsToBeUnique(column_list=["study_id", "subject", "name"]),
+            _one_of("provenance", tables.PROVENANCES),
+        ],
+        "lesions": [
+            gxe.ExpectCompoundColumnsToBeUnique(column_list=["study_id", "lesion"]),
+            _plausible_suv("suv_max"),
+            _plausible_suv("suv_mean"),
+            gxe.ExpectColumnValuesToBeBetween(column="volume_ml", min_value=0, strict_min=True),
+        ],
+        "rejects": [_one_of("kind", tables.REJECT_KINDS)],
+        "views": [gxe.ExpectColumnValuesToBeUnique(column="view_id")],
+        "statements": [
+            gxe.ExpectColumnValuesToBeUnique(column="item_id"),
+            _one_of("step", tables.ERROR_TYPES),
+            _one_of("condition", tables.CONDITIONS),
+            custom.ExpectErrorTypesToFitTheirStep(),
+            custom.ExpectPairsToBeComplete(),
+            custom.ExpectTwinsToDiffer(),
+            custom.ExpectPromptsToBeBalanced(),
+        ],
+    }
+    return {name: [*_from_schema(name), *expectations] for name, expectations in own.items()}
+
+
+def schema_suite(names: Iterable[str]) -> list[gxe.Expectation]:
+    """Checked on `describe` of the tables, since pandas would blur Arrow's types."""
+    return [
+        gxe.ExpectColumnValuesToBeInSet(
+            column=name,
+            value_set=[_columns(tables.SCHEMAS[name])],
+            description=f"{name} has exactly these columns: {_columns(tables.SCHEMAS[name])}.",
+        )
+        for name in names
+    ]
+
+
+def describe(all_tables: Tables) -> pa.Table:
+    return pa.table({name: [_columns(table.schema)] for name, table in all_tables.items()})
+
+
+def _columns(schema: pa.Schema) -> str:
+    def name(kind: pa.DataType) -> str:
+        return f"list of {kind.value_type}" if pa.types.is_list(kind) else str(kind)
+
+    return ", ".join(f"{field.name} ({name(field.type)})" for field in schema)
+
+
+def with_references(name: str, all_tables: Tables) -> pa.Table:
+    table = all_tables[name]
+    for flag, (column, target) in _REFERENCES.get(name, {}).items():
+        known = all_tables[target][column].combine_chunks()
+        table = table.append_column(flag, pc.is_in(table[column], value_set=known))
+    return table
+
+
+def _from_schema(name: str) -> list[gxe.Expectation]:
+    required = [field.name for field in tables.SCHEMAS[name] if not field.nullable]
+    return [
+        *(gxe.ExpectColumnValuesToNotBeNull(column=column) for column in required),
+        *(
+            gxe.ExpectColumnValuesToBeInSet(
+                column=flag, value_set=[True], description=f"Every {column} is in {target}."
+            )
+            for flag, (column, target) in _REFERENCES.get(name, {}).items()
+        ),
+    ]

@@ -1,0 +1,3 @@
+from overread.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,45 @@
+"""Matching claims in twos, so that each one's true value is the other's false one.
+
+Every text is then true exactly as often as it is false, and the words alone say nothing.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict, deque
+from collections.abc import Mapping
+
+from overread.benchmarks.steps.claims import Claim
+from overread.benchmarks.steps.wording import Value
+
+_KEY_BITS = 128
+
+
+def match(claims: Mapping[int, Claim]) -> dict[int, int]:
+    """Partners, in both directions, among claims that are keyed by a seeded 128-bit hash.
+
+    Claims look for a partner among those whose keys share the most leading bits, and then in ever
+    wider circles. A new claim so disturbs only the few matches along its own path.
+    """
+    partners: dict[int, int] = {}
+
+    def unmatched(keys: list[int], bit: int) -> list[int]:
+        if len(keys) < 2:
+            return keys
+        middle = bisect_left(keys, 1, key=lambda key: key >> bit & 1)
+        left, right = unmatched(keys[:middle], bit - 1), unmatched(keys[middle:], bit - 1)
+        waiting: dict[tuple[Value, frozenset[Value]], deque[int]] = defaultdict(deque)
+        for key in right:
+            waiting[claims[key].value, claims[key].false_values].append(key)
+        for key in left:
+            for (value, false_values), queue in waiting.items():
+                if (
+                    queue
+                    and value in claims[key].false_values
+                    and claims[key].value in false_values
+                ):
+                    partner = queue.popleft()
+                    partners[key], partners[partner] = partner, key
+                    break
+        return [key for key in left + right if key not in partners]
+
+    unmatched(sorted(claims), _KEY_BITS - 1)
+    return partners

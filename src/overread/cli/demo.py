@@ -1,0 +1,45 @@
+"""overread demo"""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from overread.cli.run import run
+from overread.demo.project import write_project
+from overread.errors import require
+from overread.launcher.once import require_pipeline
+
+_CLOSING = """
+These scans are phantoms, and SmolVLM-256M is a tiny general model with no medical training.
+The numbers show that the pipeline works. They say nothing about medicine.
+
+Look at the tables:
+  {overread} sql -c {config} "select * from hallucination_severity where model = 'smol'"
+
+For your own data, copy the config, point its paths at your scans and your model, and run:
+  cp {config} overread.toml
+  {overread} run"""
+
+
+def demo(folder: Path, verbose: bool) -> None:
+    require_pipeline()
+    require("scoring", "torch", "transformers")
+    config = write_project(folder)
+    print(
+        f"The phantoms are in {folder}. A first run downloads SmolVLM-256M (0.5 GB), and takes a few"
+        " minutes on a CPU.",
+        file=sys.stderr,
+    )
+    run(config, verbose)
+    print(_CLOSING.format(overread=_command(), config=shlex.quote(str(config))))
+
+
+def _command() -> str:
+    """How to type this program, whose environment may not be activated."""
+    script = Path(sys.executable).with_name("overread")
+    if shutil.which("overread") == str(script) or not script.exists():
+        return "overread"
+    return shlex.quote(
+        str(script.relative_to(Path.cwd()) if script.is_relative_to(Path.cwd()) else script)
+    )

@@ -1,0 +1,15 @@
+"""overread run"""
+
+from pathlib import Path
+
+from overread.config import load_config
+from overread.launcher.once import run_once
+from overread.store import open_store
+
+
+def run(config: Path, verbose: bool) -> None:
+    project = load_config(config)
+    notices = run_once(project, verbose=verbose)
+    from overread.cli.summary import summary  # needs DuckDB, which run_once has checked for
+
+    print(summary(open_store(project.settings.store), notices))

@@ -1,0 +1,61 @@
+"""overread sql"""
+
+import csv
+import json
+import math
+import sys
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from overread.cli.columns import columns
+from overread.config import load_settings
+from overread.errors import UsageError, require
+from overread.store import open_store
+
+_BATCH_ROWS = 10_000
+
+
+def sql(config: Path, text: str, form: str) -> None:
+    require("marts", "duckdb")
+    from overread.store.query import query
+
+    with query(open_store(load_settings(config).store), text) as result:
+        names = [column[0] for column in result.description]
+        rows = (row for batch in iter(lambda: result.fetchmany(_BATCH_ROWS), []) for row in batch)
+        if form == "table":
+            print(columns(names, list(rows)))
+        elif form == "csv":
+            writer = csv.writer(sys.stdout, lineterminator="\n")
+            writer.writerow(map(_as_text, names))
+            writer.writerows(map(_as_text, row) for row in rows)
+        else:
+            _print_json(names, rows)
+
+
+def _print_json(names: list[str], rows: Iterator[tuple[Any, ...]]) -> None:
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise UsageError(f"two columns are named '{twice[0]}', and JSON would lose one; use AS")
+    print("[", end="")
+    for number, row in enumerate(rows):
+        value = _as_json(dict(zip(names, row, strict=True)))
+        print(",\n" if number else "", json.dumps(value, ensure_ascii=False), sep="", end="")
+    print("]")
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value if isinstance(value, str | int | None) else str(value)
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{cell}"
+    return str(cell).lower() if isinstance(cell, bool) else cell

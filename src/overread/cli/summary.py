@@ -1,0 +1,100 @@
+"""What `overread run` prints at its end."""
+
+import textwrap
+from collections.abc import Iterator
+
+from overread.cli.columns import columns
+from overread.store import Store
+from overread.store.query import rows
+from overread.tables import Row
+
+_STEPS = {1: "1 anatomy", 2: "2 lesion", 3: "3 features", 4: "4 synthesis"}
+_LOW_ANSWER_MASS = 0.5
+_WIDTH = 100
+
+
+def summary(store: Store, notices: list[str]) -> str:
+    (run,) = rows(
+        store,
+        "select *, (select count(*) from studies) as n_studies, (select count(*) from views) as n_views,"
+        " (select count(*) from statements) as n_statements from runs order by started_at desc limit 1",
+    )
+    rates = rows(store, "from hallucination_rates order by model, source, step")
+    pooled = rows(store, "from pooled_rates order by is_control, model")
+    # Beside a real model, a line for each control is enough.
+    by_step = {row["model"] for row in pooled if not row["is_control"]} or {
+        row["model"] for row in pooled
+    }
+    lines = [
+        _line(row)
+        for total in pooled
+        for row in (*(row for row in rates if row["model"] == total["model"] in by_step), total)
+    ]
+    names = (
+        "model",
+        "source",
+        "step",
+        "patients",
+        "items",
+        "hallucination [95% CI]",
+        "miss [95% CI]",
+    )
+    notes = [f"Note: {note}." for note in (*notices, *_warnings(store, pooled))]
+    paragraphs = [
+        f"Published run {run['run_id']}: {run['n_studies']:,} studies, {run['n_views']:,} views,"
+        f" {run['n_statements']:,} statements.\n"
+        f"Answers: {run['items_scored']:,} scored, {run['items_reused']:,} reused.",
+        columns(names, lines),
+        "hallucination: false statements accepted. miss: true statements rejected.\n"
+        "Half of the statements are false; a model that ignores the picture has rates that sum to 1.",
+        "\n".join(
+            textwrap.fill(
+                note, _WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+            )
+            for note in notes
+        ),
+        f"Data Docs: {store.blobs.url(store.published().data_docs)}",
+    ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _line(row: Row) -> list[object]:
+    def rate(name: str, prefix: str) -> str:
+        if row[name] is None:
+            return "no answers"
+        return f"{row[name]:.2f} [{row[prefix + 'ci_low']:.2f}, {row[prefix + 'ci_high']:.2f}]"
+
+    return [
+        row["model"] + (" (control)" if row["is_control"] else ""),
+        row.get("source", "all"),
+        _STEPS.get(row.get("step", 0), "all"),
+        row["n_patients"],
+        row["n_items"],
+        rate("hallucination_rate", ""),
+        rate("miss_rate", "miss_"),
+    ]
+
+
+def _warnings(store: Store, pooled: list[Row]) -> Iterator[str]:
+    for row in rows(
+        store, "select source, kind, count(*) as n from rejects group by all order by all"
+    ):
+        yield f"{row['source']}: {row['n']:,} {row['kind']}; the table 'rejects' says which and why"
+    for row in pooled:
+        if row["n_unanswered"]:
+            yield f"{row['model']}: {row['n_unanswered']:,} items have no verdict, and are in no rate"
+        if row["n_excluded"]:
+            yield f"{row['model']}: {row['n_excluded']:,} items are left out by trained_on"
+    habits = rows(
+        store,
+        "select model, median(answer_mass) as mass, bool_or(scoring_path != 'tree') as is_slow"
+        " from responses where answer_mass is not null group by model order by model",
+    )
+    for row in habits:
+        if row["mass"] < _LOW_ANSWER_MASS:
+            yield (
+                f"{row['model']}: yes and no hold only {row['mass']:.0%} of its next-token"
+                " probability, so it may have meant to say something else"
+            )
+        if row["is_slow"]:
+            yield f"{row['model']}: prefix-tree scoring failed its self-check, so a slower path ran"

@@ -1,0 +1,137 @@
+"""Reading overread.toml."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from croniter import croniter
+from pydantic import Field, ValidationInfo, field_validator
+
+from overread.errors import UsageError, one_line, suggest
+from overread.models import Backend
+from overread.registry import BENCHMARKS, MODELS, SOURCES, Registry
+from overread.section import Section, Share, beside_config
+from overread.sources import Source
+from overread.text import decode
+
+# How Airflow's processes find the project.
+CONFIG_VARIABLE = "OVERREAD_CONFIG"
+
+# Names become parts of ids and of keys in the store.
+_NAME = re.compile(r"\w[\w.+-]*")
+
+
+class Settings(Section):
+    """The keys at the top of the file."""
+
+    store: Annotated[str, Field(validate_default=True, min_length=1)] = "store"
+    seed: Annotated[int, Field(strict=True)] = 0
+    benchmarks: Annotated[tuple[str, ...], Field(min_length=1)] = ("steps",)
+    schedule: str = "0 2 * * *"
+    max_reject_share: Share = 0.5
+    max_unanswered_share: Share = 0.1
+    sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    models: dict[str, dict[str, Any]] = Field(default_factory=dict)
+
+    @field_validator("store")
+    @classmethod
+    def _locate(cls, store: str, info: ValidationInfo) -> str:
+        if "://" in store:
+            raise ValueError("this version keeps its store in a folder; give a path")
+        return str(beside_config(Path(store), info))
+
+    @field_validator("benchmarks")
+    @classmethod
+    def _once_each(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(names))
+
+    @field_validator("schedule")
+    @classmethod
+    def _is_cron(cls, schedule: str) -> str:
+        if not croniter.is_valid(schedule):
+            raise ValueError('should be a cron expression, such as "0 2 * * *"')
+        return schedule
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    text: str
+    settings: Settings
+    sources: dict[str, Source]
+    models: dict[str, Backend]
+
+
+def load_config(path: Path) -> Config:
+    path = path.expanduser().absolute()
+    return parse_config(_read(path), path)
+
+
+def load_settings(path: Path) -> Settings:
+    """The top-level keys alone: a reader of the store needs no source or back end installed."""
+    path = path.expanduser().absolute()
+    return _parse_settings(_read(path), path)
+
+
+def parse_config(text: str, path: Path) -> Config:
+    """The config that `text` would be if it were stored at `path`."""
+    settings = _parse_settings(text, path)
+    with blame(path):
+        for name in settings.benchmarks:
+            BENCHMARKS.load(name)
+    sources = _sections(path, "sources", settings.sources, SOURCES)
+    models = _sections(path, "models", settings.models, MODELS)
+    return Config(path, text, settings, sources, models)
+
+
+@contextmanager
+def blame(path: Path, table: str = "") -> Iterator[None]:
+    """Say where in the config a mistake lies."""
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{path}: {f'[{table}] ' if table else ''}{error}") from None
+
+
+def _sections(
+    path: Path, group: str, tables: dict[str, dict[str, Any]], registry: Registry
+) -> dict[str, Any]:
+    sections = {}
+    for name, values in tables.items():
+        with blame(path, f"{group}.{name}"):
+            if not _NAME.fullmatch(name):
+                raise UsageError("a name may hold only letters, digits and . _ + -; rename it")
+            if "kind" not in values:
+                typo = next((key for key in values if "mean" in suggest(key, ["kind"])), None)
+                raise UsageError(
+                    f"unknown key '{typo}'; did you mean 'kind'?"
+                    if typo
+                    else f"the key 'kind' is missing; choose from {', '.join(registry.built_in)}"
+                )
+            sections[name] = registry.load(str(values["kind"])).parse(values, path.parent)
+    return sections
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode(path.read_bytes())
+    except FileNotFoundError:
+        raise UsageError(
+            f"{path}: no such config; name one with -c FILE, or see one made by 'overread demo'"
+        ) from None
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path}: cannot be read ({one_line(error)}); give a TOML file") from None
+
+
+def _parse_settings(text: str, path: Path) -> Settings:
+    with blame(path):
+        try:
+            return Settings.parse(tomllib.loads(text), path.parent)
+        except tomllib.TOMLDecodeError as error:
+            raise UsageError(
+                f"not valid TOML: {error}; quote text, and write paths with / or in 'single quotes'"
+            ) from None

@@ -1,0 +1,1 @@
+"""Phantoms with known contents, written in the layouts of real collections."""

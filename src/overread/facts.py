@@ -1,0 +1,73 @@
+"""Typed facts: all that a benchmark may know about a study."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from overread.tables import Row
+
+Value = str | float | tuple[float, ...]
+STUDY = "study"
+
+
+@dataclass(frozen=True)
+class Fact:
+    subject: str
+    name: str
+    value: Value
+    provenance: str
+    unit: str | None = None
+
+    def row(self, study_id: str) -> Row:
+        kinds = {str: "text", tuple: "vector"}
+        return {
+            "study_id": study_id,
+            "subject": self.subject,
+            "name": self.name,
+            kinds.get(type(self.value), "number"): self.value,
+            "unit": self.unit,
+            "provenance": self.provenance,
+        }
+
+
+@dataclass(frozen=True)
+class Study:
+    """A row of `studies` with its facts, by subject and then by name."""
+
+    study_id: str
+    patient_id: str
+    source: str
+    modality: str
+    content_hash: str
+    subjects: dict[str, dict[str, Any]]
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return self.subjects.get(STUDY, {})
+
+    def parts(self, kind: str) -> dict[str, dict[str, Any]]:
+        """The subjects of one kind: `parts("lesion")["2"]` holds the facts of `lesion:2`."""
+        return {
+            subject.removeprefix(f"{kind}:"): facts
+            for subject, facts in self.subjects.items()
+            if subject.startswith(f"{kind}:")
+        }
+
+
+def join_facts(studies: Iterable[Row], facts: Iterable[Row]) -> list[Study]:
+    known: dict[str, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+    for fact in facts:
+        value = next(fact[key] for key in ("text", "number", "vector") if fact.get(key) is not None)
+        known[fact["study_id"]][fact["subject"]][fact["name"]] = value
+    return [
+        Study(
+            row["study_id"],
+            row["patient_id"],
+            row["source"],
+            row["modality"],
+            row["content_hash"],
+            dict(known[row["study_id"]]),
+        )
+        for row in studies
+    ]

@@ -1,0 +1,25 @@
+"""Content hashes, and seeded draws that do not depend on order or on what else is drawn."""
+
+import hashlib
+import json
+from pathlib import Path
+
+
+def digest(*parts: object) -> str:
+    """A 128-bit id for JSON values. Stored ids depend on this exact encoding."""
+    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
+    return bytes_digest(text.encode())
+
+
+def bytes_digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def draw(*parts: object) -> float:
+    """A uniform number in [0, 1) that is fixed by its arguments."""
+    return int(digest(*parts)[:13], 16) / 16**13

@@ -1,0 +1,71 @@
+"""What a CT yields safely without a segmentation model."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from overread.hashing import draw
+from overread.imaging.petct import PetCt
+from overread.imaging.section import Section, frame
+from overread.imaging.volume import Point, Volume, as_point
+
+DENSITY_BOX_MM = 20.0
+# Ranges in HU with gaps between them. They name a density, not an organ: contrast can be as dense
+# as bone, and bowel gas as thin as lung.
+DENSITIES = {"gas": (-1100, -600), "fat": (-160, -50), "soft_tissue": (5, 100), "bone": (200, 3100)}
+
+_PIXEL_MM = 2.0
+_SEARCH_FIELD_MM = 900
+_MIN_TRUNK_WIDTH_MM = 240
+_MIN_CT_WIDTH_MM = 340
+
+
+def midline_offset_mm(ct: Volume, point: ArrayLike) -> float | None:
+    """How far a point is to the patient's left of the trunk's middle, on its own axial slice.
+
+    None unless the slice shows a whole trunk: in a crop or a limb, the middle of the picture is
+    not the middle of the patient.
+    """
+    if ct.voxels.shape[0] * ct.spacing_mm[0] < _MIN_CT_WIDTH_MM:
+        return None
+    centre = np.asarray(point, dtype=float)
+    section = Section(centre, np.array([1.0, 0, 0]), np.array([0, 1.0, 0]), _SEARCH_FIELD_MM)
+    points = section.points(_SEARCH_FIELD_MM // 3)
+    hu = ct.sample(points)
+    # Opening parts the patient from the table and from tubes.
+    pieces, count = ndimage.label(ndimage.binary_opening(hu > -400, iterations=2))
+    if not count:
+        return None
+    trunk = ndimage.binary_fill_holes(pieces == 1 + np.bincount(pieces.ravel())[1:].argmax())
+    across = points[trunk][:, 0]
+    is_cut_off = np.isnan(hu[ndimage.binary_dilation(trunk, np.ones((1, 3)))]).any()
+    middle = float(across.mean())
+    # An arm that touches one side only would pull the middle towards it.
+    is_lopsided = abs(middle - (across.min() + across.max()) / 2) > 12
+    if is_cut_off or is_lopsided or np.ptp(across) < _MIN_TRUNK_WIDTH_MM:
+        return None
+    return float(centre[0]) - middle
+
+
+def uniform_patches(scan: PetCt, ct: Volume) -> dict[str, Point]:
+    """For each density, the centre of an axial square that is all of that density, if any is."""
+    patches: dict[str, Point] = {}
+    low, high = scan.body_box
+    for share in (0.5, 0.7, 0.3, 0.6, 0.4, 0.8, 0.2):
+        section = frame(scan, "axial", scan.pet.to_patient(np.rint(low + share * (high - low))))
+        points = section.points(max(1, round(section.field_mm / _PIXEL_MM)))
+        hu = ct.sample(points)
+        for name, (least, most) in DENSITIES.items():
+            if name in patches:
+                continue
+            purity = ndimage.uniform_filter(
+                ((hu >= least) & (hu <= most)).astype(np.float32),
+                size=round(DENSITY_BOX_MM / _PIXEL_MM) + 1,
+                mode="constant",
+            )
+            found = points[purity >= 0.97]
+            # Near the middle, so that gas is lung before it is the air round the patient.
+            found = found[np.argsort(np.linalg.norm(found - section.centre, axis=1), kind="stable")]
+            if len(found):
+                patches[name] = as_point(found[int(draw(name, len(found)) * len(found) / 4)])
+    return patches

@@ -1,0 +1,81 @@
+"""The margins of a PET/CT view: what lets a reader take a side, a size or an SUV from it."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image, ImageDraw, ImageFont
+
+from overread.imaging.volume import Array
+
+# The size that most models resize to, the scan's square inside it, and that square's corner.
+SIZE = 512
+AREA = 400
+ORIGIN = (26, 44)
+COLOUR_BAR = (456, 64, 474, 444)
+
+# Evenly spaced colours. HEAT passes through many hues, so that a value can be read back.
+HEAT = (
+    (0, 0, 0),
+    (20, 20, 130),
+    (120, 20, 170),
+    (215, 30, 80),
+    (250, 110, 10),
+    (255, 185, 0),
+    (255, 245, 90),
+    (255, 255, 255),
+)
+INVERSE_GREY = ((255, 255, 255), (130, 130, 130), (40, 40, 40), (15, 15, 15), (0, 0, 0))
+ColourMap = tuple[tuple[int, int, int], ...]
+
+_TICKS = (0, 1, 2.5, 5, 10, 15, 20, 30, 40, 60, 80)
+
+
+def suv_level(suv: ArrayLike, suv_range: float) -> Array:
+    """Height on the colour bar. The square root keeps both an SUV of 3 and one of 30 readable."""
+    return np.asarray(np.sqrt(np.clip(np.nan_to_num(np.asarray(suv)) / suv_range, 0, 1)))
+
+
+def colour(colour_map: ColourMap, levels: Array) -> Array:
+    stops = np.linspace(0, 1, len(colour_map))
+    return np.stack([np.interp(levels, stops, band) for band in zip(*colour_map, strict=True)], -1)
+
+
+def draw_colour_bar(picture: Image.Image, colour_map: ColourMap, suv_range: float) -> None:
+    left, top, right, bottom = COLOUR_BAR
+    levels = np.linspace(1, 0, bottom - top + 1)[:, None].repeat(right - left, axis=1)
+    picture.paste(
+        Image.fromarray(np.rint(colour(colour_map, levels)).astype(np.uint8)), (left, top)
+    )
+    pen = ImageDraw.Draw(picture)
+    pen.rectangle((left - 1, top - 1, right, bottom + 1), outline="grey")
+    _write(picture, (left + 22, top - 24), "SUV")
+    for tick in (tick for tick in _TICKS if tick <= suv_range):
+        y = round(bottom - float(suv_level(tick, suv_range)) * (bottom - top))
+        pen.line((right, y, right + 4, y), fill="white")
+        _write(picture, (right + 7, y), f"{tick:g}", anchor="lm")
+
+
+def draw_scale_bar(picture: Image.Image, mm_per_pixel: float) -> None:
+    length_cm = max((cm for cm in (2, 5, 10, 20) if 10 * cm / mm_per_pixel <= 130), default=1)
+    left, y = ORIGIN[0], ORIGIN[1] + AREA + 44
+    right = left + round(10 * length_cm / mm_per_pixel) - 1
+    ImageDraw.Draw(picture).rectangle((left, y - 2, right, y + 2), fill="white")
+    _write(picture, (right + 9, y), f"{length_cm} cm", anchor="lm")
+
+
+def draw_edge_letters(picture: Image.Image, letters: str) -> None:
+    (left, top), half, gap = ORIGIN, AREA // 2, 13
+    places = (
+        (left - gap, top + half),
+        (left + AREA + gap, top + half),
+        (left + half, top - gap - 3),
+        (left + half, top + AREA + gap + 3),
+    )
+    for place, letter in zip(places, letters, strict=True):
+        _write(picture, place, letter, size=24)
+
+
+def _write(
+    picture: Image.Image, place: tuple[int, int], text: str, *, anchor: str = "mm", size: int = 19
+) -> None:
+    font = ImageFont.load_default(size)
+    ImageDraw.Draw(picture).text(place, text, fill="white", font=font, anchor=anchor)

@@ -1,0 +1,71 @@
+"""Measuring lesions on the PET's own grid, where no interpolation has changed a value."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial.distance import pdist
+
+from overread.imaging.volume import Array, Point, Volume, as_point
+
+
+@dataclass(frozen=True)
+class Lesion:
+    number: int
+    volume_ml: float
+    suv_max: float
+    suv_mean: float
+    # The greatest distance between two voxel centres in one axial slice.
+    diameter_mm: float
+    centroid_lps_mm: Point
+    indices: Array
+    hottest_voxel: Array
+    widest_slice: int
+
+    def span_on_slice(self, index: int) -> Array:
+        """The first and last voxel index of its bounding box on one axial slice."""
+        on_slice = self.indices[self.indices[:, 2] == index]
+        return np.array([on_slice.min(axis=0), on_slice.max(axis=0)])
+
+
+def label_lesions(mask: Array) -> Array:
+    """Number the 26-connected components, largest first."""
+    labels, count = ndimage.label(mask, structure=np.ones((3, 3, 3)))
+    sizes = np.bincount(labels[labels > 0], minlength=count + 1)[1:]
+    rank = np.zeros(count + 1, dtype=np.int32)
+    rank[1 + np.argsort(-sizes, kind="stable")] = np.arange(1, count + 1)
+    return np.asarray(rank[labels])
+
+
+def measure_lesions(pet: Volume, labels: Array) -> list[Lesion]:
+    lesions = []
+    for number, box in enumerate(ndimage.find_objects(labels), start=1):
+        indices = np.argwhere(labels[box] == number) + [axis.start for axis in box]
+        values = pet.voxels[tuple(indices.T)].astype(np.float64)
+        hottest = indices[values.argmax()]
+        widths = {
+            int(z): round(_width_mm(pet, indices[indices[:, 2] == z]), 6)
+            for z in np.unique(indices[:, 2])
+        }
+        widest = max(widths, key=lambda z: (widths[z], -abs(z - hottest[2])))
+        lesions.append(
+            Lesion(
+                number=number,
+                volume_ml=len(indices) * pet.voxel_ml,
+                suv_max=float(values.max()),
+                suv_mean=float(values.mean()),
+                diameter_mm=widths[widest],
+                centroid_lps_mm=as_point(pet.to_patient(indices.mean(axis=0))),
+                indices=indices,
+                hottest_voxel=hottest,
+                widest_slice=widest,
+            )
+        )
+    return lesions
+
+
+def _width_mm(pet: Volume, indices: Array) -> float:
+    # The indices are sorted by row, and only the ends of a row can be the farthest pair.
+    starts = np.flatnonzero(np.diff(indices[:, 0], prepend=-1))
+    ends = np.append(starts[1:], len(indices)) - 1
+    return float(pdist(pet.to_patient(indices[np.concatenate([starts, ends])])).max())

@@ -1,0 +1,66 @@
+"""A square, flat cut through a scan, hung by the radiological convention."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from overread.imaging.petct import PetCt
+from overread.imaging.view import Plane
+from overread.imaging.volume import Array
+
+# The grid axis that runs rightwards, the one that runs downwards, and that one's sign.
+AXES: dict[Plane, tuple[int, int, int]] = {
+    "axial": (0, 1, 1),
+    "coronal": (0, 2, -1),
+    "sagittal": (1, 2, -1),
+}
+# The letters at the left, right, top and bottom edges.
+EDGE_LETTERS: dict[Plane, str] = {"axial": "RLAP", "coronal": "RLSI", "sagittal": "APSI"}
+# A whole body's length in one picture would leave a small lesion a few pixels.
+_MAX_LENGTH_MM = 500.0
+
+
+@dataclass(frozen=True)
+class Section:
+    centre: Array
+    rightwards: Array
+    downwards: Array
+    field_mm: float
+
+    def points(self, pixels: int) -> Array:
+        """The position of each pixel's centre, by row and column."""
+        offsets = ((np.arange(pixels) + 0.5) / pixels - 0.5) * self.field_mm
+        return np.asarray(
+            self.centre
+            + offsets[None, :, None] * self.rightwards
+            + offsets[:, None, None] * self.downwards
+        )
+
+    def locate(self, point: ArrayLike) -> tuple[float, float]:
+        """A point as shares of the width and the height."""
+        offset = (np.asarray(point) - self.centre) / self.field_mm
+        return float(offset @ self.rightwards + 0.5), float(offset @ self.downwards + 0.5)
+
+
+def frame(
+    scan: PetCt, plane: Plane, through: ArrayLike, *, box_mm: float = 0, whole: bool = False
+) -> Section:
+    """The plane of the PET's grid through a point, framing the body and a box round the point."""
+    across, down, sign = AXES[plane]
+    spacing = scan.pet.spacing_mm
+    index = scan.pet.to_index(through)
+    reach = 0.55 * box_mm / spacing
+    low = np.minimum(scan.body_box[0] - 0.5, index - reach)
+    high = np.maximum(scan.body_box[1] + 0.5, index + reach)
+    length = _MAX_LENGTH_MM / spacing[2]
+    if not whole and high[2] - low[2] > length:
+        low[2] = np.clip(index[2] - length / 2, low[2], high[2] - length)
+        high[2] = low[2] + length
+    index[[across, down]] = ((low + high) / 2)[[across, down]]
+    return Section(
+        centre=scan.pet.to_patient(index),
+        rightwards=scan.pet.directions[across],
+        downwards=sign * scan.pet.directions[down],
+        field_mm=float(((high - low) * spacing)[[across, down]].max()),
+    )

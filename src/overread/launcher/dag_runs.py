@@ -1,0 +1,56 @@
+"""All that the launcher asks of Airflow's own code. Import it only after `Home.prepare`."""
+
+from pathlib import Path
+
+import airflow
+from airflow.api.common.trigger_dag import trigger_dag
+from airflow.models import DagModel, DagRun
+from airflow.utils import db
+from airflow.utils.session import create_session
+from airflow.utils.state import DagRunState, State, TaskInstanceState
+from airflow.utils.types import DagRunTriggeredByType
+
+_DAG_ID = "overread_nightly"
+
+
+def prepare_database(folder: Path) -> None:
+    """Migrate if need be, and fail the runs that a dead process left. Needs the project's lock."""
+    marker = folder / "airflow" / f"migrated-{airflow.__version__}"
+    if not marker.exists() or not marker.with_name("airflow.db").exists():
+        if not list(marker.parent.glob("migrated-*")):
+            db.resetdb()  # a first migration may have been cut short
+        db.upgradedb()
+        marker.touch()
+    with create_session() as session:
+        for state in (DagRunState.RUNNING, DagRunState.QUEUED):
+            for run in DagRun.find(dag_id=_DAG_ID, state=state, session=session):
+                for task in run.get_task_instances(state=State.unfinished, session=session):
+                    task.set_state(TaskInstanceState.FAILED, session=session)
+                run.set_state(DagRunState.FAILED)
+
+
+def execute(run_id: str) -> bool:
+    """Run the DAG in this process, and say whether it succeeded."""
+    from overread.dags.overread_nightly import dag
+
+    return bool(dag.test(run_conf={"run_id": run_id}).state == DagRunState.SUCCESS)
+
+
+def is_paused() -> bool | None:
+    """None until the DAG has been parsed."""
+    model = DagModel.get_current(_DAG_ID)
+    return None if model is None else bool(model.is_paused)
+
+
+def trigger(run_id: str) -> None:
+    trigger_dag(
+        _DAG_ID, triggered_by=DagRunTriggeredByType.CLI, run_id=run_id, conf={"run_id": run_id}
+    )
+
+
+def outcome(run_id: str) -> bool | None:
+    """Whether a triggered run succeeded; None while it goes on."""
+    states = [run.state for run in DagRun.find(dag_id=_DAG_ID, run_id=run_id)]
+    if states and states[0] not in State.finished_dr_states:
+        return None
+    return states == [DagRunState.SUCCESS]

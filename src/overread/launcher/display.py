@@ -1,0 +1,89 @@
+"""Showing a run's events: bars on a terminal, and plain lines in a pipe or a log."""
+
+import json
+import threading
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, Self, TextIO
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskID,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+
+_POLL_S = 0.2
+_LINE_EVERY_S = 30
+
+
+class Display:
+    def __init__(self, events: Path, terminal: TextIO, *, bars: bool) -> None:
+        self.notices: list[str] = []
+        self.errors: list[dict[str, Any]] = []
+        self._events = events
+        self._terminal = terminal
+        self._progress = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            TimeRemainingColumn(),
+            console=Console(file=terminal),
+            disable=not bars,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._starting = self._progress.add_task("start Airflow, list studies", total=None)
+        self._tasks: dict[str, TaskID] = {}
+        self._counts: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
+        self._printed_at = time.monotonic()
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._follow, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._events.touch()
+        if not self._progress.disable:
+            self._progress.start()
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._thread.join()
+        if not self._progress.disable:
+            self._progress.stop()
+        self._events.unlink()
+
+    def _follow(self) -> None:
+        unfinished = b""
+        with self._events.open("rb") as file:
+            is_last = False
+            while not is_last:
+                is_last = self._stop.wait(_POLL_S)
+                *lines, unfinished = (unfinished + file.read()).split(b"\n")
+                for event in map(json.loads, lines):
+                    if "notice" in event:
+                        self.notices.append(event["notice"])
+                    elif "error" in event:
+                        self.errors.append(event)
+                    else:
+                        self._advance(**event)
+
+    def _advance(self, label: str, part: str, done: int, total: int) -> None:
+        self._counts[label][part] = done, total
+        done, total = map(sum, zip(*self._counts[label].values(), strict=True))
+        if label not in self._tasks:
+            self._progress.update(self._starting, visible=False)
+            self._tasks[label] = self._progress.add_task(label)
+        self._progress.update(self._tasks[label], completed=done, total=total)
+        is_due = done == total or time.monotonic() - self._printed_at > _LINE_EVERY_S
+        if self._progress.disable and is_due:
+            self._printed_at = time.monotonic()
+            print(f"{label}: {done}/{total}", file=self._terminal, flush=True)

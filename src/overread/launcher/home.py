@@ -1,0 +1,98 @@
+"""The folder beside a config that holds its Airflow database, logs and lock."""
+
+import fcntl
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+from overread.config import CONFIG_VARIABLE
+from overread.errors import UsageError
+from overread.progress import EVENTS_VARIABLE
+
+_DAGS = Path(__file__).parent.parent / "dags"
+LOOPBACK = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Home:
+    config_path: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.config_path.parent / ".overread" / self.config_path.stem
+
+    @property
+    def logs(self) -> Path:
+        return self.folder / "logs"
+
+    @property
+    def passwords(self) -> Path:
+        return self.folder / "passwords.json"
+
+    def prepare(self, port: int = 8080) -> None:
+        """Make the folder, and point this process's Airflow at it. Call before importing Airflow."""
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.logs.mkdir(exist_ok=True)
+            secret = self._secret()
+        except OSError as error:
+            raise UsageError(
+                f"{self.folder}: cannot be written ({error.strerror}); keep the config in a folder"
+                " that you may write to"
+            ) from None
+        # The shell may be set up for a team's Airflow, whose database we must never migrate.
+        for name in [
+            name for name in os.environ if name.startswith(("AIRFLOW__", "AIRFLOW_CONFIG"))
+        ]:
+            del os.environ[name]
+        url = f"http://{LOOPBACK}:{port}"
+        settings = {
+            "CORE__DAGS_FOLDER": str(_DAGS),
+            "CORE__LOAD_EXAMPLES": "False",
+            "CORE__DAGS_ARE_PAUSED_AT_CREATION": "False",
+            # One task at a time: SQLite has one writer, and a stage uses every core by itself.
+            "CORE__PARALLELISM": "1",
+            "CORE__EXECUTION_API_SERVER_URL": f"{url}/execution/",
+            "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(self.passwords),
+            "API__HOST": LOOPBACK,
+            "API__PORT": str(port),
+            "API__BASE_URL": url,
+            "API__SECRET_KEY": secret,
+            "API_AUTH__JWT_SECRET": secret,
+            "LOGGING__COLORED_CONSOLE_LOG": "False",
+        }
+        os.environ.update(
+            {f"AIRFLOW__{name}": value for name, value in settings.items()},
+            AIRFLOW_HOME=str(self.folder / "airflow"),
+            DO_NOT_TRACK="1",
+            HF_HUB_DISABLE_TELEMETRY="1",
+            **{CONFIG_VARIABLE: str(self.config_path), EVENTS_VARIABLE: str(self.logs)},
+        )
+
+    @contextmanager
+    def lock(self, holder: str) -> Iterator[TextIO | None]:
+        """The project's lock, or None if it is held. It is freed when its last process dies."""
+        with (self.folder / "lock").open("a+") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                yield None
+            else:
+                file.truncate(0)
+                print(holder, file=file, end="", flush=True)
+                yield file
+
+    def holder(self) -> str:
+        """What the lock's last holder called itself."""
+        return (self.folder / "lock").read_text()
+
+    def _secret(self) -> str:
+        path = self.folder / "secret"
+        if not path.exists() or not path.stat().st_size:
+            path.touch(mode=0o600)
+            path.write_text(secrets.token_hex(64))
+        return path.read_text()

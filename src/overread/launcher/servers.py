@@ -1,0 +1,122 @@
+"""The scheduler, the DAG processor and the UI, on loopback."""
+
+import json
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TextIO
+
+from overread.config import Config
+from overread.errors import OverreadError, UsageError
+from overread.launcher.home import LOOPBACK, Home
+from overread.launcher.once import SERVER, require_pipeline
+from overread.launcher.output import diverted
+from overread.stages.plan import check
+
+# Not `airflow standalone`, which opens log servers on every interface.
+_COMMANDS = (("api-server",), ("dag-processor",), ("scheduler", "--skip-serve-logs"))
+_START_TIMEOUT_S = 240
+_STOP_TIMEOUT_S = 20
+
+Processes = dict[str, subprocess.Popen[bytes]]
+
+
+def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
+    """Serve until interrupted, calling `announce` once the UI answers."""
+    require_pipeline()
+    check(config)
+    home = Home(config.path)
+    home.prepare(port)
+    url = f"http://{LOOPBACK}:{port}"
+    with home.lock(SERVER) as lock:
+        if lock is None:
+            raise OverreadError(
+                f"{config.path} is in use by 'overread {home.holder()}'; stop that first"
+            )
+        _check_port(port)
+        if not home.passwords.exists():
+            home.passwords.touch(mode=0o600)
+            home.passwords.write_text(json.dumps({"admin": secrets.token_urlsafe(12)}))
+        processes: Processes = {}
+        for stop in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(stop, signal.default_int_handler)
+        try:
+            with diverted(home.logs / "up.log"):
+                from overread.launcher import dag_runs
+
+                dag_runs.prepare_database(home.folder)
+                for command in _COMMANDS:
+                    processes[command[0]] = _start(home, command, lock)
+                deadline = time.monotonic() + _START_TIMEOUT_S
+                while not (_is_healthy(url) and dag_runs.is_paused() is not None):
+                    _watch(home, processes)
+                    if time.monotonic() > deadline:
+                        raise OverreadError(f"Airflow did not come up; see the logs in {home.logs}")
+            groups = " ".join(str(process.pid) for process in processes.values())
+            print(f" at {url}, processes {groups}", file=lock, end="", flush=True)
+            announce(
+                f"Airflow is at {url}\n"
+                f"Log in as admin, with the password in {home.passwords}\n"
+                f"overread_nightly is scheduled for '{config.settings.schedule}' (UTC). Ctrl-C stops it."
+            )
+            while True:
+                _watch(home, processes)
+        except KeyboardInterrupt:
+            pass
+        finally:
+            _stop(processes)
+
+
+def _check_port(port: int) -> None:
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except (OSError, OverflowError):
+        raise UsageError(f"port {port} is not free; choose another with --port") from None
+
+
+def _start(home: Home, command: tuple[str, ...], lock: TextIO) -> subprocess.Popen[bytes]:
+    with (home.logs / f"{command[0]}.log").open("ab") as log:
+        return subprocess.Popen(
+            [sys.executable, "-m", "airflow", *command],
+            cwd=home.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            # Should this process be killed, a scheduler that lives on still holds the lock.
+            pass_fds=[lock.fileno()],
+        )
+
+
+def _is_healthy(url: str) -> bool:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with direct.open(f"{url}/api/v2/monitor/health", timeout=5) as response:
+            health = json.load(response)
+    except (OSError, ValueError):
+        return False
+    return all(health[part]["status"] == "healthy" for part in ("scheduler", "dag_processor"))
+
+
+def _watch(home: Home, processes: Processes) -> None:
+    time.sleep(1)
+    for name, process in processes.items():
+        if process.poll() is not None:
+            raise OverreadError(f"Airflow's {name} stopped; see {home.logs / name}.log")
+
+
+def _stop(processes: Processes) -> None:
+    for stop in (signal.SIGTERM, signal.SIGKILL):
+        for process in processes.values():
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, stop)
+        for process in processes.values():
+            with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+                process.wait(_STOP_TIMEOUT_S)

@@ -1,0 +1,44 @@
+"""Finding a source, back end or benchmark by name, without importing the others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from overread.errors import UsageError, suggest
+
+
+@dataclass(frozen=True)
+class Registry:
+    """Built-in names, and those that other packages add to the entry point group."""
+
+    noun: str
+    group: str
+    built_in: Mapping[str, str]
+
+    def load(self, name: str) -> Any:
+        targets = {point.name: point.value for point in entry_points(group=self.group)}
+        targets.update(self.built_in)
+        if name not in targets:
+            raise UsageError(f"unknown {self.noun} '{name}'; {suggest(name, targets)}")
+        return EntryPoint(name, targets[name], self.group).load()
+
+
+SOURCES = Registry(
+    "source kind",
+    "overread.sources",
+    {
+        "mimic-cxr": "overread.sources.mimic_cxr:MimicCxr",
+        "nih-cxr14": "overread.sources.nih_cxr14:NihCxr14",
+        "petct-nifti": "overread.sources.petct_nifti:PetCtNifti",
+    },
+)
+MODELS = Registry(
+    "model kind",
+    "overread.models",
+    {
+        "control": "overread.models.control:Control",
+        "transformers": "overread.models.huggingface:HuggingFace",
+    },
+)
+BENCHMARKS = Registry("benchmark", "overread.benchmarks", {"steps": "overread.benchmarks.steps"})

@@ -1,0 +1,77 @@
+"""The facts of a PET/CT study, whatever layout it came from."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from overread.facts import STUDY, Fact
+from overread.imaging import anatomy, regions
+from overread.imaging.lesions import Lesion
+from overread.imaging.petct import PetCt
+from overread.imaging.volume import Point, as_point
+
+# A lesion or box this near to the midline has no side.
+_MIN_OFFSET_MM = 30.0
+
+
+def petct_facts(scan: PetCt, *, exhaustive_masks: bool) -> list[Fact]:
+    facts = [
+        Fact(STUDY, "centre", as_point(scan.centre), "pixels", "LPS mm"),
+        Fact(STUDY, "tilt", round(scan.pet.tilt_degrees, 1), "header", "degrees"),
+        Fact(STUDY, "pixel_diagonal", float(np.hypot(*scan.pet.spacing_mm[:2])), "header", "mm"),
+    ]
+    if scan.ct is not None:
+        for density, centre in anatomy.uniform_patches(scan, scan.ct).items():
+            facts.append(Fact(f"density:{density}", "box_centre", centre, "pixels", "LPS mm"))
+    for lesion in scan.lesions:
+        facts += _lesion_facts(scan, lesion)
+    if exhaustive_masks and scan.labels is not None:
+        facts += _facts_of_absence(scan)
+    return facts
+
+
+def _lesion_facts(scan: PetCt, lesion: Lesion) -> Iterator[Fact]:
+    subject = f"lesion:{lesion.number}"
+    yield Fact(subject, "volume", lesion.volume_ml, "mask", "ml")
+    yield Fact(subject, "suv_max", lesion.suv_max, "mask", "SUVbw")
+    yield Fact(subject, "suv_mean", lesion.suv_mean, "mask", "SUVbw")
+    yield Fact(subject, "diameter", lesion.diameter_mm, "mask", "mm")
+    yield Fact(subject, "centroid", lesion.centroid_lps_mm, "mask", "LPS mm")
+    for name, index in (("hottest", lesion.hottest_voxel[2]), ("widest", lesion.widest_slice)):
+        yield Fact(
+            subject, f"{name}_slice", regions.slice_centre(scan, lesion, index), "mask", "LPS mm"
+        )
+    across = scan.pet.to_patient(lesion.indices)[:, 0] - lesion.centroid_lps_mm[0]
+    if side := _side(scan, lesion.centroid_lps_mm, float(np.abs(across).max())):
+        yield Fact(subject, "side", side, "pixels")
+    if box := regions.lesion_box(scan, lesion):
+        yield from _box_facts(scan, subject, box)
+
+
+def _facts_of_absence(scan: PetCt) -> Iterator[Fact]:
+    """What can be said only when every lesion is drawn."""
+    yield Fact(STUDY, "lesion_count", float(len(scan.lesions)), "mask")
+    seen = regions.seen_on_mip(scan)
+    yield Fact(STUDY, "foci_on_mip", float(regions.groups_on_mip(scan, seen)), "mask")
+    for lesion in seen:
+        yield Fact(f"lesion:{lesion.number}", "on_mip", "seen", "pixels")
+    largest = regions.lesion_box(scan, scan.lesions[0]) if scan.lesions else None
+    size_mm = largest.size_mm if largest else regions.BOX_SIZES_MM[0]
+    boxes = {"avid": regions.avid_box(scan), "quiet": regions.quiet_box(scan, size_mm)}
+    for uptake, box in boxes.items():
+        if box:
+            yield from _box_facts(scan, f"normal:{uptake}", box)
+
+
+def _box_facts(scan: PetCt, subject: str, box: regions.Box) -> Iterator[Fact]:
+    yield Fact(subject, "box_centre", box.centre_lps_mm, "mask", "LPS mm")
+    yield Fact(subject, "box_size", box.size_mm, "mask", "mm")
+    if side := _side(scan, box.centre_lps_mm, box.size_mm / 2):
+        yield Fact(subject, "box_side", side, "pixels")
+
+
+def _side(scan: PetCt, centre: Point, half_width_mm: float) -> str | None:
+    offset = None if scan.ct is None else anatomy.midline_offset_mm(scan.ct, centre)
+    if offset is None or abs(offset) < max(_MIN_OFFSET_MM, half_width_mm):
+        return None
+    return "left" if offset > 0 else "right"

@@ -1,0 +1,78 @@
+"""Build and test the marts with dbt, in a new database, and keep them as shards."""
+
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import duckdb
+
+from overread.errors import OverreadError, one_line
+from overread.progress import Bar
+from overread.stages.run import Run
+from overread.store import Shards
+from overread.store.query import create_views
+
+PROJECT = Path(__file__).parent.parent / "dbt"
+
+log = logging.getLogger(__name__)
+
+
+def dbt(run: Run) -> Shards:
+    bar = Bar(run.run_id, "dbt", 1)
+    inputs = {**run.benchmark_shards(), **run.output("score"), **run.output("grade")}
+    with tempfile.TemporaryDirectory(prefix="overread-dbt-") as name:
+        folder = Path(name)
+        with duckdb.connect(folder / "marts.duckdb") as connection:
+            create_views(connection, run.store, inputs, schema="store")
+        # Unit tests check the SQL and not the night's data, so they run with the project's tests.
+        run_dbt(folder, "build", "--exclude-resource-type", "unit_test")
+        with duckdb.connect(folder / "marts.duckdb", read_only=True) as connection:
+            names = [path.stem for path in sorted((PROJECT / "models/marts").glob("*.sql"))]
+            marts = {
+                mart: connection.execute(f"from {mart} order by all").to_arrow_table()
+                for mart in names
+            }
+    shards = run.store.write_tables(**marts)
+    bar.advance()
+    return shards
+
+
+def run_dbt(folder: Path, *arguments: str) -> None:
+    """Run dbt on `folder/marts.duckdb`. It writes beside its project, so it gets a copy."""
+    project = shutil.copytree(PROJECT, folder / "project", copy_function=shutil.copyfile)
+    environment = {
+        # A team's own DBT_ variables are meant for its own project.
+        **{name: value for name, value in os.environ.items() if not name.startswith("DBT_")},
+        "OVERREAD_MARTS": str(folder / "marts.duckdb"),
+        "DO_NOT_TRACK": "1",
+    }
+    command = [sys.executable, "-m", "dbt.cli.main", "--no-use-colors", *arguments]
+    done = subprocess.run(
+        command,
+        cwd=project,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    log.info("dbt %s\n%s", " ".join(arguments), done.stdout)
+    if done.returncode:
+        raise OverreadError(
+            f"dbt failed, so nothing was published: {_failures(project, done.stdout)}"
+        )
+
+
+def _failures(project: Path, output: str) -> str:
+    path = project / "target/run_results.json"
+    results = json.loads(path.read_bytes())["results"] if path.exists() else []
+    failed = [
+        f"{result['unique_id'].split('.')[2]} ({one_line(Exception(result['message']))})"
+        for result in results
+        if result["status"] in ("error", "fail")
+    ]
+    return ", ".join(failed) or one_line(Exception(output[-300:]))

@@ -1,0 +1,144 @@
+"""The store's format, which docs/store.md describes."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from overread.errors import OverreadError, UsageError, one_line
+from overread.hashing import bytes_digest, file_digest
+from overread.store.blobs import Blobs, FolderBlobs
+from overread.tables import SCHEMAS
+
+FORMAT_VERSION = 1
+_FORMAT_KEY = "format.json"
+_POINTER_KEY = "latest"
+
+# The keys of each table's shards.
+Shards = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    run_id: str
+    parent: str | None
+    tables: Shards
+    data_docs: str
+
+
+class Store:
+    def __init__(self, blobs: Blobs) -> None:
+        self.blobs = blobs
+        self._verified: set[str] = set()
+
+    def check_format(self, *, create: bool = False) -> None:
+        if create:
+            self.blobs.swap(_FORMAT_KEY, None, _encode({"format_version": FORMAT_VERSION}))
+        if self.blobs.get(_FORMAT_KEY) is None:
+            return
+        version = self.get_json(_FORMAT_KEY).get("format_version")
+        if version != FORMAT_VERSION:
+            raise OverreadError(
+                f"{self.blobs.url()}: the store has format version {version}, and this Overread"
+                f" reads version {FORMAT_VERSION}; upgrade Overread"
+            )
+
+    def put_json(self, key: str, value: dict[str, Any]) -> None:
+        self.blobs.put(key, _encode(value))
+
+    def get_json(self, key: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self.blobs.get(key) or b""))
+        except (ValueError, TypeError):
+            raise OverreadError(
+                f"{self.blobs.url(key)}: missing or damaged; restore it from a backup"
+            ) from None
+
+    def write(self, prefix: str, table: pa.Table) -> str:
+        """Store a shard under the hash of its bytes, so that equal shards are kept once."""
+        sink = pa.BufferOutputStream()
+        # Column notes stay out of the bytes: rewording one must not change every key.
+        # Whether a column may be null is for the gate to judge, by name.
+        bare = pa.schema([(field.name, field.type) for field in table.schema])
+        pq.write_table(table.cast(bare).combine_chunks(), sink, compression="zstd")
+        data = sink.getvalue().to_pybytes()
+        key = f"{prefix}/{bytes_digest(data)}.parquet"
+        if not self.is_whole(key):
+            self.blobs.put(key, data)
+        return key
+
+    def write_tables(self, **tables: pa.Table) -> Shards:
+        return {name: [self.write(f"tables/{name}", table)] for name, table in tables.items()}
+
+    def is_whole(self, key: str) -> bool:
+        """Whether a shard exists and still has the bytes that its name promises."""
+        if key not in self._verified:
+            path = self.blobs.local_path(key)
+            if not path.is_file() or file_digest(path) != PurePosixPath(key).stem:
+                return False
+            self._verified.add(key)
+        return True
+
+    def path(self, key: str) -> Path:
+        if not self.is_whole(key):
+            raise OverreadError(
+                f"{self.blobs.url(key)}: the shard is missing or damaged; 'overread run' remakes it"
+            )
+        return self.blobs.local_path(key)
+
+    def read(
+        self, name: str, keys: Iterable[str], columns: Sequence[str] | None = None
+    ) -> pa.Table:
+        parts = [pq.ParquetFile(self.path(key)).read(columns) for key in keys]
+        if parts:
+            return pa.concat_tables(parts)
+        return SCHEMAS[name].empty_table().select(columns or SCHEMAS[name].names)
+
+    def cached(self, prefix: str) -> list[str]:
+        """The shards of a cache. A damaged one is passed over, so that its work is done again."""
+        return [key for key in self.blobs.keys(f"{prefix}/") if self.is_whole(key)]
+
+    def latest_run_id(self) -> str | None:
+        pointer = self.blobs.get(_POINTER_KEY)
+        return None if pointer is None else pointer.decode(errors="replace").strip()
+
+    def manifest(self, run_id: str) -> Manifest:
+        return Manifest(**self.get_json(f"runs/{run_id}/manifest.json"))
+
+    def published(self) -> Manifest:
+        run_id = self.latest_run_id()
+        if run_id is None:
+            raise OverreadError(f"{self.blobs.url()}: no run is published yet; do 'overread run'")
+        return self.manifest(run_id)
+
+    def publish(self, manifest: Manifest) -> None:
+        """Make a run the one that readers see, unless another was published since it began."""
+        if self.latest_run_id() == manifest.run_id:
+            return
+        self.put_json(f"runs/{manifest.run_id}/manifest.json", asdict(manifest))
+        expected = None if manifest.parent is None else f"{manifest.parent}\n".encode()
+        if not self.blobs.swap(_POINTER_KEY, expected, f"{manifest.run_id}\n".encode()):
+            raise OverreadError(
+                f"{self.blobs.url()}: run {self.latest_run_id()} was published while this one ran;"
+                " run again, which reuses this run's answers"
+            )
+
+
+def open_store(location: str, *, create: bool = False) -> Store:
+    store = Store(FolderBlobs(Path(location)))
+    try:
+        store.check_format(create=create)
+    except OSError as error:
+        raise UsageError(
+            f"{location}: cannot be used as the store ({one_line(error)}); set 'store' to a folder"
+            " that you may write to"
+        ) from None
+    return store
+
+
+def _encode(value: dict[str, Any]) -> bytes:
+    return json.dumps(value, indent=1, sort_keys=True).encode() + b"\n"

@@ -1,0 +1,189 @@
+"""The Arrow schema of every table that a stage writes: the one place that defines a column."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+Row = dict[str, Any]
+
+MODALITIES = ("cxr", "petct")
+REJECT_KINDS = ("unusable", "missing", "unlisted")
+PROVENANCES = ("mask", "box", "header", "table", "report", "pixels", "config")
+CONDITIONS = ("plain",)
+ERROR_TYPES = {
+    1: ("spatial_mislocalization", "wrong_anatomy"),
+    2: ("lesion_fabrication", "phantom_lesion", "lesion_omission"),
+    3: ("numeric_hallucination", "attribute_distortion", "attribute_omission"),
+    4: ("wrong_synthesis",),
+}
+# Far above any reported tumour, and far below the same uptake written in Bq/ml.
+MAX_PLAUSIBLE_SUV = 500.0
+
+_TEXT, _FLOAT, _INT, _BOOL = pa.string(), pa.float64(), pa.int64(), pa.bool_()
+_TIME = pa.timestamp("us")
+
+
+def _column(name: str, kind: pa.DataType, doc: str, *, null: bool = False) -> pa.Field:
+    return pa.field(name, kind, nullable=null, metadata={"doc": doc})
+
+
+_SOURCE = _column("source", _TEXT, "The source's name in the config.")
+_STUDY = _column("study_id", _TEXT, "The source's name, a colon, and its own id for the study.")
+_PATIENT = _column("patient_id", _TEXT, "The source's name, a colon, and its id for the patient.")
+_MODALITY = _column("modality", _TEXT, "`cxr` or `petct`.")
+_VIEW = _column("view_id", _TEXT, "Hash of the study's files and the view's specification.")
+_PIXELS = _column("pixel_hash", _TEXT, "Hash of the picture's size and pixels.")
+_ITEM = _column("item_id", _TEXT, "Hash of the facts, template, text, view and condition.")
+_BENCHMARK = _column("benchmark", _TEXT, "The benchmark that asks.")
+_STEP = _column("step", _INT, "The diagnostic step, 1 to 4.")
+_CLAIM = _column("claim", _TEXT, "What is claimed, such as `suv_max`.")
+_VIEW_REQUEST = [
+    _VIEW,
+    _STUDY,
+    _column("kind", _TEXT, "`film`, `ct`, `pet`, `fused` or `mip`."),
+    _column("specification", _TEXT, "JSON: plane, position, scale and mark."),
+]
+_ASKED = [
+    _ITEM,
+    _column("model", _TEXT, "The model's name in the config."),
+    _column("decoding", _TEXT, "`greedy`."),
+]
+_ANSWER = [
+    _column("request_id", _TEXT, "The answer's key in the model's cache."),
+    _column("status", _TEXT, "`ok`; `error`, tried again next run; `excluded` by `trained_on`."),
+    _column("p_true", _FLOAT, "Probability of yes, among yes and no.", null=True),
+    _column("answer_mass", _FLOAT, "Probability of yes or no, among all tokens.", null=True),
+    _column("text", _TEXT, "The answer, or the cause of an error.", null=True),
+    _column("scoring_path", _TEXT, "`tree`, `shared_prefix`, `plain` or `control`.", null=True),
+]
+
+SCHEMAS: dict[str, pa.Schema] = {
+    "listing": pa.schema([_column("entry", _TEXT, "JSON: a study as its source listed it.")]),
+    "studies": pa.schema(
+        [
+            _STUDY,
+            _PATIENT,
+            _SOURCE,
+            _MODALITY,
+            _column("split", _TEXT, "The source's own split.", null=True),
+            _column("restricted", _BOOL, "Whether its pixels and text must stay in-house."),
+            _column("files", _TEXT, "JSON: the path of each of its files, by role."),
+            _column("content_hash", _TEXT, "Hash of those files' bytes."),
+        ]
+    ),
+    "facts": pa.schema(
+        [
+            _STUDY,
+            _column("subject", _TEXT, "`study`, or a part of it such as `lesion:1`."),
+            _column("name", _TEXT, "What is known about the subject."),
+            _column("text", _TEXT, "The value, if it is a word.", null=True),
+            _column("number", _FLOAT, "The value, if it is a number.", null=True),
+            _column("vector", pa.list_(_FLOAT), "The value, if it is a point or box.", null=True),
+            _column("unit", _TEXT, "The unit of a number or vector.", null=True),
+            _column("provenance", _TEXT, f"One of {', '.join(PROVENANCES)}."),
+        ]
+    ),
+    "lesions": pa.schema(
+        [
+            _STUDY,
+            _column("lesion", _INT, "A 26-connected component of the mask; 1 is the largest."),
+            _column("volume_ml", _FLOAT, "Voxel count times voxel volume, on the PET's grid."),
+            _column("suv_max", _FLOAT, "Highest SUVbw."),
+            _column("suv_mean", _FLOAT, "Mean SUVbw."),
+            _column("diameter_mm", _FLOAT, "Longest axial distance between voxel centres."),
+        ]
+    ),
+    "rejects": pa.schema(
+        [
+            _SOURCE,
+            _column("path", _TEXT, "The file or folder."),
+            _column("kind", _TEXT, "`unusable`; `missing` from disk; `unlisted` in the table."),
+            _column("reason", _TEXT, "The cause and the cure."),
+        ]
+    ),
+    "view_requests": pa.schema(_VIEW_REQUEST),
+    "views": pa.schema(
+        [
+            *_VIEW_REQUEST,
+            _PIXELS,
+            _column("pictures_key", _TEXT, "The shard of `pictures` that holds it."),
+        ]
+    ),
+    "pictures": pa.schema([_VIEW, _PIXELS, _column("png", pa.binary(), "What a model is shown.")]),
+    "statements": pa.schema(
+        [
+            _ITEM,
+            _column("pair_id", _TEXT, "Shared by a true statement and its false twin."),
+            _VIEW,
+            _STUDY,
+            _PATIENT,
+            _SOURCE,
+            _MODALITY,
+            _BENCHMARK,
+            _STEP,
+            _column("condition", _TEXT, "`plain`."),
+            _column("text", _TEXT, "The statement."),
+            _column("prompt", _TEXT, "The words that go to the model with the picture."),
+            _column("is_true", _BOOL, "Whether the statement is true of the view."),
+            _column("error_type", _TEXT, "What accepting it would be; null if true.", null=True),
+            _CLAIM,
+            _column("template", _TEXT, "The claim and the number of its wording."),
+            _column("finding", _TEXT, "The finding that it is about.", null=True),
+            _column("polarity", _TEXT, "`asserts` or `denies` disease, or `neutral`."),
+            _column("facts", _TEXT, "JSON: the facts that decide it."),
+            _column("seed", _INT, "The seed that matched it."),
+        ]
+    ),
+    "coverage": pa.schema(
+        [
+            _SOURCE,
+            _BENCHMARK,
+            _STEP,
+            _CLAIM,
+            _column("n_candidates", _INT, "Claims that the facts support."),
+            _column("n_asked", _INT, "Those that found a partner to balance them."),
+        ]
+    ),
+    "checks": pa.schema(
+        [
+            _column("expectation", _TEXT, "The expectation's name."),
+            _column("subject", _TEXT, "The table or column that it is about."),
+            _column("success", _BOOL, "Whether it held."),
+        ]
+    ),
+    "answers": pa.schema(_ANSWER),
+    "responses": pa.schema([*_ASKED, *_ANSWER]),
+    "grades": pa.schema(
+        [
+            *_ASKED,
+            _column(
+                "outcome", _TEXT, "`correct`, `hallucination`, `miss`, `unanswered`, `excluded`."
+            ),
+        ]
+    ),
+    "models": pa.schema(
+        [
+            _column("model", _TEXT, "The model's name in the config."),
+            _column("kind", _TEXT, "Its back end."),
+            _column("is_control", _BOOL, "Whether its answers are planted."),
+            _column("identity", _TEXT, "JSON: all that its answers depend on, bar the request."),
+            _column("items_scored", _INT, "Items put to the model in this run."),
+            _column("items_reused", _INT, "Items answered from the cache."),
+        ]
+    ),
+    "runs": pa.schema(
+        [
+            _column("run_id", _TEXT, "Its folder under `runs/` in the store."),
+            _column("started_at", _TIME, "UTC."),
+            _column("finished_at", _TIME, "UTC."),
+            _column("items_scored", _INT, "Items put to a model, summed over the models."),
+            _column("items_reused", _INT, "Items answered from the cache, summed likewise."),
+            _column("overread_version", _TEXT, "The version that ran."),
+        ]
+    ),
+}
+
+
+def make_table(name: str, rows: Iterable[Mapping[str, Any]]) -> pa.Table:
+    return pa.Table.from_pylist(list(rows), schema=SCHEMAS[name])
