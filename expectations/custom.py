@@ -28,7 +28,6 @@ class _CompletePairs(MulticolumnMapMetricProvider):
 
 class ExpectPairsToBeComplete(MulticolumnMapExpectation):
     map_metric: ClassVar[str] = _CompletePairs.condition_metric_name
-    column_list: tuple[str, ...] = ("pair_id", "is_true", "view_id")
     description: str = "A pair is one true and one false statement on the same view."
 
 
@@ -43,7 +42,6 @@ class _DifferentTwins(MulticolumnMapMetricProvider):
 
 class ExpectTwinsToDiffer(MulticolumnMapExpectation):
     map_metric: ClassVar[str] = _DifferentTwins.condition_metric_name
-    column_list: tuple[str, ...] = ("pair_id", "text", "prompt")
     description: str = "The twins of a pair differ in their text and in their prompt."
 
 
@@ -59,7 +57,6 @@ class _FittingErrorTypes(MulticolumnMapMetricProvider):
 
 class ExpectErrorTypesToFitTheirStep(MulticolumnMapExpectation):
     map_metric: ClassVar[str] = _FittingErrorTypes.condition_metric_name
-    column_list: tuple[str, ...] = ("step", "is_true", "error_type")
     description: str = "A false statement has an error type of its step; a true one has none."
 
 
@@ -73,5 +70,4 @@ class _BalancedPrompts(MulticolumnMapMetricProvider):
 
 class ExpectPromptsToBeBalanced(MulticolumnMapExpectation):
     map_metric: ClassVar[str] = _BalancedPrompts.condition_metric_name
-    column_list: tuple[str, ...] = ("source", "prompt", "is_true")
     description: str = "Within a source, each prompt is true exactly as often as it is false."

@@ -1,6 +1,8 @@
 """Running the suites, and writing their Data Docs."""
 
+import logging
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ from overread.tables import Row
 
 # Counts only: a sample of failing rows could carry restricted data into the Data Docs.
 _RESULT_FORMAT = {"result_format": "BASIC", "partial_unexpected_count": 0}
+
+log = logging.getLogger(__name__)
 
 
 def run_gate(tables: Tables, run_id: str, docs_folder: Path) -> list[Row]:
@@ -61,10 +65,13 @@ def _validate(
     outcome = context.validation_definitions.add(definition).run(
         batch_parameters={"dataframe": table.to_pandas()},
         result_format=_RESULT_FORMAT,
-        run_id=gx.RunIdentifier(run_name=run_id),
+        # Given no time, it parses the name as one, and takes a run's suffix for a time zone.
+        run_id=gx.RunIdentifier(run_name=run_id, run_time=datetime.now(UTC)),
     )
     checks = []
     for result in outcome.results:
+        if not result.success:
+            log.error("%s failed: %s", result.expectation_config.type, result.exception_info)
         column = result.expectation_config.kwargs.get("column")
         checks.append(
             {

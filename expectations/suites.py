@@ -57,10 +57,10 @@ def suites() -> dict[str, list[gxe.Expectation]]:
             gxe.ExpectColumnValuesToBeUnique(column="item_id"),
             _one_of("step", tables.ERROR_TYPES),
             _one_of("condition", tables.CONDITIONS),
-            custom.ExpectErrorTypesToFitTheirStep(),
-            custom.ExpectPairsToBeComplete(),
-            custom.ExpectTwinsToDiffer(),
-            custom.ExpectPromptsToBeBalanced(),
+            custom.ExpectErrorTypesToFitTheirStep(column_list=["step", "is_true", "error_type"]),
+            custom.ExpectPairsToBeComplete(column_list=["pair_id", "is_true", "view_id"]),
+            custom.ExpectTwinsToDiffer(column_list=["pair_id", "text", "prompt"]),
+            custom.ExpectPromptsToBeBalanced(column_list=["source", "prompt", "is_true"]),
         ],
     }
     return {name: [*_from_schema(name), *expectations] for name, expectations in own.items()}

@@ -17,8 +17,15 @@ The numbers show that the pipeline works. They say nothing about medicine.
 Look at the tables:
   {overread} sql -c {config} "select * from hallucination_severity where model = 'smol'"
 
-For your own data, copy the config, point its paths at your scans and your model, and run:
-  cp {config} overread.toml
+For your own data, save this as overread.toml with your paths in it:
+  [sources.mine]
+  kind = "petct-nifti"   # or nih-cxr14, mimic-cxr
+  path = "path/to/scans"
+  [models.mine]
+  kind = "transformers"
+  path = "path/to/checkpoint"   # or a name on the Hugging Face Hub
+
+and type:
   {overread} run"""
 
 

@@ -78,12 +78,13 @@ class Display:
 
     def _advance(self, label: str, part: str, done: int, total: int) -> None:
         self._counts[label][part] = done, total
-        done, total = map(sum, zip(*self._counts[label].values(), strict=True))
+        all_done, all_total = map(sum, zip(*self._counts[label].values(), strict=True))
         if label not in self._tasks:
             self._progress.update(self._starting, visible=False)
             self._tasks[label] = self._progress.add_task(label)
-        self._progress.update(self._tasks[label], completed=done, total=total)
+        self._progress.update(self._tasks[label], completed=all_done, total=all_total)
         is_due = done == total or time.monotonic() - self._printed_at > _LINE_EVERY_S
         if self._progress.disable and is_due:
             self._printed_at = time.monotonic()
-            print(f"{label}: {done}/{total}", file=self._terminal, flush=True)
+            name = f"{label} {part}".strip()
+            print(f"{name}: {done}/{total}", file=self._terminal, flush=True)
