@@ -34,7 +34,7 @@ def run_gate(tables: Tables, run_id: str, docs_folder: Path) -> list[Row]:
 
 
 def _context(docs_folder: Path) -> Any:
-    context = gx.get_context(mode="ephemeral")
+    context: Any = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     for site in list(context.list_data_docs_sites()):
         context.delete_data_docs_site(site)

@@ -20,12 +20,15 @@ class Fact:
     unit: str | None = None
 
     def row(self, study_id: str) -> Row:
-        kinds = {str: "text", tuple: "vector"}
+        value = self.value
+        column = (
+            "text" if isinstance(value, str) else "vector" if isinstance(value, tuple) else "number"
+        )
         return {
             "study_id": study_id,
             "subject": self.subject,
             "name": self.name,
-            kinds.get(type(self.value), "number"): self.value,
+            column: value,
             "unit": self.unit,
             "provenance": self.provenance,
         }

@@ -34,8 +34,8 @@ def demo(folder: Path, verbose: bool) -> None:
     require("scoring", "torch", "transformers")
     config = write_project(folder)
     print(
-        f"The phantoms are in {folder}. A first run downloads SmolVLM-256M (0.5 GB), and takes a few"
-        " minutes on a CPU.",
+        f"The phantoms are in {folder}. A first run downloads SmolVLM-256M (0.5 GB), and takes"
+        " a few minutes on a CPU.",
         file=sys.stderr,
     )
     run(config, verbose)

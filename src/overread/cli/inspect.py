@@ -89,8 +89,13 @@ def _pet(scan: PetCt) -> Reading:
         ]
     if scan.lesions:
         through = slice_centre(scan, scan.lesions[0], scan.lesions[0].hottest_voxel[2])
-        kind = "pet" if scan.ct is None else "fused"
-        view = View(kind, "axial", through, suv_range(None), outlined_lesion=1)
+        view = View(
+            "pet" if scan.ct is None else "fused",
+            "axial",
+            through,
+            suv_range(None),
+            outlined_lesion=1,
+        )
     return report, scan, view
 
 

@@ -16,8 +16,10 @@ _WIDTH = 100
 def summary(store: Store, notices: list[str]) -> str:
     (run,) = rows(
         store,
-        "select *, (select count(*) from studies) as n_studies, (select count(*) from views) as n_views,"
-        " (select count(*) from statements) as n_statements from runs order by started_at desc limit 1",
+        "select *, (select count(*) from studies) as n_studies,"
+        " (select count(*) from views) as n_views,"
+        " (select count(*) from statements) as n_statements"
+        " from runs order by started_at desc limit 1",
     )
     rates = rows(store, "from hallucination_rates order by model, source, step")
     pooled = rows(store, "from pooled_rates order by is_control, model")
@@ -46,7 +48,7 @@ def summary(store: Store, notices: list[str]) -> str:
         f"Answers: {run['items_scored']:,} scored, {run['items_reused']:,} reused.",
         columns(names, lines),
         "hallucination: false statements accepted. miss: true statements rejected.\n"
-        "Half of the statements are false; a model that ignores the picture has rates that sum to 1.",
+        "Half the statements are false. For a model that ignores the picture, the two sum to 1.",
         "\n".join(
             textwrap.fill(
                 note, _WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
@@ -79,7 +81,7 @@ def _warnings(store: Store, pooled: list[Row]) -> Iterator[str]:
     for row in rows(
         store, "select source, kind, count(*) as n from rejects group by all order by all"
     ):
-        yield f"{row['source']}: {row['n']:,} {row['kind']}; the table 'rejects' says which and why"
+        yield f"{row['source']}: {row['n']:,} {row['kind']}; see the table 'rejects'"
     for row in pooled:
         if row["n_unanswered"]:
             yield f"{row['model']}: {row['n_unanswered']:,} items have no verdict, and are in no rate"

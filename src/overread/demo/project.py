@@ -24,11 +24,11 @@ FILM_COHORT = (
     FilmPhantom("PA", cardiomegaly=True),
     FilmPhantom("AP", cardiomegaly=True, effusion=True),
     FilmPhantom("AP", effusion=True),
-    FilmPhantom("PA", spot=Spot("Nodule", (0.31, 0.29), 0.05)),
-    FilmPhantom("AP", spot=Spot("Mass", (0.69, 0.30), 0.13)),
-    FilmPhantom("PA", spot=Spot("Nodule", (0.77, 0.62), 0.05)),
-    FilmPhantom("AP", spot=Spot("Pneumonia", (0.27, 0.63), 0.15)),
-    FilmPhantom("PA", effusion=True, spot=Spot("Mass", (0.32, 0.29), 0.12)),
+    FilmPhantom("PA", spot=Spot("Nodule", (0.31, 0.26), 0.05)),
+    FilmPhantom("AP", spot=Spot("Mass", (0.69, 0.27), 0.13)),
+    FilmPhantom("PA", spot=Spot("Nodule", (0.79, 0.66), 0.05)),
+    FilmPhantom("AP", spot=Spot("Pneumonia", (0.25, 0.65), 0.15)),
+    FilmPhantom("PA", effusion=True, spot=Spot("Mass", (0.32, 0.27), 0.12)),
 )
 _MARKER = ".overread-demo"
 

@@ -7,7 +7,7 @@ from scipy import ndimage
 from overread.hashing import draw
 from overread.imaging.petct import PetCt
 from overread.imaging.section import Section, frame
-from overread.imaging.volume import Point, Volume, as_point
+from overread.imaging.volume import Array, Point, Volume, as_point
 
 DENSITY_BOX_MM = 20.0
 # Ranges in HU with gaps between them. They name a density, not an organ: contrast can be as dense
@@ -32,11 +32,10 @@ def midline_offset_mm(ct: Volume, point: ArrayLike) -> float | None:
     section = Section(centre, np.array([1.0, 0, 0]), np.array([0, 1.0, 0]), _SEARCH_FIELD_MM)
     points = section.points(_SEARCH_FIELD_MM // 3)
     hu = ct.sample(points)
-    # Opening parts the patient from the table and from tubes.
-    pieces, count = ndimage.label(ndimage.binary_opening(hu > -400, iterations=2))
+    pieces, count = ndimage.label(_body(hu))
     if not count:
         return None
-    trunk = ndimage.binary_fill_holes(pieces == 1 + np.bincount(pieces.ravel())[1:].argmax())
+    trunk = pieces == 1 + np.bincount(pieces.ravel())[1:].argmax()
     across = points[trunk][:, 0]
     is_cut_off = np.isnan(hu[ndimage.binary_dilation(trunk, np.ones((1, 3)))]).any()
     middle = float(across.mean())
@@ -55,17 +54,21 @@ def uniform_patches(scan: PetCt, ct: Volume) -> dict[str, Point]:
         section = frame(scan, "axial", scan.pet.to_patient(np.rint(low + share * (high - low))))
         points = section.points(max(1, round(section.field_mm / _PIXEL_MM)))
         hu = ct.sample(points)
+        body = _body(hu)
         for name, (least, most) in DENSITIES.items():
             if name in patches:
                 continue
             purity = ndimage.uniform_filter(
-                ((hu >= least) & (hu <= most)).astype(np.float32),
+                (body & (hu >= least) & (hu <= most)).astype(np.float32),
                 size=round(DENSITY_BOX_MM / _PIXEL_MM) + 1,
                 mode="constant",
             )
             found = points[purity >= 0.97]
-            # Near the middle, so that gas is lung before it is the air round the patient.
-            found = found[np.argsort(np.linalg.norm(found - section.centre, axis=1), kind="stable")]
             if len(found):
-                patches[name] = as_point(found[int(draw(name, len(found)) * len(found) / 4)])
+                patches[name] = as_point(found[int(draw(name, len(found)) * len(found))])
     return patches
+
+
+def _body(hu: Array) -> Array:
+    """The patient on one slice, lungs included. Opening drops the table's shell and tubes."""
+    return np.asarray(ndimage.binary_fill_holes(ndimage.binary_opening(hu > -400, iterations=2)))

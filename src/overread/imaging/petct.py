@@ -79,7 +79,7 @@ def _as_suv(pet: Volume, path: Path) -> Volume:
     positive = voxels[voxels > 0]
     if not positive.size:
         raise BadInputError(path, "has no uptake at all; convert the PET again")
-    sample = positive[:: max(1, positive.size // 100_000)]
+    sample = positive[:: 1 + len(positive) // 100_000]
     level = float(np.percentile(sample, 99))
     is_whole_numbers = bool((sample == np.rint(sample)).all())
     if level > _SUV_LEVELS[1]:

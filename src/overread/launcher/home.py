@@ -34,7 +34,7 @@ class Home:
         return self.folder / "passwords.json"
 
     def prepare(self, port: int = 8080) -> None:
-        """Make the folder, and point this process's Airflow at it. Call before importing Airflow."""
+        """Make the folder, and point Airflow at it. Call this before importing Airflow."""
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.logs.mkdir(exist_ok=True)

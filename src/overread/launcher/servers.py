@@ -64,7 +64,7 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
             announce(
                 f"Airflow is at {url}\n"
                 f"Log in as admin, with the password in {home.passwords}\n"
-                f"overread_nightly is scheduled for '{config.settings.schedule}' (UTC). Ctrl-C stops it."
+                f"The schedule is '{config.settings.schedule}' (UTC). Ctrl-C stops it."
             )
             while True:
                 _watch(home, processes)

@@ -56,7 +56,7 @@ def load_scorer(location: str, commit: str | None, dtype: str, *, tiling: bool =
     log.info("Loading the weights of %s in %s", location, dtype)
     try:
         processor = AutoProcessor.from_pretrained(location, revision=commit)
-        model, loading = AutoModelForImageTextToText.from_pretrained(
+        loaded: Any = AutoModelForImageTextToText.from_pretrained(
             location, revision=commit, dtype=getattr(torch, dtype), output_loading_info=True
         )
     except Exception as error:  # transformers raises many kinds for a folder that it cannot use
@@ -64,6 +64,7 @@ def load_scorer(location: str, commit: str | None, dtype: str, *, tiling: bool =
             f"{location} cannot be loaded ({one_line(error)}); it must be a whole"
             " image-text-to-text model with its processor"
         ) from error
+    model, loading = loaded
     if missing := sorted(loading["missing_keys"]):
         # transformers would fill these with random numbers and carry on.
         raise OverreadError(

@@ -80,8 +80,8 @@ class HuggingFace(Backend):
         except Exception as error:  # the client raises several families, by version and transport
             raise UsageError(
                 f"unknown model '{self.path}': not a folder, and the Hub did not give it"
-                f" ({one_line(error)[:100]}); check the name and the network, and set HF_TOKEN if it"
-                " is gated"
+                f" ({one_line(error)[:100]}); check the name and the network, and set HF_TOKEN"
+                " if it is gated"
             ) from None
         for name in _PROCESSOR_FILES:
             try:
@@ -93,7 +93,7 @@ class HuggingFace(Backend):
 
 
 def _folder_digest(folder: Path, store: "Store") -> str:
-    """A hash of the weights, configs and tokenizer. The store remembers it while they are untouched."""
+    """A hash of the weights, configs and tokenizer. It is remembered while they are untouched."""
     paths = sorted(
         path for path in folder.iterdir() if path.suffix in _MODEL_FILES and path.is_file()
     )

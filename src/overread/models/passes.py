@@ -1,4 +1,4 @@
-"""Three ways to the logits of the token after each prompt. They must agree; the first is fastest."""
+"""Three ways to the logits of the token after each prompt, the fastest first."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ def tree(
 ) -> torch.Tensor:
     """The picture once, then every statement in a few passes over their prefix tree."""
     cache, start, endings = _fill_prefix(model, prompter, picture, prompts)
-    logits = {}
+    logits: dict[int, torch.Tensor] = {}
     for nodes in grow_trees(endings, MAX_NODES):
         output = model(
             input_ids=torch.tensor([nodes.tokens], device=model.device),

@@ -36,7 +36,7 @@ class FilmSource(Source):
         if boxes and abs(film.width / film.height - details["boxes_aspect"]) > 0.02:
             raise BadInputError(
                 entry.files["film"],
-                "has another shape than the film that its boxes were drawn on; use an uncropped copy",
+                "is not the shape that its boxes were drawn on; use an uncropped copy",
             )
         for number, (finding, corners) in enumerate(boxes, start=1):
             facts.append(Fact(f"box:{number}", "finding", finding, "box"))

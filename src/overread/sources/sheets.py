@@ -15,6 +15,7 @@ from overread.text import decode
 
 _SEPARATORS = (",", ";", "\t", "|")
 _MAX_TITLE_LINES = 50
+_END = "\uffff"
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def read_sheet(
     path: Path, columns: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[SheetRow]:
     """The rows under the line that names the columns. Other columns are passed over."""
-    text = io.StringIO(read_text(path))
+    text = io.StringIO(f"{read_text(path)}\n{_END}\n")
     header_line, separator, names = _find_header(path, text, columns)
     places = {}
     for column in (*columns, *optional):
@@ -76,9 +77,14 @@ def read_sheet(
             raise BadInputError(path, f"has two columns named '{column}'; remove one")
         if column_key(column) in names:
             places[column] = names.index(column_key(column))
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=False)
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
     try:
         for values in reader:
+            # A quote that is never closed swallows the rest of the file into one cell.
+            if values and values[-1].endswith(_END + "\n"):
+                raise csv.Error("the file ends inside a cell")
+            if values == [_END]:
+                return
             cells = {
                 column: _clean(values[place]) if place < len(values) else ""
                 for column, place in places.items()

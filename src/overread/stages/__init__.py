@@ -1,4 +1,4 @@
-"""Stages: plain functions from shards to shards, the same for Airflow tasks and any other caller."""
+"""Stages: plain functions from shards to shards, whoever calls them."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -66,5 +66,6 @@ def _check_rejects(run: Run, source: str, accepted: int) -> None:
     if not accepted or len(rejects) > allowed * total:
         raise OverreadError(
             f"source '{source}': {len(rejects)} of {total} studies were rejected, and"
-            f" max_reject_share is {allowed:g}; the first: {rejects[0]['path']}: {rejects[0]['reason']}"
+            f" max_reject_share is {allowed:g};"
+            f" the first: {rejects[0]['path']}: {rejects[0]['reason']}"
         )

@@ -34,8 +34,7 @@ def dbt(run: Run) -> Shards:
         with duckdb.connect(folder / "marts.duckdb", read_only=True) as connection:
             names = [path.stem for path in sorted((PROJECT / "models/marts").glob("*.sql"))]
             marts = {
-                mart: connection.sql(f"from {mart} order by all").to_arrow_table()
-                for mart in names
+                mart: connection.sql(f"from {mart} order by all").to_arrow_table() for mart in names
             }
     shards = run.store.write_tables(**marts)
     bar.advance()
@@ -51,7 +50,13 @@ def run_dbt(folder: Path, *arguments: str) -> None:
         "OVERREAD_MARTS": str(folder / "marts.duckdb"),
         "DO_NOT_TRACK": "1",
     }
-    command = [sys.executable, "-c", "from dbt.cli.main import cli; cli()", "--no-use-colors", *arguments]
+    command = [
+        sys.executable,
+        "-c",
+        "from dbt.cli.main import cli; cli()",
+        "--no-use-colors",
+        *arguments,
+    ]
     done = subprocess.run(
         command,
         cwd=project,

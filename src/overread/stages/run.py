@@ -79,7 +79,7 @@ class Run:
 
     def output(self, stage: str, part: str | None = None) -> Shards:
         """What one part of a stage wrote, or all its parts. A part that has not run is an error."""
-        merged = defaultdict(list)
+        merged: Shards = defaultdict(list)
         for name in [part] if part else self.parts(stage):
             for table, keys in self.store.get_json(self.key(f"stages/{stage}/{name}.json")).items():
                 merged[table] += keys

@@ -31,7 +31,7 @@ class Claim:
 def choice(
     template: str, view: View, value: str, *, unlike: tuple[str, ...] = (), **details: Any
 ) -> Claim:
-    """A claim whose every other value is false, bar those in `unlike` that are too close to call."""
+    """A claim whose every other value is false, bar those in `unlike`: too close to call."""
     others = frozenset(TEMPLATES[template].values) - {value, *unlike}
     return Claim(template, view, value, others, **details)
 

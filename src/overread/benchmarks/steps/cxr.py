@@ -12,7 +12,7 @@ _FILM = View("film")
 # Shares of the film. The midline and the middle of the lungs vary with positioning, so a box gets
 # a side or a zone only when it is far from where they can be.
 _MIDLINE, _MIN_OFFSET = 0.5, 0.14
-_UPPER_ENDS_BY, _LOWER_STARTS_AT = 0.38, 0.55
+_UPPER_CENTRE, _LOWER_CENTRE, _MAX_ZONE_HEIGHT = 0.28, 0.63, 0.25
 
 
 def claims(study: Study, seed: int) -> Iterator[Claim]:
@@ -53,10 +53,9 @@ def _box_claims(box: dict[str, Any]) -> Iterator[Claim]:
     if abs(offset) >= _MIN_OFFSET and not left < _MIDLINE < right:
         # A film is hung facing the reader: the patient's left is on the picture's right.
         yield choice("box_side", view, "left" if offset > 0 else "right", **about)
-    if bottom <= _UPPER_ENDS_BY:
-        yield choice("zone", view, "upper", **about)
-    elif top >= _LOWER_STARTS_AT:
-        yield choice("zone", view, "lower", **about)
+    height = (top + bottom) / 2
+    if bottom - top <= _MAX_ZONE_HEIGHT and not _UPPER_CENTRE < height < _LOWER_CENTRE:
+        yield choice("zone", view, "upper" if height <= _UPPER_CENTRE else "lower", **about)
     yield from quantity("extent", view, 100 * (right - left), **about)
 
 

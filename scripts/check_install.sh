@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Install Overread into a new environment outside the checkout, and run the demo there.
+# Usage: check_install.sh wheel|git   (git installs the last commit)
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+if [ "$1" = wheel ]; then
+  # By way of the source distribution, so that both are checked.
+  "$root/.venv/bin/python" -m build --outdir "$work/dist" "$root" >"$work/build.log" 2>&1 ||
+    { cat "$work/build.log"; exit 1; }
+  wheel=$(echo "$work"/dist/*.whl)
+  strays=$(python3 -m zipfile -l "$wheel" | tail -n +2 | grep -Ev '^overread(/|-.*\.dist-info/)' || true)
+  [ -z "$strays" ] || { echo "The wheel has files outside its package: $strays"; exit 1; }
+  requirement="$wheel[all]"
+else
+  requirement="overread[all] @ git+file://$root"
+fi
+
+cd "$work"
+python3 -m venv env
+env/bin/pip install --quiet --no-compile -c "$root/constraints.txt" "$requirement" >install.log 2>&1 ||
+  { cat install.log; exit 1; }
+env/bin/overread demo
+cells=$(env/bin/overread sql -c overread-demo/overread.toml --format csv \
+  "select count(hallucination_rate) from hallucination_rates where model = 'smol'" | tail -n 1)
+[ "$cells" = 8 ] || { echo "Expected 4 steps for each of 2 sources, and got $cells rates."; exit 1; }
+echo "The demo runs when installed from $1."

@@ -1,0 +1,128 @@
+"""The real dbt project on simulated answers, against the formulas worked in NumPy and SciPy."""
+
+import csv
+from collections import defaultdict
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pytest
+from scipy import stats
+
+from overread.benchmarks.steps.wording import FINDINGS
+from overread.errors import OverreadError
+from overread.stages.dbt import PROJECT, run_dbt
+from overread.tables import ERROR_TYPES
+
+
+def simulate(random, source, patients, rate):
+    for patient in range(patients):
+        own_rate = random.beta(4 * rate, 4 * (1 - rate)) if 0 < rate < 1 else rate
+        for number in range(2 * int(1 + random.lognormal(1.2, 0.7))):
+            is_true = bool(number % 2)
+            wrong = "miss" if is_true else "hallucination"
+            outcome = wrong if random.random() < own_rate else "correct"
+            yield {
+                "item_id": f"{source}:{patient}:{number}",
+                "patient_id": f"{source}:{patient}",
+                "source": source,
+                "is_true": is_true,
+                "outcome": "unanswered" if number > 1 and random.random() < 0.05 else outcome,
+            }
+
+
+def build(folder, rows, *arguments, error_type="lesion_omission"):
+    simulated = pa.Table.from_pylist(rows)  # noqa: F841  (DuckDB finds it by name)
+    with duckdb.connect(folder / "marts.duckdb") as connection:
+        connection.execute(f"""
+            create schema store;
+            create table store.statements as select *, 'steps' as benchmark, 2 as step, 'plain' as condition,
+                if(is_true, null, '{error_type}') as error_type, 'pneumothorax' as finding from simulated;
+            create table store.grades as select *, 'm' as model, 'greedy' as decoding from simulated;
+            create table store.responses as from store.grades;
+            create table store.models as select 'm' as model, false as is_control;
+        """)
+    run_dbt(folder, "build", *arguments)
+    with duckdb.connect(folder / "marts.duckdb") as connection:
+        return [
+            connection.sql(f"from hallucination_{name}").to_arrow_table().to_pylist()
+            for name in ("rates", "severity")
+        ]
+
+
+@pytest.fixture(scope="module")
+def marts(tmp_path_factory):
+    random = np.random.default_rng(0)
+    cells = [
+        (patients, rate) for patients in (1, 2, 3, 4, 8, 30, 300) for rate in (0, 0.05, 0.5, 1)
+    ]
+    rows = [row for n, cell in enumerate(cells) for row in simulate(random, f"formula{n}", *cell)]
+    rows += [row for n in range(500) for row in simulate(random, f"coverage{n}", 30, 0.2)]
+    # A plain `dbt build`, so the unit tests and the data tests run too.
+    return rows, *build(tmp_path_factory.mktemp("marts"), rows)
+
+
+def by_the_book(rows, events):
+    counts = defaultdict(lambda: np.zeros(2))
+    for row in rows:
+        counts[row["patient_id"]] += row["outcome"] in events, 1
+    k, n = np.array(list(counts.values())).T
+    patients, p = len(n), k.sum() / n.sum()
+    if patients == 1:
+        return p, 0, 1
+    left_out = np.array([np.delete(k, i).sum() / np.delete(n, i).sum() for i in range(patients)])
+    variance = (patients - 1) / patients * ((left_out - left_out.mean()) ** 2).sum()
+    size = min(n.sum(), p * (1 - p) / variance) if variance > 1e-18 else patients
+    t = stats.t.ppf(0.975, n.sum() ** 2 / (n**2).sum() - 1)
+    # Wilson's limits are the roots of (p - x)² = t² x (1 - x) / size.
+    return p, *sorted(np.roots([1 + t**2 / size, -(2 * p + t**2 / size), p**2]).real)
+
+
+def test_rates_and_intervals_follow_the_formula(marts):
+    rows, rates, _ = marts
+    cells = [cell for cell in rates if cell["source"].startswith("formula")]
+    assert len(cells) == 28
+    for cell in cells:
+        answered = [
+            row
+            for row in rows
+            if row["source"] == cell["source"] and row["outcome"] != "unanswered"
+        ]
+        for rate, prefix, sides, events in (
+            ("hallucination_rate", "", [False], ["hallucination"]),
+            ("miss_rate", "miss_", [True], ["miss"]),
+            ("accuracy", "accuracy_", [True, False], ["correct"]),
+        ):
+            expected = by_the_book([row for row in answered if row["is_true"] in sides], events)
+            assert (cell[rate], cell[f"{prefix}ci_low"], cell[f"{prefix}ci_high"]) == pytest.approx(
+                expected, abs=2e-4
+            )
+
+
+def test_intervals_cover_the_planted_rate_when_errors_cluster_in_patients(marts):
+    cells = [cell for cell in marts[1] if cell["source"].startswith("coverage")]
+    assert 0.92 <= np.mean([cell["ci_low"] <= 0.2 <= cell["ci_high"] for cell in cells]) <= 0.99
+
+
+def test_a_missed_pneumothorax_is_dangerous_and_other_severities_are_zeros(marts):
+    _, rates, severity = marts
+    by_cell = {(row["source"], row["severity"]): row for row in severity}
+    for cell in rates:
+        dangerous = by_cell[cell["source"], 3]
+        assert (dangerous["rate"], dangerous["ci_high"]) == pytest.approx(
+            (cell["hallucination_rate"], cell["ci_high"])
+        )
+        assert [by_cell[cell["source"], level]["n_errors"] for level in (1, 2)] == [0, 0]
+
+
+def test_an_error_type_without_a_severity_fails_the_build_by_name(tmp_path):
+    rows = list(simulate(np.random.default_rng(0), "s", 3, 0.5))
+    with pytest.raises(OverreadError, match="severity_adds_up_to_the_rates"):
+        build(tmp_path, rows, "--exclude-resource-type", "unit_test", error_type="unheard_of")
+
+
+def test_the_policy_covers_every_error_type_and_names_only_known_findings():
+    policy = list(csv.DictReader((PROJECT / "seeds/severity_policy.csv").read_text().splitlines()))
+    defaults = {row["error_type"] for row in policy if row["finding"] == "any"}
+    assert defaults == {name for names in ERROR_TYPES.values() for name in names}
+    assert {row["finding"] for row in policy} <= {*FINDINGS, "lesion", "any"}

@@ -1,0 +1,78 @@
+import numpy as np
+import pydicom
+import pytest
+from PIL import Image
+
+from overread.errors import BadInputError
+from overread.imaging.film import read_film
+
+
+def save_dicom(path, values, photometric, **elements):
+    film = pydicom.Dataset()
+    film.SOPClassUID = pydicom.uid.ComputedRadiographyImageStorage
+    film.set_pixel_data(np.array([values], np.uint16), photometric, 12)
+    film.update({"Modality": "CR", **elements})
+    film.save_as(path, enforce_file_format=True)
+    return path
+
+
+def grey(path):
+    return np.asarray(read_film(path))[0].tolist()
+
+
+@pytest.mark.parametrize(
+    ("values", "photometric", "elements", "expected"),
+    [
+        ([0, 4095], "MONOCHROME1", {}, [255, 0]),
+        ([0, 4095], "MONOCHROME2", {}, [0, 255]),
+        (
+            [500, 1000, 1500],
+            "MONOCHROME1",
+            {"WindowCenter": 1000, "WindowWidth": 1000},
+            [255, 127, 0],
+        ),
+        (
+            [375, 500, 625],
+            "MONOCHROME2",
+            {"RescaleSlope": 2, "RescaleIntercept": 0, "WindowCenter": 1000, "WindowWidth": 1000},
+            [64, 128, 191],
+        ),
+    ],
+)
+def test_dicom_is_rescaled_then_windowed_then_inverted(
+    tmp_path, values, photometric, elements, expected
+):
+    path = save_dicom(tmp_path / "film", values, photometric, **elements)
+    assert grey(path) == pytest.approx(expected, abs=1)
+
+
+def test_a_16_bit_png_is_scaled_and_not_clipped(tmp_path):
+    Image.fromarray(np.array([[0, 16384, 32768, 65535]], np.uint16)).save(tmp_path / "a.png")
+    assert grey(tmp_path / "a.png") == pytest.approx([0, 64, 128, 255], abs=1)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "LA", "P"])
+def test_colour_modes_give_the_same_grey(tmp_path, mode):
+    Image.fromarray(np.array([[0, 90, 255]], np.uint8)).convert(mode).save(tmp_path / "a.png")
+    assert grey(tmp_path / "a.png") == [0, 90, 255]
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg"])
+def test_a_film_that_is_cut_short_is_refused(tmp_path, name):
+    path = tmp_path / name
+    Image.fromarray(np.random.default_rng(0).integers(0, 255, (99, 99), np.uint8)).save(path)
+    path.write_bytes(path.read_bytes()[:3000])
+    with pytest.raises(BadInputError, match="cannot be decoded"):
+        read_film(path)
+
+
+def test_a_film_of_another_body_part_is_refused_by_its_name(tmp_path):
+    path = save_dicom(tmp_path / "a.dcm", [0, 9], "MONOCHROME2", BodyPartExamined="KNEE")
+    with pytest.raises(BadInputError, match="KNEE"):
+        read_film(path)
+
+
+@pytest.mark.parametrize("name", ["RG1_J2KR.dcm", "RG1_J2KI.dcm"])
+def test_a_real_monochrome1_chest_has_its_spine_whiter_than_its_lungs(shared, name):
+    film = np.asarray(read_film(shared / "cxr/dicom" / name).resize((10, 10)), dtype=int)
+    assert film[4:7, 5].mean() > film[3:5, 2].mean() + 40

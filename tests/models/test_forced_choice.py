@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import load_file, save_file
+
+from overread.errors import OverreadError
+from overread.models import Question, passes
+from overread.models.forced_choice import fastest_exact_path, load_scorer
+from tests.support import SMOL
+
+RED = Image.new("RGB", (512, 512), "red")
+# A prefix of another, a repeat, and endings that merge with the template's own tokens.
+ODD = [
+    "There is a mass",
+    "There is a mass.",
+    "There is a massive one. ",
+    "There is a mass.",
+    "é?\n",
+]
+
+
+def p_true(scorer, prompts, picture=RED):
+    return [answer.p_true for answer in scorer.answer(picture, [Question("", p) for p in prompts])]
+
+
+@pytest.fixture(scope="module")
+def smol():
+    return load_scorer(SMOL, None, "float32")
+
+
+@pytest.fixture(scope="module")
+def tiny_folder(save_tiny, tmp_path_factory):
+    return save_tiny(tmp_path_factory.mktemp("tiny"))
+
+
+def test_the_real_model_sees_the_picture_and_yes_means_true(smol):
+    prompts = [f"Is this image {colour}? Answer Yes or No." for colour in ("red", "blue")]
+    on_red, on_blue = (
+        p_true(smol, prompts),
+        p_true(smol, prompts, Image.new("RGB", (512, 512), "blue")),
+    )
+    assert smol.scoring_path == "tree"
+    assert on_red[0] > 0.5 > on_blue[0]
+    assert on_blue[1] > 0.5 > on_red[1]
+
+
+def test_the_real_tree_agrees_with_the_librarys_own_generation(smol):
+    prompts = [
+        f"Is this {thing}? Answer Yes or No."
+        for thing in ("a cat", "a plain colour", "a chest film")
+    ]
+    answers = smol.answer(RED, [Question("", prompt) for prompt in prompts])
+    processor = smol.prompter.processor
+    content = [{"type": "image", "image": RED}, {"type": "text", "text": prompts[1]}]
+    inputs = processor.apply_chat_template(
+        [{"role": "user", "content": content}],
+        add_generation_prompt=True,
+        tokenize=True,
+        return_dict=True,
+        return_tensors="pt",
+    ).to(smol.model.device)
+    output = smol.model.generate(
+        **inputs,
+        max_new_tokens=1,
+        do_sample=False,
+        output_logits=True,
+        return_dict_in_generate=True,
+    )
+    chances = output.logits[0][0].softmax(-1)
+    vocabulary = processor.tokenizer.get_vocab()
+    yes, no = (
+        sum(
+            float(chances[token])
+            for text, token in vocabulary.items()
+            if text.lstrip("Ġ").lower() == word
+        )
+        for word in ("yes", "no")
+    )
+    assert answers[1].p_true == pytest.approx(yes / (yes + no), abs=1e-4)
+    assert answers[1].answer_mass == pytest.approx(yes + no, abs=1e-4)
+
+
+@pytest.mark.parametrize("tiling", [False, True])
+def test_every_path_agrees_whatever_the_order_or_the_trees_size(tiny_folder, monkeypatch, tiling):
+    scorer = load_scorer(tiny_folder, None, "float32", tiling=tiling)
+    expected = p_true(replace(scorer, scoring_path="plain"), ODD)
+    assert scorer.scoring_path == "tree"
+    assert max(expected) - min(expected) > 0.01
+    assert p_true(scorer, ODD[::-1]) == pytest.approx(expected[::-1], abs=1e-4)
+    assert p_true(scorer, ODD[:1]) == pytest.approx(expected[:1], abs=1e-4)
+    assert p_true(replace(scorer, scoring_path="shared_prefix"), ODD) == pytest.approx(
+        expected, abs=1e-4
+    )
+    monkeypatch.setattr(passes, "MAX_NODES", 12)
+    assert p_true(scorer, ODD) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_sliding_window_fails_the_self_check_and_falls_back(save_tiny, tmp_path):
+    scorer = load_scorer(
+        save_tiny(tmp_path, model_type="mistral", sliding_window=150), None, "float32"
+    )
+    assert scorer.scoring_path == "shared_prefix"
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_the_self_check_passes_a_right_mask_and_catches_a_leaking_one(
+    tiny_folder, monkeypatch, dtype
+):
+    scorer = load_scorer(tiny_folder, None, dtype)
+    assert scorer.scoring_path == "tree"
+    causal = lambda tree: torch.ones(len(tree.tokens), len(tree.tokens)).tril().bool().numpy()  # noqa: E731
+    monkeypatch.setattr(passes.Tree, "visibility", causal)
+    assert fastest_exact_path(scorer) == "shared_prefix"
+
+
+def test_a_checkpoint_that_lacks_weights_is_refused_and_not_filled_at_random(save_tiny, tmp_path):
+    path = f"{save_tiny(tmp_path)}/model.safetensors"
+    save_file(
+        {name: value for name, value in load_file(path).items() if "connector" not in name}, path
+    )
+    with pytest.raises(OverreadError, match="lacks 1 weights"):
+        load_scorer(str(tmp_path), None, "float32")

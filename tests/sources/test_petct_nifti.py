@@ -1,0 +1,133 @@
+import csv
+import shutil
+
+import nibabel as nib
+import numpy as np
+import pytest
+
+from overread.errors import BadInputError
+from overread.sources.petct_nifti import assign_roles
+from tests.support import ORACLE, ingested, run_until, save_nifti, small_study, source_text
+
+
+def read(root, extra=""):
+    return ingested(root.parent, "petct-nifti", root, extra)
+
+
+@pytest.mark.parametrize(
+    ("folder", "pet", "ct", "mask", "others"),
+    [
+        ("STS_1", "PET_image", "CT_image", "PET_mask", ["CT_mask"]),
+        ("a study", "SUV", "CT", "SEG", ["PET", "CTres"]),
+        ("CHGJ1", "CHGJ1_pt", "CHGJ1_ct", "CHGJ1_ct_gtvt", []),
+        ("PT_01", "PT_01_pet", "PT_01_ct", "PT_01_seg", []),
+        ("pt01", "pt", "ct", "label", []),
+    ],
+)
+def test_files_are_told_apart_by_their_names(tmp_path, folder, pet, ct, mask, others):
+    folder = tmp_path / folder
+    roles = assign_roles(folder, [folder / f"{name}.nii.gz" for name in (*others, mask, ct, pet)])
+    assert {role: path.name[:-7] for role, path in roles.items()} == {
+        "pet": pet,
+        "ct": ct,
+        "mask": mask,
+    }
+
+
+def test_two_masks_are_not_chosen_between(tmp_path):
+    with pytest.raises(BadInputError, match="could be the mask"):
+        assign_roles(tmp_path, [tmp_path / f"{name}.nii" for name in ("PET", "liver_mask", "mask")])
+
+
+def test_studies_in_one_parent_folder_are_one_patient(tmp_path):
+    for name in ("ann/before", "ann/after", "bob"):
+        small_study(tmp_path / "root" / name)
+    studies, _ = read(tmp_path / "root")
+    patients = {name: study.patient_id for name, study in studies.items()}
+    assert patients == {"ann/before": "s:ann", "ann/after": "s:ann", "bob": "s:bob"}
+
+
+def test_a_mask_on_a_finer_grid_is_measured_on_the_pets(tmp_path):
+    folder = small_study(tmp_path / "root/a")
+    fine = np.zeros((40, 40, 20))
+    fine[8:14, 16:22, 10:13] = 2
+    save_nifti(folder / "mask.nii.gz", fine, (2, 2, 4), (-1, -1, 0))
+    lesion = read(folder.parent)[0]["a"].parts("lesion")["1"]
+    assert (lesion["volume"], lesion["suv_mean"]) == pytest.approx((27 * 0.064, 8))
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "cause"),
+    [
+        ("PET", lambda path, v: save_nifti(path, v * 4000), "looks like Bq/ml"),
+        ("PET", lambda path, v: save_nifti(path, v / 8), "looks normalised"),
+        ("PET", lambda path, v: save_nifti(path, v * 0), "no uptake"),
+        ("PET", lambda path, v: save_nifti(path, np.where(v > 5, 9000, v)), "SUVmax of 9000"),
+        ("PET", lambda path, v: shutil.copy(path.with_name("CT.nii.gz"), path), "of a CT"),
+        ("PET", lambda path, v: path.write_bytes(b"junk"), "not a readable NIfTI"),
+        ("CT", lambda path, v: save_nifti(path, v + 1024), "Hounsfield"),
+        ("CT", lambda path, v: save_nifti(path, v, origin_lps=(0, 0, 900)), "does not overlap"),
+        ("mask", lambda path, v: save_nifti(path, v, origin_lps=(900, 0, 0)), "misses"),
+        ("mask", lambda path, v: save_nifti(path, v * 0.7), "whole numbers"),
+    ],
+)
+def test_a_bad_study_is_a_reject_that_names_its_file(tmp_path, name, spoil, cause):
+    small_study(tmp_path / "root/good")
+    path = small_study(tmp_path / "root/bad") / f"{name}.nii.gz"
+    spoil(path, nib.load(path).get_fdata())
+    studies, (reject,) = read(tmp_path / "root", 'units = "SUV"')
+    assert list(studies) == ["good"]
+    assert reject["path"] == str(path)
+    assert cause in reject["reason"]
+
+
+def test_absence_is_a_fact_only_when_masks_are_exhaustive_and_present(tmp_path):
+    small_study(tmp_path / "root/masked")
+    small_study(tmp_path / "root/bare", names=("PET.nii", "CT.nii"))
+    assert not any("lesion_count" in study.facts for study in read(tmp_path / "root")[0].values())
+    studies, _ = read(tmp_path / "root", "exhaustive_masks = true")
+    assert studies["masked"].facts["lesion_count"] == 1
+    assert "lesion_count" not in studies["bare"].facts
+
+
+def test_any_axis_order_gives_the_same_statements_and_pictures(phantoms, tmp_path):
+    random = np.random.default_rng(0)
+    turned = shutil.copytree(phantoms / "petct", tmp_path / "turned")
+    for path in sorted(turned.rglob("*.nii.gz")):
+        turn = np.column_stack([random.permutation(3), random.choice([-1, 1], 3)])
+        nib.save(nib.load(path).as_reoriented(turn), path)
+
+    def asked(root):
+        run = run_until("render", tmp_path, source_text("petct-nifti", root) + ORACLE)
+        joined = run.read("build", "statements").join(
+            run.read("render", "views"), ["view_id", "study_id"]
+        )
+        return sorted(
+            (row["pixel_hash"], row["text"], row["is_true"]) for row in joined.to_pylist()
+        )
+
+    assert asked(turned) == asked(phantoms / "petct")
+
+
+def test_real_lesions_agree_with_the_reference_and_give_no_side_or_count(shared, tmp_path):
+    run = run_until(
+        "build", tmp_path, source_text("petct-nifti", shared / "petct/sts/nifti") + ORACLE
+    )
+    measured = {
+        (row["study_id"], row["lesion"]): row for row in run.read("ingest", "lesions").to_pylist()
+    }
+    expected = list(
+        csv.DictReader((shared / "petct/sts/expected_lesions.csv").read_text().splitlines())
+    )
+    assert len(measured) == len(expected) == 9
+    for row in expected:
+        row["diameter_mm"] = row["longest_axial_diameter_mm"]
+        lesion = measured[f"s:{row['patient']}", int(row["lesion"])]
+        for name in ("volume_ml", "suv_max", "suv_mean", "diameter_mm"):
+            assert lesion[name] == pytest.approx(float(row[name]), rel=0.005)
+    assert set(run.read("build", "statements")["claim"].to_pylist()) == {
+        "plane",
+        "density",
+        "suv_max",
+        "diameter",
+    }

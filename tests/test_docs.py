@@ -1,0 +1,48 @@
+import re
+import runpy
+import shlex
+
+from overread.cli import main
+from overread.config import Settings, parse_config
+from overread.registry import MODELS, SOURCES
+from tests.support import ROOT, sql
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TEXT = "\n".join(page.read_text() for page in PAGES)
+
+
+def test_the_tables_page_is_current_and_names_what_sql_sees(published):
+    page = (ROOT / "docs/tables.md").read_text()
+    assert page == runpy.run_path(str(ROOT / "scripts/describe_tables.py"))["page"]()
+    sections = dict(section.split("\n", 1) for section in page.split("\n## ")[1:])
+    assert set(sections) == {row["name"] for row in sql(published[0], "show tables")}
+    for mart in ("hallucination_rates", "hallucination_severity"):
+        columns = [row["column_name"] for row in sql(published[0], f"describe {mart}")]
+        assert re.findall(r"(?m)^\| `(\w+)`", sections[mart]) == columns
+
+
+def test_every_config_key_is_documented():
+    kinds = [registry.load(name) for registry in (SOURCES, MODELS) for name in registry.built_in]
+    keys = {key for section in (Settings, *kinds) for key in section.model_fields}
+    assert {key for key in keys if f"`{key}`" not in TEXT} == {"sources", "models"}
+
+
+def test_the_example_configs_parse(tmp_path):
+    examples = [text for text in re.findall(r"(?s)```toml\n(.*?)```", TEXT) if "[sources." in text]
+    assert examples
+    assert all(parse_config(text, tmp_path / "c.toml").sources for text in examples)
+
+
+def test_the_example_queries_run(published):
+    queries = re.findall(r"(?m)^overread (sql .*)", TEXT)
+    assert queries
+    assert {main([*shlex.split(query), "-c", str(published[0])]) for query in queries} == {0}
+
+
+def test_links_lead_somewhere():
+    links = [
+        page.parent / link
+        for page in PAGES
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    ]
+    assert [link for link in links if not link.exists()] == []
