@@ -11,11 +11,13 @@ FIXED_COLUMNS = {
     "studies": "study_id, patient_id, source, modality",
     "rejects": "source, path, reason",
     "lesions": "study_id, volume_ml, suv_max, suv_mean, diameter_mm",
-    "statements": "item_id, pair_id, view_id, study_id, patient_id, source, step, condition, text, is_true, error_type",
+    "statements": "item_id, pair_id, view_id, study_id, patient_id, source, step,"
+    " condition, text, is_true, error_type",
     "responses": "item_id, model, decoding, status, p_true, text",
     "runs": "run_id, started_at, items_scored, items_reused",
-    "hallucination_rates": "model, decoding, benchmark, source, step, part, condition, benchmark_version,"
-    " n_items, n_unanswered, n_patients, hallucination_rate, ci_low, ci_high, miss_rate, accuracy",
+    "hallucination_rates": "model, decoding, benchmark, source, step, part, condition,"
+    " benchmark_version, n_items, n_unanswered, n_patients, hallucination_rate, ci_low, ci_high,"
+    " miss_rate, accuracy",
     "hallucination_severity": "model, decoding, benchmark, source, step, part, condition, category,"
     " severity, n_errors, n_at_risk, rate",
 }

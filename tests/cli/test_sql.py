@@ -19,7 +19,8 @@ def ask(published, capsys):
 
 
 def test_json_is_an_array_of_objects_with_plain_values(ask):
-    query = "select 1.50 as d, sum(1) as n, null as z, 'nan'::double as f, date '2026-01-02' as t, [true] as l"
+    query = "select 1.50 as d, sum(1) as n, null as z, 'nan'::double as f,"
+    query += " date '2026-01-02' as t, [true] as l"
     assert json.loads(ask("sql", query, "--format", "json")[1]) == [
         {"d": 1.5, "n": 1, "z": None, "f": None, "t": "2026-01-02", "l": [True]}
     ]

@@ -2,10 +2,11 @@ import json
 import os
 import subprocess
 import sys
+from itertools import pairwise
 
 from tests.support import ORACLE, SMOL_MODEL
 
-HEAVY = "[name for name in ('torch', 'transformers', 'great_expectations', 'dbt_common') if name in sys.modules]"
+HEAVY = "sorted({'torch', 'transformers', 'great_expectations', 'dbt_common'} & set(sys.modules))"
 
 
 def evaluate(code, **environment):
@@ -31,7 +32,7 @@ def test_the_dag_maps_its_stages_in_order_and_parses_without_heavy_imports_or_a_
         AIRFLOW_HOME=str(tmp_path / "airflow"),
     )
     order = ["plan", "ingest", "build", "render", "validate", "score", "grade", "dbt", "publish"]
-    assert all(before in tasks[after][1] for before, after in zip(order, order[1:], strict=False))
+    assert all(before in tasks[after][1] for before, after in pairwise(order))
     assert [name for name in order if tasks[name][0]] == [
         "ingest",
         "build",
@@ -44,13 +45,13 @@ def test_the_dag_maps_its_stages_in_order_and_parses_without_heavy_imports_or_a_
 
 
 def test_help_imports_nothing_heavy():
-    code = f"from overread.cli import main\ntry: main(['run', '--help'])\nexcept SystemExit: print({HEAVY})"
-    assert evaluate(code) == []
+    code = "from overread.cli import main\ntry: main(['run', '--help'])\n"
+    assert evaluate(f"{code}except SystemExit: print({HEAVY})") == []
 
 
 def test_the_scoring_stage_imports_no_airflow_gate_or_dbt():
     code = (
         "import overread.stages.score, overread.models.huggingface\n"
-        "print([name for name in ('airflow', 'great_expectations', 'duckdb') if name in sys.modules])"
+        "print(sorted({'airflow', 'great_expectations', 'duckdb'} & set(sys.modules)))"
     )
     assert evaluate(code) == []

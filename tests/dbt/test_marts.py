@@ -36,9 +36,12 @@ def build(folder, rows, *arguments, error_type="lesion_omission"):
     with duckdb.connect(folder / "marts.duckdb") as connection:
         connection.execute(f"""
             create schema store;
-            create table store.statements as select *, 'steps' as benchmark, 2 as step, 'plain' as condition,
-                if(is_true, null, '{error_type}') as error_type, 'pneumothorax' as finding from simulated;
-            create table store.grades as select *, 'm' as model, 'greedy' as decoding from simulated;
+            create table store.statements as
+                select *, 'steps' as benchmark, 2 as step, 'plain' as condition,
+                    if(is_true, null, '{error_type}') as error_type, 'pneumothorax' as finding
+                from simulated;
+            create table store.grades as
+                select *, 'm' as model, 'greedy' as decoding from simulated;
             create table store.responses as from store.grades;
             create table store.models as select 'm' as model, false as is_control;
         """)

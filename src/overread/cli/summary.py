@@ -84,7 +84,7 @@ def _warnings(store: Store, pooled: list[Row]) -> Iterator[str]:
         yield f"{row['source']}: {row['n']:,} {row['kind']}; see the table 'rejects'"
     for row in pooled:
         if row["n_unanswered"]:
-            yield f"{row['model']}: {row['n_unanswered']:,} items have no verdict, and are in no rate"
+            yield f"{row['model']}: {row['n_unanswered']:,} unanswered items are in no rate"
         if row["n_excluded"]:
             yield f"{row['model']}: {row['n_excluded']:,} items are left out by trained_on"
     habits = rows(

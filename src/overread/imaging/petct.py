@@ -99,7 +99,7 @@ def _read_ct(path: Path, pet: Volume) -> Volume:
         raise BadInputError(
             path, "is not in Hounsfield units (nothing is as low as fat); save it with its rescale"
         )
-    lattice = np.moveaxis(np.mgrid[0:1:17j, 0:1:17j, 0:1:65j], 0, -1)
+    lattice = np.stack(np.meshgrid(*(np.linspace(0, 1, count) for count in (17, 17, 65))), axis=-1)
     if not pet.covers(ct.to_patient(lattice * (np.array(ct.voxels.shape) - 1))).any():
         raise BadInputError(path, "does not overlap the PET; save both in the same coordinates")
     return ct
