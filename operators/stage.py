@@ -23,3 +23,7 @@ class StageOperator(BaseOperator):
 
         with reporting(self.run_reference["run_id"], self.task_id):
             return run_stage(Run.open(**self.run_reference), self.task_id, self.part)
+
+    def on_kill(self) -> None:
+        # Airflow calls this on SIGTERM and does nothing more. Unwinding saves the answers so far.
+        raise KeyboardInterrupt

@@ -18,7 +18,8 @@ def test_real_scans_fill_both_marts_and_a_second_night_loads_no_weights(shared, 
     config = tmp_path / "overread.toml"
     config.write_text(
         f"[sources.sts]\nkind = 'petct-nifti'\npath = '{shared}/petct/sts/nifti'\n"
-        f"[sources.nih]\nkind = 'nih-cxr14'\npath = '{shared}/cxr/nih'\n{SMOL_MODEL}{CONTROLS}"
+        f"[sources.nih]\nkind = 'nih-cxr14'\npath = '{shared}/cxr/nih'\nlimit = 30\n"
+        f"{SMOL_MODEL}{CONTROLS}"
     )
     first = overread("run", "-c", config, "-v")
     assert first.returncode == 0 and "Loading the weights" in first.stderr

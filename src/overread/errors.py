@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 
+INTERRUPTED = "interrupted; the next run reuses what was scored"
+INTERRUPTED_EXIT_CODE = 130
+
 
 class OverreadError(Exception):
     """A run or a check failed."""

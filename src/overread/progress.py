@@ -18,9 +18,10 @@ def events_file(folder: Path, run_id: str) -> Path:
 
 
 def emit(run_id: str, **event: Any) -> None:
-    """Append an event, if a launcher has asked for them."""
-    if folder := os.environ.get(EVENTS_VARIABLE):
-        with events_file(Path(folder), run_id).open("a", encoding="utf-8") as file:
+    """Append an event, if a launcher is following this run."""
+    folder = os.environ.get(EVENTS_VARIABLE)
+    if folder and (path := events_file(Path(folder), run_id)).exists():
+        with path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(event) + "\n")
 
 

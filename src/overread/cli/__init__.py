@@ -8,9 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from overread import __version__
-from overread.errors import OverreadError
-
-_INTERRUPTED = 130
+from overread.errors import INTERRUPTED, INTERRUPTED_EXIT_CODE, OverreadError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -29,8 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"overread: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("overread: interrupted; the next run reuses what was scored", file=sys.stderr)
-        return _INTERRUPTED
+        print(f"overread: {INTERRUPTED}", file=sys.stderr)
+        return INTERRUPTED_EXIT_CODE
     return 0
 
 

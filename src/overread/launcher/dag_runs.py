@@ -1,5 +1,6 @@
 """All that the launcher asks of Airflow's own code. Import it only after `Home.prepare`."""
 
+from datetime import datetime
 from pathlib import Path
 
 import airflow
@@ -36,10 +37,14 @@ def execute(run_id: str) -> bool:
     return bool(dag.test(run_conf={"run_id": run_id}).state == DagRunState.SUCCESS)
 
 
-def is_paused() -> bool | None:
-    """None until the DAG has been parsed."""
+def is_parsed_since(moment: datetime) -> bool:
     model = DagModel.get_current(_DAG_ID)
-    return None if model is None else bool(model.is_paused)
+    return bool(model and model.last_parsed_time and model.last_parsed_time >= moment)
+
+
+def is_paused() -> bool:
+    model = DagModel.get_current(_DAG_ID)
+    return bool(model and model.is_paused)
 
 
 def trigger(run_id: str) -> None:

@@ -2,15 +2,17 @@
 
 import fcntl
 import os
+import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
 from overread.config import CONFIG_VARIABLE
 from overread.errors import UsageError
+from overread.hashing import digest
 from overread.progress import EVENTS_VARIABLE
 
 _DAGS = Path(__file__).parent.parent / "dags"
@@ -39,6 +41,7 @@ class Home:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.logs.mkdir(exist_ok=True)
             secret = self._secret()
+            plain = self._plain_path()
         except OSError as error:
             raise UsageError(
                 f"{self.folder}: cannot be written ({error.strerror}); keep the config in a folder"
@@ -57,7 +60,7 @@ class Home:
             # One task at a time: SQLite has one writer, and a stage uses every core by itself.
             "CORE__PARALLELISM": "1",
             "CORE__EXECUTION_API_SERVER_URL": f"{url}/execution/",
-            "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(self.passwords),
+            "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(plain / self.passwords.name),
             "API__HOST": LOOPBACK,
             "API__PORT": str(port),
             "API__BASE_URL": url,
@@ -67,7 +70,7 @@ class Home:
         }
         os.environ.update(
             {f"AIRFLOW__{name}": value for name, value in settings.items()},
-            AIRFLOW_HOME=str(self.folder / "airflow"),
+            AIRFLOW_HOME=str(plain / "airflow"),
             DO_NOT_TRACK="1",
             HF_HUB_DISABLE_TELEMETRY="1",
             **{CONFIG_VARIABLE: str(self.config_path), EVENTS_VARIABLE: str(self.logs)},
@@ -89,6 +92,17 @@ class Home:
     def holder(self) -> str:
         """What the lock's last holder called itself."""
         return (self.folder / "lock").read_text()
+
+    def _plain_path(self) -> Path:
+        """The folder, by way of a link if Airflow would read its name as a template or a URL."""
+        if not re.search(r"[%$?#{}]", str(self.folder)):
+            return self.folder
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        link = cache / "overread" / digest(str(self.folder))
+        link.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            link.symlink_to(self.folder)
+        return link
 
     def _secret(self) -> str:
         path = self.folder / "secret"

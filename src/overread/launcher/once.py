@@ -3,7 +3,7 @@
 import time
 
 from overread.config import Config
-from overread.errors import OverreadError, UsageError, require
+from overread.errors import INTERRUPTED_EXIT_CODE, OverreadError, UsageError, require
 from overread.launcher.display import Display
 from overread.launcher.home import Home
 from overread.launcher.output import diverted
@@ -40,6 +40,8 @@ def run_once(config: Config, *, verbose: bool = False) -> list[str]:
     if succeeded:
         return display.notices
     first = display.errors[0] if display.errors else {"error": "the run failed", "exit_code": 1}
+    if first["exit_code"] == INTERRUPTED_EXIT_CODE:
+        raise KeyboardInterrupt
     if first["exit_code"] == UsageError.exit_code:
         raise UsageError(first["error"])
     where = log if lock else "the Airflow UI"

@@ -1,4 +1,7 @@
-"""The scheduler, the DAG processor and the UI, on loopback."""
+"""The scheduler, the DAG processor and the UI, on loopback.
+
+Not `airflow standalone`, which opens log servers on every interface.
+"""
 
 import json
 import os
@@ -11,6 +14,7 @@ import time
 import urllib.request
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import TextIO
 
 from overread.config import Config
@@ -20,8 +24,6 @@ from overread.launcher.once import SERVER, require_pipeline
 from overread.launcher.output import diverted
 from overread.stages.plan import check
 
-# Not `airflow standalone`, which opens log servers on every interface.
-_COMMANDS = (("api-server",), ("dag-processor",), ("scheduler", "--skip-serve-logs"))
 _START_TIMEOUT_S = 240
 _STOP_TIMEOUT_S = 20
 
@@ -52,13 +54,15 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
                 from overread.launcher import dag_runs
 
                 dag_runs.prepare_database(home.folder)
-                for command in _COMMANDS:
-                    processes[command[0]] = _start(home, command, lock)
-                deadline = time.monotonic() + _START_TIMEOUT_S
-                while not (_is_healthy(url) and dag_runs.is_paused() is not None):
-                    _watch(home, processes)
-                    if time.monotonic() > deadline:
-                        raise OverreadError(f"Airflow did not come up; see the logs in {home.logs}")
+                started = datetime.now(UTC)
+                for command in ("api-server", "dag-processor"):
+                    processes[command] = _start(home, lock, command)
+                # Any sooner, the scheduler would use the last schedule that it knew, and its first
+                # task would find no server to report to.
+                _wait(home, processes, lambda: _is_healthy(url, "metadatabase"))
+                _wait(home, processes, lambda: dag_runs.is_parsed_since(started))
+                processes["scheduler"] = _start(home, lock, "scheduler", "--skip-serve-logs")
+                _wait(home, processes, lambda: _is_healthy(url, "scheduler"))
             groups = " ".join(str(process.pid) for process in processes.values())
             print(f" at {url}, processes {groups}", file=lock, end="", flush=True)
             announce(
@@ -81,7 +85,7 @@ def _check_port(port: int) -> None:
         raise UsageError(f"port {port} is not free; choose another with --port") from None
 
 
-def _start(home: Home, command: tuple[str, ...], lock: TextIO) -> subprocess.Popen[bytes]:
+def _start(home: Home, lock: TextIO, *command: str) -> subprocess.Popen[bytes]:
     with (home.logs / f"{command[0]}.log").open("ab") as log:
         return subprocess.Popen(
             [sys.executable, "-m", "airflow", *command],
@@ -95,14 +99,22 @@ def _start(home: Home, command: tuple[str, ...], lock: TextIO) -> subprocess.Pop
         )
 
 
-def _is_healthy(url: str) -> bool:
+def _is_healthy(url: str, part: str) -> bool:
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
         with direct.open(f"{url}/api/v2/monitor/health", timeout=5) as response:
             health = json.load(response)
     except (OSError, ValueError):
         return False
-    return all(health[part]["status"] == "healthy" for part in ("scheduler", "dag_processor"))
+    return bool(health[part]["status"] == "healthy")
+
+
+def _wait(home: Home, processes: Processes, is_ready: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + _START_TIMEOUT_S
+    while not is_ready():
+        _watch(home, processes)
+        if time.monotonic() > deadline:
+            raise OverreadError(f"Airflow did not come up; see the logs in {home.logs}")
 
 
 def _watch(home: Home, processes: Processes) -> None:
