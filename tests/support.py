@@ -1,14 +1,17 @@
 """What the tests share: running the product, and making small inputs."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 
+from overread.cli import main
 from overread.config import load_config
 from overread.facts import join_facts
 from overread.stages import STAGES, run_stage
@@ -52,6 +55,12 @@ def sql(config, query):
     done = overread("sql", "-c", config, "--format", "json", query)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
+
+
+def inspect(*arguments):
+    with redirect_stdout(io.StringIO()) as output:
+        assert main(["inspect", *map(str, arguments), "--json"]) == 0
+    return json.loads(output.getvalue())
 
 
 def run_until(last, folder, text):

@@ -33,6 +33,7 @@ class Settings(Section):
     benchmarks: Annotated[tuple[str, ...], Field(min_length=1)] = ("steps",)
     schedule: str = "0 2 * * *"
     max_reject_share: Share = 0.5
+    max_shrink_share: Share = 0.25
     max_unanswered_share: Share = 0.1
     sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)

@@ -16,9 +16,13 @@ class Registry:
     group: str
     built_in: Mapping[str, str]
 
+    def targets(self) -> dict[str, str]:
+        added = {point.name: point.value for point in entry_points(group=self.group)}
+        return {**self.built_in, **added, **self.built_in}
+
     def load(self, name: str) -> Any:
-        targets = {point.name: point.value for point in entry_points(group=self.group)}
-        targets.update(self.built_in)
+        # Searching the installed packages is slow, and a built-in name wins anyway.
+        targets = self.built_in if name in self.built_in else self.targets()
         if name not in targets:
             raise UsageError(f"unknown {self.noun} '{name}'; {suggest(name, targets)}")
         return EntryPoint(name, targets[name], self.group).load()
@@ -28,9 +32,12 @@ SOURCES = Registry(
     "source kind",
     "overread.sources",
     {
-        "mimic-cxr": "overread.sources.mimic_cxr:MimicCxr",
+        "mimic-cxr": "overread.sources.mimic.source:MimicCxr",
         "nih-cxr14": "overread.sources.nih_cxr14:NihCxr14",
-        "petct-nifti": "overread.sources.petct_nifti:PetCtNifti",
+        "openi": "overread.sources.openi:OpenI",
+        "cxr-table": "overread.sources.cxr_table:CxrTable",
+        "petct-nifti": "overread.sources.petct.nifti:PetCtNifti",
+        "petct-dicom": "overread.sources.petct.dicom:PetCtDicom",
     },
 )
 MODELS = Registry(

@@ -32,7 +32,7 @@ _SOURCE = _column("source", _TEXT, "The source's name in the config.")
 _STUDY = _column("study_id", _TEXT, "The source's name, a colon, and its own id for the study.")
 _PATIENT = _column("patient_id", _TEXT, "The source's name, a colon, and its id for the patient.")
 _MODALITY = _column("modality", _TEXT, "`cxr` or `petct`.")
-_VIEW = _column("view_id", _TEXT, "Hash of the study's files and the view's specification.")
+_VIEW = _column("view_id", _TEXT, "Hash of the study's contents and the view's specification.")
 _PIXELS = _column("pixel_hash", _TEXT, "Hash of the picture's size and pixels.")
 _ITEM = _column("item_id", _TEXT, "Hash of the facts, template, text, view and condition.")
 _BENCHMARK = _column("benchmark", _TEXT, "The benchmark that asks.")
@@ -60,6 +60,12 @@ _ANSWER = [
 
 SCHEMAS: dict[str, pa.Schema] = {
     "listing": pa.schema([_column("entry", _TEXT, "JSON: a study as its source listed it.")]),
+    "headers": pa.schema(
+        [
+            _column("stamp", _TEXT, "A file's path, size and times."),
+            _column("header", _TEXT, "JSON: what listing needs of it."),
+        ]
+    ),
     "studies": pa.schema(
         [
             _STUDY,
@@ -68,8 +74,13 @@ SCHEMAS: dict[str, pa.Schema] = {
             _MODALITY,
             _column("split", _TEXT, "The source's own split.", null=True),
             _column("restricted", _BOOL, "Whether its pixels and text must stay in-house."),
-            _column("files", _TEXT, "JSON: the path of each of its files, by role."),
-            _column("content_hash", _TEXT, "Hash of those files' bytes."),
+            _column("sex", _TEXT, "`female` or `male`.", null=True),
+            _column("age_years", _FLOAT, "At the study.", null=True),
+            _column("race", _TEXT, "In the source's words.", null=True),
+            _column("files", _TEXT, "JSON: its first file of each role."),
+            _column("fingerprint", _TEXT, "Changes when its files, table rows or settings do."),
+            _column("image_hash", _TEXT, "Hash of the decoded film or PET."),
+            _column("content_hash", _TEXT, "Hash of all that its views are drawn from."),
         ]
     ),
     "facts": pa.schema(

@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from overread.launcher.home import Home
 from overread.store import open_store
@@ -23,11 +24,11 @@ FIXED_COLUMNS = {
 }
 PLUGIN = """
 from dataclasses import replace
-from overread.sources.petct_nifti import PetCtNifti
+from overread.sources.petct.nifti import PetCtNifti
 
 class Careless(PetCtNifti):
-    def read_facts(self, entry):
-        facts = super().read_facts(entry)
+    def read_facts(self, entry, scan):
+        facts = super().read_facts(entry, scan)
         return [replace(f, value=f.value * 4000) if f.name == "suv_mean" else f for f in facts]
 """
 
@@ -106,9 +107,12 @@ def test_a_failed_gate_names_the_expectation_and_scores_and_publishes_nothing(pu
     assert len(sql(config, "from runs")) == 1
 
 
-def test_a_corrupt_file_among_good_ones_is_a_reject_with_its_reason(phantoms, tmp_path):
+def test_a_corrupt_film_is_a_reject_with_its_reason_and_a_duplicate_is_reported(phantoms, tmp_path):
     broken = shutil.copytree(phantoms / "films", tmp_path / "films") / "images/00000003_000.png"
     broken.write_bytes(broken.read_bytes()[:5000])
+    Image.open(broken.with_name("00000001_000.png")).convert("RGB").save(
+        broken.with_name("00000002_000.png")
+    )
     config = tmp_path / "overread.toml"
     config.write_text(source_text("nih-cxr14", "films") + ORACLE)
     done = overread("run", "-c", config)
@@ -117,6 +121,10 @@ def test_a_corrupt_file_among_good_ones_is_a_reject_with_its_reason(phantoms, tm
     (reject,) = sql(config, "from rejects")
     assert reject["path"] == str(broken) and "cannot be decoded" in reject["reason"]
     assert len(sql(config, "from studies")) == 11
+    assert "1 studies repeat" in done.stdout
+    assert sql(config, "select study_id, duplicate_of from duplicate_images") == [
+        {"study_id": "s:00000002_000", "duplicate_of": "s:00000001_000"}
+    ]
 
 
 GOOD = source_text("nih-cxr14", "films")

@@ -43,6 +43,7 @@ def build(folder, rows, *arguments, error_type="lesion_omission"):
             create table store.grades as
                 select *, 'm' as model, 'greedy' as decoding from simulated;
             create table store.responses as from store.grades;
+            create table store.studies as select '' as study_id, '' as patient_id, '' as image_hash;
             create table store.models as select 'm' as model, false as is_control;
         """)
     run_dbt(folder, "build", *arguments)

@@ -1,3 +1,4 @@
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
@@ -76,3 +77,58 @@ def test_a_film_of_another_body_part_is_refused_by_its_name(tmp_path):
 def test_a_real_monochrome1_chest_has_its_spine_whiter_than_its_lungs(shared, name):
     film = np.asarray(read_film(shared / "cxr/dicom" / name).resize((10, 10)), dtype=int)
     assert film[4:7, 5].mean() > film[3:5, 2].mean() + 40
+
+
+@pytest.mark.parametrize("is_signed", [False, True])
+@pytest.mark.parametrize(
+    "syntax",
+    ["RLELossless", "JPEGLSLossless", "JPEG2000Lossless", "JPEGLosslessSV1", "JPEGExtended12Bit"],
+)
+def test_every_compression_gives_the_same_film(tmp_path, syntax, is_signed):
+    if is_signed and syntax == "JPEGExtended12Bit":
+        pytest.skip("the standard has no signed lossy JPEG")
+    ramp = np.add.outer(np.arange(64), np.arange(64)) * 32
+    stored = (ramp - 2048).astype(np.int16) if is_signed else ramp.astype(np.uint16)
+    film = pydicom.Dataset()
+    film.SOPClassUID = pydicom.uid.ComputedRadiographyImageStorage
+    film.set_pixel_data(stored, "MONOCHROME1", 12)
+    if syntax in ("JPEGLosslessSV1", "JPEGExtended12Bit"):
+        options = {"lossless": True, "predictor": 1} if "Lossless" in syntax else {"level": 99}
+        encoded = imagecodecs.jpeg8_encode(
+            stored.view(np.uint16) & 0xFFF, bitspersample=12, **options
+        )
+        film.PixelData = pydicom.encaps.encapsulate([encoded])
+        film["PixelData"].VR, film.file_meta.TransferSyntaxUID = "OB", getattr(pydicom.uid, syntax)
+    else:
+        film.compress(getattr(pydicom.uid, syntax))
+    film.save_as(tmp_path / "a.dcm", enforce_file_format=True)
+    assert (
+        np.abs(np.asarray(read_film(tmp_path / "a.dcm")) - (255 - ramp / ramp.max() * 255)).max()
+        < 1
+    )
+
+
+def test_lookup_tables_are_applied_in_the_standards_order(tmp_path):
+    def table(values, first):
+        lut = pydicom.Dataset()
+        lut.add_new("LUTDescriptor", "US", [len(values), first, 16])
+        lut.add_new("LUTData", "US", values)
+        return [lut]
+
+    luts = {
+        "ModalityLUTSequence": table([12, 10, 11], 0),
+        "VOILUTSequence": table([0, 13107, 65535], 10),
+    }
+    assert grey(save_dicom(tmp_path / "a", [0, 1, 2], "MONOCHROME1", **luts)) == [0, 255, 204]
+
+
+def test_a_sigmoid_window_and_the_first_of_several_are_used(tmp_path):
+    window = {"WindowCenter": [1000, 5], "WindowWidth": [400, 5], "VOILUTFunction": "SIGMOID"}
+    assert grey(
+        save_dicom(tmp_path / "a", [900, 1000, 1100], "MONOCHROME2", **window)
+    ) == pytest.approx([69, 128, 186], abs=1)
+
+
+def test_a_real_film_of_a_leg_is_refused_by_its_body_part(shared):
+    with pytest.raises(BadInputError, match="EXTREMITY"):
+        read_film(shared / "cxr/dicom/RG3_J2KI.dcm")

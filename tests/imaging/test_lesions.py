@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.imaging.lesions import label_lesions, measure_lesions
+from overread.imaging.lesions import measure_lesions
 from overread.imaging.volume import Volume
 
 
 def measure(mask, values=None, spacing=(2, 3, 5)):
     values = np.ones(mask.shape) if values is None else values
-    return measure_lesions(Volume(values, np.diag([*spacing, 1.0])), label_lesions(mask))
+    return measure_lesions(Volume(values, np.diag([*spacing, 1.0])), np.argwhere(mask))
 
 
 def test_voxels_that_touch_at_a_corner_are_one_lesion_and_the_largest_comes_first():

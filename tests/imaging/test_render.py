@@ -9,7 +9,8 @@ from overread.demo.petct_phantom import Sphere, write_autopet
 from overread.imaging.legend import AREA, COLOUR_BAR, ORIGIN
 from overread.imaging.render import MARK_COLOUR, render
 from overread.imaging.view import View
-from overread.sources.petct_nifti import PetCtNifti
+from overread.sources.memo import Memo
+from overread.sources.petct.nifti import PetCtNifti
 
 # On the patient's left, forward of the middle, and high in the chest.
 LESION = Sphere((82, -30, 210), 44, 12)
@@ -20,7 +21,7 @@ SCAN_AREA = np.s_[ORIGIN[1] : ORIGIN[1] + AREA, ORIGIN[0] : ORIGIN[0] + AREA]
 def scan(tmp_path_factory):
     (folder,) = write_autopet(tmp_path_factory.mktemp("render"), [[LESION]])
     source = PetCtNifti(kind="petct-nifti", path=folder)
-    return source.open_scan(source.list_studies().entries[0].files)
+    return source.open_scan(source.list_studies(Memo()).entries[0])
 
 
 def outlined(scan, plane="axial"):

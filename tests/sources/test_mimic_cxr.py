@@ -1,11 +1,15 @@
 """On a made-up tree in MIMIC-CXR-JPG's layout."""
 
 import gzip
+import shutil
 
 import pytest
 
 from overread.demo.film_phantom import FilmPhantom, draw_film
 from overread.errors import UsageError
+from overread.sources.memo import Memo
+from overread.sources.mimic.source import MimicCxr
+from tests.imaging.test_film import save_dicom
 from tests.support import ORACLE, ingested, run_until, source_text
 
 LABELS = (
@@ -26,7 +30,9 @@ STUDIES = [
 
 def write_tree(root, zipped=True):
     tables = {
-        "metadata": ["dicom_id,subject_id,study_id,PerformedProcedureStepDescription,ViewPosition"],
+        "metadata": [
+            "dicom_id,subject_id,study_id,PerformedProcedureStepDescription,ViewPosition,StudyDate"
+        ],
         "split": ["dicom_id,study_id,subject_id,split"],
         "chexpert": [f"subject_id,study_id,{LABELS}"],
     }
@@ -37,7 +43,9 @@ def write_tree(root, zipped=True):
         for number, position in enumerate(positions):
             image = f"{study}-0000000{number}-aaaaaaaa-bbbbbbbb-cccccccc"
             draw_film(FilmPhantom(position), seed=study + number).save(folder / f"{image}.jpg")
-            tables["metadata"].append(f'{image},{patient},{study},"CHEST (PA, LAT)",{position}')
+            tables["metadata"].append(
+                f'{image},{patient},{study},"CHEST (PA, LAT)",{position},21800506'
+            )
             tables["split"].append(f"{image},{study},{patient},{split}")
         if labels:
             cells = (f"{labels[name]:.1f}" if name in labels else "" for name in LABELS.split(","))
@@ -105,9 +113,115 @@ def test_a_partial_download_falls_back_to_the_films_that_are_there(tmp_path):
     assert [row["kind"] for row in rejects] == ["missing", "missing"]
 
 
-def test_without_the_split_table_all_must_be_asked_for(tmp_path):
+def test_without_the_split_table_every_study_is_used_and_the_user_is_told(tmp_path):
     root = write_tree(tmp_path / "m")
-    (root / "mimic-cxr-2.0.0-split.csv.gz").unlink()
-    with pytest.raises(UsageError, match=r"has no mimic-cxr-2\.0\.0-split"):
+    (root / "mimic-cxr-2.0.0-split.csv.gz").rename(tmp_path / "split.csv.gz")
+    assert "no split table" in MimicCxr(kind="mimic-cxr", path=root).list_studies(Memo()).notices[1]
+    assert len(ingested(tmp_path, "mimic-cxr", root)[0]) == 7
+
+
+@pytest.mark.parametrize(
+    ("policy", "pneumonia", "fracture"),
+    [
+        ('uncertain = "present"', "present", None),
+        ('uncertain = "absent"\nblank = "absent"', "absent", "absent"),
+    ],
+)
+def test_the_config_says_what_uncertain_and_blank_mean(tmp_path, policy, pneumonia, fracture):
+    root = write_tree(tmp_path / "m")
+    next(root.glob("*chexpert*")).rename(root / "mimic-cxr-2.0.0-negbio.csv.gz")
+    with pytest.raises(UsageError, match="chexpert"):
         ingested(tmp_path, "mimic-cxr", root)
-    assert len(ingested(tmp_path, "mimic-cxr", root, 'split = "all"')[0]) == 7
+    studies, _ = ingested(tmp_path, "mimic-cxr", root, f'labels = "negbio"\n{policy}')
+    assert (
+        states(studies["50000007"])["pneumonia"],
+        states(studies["50000007"]).get("fracture"),
+    ) == (pneumonia, fracture)
+    assert states(studies["50000005"]) == {}
+
+
+def test_blank_view_positions_are_counted(tmp_path):
+    notices = MimicCxr(kind="mimic-cxr", path=write_tree(tmp_path)).list_studies(Memo()).notices
+    assert "1 films have a blank view position" in notices
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_the_dicom_release_has_its_positions_in_headers_and_its_reports_beside_them(
+    tmp_path, zipped
+):
+    root, texts = tmp_path / "m", tmp_path / "texts"
+    films = [
+        (1, "a", "LL", "CHEST"),
+        (1, "b", "PA", "CHEST"),
+        (2, "c", "", "PORT CHEST"),
+        (3, "d", "AP", "EXTREMITY"),
+    ]
+    for study, image, position, part in films:
+        (root / f"files/p10/p10000001/s{study}").mkdir(parents=True, exist_ok=True)
+        save_dicom(
+            root / f"files/p10/p10000001/s{study}/{image}.dcm",
+            [0, 9],
+            "MONOCHROME2",
+            ViewPosition=position,
+            BodyPartExamined=part,
+        )
+    (root / "cxr-record-list.csv").write_text(
+        "subject_id,study_id,dicom_id\n" + "".join(f"10000001,{s},{i}\n" for s, i, *_ in films)
+    )
+    folder = (texts if zipped else root) / "files/p10/p10000001"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "s1.txt").write_text(
+        " FINAL REPORT\n INDICATION: Pneumonia?\n\n FINDINGS: No\n effusion."
+    )
+    (folder / "s2.txt").write_text(" The heart is large.")
+    if zipped:
+        shutil.make_archive(root / "mimic-cxr-reports", "zip", texts)
+    studies, (reject,) = ingested(tmp_path, "mimic-cxr", root)
+    assert studies["1"].subjects == {
+        "study": {"projection": "pa"},
+        "report": {"findings": "No effusion."},
+    }
+    assert studies["2"].subjects == {
+        "study": {"projection": "unknown"},
+        "report": {"body": "The heart is large."},
+    }
+    assert "EXTREMITY" in reject["reason"]
+
+
+def test_three_admissions_make_one_study_with_sex_age_and_race(tmp_path):
+    (tmp_path / "iv/hosp").mkdir(parents=True)
+    (tmp_path / "iv/hosp/patients.csv").write_text(
+        "subject_id,gender,anchor_age,anchor_year\n11000002,F,50,2176\n11000003,M,91,2180\n"
+    )
+    (tmp_path / "iv/hosp/admissions.csv").write_text(
+        "subject_id,race\n11000002,UNKNOWN\n11000002,BLACK/AFRICAN AMERICAN\n11000002,UNKNOWN\n11000003,WHITE - RUSSIAN\n11000003,ASIAN\n"
+    )
+    run = run_until(
+        "ingest",
+        tmp_path,
+        source_text("mimic-cxr", write_tree(tmp_path / "m"), 'mimic_iv = "iv"') + ORACLE,
+    )
+    people = [
+        (row["sex"], row["age_years"], row["race"])
+        for row in run.read("ingest", "studies").to_pylist()
+    ]
+    assert (
+        people
+        == [(None,) * 3] * 2 + [("female", 54, "black"), ("male", 91, None)] + [(None,) * 3] * 2
+    )
+
+
+def test_ms_cxr_boxes_choose_their_film_and_fit_a_resized_copy(tmp_path):
+    (tmp_path / "boxes.csv").write_text(
+        "dicom_id,category_name,label_text,x,y,w,h,image_width,image_height\n"
+        '50000001-00000001-aaaaaaaa-bbbbbbbb-cccccccc,Lung Opacity,"left, low",1500,1800,600,300,3000,3000\n'
+        "50000002-00000000-aaaaaaaa-bbbbbbbb-cccccccc,Edema,all,1,1,600,300,2500,3000\n"
+    )
+    studies, (reject,) = ingested(
+        tmp_path, "mimic-cxr", write_tree(tmp_path / "m"), 'ms_cxr = "boxes.csv"'
+    )
+    assert studies["50000001"].facts == {"projection": "ap", "overall": "abnormal"}
+    assert studies["50000001"].parts("box") == {
+        "1": {"finding": "lung_opacity", "corners": [0.5, 0.6, 0.7, 0.7]}
+    }
+    assert "is not the shape" in reject["reason"]

@@ -36,7 +36,10 @@ def test_labels_and_boxes_become_facts_whatever_the_copys_size(root):
     assert study.parts("box") == {
         "1": {"finding": "lung_opacity", "corners": [0.25, 0.5, 0.375, 0.75]}
     }
-    assert (study.patient_id, study.facts) == ("s:6", {"projection": "ap", "overall": "abnormal"})
+    assert (study.patient_id, study.facts) == (
+        "s:6",
+        {"projection": "ap", "overall": "abnormal", "sex": "female", "age": 46},
+    )
     assert studies["00000001_000"].facts["overall"] == "normal"
     assert (len(studies), rejects) == (12, [])
 

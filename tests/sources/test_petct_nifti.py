@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from overread.errors import BadInputError
-from overread.sources.petct_nifti import assign_roles
+from overread.sources.petct.layouts import assign_roles
 from tests.support import ORACLE, ingested, run_until, save_nifti, small_study, source_text
 
 
@@ -131,3 +131,96 @@ def test_real_lesions_agree_with_the_reference_and_give_no_side_or_count(shared,
         "suv_max",
         "diameter",
     }
+
+
+@pytest.mark.parametrize(
+    ("names", "extra", "study", "patient", "tracer"),
+    [
+        (
+            (
+                "imagesTr/psma_a1_2019-01_0001",
+                "imagesTr/psma_a1_2019-01_0000",
+                "labelsTr/psma_a1_2019-01",
+            ),
+            "",
+            "psma_a1_2019-01",
+            "a1",
+            "psma",
+        ),
+        (
+            ("imagesTr/c_0000", "imagesTr/c_0001", "labelsTr/c"),
+            "tracer = '18F-FDG'",
+            "c",
+            "c",
+            "fdg",
+        ),
+        (
+            ("imagesTr/CHUM-001__PT", "imagesTr/CHUM-001__CT", "labelsTr/CHUM-001"),
+            "",
+            "CHUM-001",
+            "CHUM-001",
+            "fdg",
+        ),
+        (
+            ("CHUM-001/CHUM-001__PT", "CHUM-001/CHUM-001__CT", "CHUM-001/CHUM-001"),
+            "",
+            "CHUM-001",
+            "CHUM-001",
+            "fdg",
+        ),
+        (
+            ("nii/CHGJ029/CHGJ029_pt", "nii/CHGJ029/CHGJ029_ct", "nii/CHGJ029/CHGJ029_ct_gtvt"),
+            "",
+            "nii/CHGJ029",
+            "CHGJ029",
+            "fdg",
+        ),
+        (
+            ("u/[7]-t1_x", "k/t1/[7]", "m/[7]-t1"),
+            "pet = 'u/{patient}-{study}_*.nii.gz'\nct = 'k/{study}/{patient}.nii.gz'\nmask = 'm/{patient}-{study}.nii.gz'",
+            "[7]/t1",
+            "[7]",
+            None,
+        ),
+    ],
+    ids=["autoPET III", "PET first", "HECKTOR 2022", "HECKTOR 2025", "HECKTOR 2020", "patterns"],
+)
+def test_each_layout_gives_the_same_study(tmp_path, names, extra, study, patient, tracer):
+    studies, rejects = read(
+        small_study(tmp_path / "root", names=[f"{name}.nii.gz" for name in names]), extra
+    )
+    assert (list(studies), rejects) == ([study], [])
+    found = studies[study]
+    assert (found.patient_id, found.facts.get("tracer"), found.facts["ct"]) == (
+        f"s:{patient}",
+        tracer,
+        "present",
+    )
+    assert found.parts("lesion")["1"]["suv_max"] == 8
+    assert ("lesion_count" in found.facts) == (tracer == "psma")
+
+
+def test_a_table_adds_reviewed_facts_and_converts_becquerels(tmp_path):
+    small_study(tmp_path / "root/a", suv=40_000), small_study(tmp_path / "root/b", suv=8)
+    (tmp_path / "t.csv").write_text(
+        "Study;Patient;Tracer;Site;Stage;Report;SUV factor\na;ann;Ga-68 PSMA-11;prostate;T2;IMPRESSION: Avid.;0,0002\nz\n"
+    )
+    studies, rejects = read(tmp_path / "root", 'table = "t.csv"\nunits = "Bq/ml"')
+    (found,) = studies.values()
+    assert found.facts.items() >= {"tracer": "psma", "site": "prostate", "stage": "T2"}.items()
+    assert (found.patient_id, found.subjects["report"]) == ("s:ann", {"impression": "Avid."})
+    assert found.parts("lesion")["1"]["suv_max"] == pytest.approx(8)
+    assert [row["reason"][:19] for row in rejects] == ["is in Bq/ml; give i", "line 3: there is no"]
+
+
+def test_organ_masks_in_a_studys_folder_are_measured_and_are_no_study(tmp_path):
+    folder, liver = small_study(tmp_path / "root/a"), np.zeros((20, 20, 20))
+    liver[10:15, 10:15, :4] = 1
+    save_nifti(folder / "segmentations/liver.nii.gz", liver)
+    save_nifti(folder / "segmentations/spleen.nii.gz", 0 * liver)
+    studies, rejects = read(folder.parent)
+    assert (list(studies), list(studies["a"].parts("organ")), rejects) == (["a"], ["liver"], [])
+    organ = studies["a"].parts("organ")["liver"]
+    assert (organ["volume"], organ["mean_density"], organ["suv_mean"]) == pytest.approx(
+        (6.4, 40, 0.8)
+    )

@@ -70,3 +70,12 @@ models:
       - {name: rate, description: "`n_errors / n_at_risk`; null where nothing was at risk."}
       - *low
       - *high
+
+  - name: duplicate_images
+    description: >
+      One row a study whose film or PET has the very pixels of another's, in any source. Both are
+      scored, so remove one or leave its patient out.
+    columns:
+      - {name: study_id, description: The study.}
+      - {name: patient_id, description: Its patient.}
+      - {name: duplicate_of, description: "The first study, by id, with the same pixels."}

@@ -55,6 +55,9 @@ def _parser() -> argparse.ArgumentParser:
     demo = command("demo", "draw phantom scans and score them with a small model", project=False)
     demo.add_argument("folder", metavar="DIR", nargs="?", type=Path, default=Path("overread-demo"))
 
+    init = command("init", "recognise the layouts under some folders and write a config")
+    init.add_argument("paths", metavar="PATH", nargs="+", type=Path)
+
     run = command("run", "do one whole run and print its rates")
     for each in (demo, run):
         each.add_argument(
@@ -72,10 +75,15 @@ def _parser() -> argparse.ArgumentParser:
     view.add_argument("identifier", metavar="ID", help="a view_id or item_id, or the start of one")
     view.add_argument("--png", metavar="FILE", type=Path, help="write the picture")
 
-    inspect = command("inspect", "show what is read from a film, volume or study", project=False)
+    inspect = command("inspect", "show what is read from a film, series or study", project=False)
     inspect.add_argument("path", metavar="PATH", type=Path)
+    inspect.add_argument("--mask", metavar="FILE", type=Path, help="NIfTI, RTSTRUCT or DICOM SEG")
     inspect.add_argument(
-        "--mask", metavar="FILE", type=Path, help="a NIfTI mask of a PET's lesions"
+        "--roi",
+        dest="rois",
+        metavar="NAME",
+        action="append",
+        help="a region to use; * is a wildcard",
     )
     inspect.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
     inspect.add_argument("--png", metavar="FILE", type=Path, help="write what a model would see")

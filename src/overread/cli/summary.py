@@ -82,6 +82,8 @@ def _warnings(store: Store, pooled: list[Row]) -> Iterator[str]:
         store, "select source, kind, count(*) as n from rejects group by all order by all"
     ):
         yield f"{row['source']}: {row['n']:,} {row['kind']}; see the table 'rejects'"
+    if count := len(rows(store, "from duplicate_images")):
+        yield f"{count:,} studies repeat another's image; see the table 'duplicate_images'"
     for row in pooled:
         if row["n_unanswered"]:
             yield f"{row['model']}: {row['n_unanswered']:,} unanswered items are in no rate"

@@ -1,6 +1,5 @@
 """Reading a radiograph as it is meant to be seen: 8-bit grey, bones white."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -8,19 +7,20 @@ import pydicom
 from PIL import Image, ImageOps, UnidentifiedImageError
 from pydicom import pixels
 
+from overread import limits
 from overread.errors import BadInputError, one_line
+from overread.imaging.dicom.files import frame_count, is_dicom, read_dicom, stored_pixels
 from overread.imaging.volume import Array
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".dcm")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".dcm", ".dicom", ".tif", ".tiff", ".bmp", ".jp2")
 _RADIOGRAPHS = ("CR", "DX", "RG", "OT")
 _CHEST_PARTS = ("CHEST", "THORAX", "LUNG", "RIB", "HEART", "CXR")
 
 
 def read_film(path: Path, *, chest_only: bool = True) -> Image.Image:
     try:
-        with path.open("rb") as file:
-            is_dicom = file.read(132)[128:] == b"DICM" or path.suffix.lower() == ".dcm"
-        film = _read_dicom(path, chest_only) if is_dicom else _read_picture(path)
+        limits.check_file(path)
+        film = _read_dicom(path, chest_only) if is_dicom(path) else _read_picture(path)
     except BadInputError:
         raise
     except UnidentifiedImageError:
@@ -37,41 +37,53 @@ def read_film(path: Path, *, chest_only: bool = True) -> Image.Image:
 
 def _read_picture(path: Path) -> Image.Image:
     with Image.open(path) as opened:
+        limits.check_count(path, opened.width * opened.height, limits.MAX_FILM_PIXELS)
         opened.verify()  # decoding alone skips a PNG's checksums
-    with Image.open(path) as opened:
-        image = ImageOps.exif_transpose(opened)
+    with Image.open(path) as image:
+        image.load()
+        # Asking a PNG for its EXIF is slow, and few films have any.
+        if "exif" in image.info:
+            ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I") or image.mode == "F":
         # Pillow's own conversion clips at 255, and 12-bit data seldom says that it is.
         values = np.asarray(image, dtype=np.float32)
         return _to_grey(values, values.min(), values.max())
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
-    return image.convert("L")
+    return image if image.mode == "L" else image.convert("L")
 
 
 def _read_dicom(path: Path, chest_only: bool) -> Image.Image:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="pydicom")
-        header = pydicom.dcmread(path)
-        _check_is_film(path, header, chest_only)
-        stored = header.pixel_array
-    if header.get("SamplesPerPixel", 1) == 3:
-        return Image.fromarray(stored).convert("L")
-    values, low, high = _apply_voi(pixels.apply_modality_lut(stored, header), header)
-    film = _to_grey(values, low, high)
+    header = read_dicom(path)
+    _check_is_film(path, header, chest_only)
+    stored = stored_pixels(path, header, limits.MAX_FILM_PIXELS)[0]
+    if header.PhotometricInterpretation == "PALETTE COLOR":
+        stored = pixels.apply_color_lut(stored, header)
+    if stored.ndim == 3:
+        luminance = stored[..., :3] @ np.array([0.299, 0.587, 0.114])
+        return _to_grey(luminance, 0, 255 if stored.dtype == np.uint8 else luminance.max())
+    # A film has far more pixels than levels, so the standard's steps are applied to the levels.
+    darkest = int(stored.min())
+    limits.check_count(path, int(stored.max()) - darkest, limits.MAX_FILM_PIXELS)
+    levels = np.arange(darkest, int(stored.max()) + 1, dtype=stored.dtype)
+    values, low, high = _apply_voi(pixels.apply_modality_lut(levels, header), header)
+    greys = np.asarray(_to_grey(values[None], low, high))[0]
+    film = Image.fromarray(greys.take(np.subtract(stored, darkest, dtype=np.int32)))
     if header.PhotometricInterpretation == "MONOCHROME1":
         film = ImageOps.invert(film)
     spacing = header.get("PixelSpacing") or header.get("ImagerPixelSpacing")
     if spacing and min(spacing) > 0 and spacing[0] != spacing[1]:
-        film = film.resize((film.width, round(film.height * spacing[0] / spacing[1])))
+        height = round(film.height * spacing[0] / spacing[1])
+        limits.check_count(path, film.width * height, limits.MAX_FILM_PIXELS)
+        film = film.resize((film.width, height))
     return film
 
 
 def _check_is_film(path: Path, header: pydicom.Dataset, chest_only: bool) -> None:
     modality = header.get("Modality")
-    if (modality and modality not in _RADIOGRAPHS) or int(header.get("NumberOfFrames") or 1) > 1:
+    if (modality and modality not in _RADIOGRAPHS) or frame_count(header) > 1:
         raise BadInputError(
-            path, f"is not one radiograph (Modality {modality}); give PET and CT as NIfTI"
+            path, f"is not one radiograph (Modality {modality}); remove it from this source"
         )
     part = str(header.get("BodyPartExamined") or "").upper()
     if chest_only and part and not any(word in part for word in _CHEST_PARTS):

@@ -22,25 +22,41 @@ class Lesion:
     hottest_voxel: Array
     widest_slice: int
 
+    def mask(self, pet: Volume) -> Volume:
+        low, high = self.indices.min(axis=0), self.indices.max(axis=0) + 1
+        around = pet.crop(tuple(map(slice, low, high)))
+        inside = np.zeros(around.voxels.shape, dtype=np.uint8)
+        inside[tuple((self.indices - low).T)] = 1
+        return Volume(inside, around.affine)
+
     def span_on_slice(self, index: int) -> Array:
         """The first and last voxel index of its bounding box on one axial slice."""
         on_slice = self.indices[self.indices[:, 2] == index]
         return np.array([on_slice.min(axis=0), on_slice.max(axis=0)])
 
 
-def label_lesions(mask: Array) -> Array:
-    """Number the 26-connected components, largest first."""
-    labels, count = ndimage.label(mask, structure=np.ones((3, 3, 3)))
-    sizes = np.bincount(labels[labels > 0], minlength=count + 1)[1:]
-    rank = np.zeros(count + 1, dtype=np.int32)
-    rank[1 + np.argsort(-sizes, kind="stable")] = np.arange(1, count + 1)
-    return np.asarray(rank[labels])
+def components(indices: Array) -> list[Array]:
+    """The 26-connected components of a set of voxels, largest first, each in row order."""
+    if not len(indices):
+        return []
+    # Sets with an empty slice between them cannot touch, and labelling them apart spares the
+    # space between distant lesions.
+    indices = indices[np.argsort(indices[:, 2], kind="stable")]
+    found = []
+    for run in np.split(indices, np.flatnonzero(np.diff(indices[:, 2]) > 1) + 1):
+        low = run.min(axis=0)
+        mask = np.zeros(run.max(axis=0) - low + 1, dtype=bool)
+        mask[tuple((run - low).T)] = True
+        labels, _ = ndimage.label(mask, structure=np.ones((3, 3, 3)))
+        for label, box in enumerate(ndimage.find_objects(labels), start=1):
+            found.append(np.argwhere(labels[box] == label) + low + [axis.start for axis in box])
+    return sorted(found, key=lambda each: (-len(each), each[0].tolist()))
 
 
-def measure_lesions(pet: Volume, labels: Array) -> list[Lesion]:
+def measure_lesions(pet: Volume, inside: Array) -> list[Lesion]:
+    """The lesions that the voxels with these indices make."""
     lesions = []
-    for number, box in enumerate(ndimage.find_objects(labels), start=1):
-        indices = np.argwhere(labels[box] == number) + [axis.start for axis in box]
+    for number, indices in enumerate(components(inside), start=1):
         values = pet.voxels[tuple(indices.T)].astype(np.float64)
         hottest = indices[values.argmax()]
         widths = {

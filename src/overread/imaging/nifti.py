@@ -1,15 +1,22 @@
 """Reading NIfTI volumes."""
 
 import gzip
+import math
+import re
+from io import BufferedIOBase
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 
+from overread import limits
 from overread.errors import BadInputError, one_line
 from overread.imaging.volume import Array, Volume
 
 SUFFIXES = (".nii", ".nii.gz")
+_LONGEST_HEADER = 540
+_MAX_EXTENSION_BYTES = 16 * limits.MIB
+_CHUNK_BYTES = limits.MIB
 _RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 # The format's readers agree that an unset unit means millimetres.
 _MM_PER_UNIT = {"mm": 1.0, "unknown": 1.0, "meter": 1000.0, "micron": 0.001}
@@ -19,31 +26,69 @@ def is_nifti(path: Path) -> bool:
     return path.name.lower().endswith(SUFFIXES)
 
 
+def stem(path: Path) -> str:
+    return re.sub(r"(?i)\.nii(\.gz)?$", "", path.name)
+
+
 def read_nifti(path: Path) -> Volume:
+    return read_label_map(path)[0]
+
+
+def read_label_map(path: Path) -> tuple[Volume, dict[int, str]]:
+    """A volume, and the names that TotalSegmentator writes for its labels in a header extension."""
     try:
-        image = _load(path)
-        voxels = np.asarray(image.dataobj, dtype=np.float32)
-        affine = _affine(path, image.header)
+        limits.check_file(path)
+        with path.open("rb") as file:
+            is_zipped = file.read(2) == b"\x1f\x8b"
+        with gzip.open(path) if is_zipped else path.open("rb") as file:
+            header = _header(path, file)
+            affine = _affine(path, header)
+            voxels = _voxels(path, file, header)
     except BadInputError:
         raise
     except Exception as error:  # a damaged file fails in gzip, zlib, nibabel or numpy
         raise BadInputError(
             path, f"not a readable NIfTI file ({one_line(error)}); copy or convert it again"
         ) from None
-    if voxels.ndim < 3 or np.prod(voxels.shape[3:]) != 1 or voxels.size == 0:
-        raise BadInputError(path, f"has shape {voxels.shape}, not one 3-D volume; save one frame")
-    return Volume.oriented(voxels.reshape(voxels.shape[:3], order="A"), affine)
+    notes = b"".join(extension.content for extension in header.extensions).decode(errors="replace")
+    labels = re.findall(r'<Label Key="(\d+)"[^>]*>(?:<!\[CDATA\[)?([^<\]]+)', notes)
+    return Volume.oriented(voxels, affine), {int(label): name for label, name in labels}
 
 
-def _load(path: Path) -> nib.Nifti1Image:
-    data = path.read_bytes()
-    # nibabel stops short of gzip's checksum, and would take damaged voxels for real ones.
-    if data.startswith(b"\x1f\x8b"):
-        data = gzip.decompress(data)
-    kind = nib.Nifti2Image if data[4:7] == b"n+2" else nib.Nifti1Image
-    if kind is nib.Nifti1Image and data[344:347] != b"n+1":
+def _header(path: Path, file: BufferedIOBase) -> nib.Nifti1Header:
+    start = file.read(_LONGEST_HEADER)
+    file.seek(0)
+    if start[4:7] != b"n+2" and start[344:347] != b"n+1":
         raise ValueError("it has no NIfTI header")
-    return kind.from_bytes(data)
+    kind = nib.Nifti2Header if start[4:7] == b"n+2" else nib.Nifti1Header
+    bare = kind(start[: kind.sizeof_hdr], check=False)
+    limits.check_bytes(path, bare.get_data_offset(), _MAX_EXTENSION_BYTES)
+    return kind.from_fileobj(file)
+
+
+def _voxels(path: Path, file: BufferedIOBase, header: nib.Nifti1Header) -> Array:
+    shape, dtype = header.get_data_shape(), header.get_data_dtype()
+    if len(shape) < 3 or math.prod(shape[3:]) != 1 or min(shape) < 1 or dtype.kind not in "iuf":
+        raise BadInputError(path, f"has shape {shape}, not one 3-D volume; save one frame")
+    limits.check_count(path, math.prod(shape))
+    limits.check_bytes(path, math.prod(shape) * dtype.itemsize, limits.MAX_IMAGE_BYTES)
+    data = np.empty(math.prod(shape) * dtype.itemsize, dtype=np.uint8)
+    file.seek(header.get_data_offset())
+    for start in range(0, len(data), _CHUNK_BYTES):
+        chunk = data[start : start + _CHUNK_BYTES]
+        if file.readinto(chunk.data) != len(chunk):
+            raise EOFError("it ends before its last voxel")
+    # nibabel stops short of gzip's checksum, and would take damaged voxels for real ones.
+    limits.check_bytes(path, len(file.read(_MAX_EXTENSION_BYTES + 1)), _MAX_EXTENSION_BYTES)
+    voxels = data.view(dtype).reshape(shape[:3], order="F")
+    slope, intercept = header.get_slope_inter()
+    if slope is not None and (slope, intercept or 0) != (1, 0):
+        voxels = np.multiply(voxels, slope, dtype=np.float32)
+        voxels += intercept or 0
+    # Whole numbers stay as they are, since a CT in float32 takes twice the memory.
+    return voxels.astype(
+        np.float32 if voxels.dtype.kind == "f" else dtype.newbyteorder("="), copy=False
+    )
 
 
 def _affine(path: Path, header: nib.Nifti1Header) -> Array:

@@ -1,5 +1,6 @@
 """Where to put a box: round a lesion, or of the same size round normal tissue."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,7 @@ _CLEARANCE_MM = 15
 _TISSUE_SUV = 0.2
 # The customary edge of a focus, as a share of its peak.
 _FOCUS_SHARE = 0.4
-_ATTEMPTS = 200
+_ATTEMPTS = 500
 _MERGE_MM = 10
 
 
@@ -37,30 +38,37 @@ def lesion_box(scan: PetCt, lesion: Lesion) -> Box | None:
     return _box_round(scan, lesion.span_on_slice(lesion.hottest_voxel[2]))
 
 
-def avid_box(scan: PetCt) -> Box | None:
+def normal_uptake(scan: PetCt) -> Array:
+    """The coronal projection of all that is clear of the mask."""
+    projection = scan.pet.voxels.max(axis=1)
+    for z, plane in _planes_near_lesions(scan):
+        projection[:, z] = plane.max(axis=1)
+    return np.asarray(projection)
+
+
+def avid_box(scan: PetCt, normal: Array) -> Box | None:
     """Round the hottest uptake that is well clear of the mask, drawn as a lesion's would be."""
-    suv = scan.pet.voxels
-    outside = np.where(_clear(scan, 0), suv, 0)
-    peak = np.unravel_index(outside.argmax(), suv.shape)
-    if outside[peak] < AVID_SUV:
+    x, z = map(int, np.unravel_index(normal.argmax(), normal.shape))
+    if normal[x, z] < AVID_SUV:
         return None
-    pieces, _ = ndimage.label(suv[..., peak[2]] >= _FOCUS_SHARE * suv[peak])
-    focus = np.argwhere(pieces == pieces[peak[:2]])
-    span = np.array([[*focus.min(axis=0), peak[2]], [*focus.max(axis=0), peak[2]]])
+    plane = scan.pet.voxels[..., z]
+    pieces, _ = ndimage.label(plane >= _FOCUS_SHARE * normal[x, z])
+    focus = np.argwhere(pieces == pieces[x, (plane[x] == normal[x, z]).argmax()])
+    span = np.array([[*focus.min(axis=0), z], [*focus.max(axis=0), z]])
     box = _box_round(scan, span)
-    return box if box and _clear(scan, box.size_mm)[tuple(span.sum(axis=0) // 2)] else None
+    return box if box and _is_clear(scan, span.mean(axis=0), box.size_mm) else None
 
 
 def quiet_box(scan: PetCt, size_mm: float) -> Box | None:
     """On tissue with no avid uptake, well clear of the mask."""
-    suv = scan.pet.voxels
-    places = np.flatnonzero(_clear(scan, size_mm) & (suv > _TISSUE_SUV))
+    low, high = scan.body_box
     reach = _reach(scan, size_mm)
-    for attempt in range(_ATTEMPTS if len(places) else 0):
-        chosen = places[int(draw(len(places), attempt) * len(places))]
-        place = np.array(np.unravel_index(chosen, suv.shape))
-        inside = suv[_around(place[None], reach)]
-        if inside.max() < AVID_SUV and (inside > _TISSUE_SUV).sum() > 0.9 * np.prod(2 * reach + 1):
+    for attempt in range(_ATTEMPTS):
+        shares = np.array([draw(scan.body_box.tolist(), attempt, axis) for axis in range(3)])
+        place = np.rint(low + shares * (high - low)).astype(int)
+        inside = scan.pet.voxels[_around(place[None], reach)]
+        is_tissue = (inside > _TISSUE_SUV).sum() > 0.9 * np.prod(2 * reach + 1)
+        if is_tissue and inside.max() < AVID_SUV and _is_clear(scan, place, size_mm):
             return Box(as_point(scan.pet.to_patient(place)), size_mm)
     return None
 
@@ -82,17 +90,27 @@ def _around(indices: Array, reach: Array) -> tuple[slice, ...]:
     return tuple(map(slice, (indices.min(axis=0) - reach).clip(0), indices.max(axis=0) + reach + 1))
 
 
-def _clear(scan: PetCt, size_mm: float, margin_mm: float = _CLEARANCE_MM) -> Array:
-    """Where a box of this size can be centred and keep its distance from every lesion."""
-    clear = np.ones(scan.pet.voxels.shape, dtype=bool)
-    for lesion in scan.lesions:
-        clear[_around(lesion.indices, _reach(scan, size_mm, margin_mm))] = False
-    return clear
+def _is_clear(scan: PetCt, place: Array, size_mm: float) -> bool:
+    """Whether a box that is centred on an index keeps its distance from every lesion."""
+    reach = _reach(scan, size_mm, _CLEARANCE_MM)
+    return not any(
+        (abs(lesion.indices - place) <= reach).all(axis=1).any() for lesion in scan.lesions
+    )
 
 
-def seen_on_mip(scan: PetCt) -> list[Lesion]:
-    """The lesions that stand out from whatever normal uptake lies before and behind them."""
-    behind = scan.pet.voxels.max(axis=1, where=_clear(scan, 0, _MERGE_MM), initial=0)
+def _planes_near_lesions(scan: PetCt) -> Iterator[tuple[int, Array]]:
+    """The axial slices that a lesion spills into, with its surroundings blanked."""
+    boxes = [_around(lesion.indices, _reach(scan, 0, _CLEARANCE_MM)) for lesion in scan.lesions]
+    for z in range(scan.pet.voxels.shape[2]):
+        if near := [box for box in boxes if box[2].start <= z < box[2].stop]:
+            plane = scan.pet.voxels[..., z].copy(order="K")
+            for box in near:
+                plane[box[:2]] = 0
+            yield z, plane
+
+
+def seen_on_mip(scan: PetCt, behind: Array) -> list[Lesion]:
+    """The lesions that stand out from the normal uptake that lies before and behind them."""
     return [
         lesion
         for lesion in scan.lesions

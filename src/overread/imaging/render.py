@@ -7,11 +7,10 @@ from scipy import ndimage
 from overread.imaging import legend
 from overread.imaging.legend import AREA, ORIGIN, SIZE
 from overread.imaging.petct import PetCt
+from overread.imaging.scan import Scan
 from overread.imaging.section import EDGE_LETTERS, Section, frame
 from overread.imaging.view import View
 from overread.imaging.volume import Array, Volume
-
-Scan = Image.Image | PetCt
 
 # In neither colour map, so that a mark is never taken for uptake.
 MARK_COLOUR = (0, 255, 64)
@@ -41,8 +40,9 @@ def _render_petct(scan: PetCt, view: View) -> Image.Image:
     section = frame(scan, plane, through, box_mm=view.box_mm or 0, whole=view.kind == "mip")
     points = section.points(AREA)
     colours = _colours(scan, view, points)
-    if view.outlined_lesion and scan.labels is not None:
-        inside = scan.labels.sample(points, smooth=False) == view.outlined_lesion
+    if view.outlined_lesion:
+        lesion = scan.lesions[view.outlined_lesion - 1]
+        inside = lesion.mask(scan.pet).sample(points, smooth=False) == 1
         # Outside the lesion, so that it hides none of the lesion's voxels.
         colours[ndimage.binary_dilation(inside, iterations=_MARK_WIDTH) & ~inside] = MARK_COLOUR
     area = Image.fromarray(np.rint(colours).astype(np.uint8))

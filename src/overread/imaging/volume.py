@@ -53,11 +53,22 @@ class Volume:
         inverse = np.linalg.inv(self.affine)
         return np.asarray(np.asarray(points) @ inverse[:3, :3].T + inverse[:3, 3])
 
-    def covers(self, points: ArrayLike) -> Array:
-        indices = self.to_index(points)
+    def covers(self, points: ArrayLike, margin: float = 0) -> Array:
+        """Whether each point lies in a voxel, or within `margin` voxels of one."""
+        shape = np.array(self.voxels.shape)
         return np.asarray(
-            ((indices >= -0.5) & (indices < np.array(self.voxels.shape) - 0.5)).all(-1)
+            (abs(self.to_index(points) - (shape - 1) / 2) <= shape / 2 + margin).all(-1)
         )
+
+    def crop(self, box: tuple[slice, ...]) -> "Volume":
+        affine = self.affine.copy()
+        affine[:3, 3] = self.to_patient([axis.start for axis in box])
+        return Volume(self.voxels[box], affine)
+
+    def thinned(self) -> Array:
+        """About a million voxels, evenly spread: enough to tell what kind of values these are."""
+        step = max(1, round((self.voxels.size / 1e6) ** (1 / 3)))
+        return self.voxels[::step, ::step, ::step]
 
     def sample(self, points: Array, *, smooth: bool = True) -> Array:
         """Values at points of shape (..., 3); NaN outside the volume."""
@@ -70,19 +81,16 @@ class Volume:
         )
         return np.where(self.covers(points), values, np.nan)
 
-    def on_grid_of(self, other: "Volume") -> "Volume":
-        """Nearest-neighbour resampling, for masks."""
-        same_shape = self.voxels.shape == other.voxels.shape
-        if same_shape and np.allclose(self.affine, other.affine, rtol=0, atol=1e-3):
-            return Volume(self.voxels, other.affine)
-        voxels = ndimage.affine_transform(
-            self.voxels,
-            np.linalg.inv(self.affine) @ other.affine,
-            output_shape=other.voxels.shape,
-            order=0,
-            mode="grid-constant",
-        )
-        return Volume(voxels, other.affine)
+
+def occupied(voxels: Array, above: float | None = None) -> tuple[slice, ...] | None:
+    """The box round the voxels that are not zero, or are above a level; None if there are none."""
+    # Projections pass over a large array once, and copy nothing.
+    if above is None:
+        sheet, line = voxels.any(axis=2), voxels.any(axis=(0, 1))
+    else:
+        sheet, line = voxels.max(axis=2) > above, voxels.max(axis=(0, 1)) > above
+    spans = [np.flatnonzero(each) for each in (sheet.any(axis=1), sheet.any(axis=0), line)]
+    return tuple(slice(span[0], span[-1] + 1) for span in spans) if line.any() else None
 
 
 def as_point(values: ArrayLike) -> Point:

@@ -1,32 +1,45 @@
 """Source adapters turn files into studies and typed facts: one module for each layout."""
 
+import json
 from abc import abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator
 
 from overread.errors import BadInputError, UsageError
 from overread.facts import Fact
 from overread.section import ConfigPath, Count, Section
+from overread.sources.memo import Memo
 
 if TYPE_CHECKING:
-    from overread.imaging.render import Scan
+    from overread.imaging.scan import Scan
+
+# Raise it when a change alters what is read from the same files, so that they are read again.
+READER_VERSION = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     """A study as listed, before any image is opened. Its ids lack the source's prefix."""
 
     study: str
     patient: str
-    files: dict[str, str]
+    # Every file that it is read from, by role. It is read again only when one of them changes.
+    files: dict[str, list[str]]
     split: str | None = None
-    # What the source's tables say of it, as JSON values for the adapter's own `read`.
+    # What the source's tables say of it, as JSON values for the adapter's own use.
     details: dict[str, Any] = field(default_factory=dict)
 
+    def as_json(self) -> str:
+        return json.dumps({name: getattr(self, name) for name in self.__dataclass_fields__})
 
-@dataclass(frozen=True)
+    def paths(self, role: str) -> list[Path]:
+        return [Path(path) for path in self.files.get(role, ())]
+
+
+@dataclass(frozen=True, slots=True)
 class Reject:
     path: str
     reason: str
@@ -36,12 +49,21 @@ class Reject:
     def of(cls, error: BadInputError) -> "Reject":
         return cls(error.path, error.reason)
 
+    @classmethod
+    def unopened(cls, error: OSError) -> "Reject":
+        reason = f"cannot be opened ({error.strerror}); check the file and its permissions"
+        return cls(str(error.filename), reason)
+
 
 @dataclass
 class Listing:
     entries: list[Entry] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+
+    def count(self, number: int, what: str) -> None:
+        if number:
+            self.notices.append(f"{number:,} {what}")
 
 
 class Source(Section):
@@ -50,34 +72,45 @@ class Source(Section):
     modality: ClassVar[str]
     # What the folder should hold, for the error when it holds nothing.
     layout: ClassVar[str]
+    # Keys worth setting, as lines that `overread init` writes commented out.
+    hints: ClassVar[tuple[str, ...]] = ()
 
     kind: str
     path: ConfigPath
     limit: Count | None = None
     split: str | None = None
+    patients: ConfigPath | tuple[Annotated[str, BeforeValidator(str)], ...] | None = None
     restricted: bool = True
 
-    @abstractmethod
-    def list_studies(self) -> Listing:
-        """Every study, of every split. Raises BadInputError if the source's tables are unusable."""
+    @classmethod
+    def recognises(cls, folder: Path, files: list[Path]) -> bool:
+        """For `overread init`: whether a folder with these files directly in it is of this kind."""
+        return False
 
     @abstractmethod
-    def read_facts(self, entry: Entry) -> list[Fact]:
-        """Open a study's images and say what is known. Raises BadInputError to reject it."""
+    def list_studies(self, memo: Memo) -> Listing:
+        """Every study, of every split. Raises BadInputError if the source's tables are unusable.
+
+        A file that must be opened to be listed is read through `memo`.
+        """
 
     @abstractmethod
-    def open_scan(self, files: Mapping[str, str]) -> "Scan":
-        """The pixels, for rendering."""
+    def open_scan(self, entry: Entry) -> "Scan":
+        """A study's pixels. Raises BadInputError to reject it."""
+
+    @abstractmethod
+    def read_facts(self, entry: Entry, scan: Any) -> list[Fact]:
+        """What is known of a study, given what `open_scan` returned."""
 
     def check(self) -> None:
         """Refuse a folder that cannot be right, without listing it all."""
         if not self.path.is_dir():
             cause = "is not a folder" if self.path.exists() else "does not exist"
             raise UsageError(f"{self.path} {cause}; set 'path' to a folder with {self.layout}")
-        if not any(visible(path) for path in self.path.iterdir()):
+        if not any(visible(path.name) for path in self.path.iterdir()):
             raise UsageError(f"{self.path} is empty; it should hold {self.layout}")
 
 
-def visible(path: Path) -> bool:
+def visible(name: str) -> bool:
     """False for what archivers, editors and file browsers leave behind."""
-    return not path.name.startswith((".", "~$", "__MACOSX"))
+    return not name.startswith((".", "~$", "__MACOSX"))

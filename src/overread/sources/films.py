@@ -1,6 +1,5 @@
 """What the chest X-ray layouts share."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
@@ -9,33 +8,52 @@ from PIL import Image
 from overread.errors import BadInputError
 from overread.facts import STUDY, Fact
 from overread.imaging.film import SUFFIXES, read_film
-from overread.sources import Entry, Reject, Source
+from overread.language.sections import sections
+from overread.sources import Entry, Listing, Reject, Source
+from overread.sources.sheets import SheetRow, column_key
 from overread.sources.walk import walk
 
-_PROJECTIONS = {"PA": "pa", "AP": "ap", "LL": "lateral", "RL": "lateral", "LATERAL": "lateral"}
+# The best first. A study has one report, so it is shown as its one best film.
+PROJECTIONS = ("pa", "ap", "frontal", "lateral", "unknown")
+_SPELLINGS = {
+    "ll": "lateral",
+    "rl": "lateral",
+    "lat": "lateral",
+    "posteroanterior": "pa",
+    "anteroposterior": "ap",
+}
+_SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
 
 
 class FilmSource(Source):
-    """An entry's details hold `projection`, `findings` (state by name), `normal` and `boxes`."""
+    """An entry's details hold `projection`, `normal` and `findings` (a state by name).
+
+    They may hold `boxes` with `boxes_aspect`, `report` (text by section), `sex`, `age` and `race`.
+    """
 
     modality: ClassVar[str] = "cxr"
 
-    def open_scan(self, files: Mapping[str, str]) -> Image.Image:
-        return read_film(Path(files["film"]))
+    def open_scan(self, entry: Entry) -> Image.Image:
+        return read_film(entry.paths("film")[0])
 
-    def read_facts(self, entry: Entry) -> list[Fact]:
-        film = self.open_scan(entry.files)
+    def read_facts(self, entry: Entry, scan: Image.Image) -> list[Fact]:
         details = entry.details
         facts = [Fact(STUDY, "projection", details["projection"], "table")]
         if details["normal"] is not None:
-            overall = "normal" if details["normal"] else "abnormal"
-            facts.append(Fact(STUDY, "overall", overall, "table"))
+            facts.append(
+                Fact(STUDY, "overall", "normal" if details["normal"] else "abnormal", "table")
+            )
         for finding, state in details["findings"].items():
             facts.append(Fact(f"finding:{finding}", "state", state, "table"))
+        for name, unit in (("sex", None), ("age", "years"), ("race", None)):
+            if details.get(name) is not None:
+                facts.append(Fact(STUDY, name, details[name], "table", unit))
+        for name, text in details.get("report", {}).items():
+            facts.append(Fact("report", name, text, "report"))
         boxes = details.get("boxes", ())
-        if boxes and abs(film.width / film.height - details["boxes_aspect"]) > 0.02:
+        if boxes and abs(scan.width / scan.height - details["boxes_aspect"]) > 0.02:
             raise BadInputError(
-                entry.files["film"],
+                entry.files["film"][0],
                 "is not the shape that its boxes were drawn on; use an uncropped copy",
             )
         for number, (finding, corners) in enumerate(boxes, start=1):
@@ -44,28 +62,78 @@ class FilmSource(Source):
         return facts
 
 
+def report_facts(text: str) -> list[Fact]:
+    return [Fact("report", name, words, "report") for name, words in sections(text).items()]
+
+
 def projection(view_position: str) -> str:
     """Oblique, decubitus and blank positions are `unknown`, and give no statement."""
-    return _PROJECTIONS.get(view_position.upper(), "unknown")
+    key = column_key(view_position)
+    return key if key in PROJECTIONS else _SPELLINGS.get(key, "unknown")
 
 
-def index_films(root: Path, rejects: list[Reject]) -> dict[str, Path]:
+def sex(text: str) -> str | None:
+    return _SEXES.get(text.lower())
+
+
+def age(row: SheetRow, column: str) -> float | None:
+    """In years. NIH's first release writes 058Y, and has a few patients of 400."""
+    text = row.get(column).upper().removesuffix("Y")
+    if not text or text.endswith(("M", "W", "D")):
+        return None
+    years = SheetRow(row.path, row.line, {column: text}).number(column)
+    return years if 0 <= years < 120 else None
+
+
+def box_corners(
+    row: SheetRow, columns: tuple[str, ...], width: float, height: float
+) -> list[float]:
+    """A box of x, y, width and height in pixels, as shares of the film."""
+    x, y, across, down = map(row.number, columns)
+    if min(across, down, width, height) > 0:
+        corners = [x / width, y / height, (x + across) / width, (y + down) / height]
+        if min(corners) >= -0.01 and max(corners) <= 1.01:
+            return [round(share, 4) for share in corners]
+    raise row.problem(f"the box is not on a film of {width:g} x {height:g} pixels; correct it")
+
+
+def index_films(root: Path, rejects: list[Reject]) -> dict[str, str]:
     """Each image under a folder, by its lower-case name without the ending."""
-    films: dict[str, Path] = {}
+    films: dict[str, str] = {}
     for _, files in walk(root, rejects):
         for path in files:
-            if path.suffix.lower() not in SUFFIXES:
+            if not path.name.lower().endswith(SUFFIXES):
                 continue
-            first = films.setdefault(path.stem.lower(), path)
-            if first != path:
+            first = films.setdefault(film_key(path.name), str(path))
+            # MIMIC's two releases can share a tree, with each film as DICOM and as JPEG.
+            if first != str(path) and Path(first).parent != path.parent:
                 reason = f"has the same name as {first}, which is used instead; remove one"
                 rejects.append(Reject(str(path), reason, "unlisted"))
     return films
 
 
-def missing_film(path: Path, table: Path) -> Reject:
+def film_key(name: str) -> str:
+    name = name.lower()
+    while name.endswith(SUFFIXES):
+        name = name.rsplit(".", 1)[0]
+    return name
+
+
+def missing_film(path: object, table: Path) -> Reject:
     return Reject(str(path), f"is listed in {table.name} but not on disk; download it", "missing")
 
 
-def unlisted_film(path: Path, table: Path) -> Reject:
-    return Reject(str(path), f"has no usable row in {table.name}; add one", "unlisted")
+def unlisted_film(path: object, table: str) -> Reject:
+    return Reject(str(path), f"has no usable row in {table}; add one", "unlisted")
+
+
+def count_silent_studies(listing: Listing, cure: str = "") -> None:
+    details = [entry.details for entry in listing.entries]
+    listing.count(
+        sum(each["projection"] == "unknown" for each in details),
+        f"studies have no film of known projection, and give no statement{cure}",
+    )
+    listing.count(
+        sum(not each["findings"] for each in details),
+        "studies have no labels, and give no finding statement",
+    )

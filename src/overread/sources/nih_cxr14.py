@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
 from overread.errors import BadInputError, suggest
-from overread.sources import Entry, Listing, Reject
-from overread.sources.films import FilmSource, index_films, missing_film, projection, unlisted_film
+from overread.sources import Entry, Listing, Reject, films
+from overread.sources.films import FilmSource, film_key
+from overread.sources.memo import Memo
 from overread.sources.sheets import SheetRow, column_key, read_sheet, read_text
-from overread.sources.walk import find_table
+from overread.sources.walk import find_table, need_table
 
 _FINDINGS = {
     "atelectasis": "atelectasis",
@@ -29,6 +29,7 @@ _FINDINGS = {
     "pneumonia": "pneumonia",
     "pneumothorax": "pneumothorax",
 }
+_COLUMNS = ("Image Index", "Finding Labels", "Patient ID", "View Position")
 _SPLIT_LISTS = {"train": "train_val_list.txt", "test": "test_list.txt"}
 # Boxes refer to the 1024-pixel release, whatever the size of the copy or of the original.
 _BOX_FRAME = 1024
@@ -40,25 +41,23 @@ class NihCxr14(FilmSource):
 
     restricted: bool = False
 
-    def list_studies(self) -> Listing:
+    @classmethod
+    def recognises(cls, folder: Path, files: list[Path]) -> bool:
+        return any(path.name.lower().startswith("data_entry") for path in files)
+
+    def list_studies(self, memo: Memo) -> Listing:
         listing = Listing()
-        table = find_table(
-            self.path,
-            "data_entry_2017_v2020.csv",
-            "data_entry*.csv",
-            required="Data_Entry_2017_v2020.csv",
+        table = need_table(
+            self.path, "Data_Entry_2017_v2020.csv", "data_entry_2017_v2020.csv", "data_entry*.csv"
         )
-        assert table is not None
-        films = index_films(self.path, listing.rejects)
+        on_disk = films.index_films(self.path, listing.rejects)
         boxes = self._read_boxes(listing.rejects)
         splits = self._read_splits()
         entries: dict[str, Entry | None] = {}
-        for row in read_sheet(
-            table, ("Image Index", "Finding Labels", "Patient ID", "View Position")
-        ):
-            name = _stem(row["Image Index"])
+        for row in read_sheet(table, _COLUMNS, ("Patient Age", "Patient Gender", "Patient Sex")):
+            name = film_key(row["Image Index"])
             try:
-                entry = _entry(row, films.get(name), boxes[name])
+                entry = _entry(row, on_disk.get(name, ""), splits.get(name), boxes.get(name, []))
                 if entries.setdefault(name, entry) != entry:
                     raise row.problem(
                         f"{row['Image Index']} has another row that differs; keep one"
@@ -67,18 +66,17 @@ class NihCxr14(FilmSource):
                 entries[name] = None
                 listing.rejects.append(Reject.of(error))
                 continue
-            if name not in films:
+            if name not in on_disk:
                 listing.rejects.append(
-                    missing_film(self.path / "images" / row["Image Index"], table)
+                    films.missing_film(self.path / "images" / row["Image Index"], table)
                 )
-        listing.entries = [
-            replace(entry, split=splits.get(name))
-            for name, entry in entries.items()
-            if entry and name in films
-        ]
+        listing.entries = [entry for name, entry in entries.items() if entry and name in on_disk]
         listing.rejects += [
-            unlisted_film(films[name], table) for name in films if name not in entries
+            films.unlisted_film(on_disk[name], table.name)
+            for name in on_disk
+            if name not in entries
         ]
+        films.count_silent_studies(listing)
         return listing
 
     def _read_boxes(self, rejects: list[Reject]) -> dict[str, list[Any]]:
@@ -88,28 +86,25 @@ class NihCxr14(FilmSource):
             read_sheet(table, ("Image Index", "Finding Label", *_BOX_COLUMNS)) if table else ()
         ):
             try:
-                x, y, width, height = (row.number(column) / _BOX_FRAME for column in _BOX_COLUMNS)
-                corners = [x, y, x + width, y + height]
-                if min(width, height) <= 0 or min(corners) < -0.01 or max(corners) > 1.01:
-                    raise row.problem(f"the box is not on the {_BOX_FRAME}-pixel film; correct it")
-                box = [_finding(row, row["Finding Label"]), [round(at, 4) for at in corners]]
+                corners = films.box_corners(row, _BOX_COLUMNS, _BOX_FRAME, _BOX_FRAME)
+                box = [_finding(row, row["Finding Label"]), corners]
             except BadInputError as error:
                 rejects.append(Reject.of(error))
                 continue
-            if box not in (known := boxes[_stem(row["Image Index"])]):
+            if box not in (known := boxes[film_key(row["Image Index"])]):
                 known.append(box)
         return boxes
 
     def _read_splits(self) -> dict[str, str]:
         return {
-            _stem(name): split
+            film_key(name): split
             for split, list_name in _SPLIT_LISTS.items()
             if (path := find_table(self.path, list_name))
             for name in read_text(path).split()
         }
 
 
-def _entry(row: SheetRow, film: Path | None, boxes: list[Any]) -> Entry:
+def _entry(row: SheetRow, film: str, split: str | None, boxes: list[Any]) -> Entry:
     labels = re.split(r"[|,;]", row["Finding Labels"])
     normal = [column_key(label) for label in labels] == ["nofinding"]
     present = set() if normal else {_finding(row, label) for label in labels}
@@ -118,11 +113,14 @@ def _entry(row: SheetRow, film: Path | None, boxes: list[Any]) -> Entry:
     # ...unless a radiologist drew a box round it.
     states.update({finding: "present" for finding, _ in boxes})
     return Entry(
-        study=_stem(row["Image Index"]),
+        study=film_key(row["Image Index"]),
         patient=str(row.whole_number("Patient ID")),
-        files={"film": str(film)},
+        files={"film": [film]},
+        split=split,
         details={
-            "projection": projection(row["View Position"]),
+            "projection": films.projection(row["View Position"]),
+            "sex": films.sex(row.get("Patient Gender") or row.get("Patient Sex")),
+            "age": films.age(row, "Patient Age"),
             "normal": normal and not boxes,
             "findings": states,
             "boxes": sorted(boxes),
@@ -136,7 +134,3 @@ def _finding(row: SheetRow, label: str) -> str:
     if key not in _FINDINGS:
         raise row.problem(f"unknown finding '{label.strip()}'; {suggest(key, _FINDINGS)}")
     return _FINDINGS[key]
-
-
-def _stem(file_name: str) -> str:
-    return Path(file_name).stem.lower()

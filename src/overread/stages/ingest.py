@@ -1,19 +1,25 @@
-"""Open each study of a shard, and write its facts or the reason why it has none."""
+"""Write the facts of a shard's studies, opening only those that are new or have changed."""
 
 import json
 import logging
 from dataclasses import asdict
-from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from overread.errors import BadInputError, one_line
-from overread.facts import join_facts
-from overread.hashing import digest, file_digest
+from overread.facts import Study, join_facts
+from overread.hashing import bytes_digest
+from overread.imaging.scan import hashes
 from overread.progress import Bar
-from overread.sources import Entry, Reject, Source
+from overread.sources import READER_VERSION, Entry, Reject, Source
+from overread.sources.memo import stamp
 from overread.stages.parallel import parallel_map
 from overread.stages.run import Run, source_of
 from overread.store import Shards
 from overread.tables import Row, make_table
+
+_KEPT = ("studies", "facts", "lesions")
 
 log = logging.getLogger(__name__)
 
@@ -21,57 +27,106 @@ log = logging.getLogger(__name__)
 def ingest(run: Run, shard: str) -> Shards:
     name = source_of(shard)
     source = run.config.sources[name]
-    listing = run.store.read("listing", [run.plan.shards[shard]])["entry"].to_pylist()
-    entries = [Entry(**json.loads(entry)) for entry in listing]
-    bar = Bar(run.run_id, "ingest", len(entries), shard)
-    studies, facts, rejects = [], [], []
-    for result in parallel_map(lambda entry: _read(name, source, entry), entries):
-        if isinstance(result, Reject):
-            rejects.append({"source": name, **asdict(result)})
-        else:
-            studies.append(result[0])
-            facts += result[1]
+    # Choosing other studies changes none of them.
+    options = source.model_dump_json(exclude={"limit", "split", "patients"})
+    entries = {_fingerprint(options, text, entry): entry for text, entry in run.entries(shard)}
+    kept = _unchanged(run, shard, list(entries))
+    for fingerprint in kept["studies"]["fingerprint"].to_pylist():
+        del entries[fingerprint]
+
+    bar = Bar(run.run_id, "ingest", len(entries) + kept["studies"].num_rows, shard)
+    bar.advance(kept["studies"].num_rows)
+    new: dict[str, list[Row]] = {table: [] for table in (*_KEPT, "rejects")}
+    for tables in parallel_map(lambda each: _read(name, source, *each), list(entries.items())):
+        for table, rows in tables.items():
+            new[table] += rows
         bar.advance()
-    return run.store.write_tables(
-        studies=make_table("studies", studies),
-        facts=make_table("facts", facts),
-        lesions=make_table("lesions", _lesions(studies, facts)),
-        rejects=make_table("rejects", rejects),
+    written = run.store.write_tables(
+        **{table: _merged(kept[table], make_table(table, new[table])) for table in _KEPT},
+        # Not kept from night to night: what failed may have been the disk, and not the file.
+        rejects=make_table("rejects", new["rejects"]),
+    )
+    run.store.remember(f"studies/{shard}", {table: written[table] for table in _KEPT})
+    return written
+
+
+def _fingerprint(options: str, listed: str, entry: Entry) -> str:
+    try:
+        stamps = [stamp(path) for paths in entry.files.values() for path in paths]
+    except OSError:
+        stamps = ["gone"]
+    return bytes_digest(
+        "\n".join([str(READER_VERSION), options, listed, *stamps]).encode(errors="replace")
     )
 
 
-def content_hash(files: dict[str, str]) -> str:
-    return digest({role: file_digest(Path(path)) for role, path in files.items()})
+def _unchanged(run: Run, shard: str, fingerprints: list[str]) -> dict[str, pa.Table]:
+    """Rows of the last ingest of this shard or, if the source is now cut otherwise, of any."""
+    wanted = pa.array(fingerprints, pa.string())
+    kept = {table: [make_table(table, [])] for table in _KEPT}
+    for earlier in run.store.recall(f"studies/{shard}") or run.store.recall(
+        f"studies/{source_of(shard)}"
+    ):
+        studies = run.store.read("studies", earlier["studies"])
+        studies = studies.filter(pc.is_in(studies["fingerprint"], wanted))
+        wanted = wanted.filter(pc.invert(pc.is_in(wanted, studies["fingerprint"].combine_chunks())))
+        for table in _KEPT if studies.num_rows else ():
+            rows = studies if table == "studies" else run.store.read(table, earlier[table])
+            kept[table].append(
+                rows.filter(pc.is_in(rows["study_id"], studies["study_id"].combine_chunks()))
+            )
+    return {table: _merged(*parts) for table, parts in kept.items()}
 
 
-def _read(name: str, source: Source, entry: Entry) -> tuple[Row, list[Row]] | Reject:
+def _merged(*parts: pa.Table) -> pa.Table:
+    filled = [part for part in parts if part.num_rows] or [parts[0]]
+    if len(filled) == 1:
+        return filled[0]
+    return pa.concat_tables(filled, promote_options="default").sort_by("study_id")
+
+
+def _read(name: str, source: Source, fingerprint: str, entry: Entry) -> dict[str, list[Row]]:
     study_id = f"{name}:{entry.study}"
     try:
-        hashed = content_hash(entry.files)
-        facts = [fact.row(study_id) for fact in source.read_facts(entry)]
-    except BadInputError as error:
-        return Reject.of(error)
-    except OSError as error:
-        reason = f"cannot be opened ({error.strerror}); check the file and its permissions"
-        return Reject(str(error.filename or entry.study), reason)
+        scan = source.open_scan(entry)
+        facts = [fact.row(study_id) for fact in source.read_facts(entry, scan)]
     except Exception as error:  # one study, however odd, must not cost the night
-        log.exception("Could not read %s", study_id)
-        reason = f"could not be measured ({one_line(error)}); the run's log has the traceback"
-        return Reject(next(iter(entry.files.values())), reason)
-    study = {
+        return {"rejects": [{"source": name, **asdict(_reject(entry, error))}]}
+    image_hash, content_hash = hashes(scan)
+    row = {
         "study_id": study_id,
         "patient_id": f"{name}:{entry.patient}",
         "source": name,
         "modality": source.modality,
         "split": entry.split,
         "restricted": source.restricted,
-        "files": json.dumps(entry.files, sort_keys=True),
-        "content_hash": hashed,
+        "files": json.dumps(
+            {role: paths[0] for role, paths in entry.files.items()}, sort_keys=True
+        ),
+        "fingerprint": fingerprint,
+        "image_hash": image_hash,
+        "content_hash": content_hash,
     }
-    return study, facts
+    (study,) = join_facts([row], facts)
+    row |= {
+        "sex": study.facts.get("sex"),
+        "age_years": study.facts.get("age"),
+        "race": study.facts.get("race"),
+    }
+    return {"studies": [row], "facts": facts, "lesions": _lesions(study)}
 
 
-def _lesions(studies: list[Row], facts: list[Row]) -> list[Row]:
+def _reject(entry: Entry, error: Exception) -> Reject:
+    if isinstance(error, BadInputError):
+        return Reject.of(error)
+    if isinstance(error, OSError) and error.filename:
+        return Reject.unopened(error)
+    log.error("Could not read %s", entry.study, exc_info=error)
+    reason = f"could not be measured ({one_line(error)}); the run's log has the traceback"
+    return Reject(next(iter(entry.files.values()))[0], reason)
+
+
+def _lesions(study: Study) -> list[Row]:
     return [
         {
             "study_id": study.study_id,
@@ -81,6 +136,5 @@ def _lesions(studies: list[Row], facts: list[Row]) -> list[Row]:
             "suv_mean": lesion["suv_mean"],
             "diameter_mm": lesion["diameter"],
         }
-        for study in join_facts(studies, facts)
         for number, lesion in study.parts("lesion").items()
     ]

@@ -1,18 +1,15 @@
 """Start a run: list the studies, cut them into shards, and pin the config and the models."""
 
-import json
 import math
-from collections import Counter
-from dataclasses import asdict
 from datetime import UTC, datetime
 
 from overread.config import Config, blame
-from overread.errors import BadInputError, UsageError, suggest
-from overread.hashing import draw
+from overread.errors import OverreadError, UsageError, suggest
+from overread.hashing import digest, draw
 from overread.models import Identity
 from overread.progress import notice
-from overread.sources import Entry, Listing, Source
-from overread.sources.sheets import read_text
+from overread.sources import Entry
+from overread.stages import cohort
 from overread.stages.run import Plan, Run, check_run_id
 from overread.store import Store, open_store
 from overread.tables import make_table
@@ -46,22 +43,39 @@ def plan(config: Config, run_id: str) -> Run:
     if store.blobs.get(f"runs/{run_id}/plan.json") is not None:
         raise UsageError(f"the store already has a run '{run_id}'; trigger a new run")
     parent = store.latest_run_id()
-    shards, rejects, notices = {}, {}, []
+    earlier_sizes = Run.open(config.settings.store, parent).plan.sizes if parent else {}
+    shards, rejects, sizes, notices = {}, {}, {}, []
     splits = set(_USUAL_SPLITS)
     for name, source in config.sources.items():
         with blame(config.path, f"sources.{name}"):
-            listing = _list(source)
-            entries = _select(listing, source, config.settings.seed)
+            listing = cohort.list_source(store, name, source)
+            entries = cohort.narrow(listing, name, source)
+        selection = digest(
+            name, source.model_dump_json(include={"kind", "path", "split", "patients"})
+        )
+        sizes[selection] = len(entries)
+        _check_size(config, name, len(entries), earlier_sizes.get(selection, 0))
         splits |= {entry.split for entry in listing.entries if entry.split}
         notices += [f"{name}: {message}" for message in listing.notices]
-        rows = ({"source": name, **asdict(reject)} for reject in listing.rejects)
+        rows = (
+            {"source": name, "path": r.path, "kind": r.kind, "reason": r.reason}
+            for r in listing.rejects
+        )
         rejects[name] = store.write("tables/rejects", make_table("rejects", rows))
+        entries = cohort.sample(entries, source.limit, config.settings.seed)
         for shard, members in _cut(entries, _STUDIES_PER_SHARD[source.modality]).items():
-            table = make_table("listing", ({"entry": json.dumps(asdict(each))} for each in members))
+            table = make_table("listing", ({"entry": each.as_json()} for each in members))
             shards[f"{name}/{shard}"] = store.write("tables/listing", table)
-    trained_on = {name: _trained_on(config, name, splits) for name in config.models}
     fixed = Plan(
-        started_at, parent, str(config.path), config.text, shards, rejects, identities, trained_on
+        started_at=started_at,
+        parent=parent,
+        config_path=str(config.path),
+        config_text=config.text,
+        shards=shards,
+        sources=rejects,
+        sizes=sizes,
+        models=identities,
+        trained_on={name: _trained_on(config, name, splits) for name in config.models},
     )
     run = Run(store, run_id, fixed)
     run.save()
@@ -70,38 +84,13 @@ def plan(config: Config, run_id: str) -> Run:
     return run
 
 
-def _list(source: Source) -> Listing:
-    try:
-        listing = source.list_studies()
-    except BadInputError as error:
-        raise UsageError(str(error)) from None
-    if not listing.entries:
-        first = next(iter(listing.rejects), None)
-        cure = f"{first.path}: {first.reason}" if first else f"it should hold {source.layout}"
-        raise UsageError(f"no study found in {source.path}; {cure}")
-    return listing
-
-
-def _select(listing: Listing, source: Source, seed: int) -> list[Entry]:
-    """The studies of the wanted split, or a seeded sample of them."""
-    entries = listing.entries
-    splits = Counter(entry.split for entry in entries)
-    split = source.split or ("test" if any(splits) else "all")
-    if split != "all":
-        if split not in splits:
-            known = ["all", *filter(None, splits)]
-            raise UsageError(
-                f"no study on disk is in split '{split}'; set 'split': {suggest(split, known)}"
-            )
-        entries = [entry for entry in entries if entry.split == split]
-        if not source.split and len(splits) > 1:
-            listing.notices.append(
-                f"using the test split, {len(entries)} of {splits.total()} studies;"
-                ' split = "all" uses every one'
-            )
-        elif splits[None]:
-            listing.notices.append(f"{splits[None]} studies are in no split, and are left out")
-    return sorted(entries, key=lambda entry: draw(seed, entry.study))[: source.limit]
+def _check_size(config: Config, name: str, now: int, before: int) -> None:
+    """A half-mounted disk must not publish as a quiet night."""
+    if before - now > config.settings.max_shrink_share * before:
+        raise OverreadError(
+            f"source '{name}' has shrunk from {before:,} studies to {now:,}; check that"
+            f" {config.sources[name].path} is whole, or set max_shrink_share = 1 for one run"
+        )
 
 
 def _cut(entries: list[Entry], size: int) -> dict[str, list[Entry]]:
@@ -126,8 +115,5 @@ def _trained_on(config: Config, model: str, splits: set[str]) -> dict[str, list[
                     f"trained_on: '{name}' is neither a split nor a file of patient ids;"
                     f" {suggest(name, splits)}"
                 )
-            try:
-                seen["patients"] += filter(None, map(str.strip, read_text(path).splitlines()))
-            except BadInputError as error:
-                raise UsageError(str(error)) from None
+            seen["patients"] += cohort.patient_ids(path)
     return seen

@@ -5,12 +5,11 @@ import json
 from collections import defaultdict
 
 from overread.errors import BadInputError, OverreadError
-from overread.hashing import bytes_digest
 from overread.imaging.render import render as draw_view
+from overread.imaging.scan import hashes, picture_hash
 from overread.imaging.view import View
 from overread.progress import Bar
-from overread.sources import Source
-from overread.stages.ingest import content_hash
+from overread.sources import Entry, Source
 from overread.stages.parallel import parallel_map
 from overread.stages.run import Run, source_of
 from overread.store import Shards
@@ -35,12 +34,16 @@ def render(run: Run, shard: str) -> Shards:
     studies = [
         row for row in run.read("ingest", "studies", shard).to_pylist() if row["study_id"] in wanted
     ]
+    entries = {f"{source_of(shard)}:{entry.study}": entry for _, entry in run.entries(shard)}
     source = run.config.sources[source_of(shard)]
 
     bar = Bar(run.run_id, "render", len(requests), shard)
     bar.advance(len(requests) - sum(map(len, wanted.values())))
     unsaved: list[Row] = []
-    results = parallel_map(lambda study: _draw(source, study, wanted[study["study_id"]]), studies)
+    results = parallel_map(
+        lambda study: _draw(source, entries[study["study_id"]], study, wanted[study["study_id"]]),
+        studies,
+    )
     for count, pictures in enumerate(results, start=1):
         unsaved += pictures
         if len(unsaved) >= _PICTURES_PER_SHARD or count == len(studies):
@@ -53,11 +56,10 @@ def render(run: Run, shard: str) -> Shards:
     return run.store.write_tables(views=make_table("views", views))
 
 
-def _draw(source: Source, study: Row, requests: list[Row]) -> list[Row]:
-    files = json.loads(study["files"])
+def _draw(source: Source, entry: Entry, study: Row, requests: list[Row]) -> list[Row]:
     try:
-        scan = source.open_scan(files)
-        is_unchanged = content_hash(files) == study["content_hash"]
+        scan = source.open_scan(entry)
+        is_unchanged = hashes(scan)[1] == study["content_hash"]
     except (BadInputError, OSError):
         is_unchanged = False
     if not is_unchanged:
@@ -68,7 +70,7 @@ def _draw(source: Source, study: Row, requests: list[Row]) -> list[Row]:
         picture = draw_view(scan, View(**json.loads(request["specification"])))
         png = io.BytesIO()
         picture.save(png, "PNG", compress_level=3)
-        pixel_hash = bytes_digest(f"{picture.mode}{picture.size}".encode() + picture.tobytes())
+        pixel_hash = picture_hash(picture)
         pictures.append(
             {"view_id": request["view_id"], "pixel_hash": pixel_hash, "png": png.getvalue()}
         )

@@ -1,5 +1,6 @@
 """A run in progress. All that its stages share lies in the store, none on a worker's disk."""
 
+import json
 import re
 import secrets
 from collections import defaultdict
@@ -13,6 +14,7 @@ import pyarrow as pa
 from overread.config import Config, parse_config
 from overread.errors import UsageError
 from overread.models import Identity
+from overread.sources import Entry
 from overread.stages import STAGES
 from overread.store import Shards, Store, open_store
 
@@ -41,6 +43,8 @@ class Plan:
     shards: dict[str, str]
     # The key of each source's rejects from listing.
     sources: dict[str, str]
+    # How many studies each source offered, by a hash of its name and of what selects them.
+    sizes: dict[str, int]
     models: dict[str, Identity]
     # For each model, the splits and patients that it was trained on.
     trained_on: dict[str, dict[str, list[str]]]
@@ -73,6 +77,11 @@ class Run:
 
     def shards_of(self, source: str) -> list[str]:
         return [shard for shard in sorted(self.plan.shards) if source_of(shard) == source]
+
+    def entries(self, shard: str) -> list[tuple[str, Entry]]:
+        """A shard's studies as they were listed, each with its JSON."""
+        listed = self.store.read("listing", [self.plan.shards[shard]])["entry"].to_pylist()
+        return [(text, Entry(**json.loads(text))) for text in listed]
 
     def record(self, stage: str, part: str, shards: Shards) -> None:
         self.store.put_json(self.key(f"stages/{stage}/{part}.json"), shards)

@@ -15,6 +15,7 @@ from overread.errors import OverreadError, one_line
 from overread.hashing import digest
 from overread.models import Model, Question
 from overread.progress import Bar, notice
+from overread.sources.patients import Patients
 from overread.stages.run import Run
 from overread.store import Shards
 from overread.store.answers import AnswerCache
@@ -107,16 +108,13 @@ class _Scoring:
 
     def _excluded_patients(self, shard: str) -> set[str]:
         seen = self.run.plan.trained_on[self.name]
-        patients = set(seen["patients"])
-        # NIH writes one patient as 13 in its table and as 00000013 in file names.
-        patients |= {patient.lstrip("0") for patient in patients if patient.isdigit()}
+        patients = Patients.of(seen["patients"])
         return {
             study["patient_id"]
             for study in self.run.read(
                 "ingest", "studies", shard, "patient_id", "split"
             ).to_pylist()
-            if study["split"] in seen["splits"]
-            or not patients.isdisjoint((study["patient_id"], study["patient_id"].split(":", 1)[1]))
+            if study["split"] in seen["splits"] or patients.has(*study["patient_id"].split(":", 1))
         }
 
     def _pictures(self, views: list[Row]) -> Iterator[tuple[str, Image.Image | None]]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -101,6 +102,23 @@ class Store:
     def cached(self, prefix: str) -> list[str]:
         """The shards of a cache. A damaged one is passed over, so that its work is done again."""
         return [key for key in self.blobs.keys(f"{prefix}/") if self.is_whole(key)]
+
+    def remember(self, name: str, shards: Shards) -> None:
+        """Leave a note of shards that a later run may reuse."""
+        if self.blobs.get(key := f"notes/{name}/shards.json") != _encode(shards):
+            self.put_json(key, shards)
+
+    def recall(self, prefix: str) -> list[Shards]:
+        """The notes at or under a name whose shards are all whole."""
+        notes = []
+        for key in self.blobs.keys(f"notes/{prefix}/"):
+            with suppress(OverreadError):
+                notes.append(self.get_json(key))
+        return [
+            note
+            for note in notes
+            if all(self.is_whole(key) for keys in note.values() for key in keys)
+        ]
 
     def latest_run_id(self) -> str | None:
         pointer = self.blobs.get(_POINTER_KEY)

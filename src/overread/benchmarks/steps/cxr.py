@@ -17,9 +17,9 @@ _UPPER_CENTRE, _LOWER_CENTRE, _MAX_ZONE_HEIGHT = 0.28, 0.63, 0.25
 
 def claims(study: Study, seed: int) -> Iterator[Claim]:
     projection = study.facts["projection"]
-    if projection != "unknown":
+    if projection in ("pa", "ap", "lateral"):
         yield choice("projection", _FILM, projection, facts={"projection": projection})
-    if projection not in ("pa", "ap"):
+    if projection not in ("pa", "ap", "frontal"):
         return
     states = _safe_states(study)
     for finding, state in states.items():

@@ -29,27 +29,26 @@ def claims(study: Study, seed: int) -> Iterator[Claim]:
         if "box_centre" in facts and facts["suv_max"] >= AVID_SUV
     ]
     boxed += sorted(study.parts("normal").items())
-    yield from _planes(study, boxed, scale, seed)
+    base = View(
+        "fused" if "ct" in study.facts else "pet", "axial", tuple(study.facts["centre"]), scale
+    )
+    yield from _planes(study, _boxed_view(base, boxed[0][1]) if boxed else base, seed)
     yield from _density(study, seed)
     for content, facts in boxed:
-        yield from _box_claims(content, facts, scale)
+        yield from _box_claims(content, facts, _boxed_view(base, facts))
     for number, facts in lesions[:_MAX_LESIONS]:
         yield from _features(number, facts, scale, study.facts["pixel_diagonal"])
     if "lesion_count" in study.facts:
         yield from _synthesis(study, [facts for _, facts in lesions], scale)
 
 
-def _boxed_view(facts: Facts, scale: float) -> View:
-    return View("fused", "axial", tuple(facts["box_centre"]), scale, box_mm=facts["box_size"])
+def _boxed_view(base: View, facts: Facts) -> View:
+    return replace(base, through_lps_mm=tuple(facts["box_centre"]), box_mm=facts["box_size"])
 
 
-def _planes(
-    study: Study, boxed: list[tuple[str, Facts]], scale: float, seed: int
-) -> Iterator[Claim]:
+def _planes(study: Study, view: View, seed: int) -> Iterator[Claim]:
     if study.facts["tilt"] > _MAX_TILT_DEGREES:
         return
-    centred = View("fused", "axial", tuple(study.facts["centre"]), scale)
-    view = _boxed_view(boxed[0][1], scale) if boxed else centred
     other: Plane = "coronal" if draw(seed, study.study_id, "plane") < 0.5 else "sagittal"
     for plane in ("axial", other):
         yield choice("plane", replace(view, plane=plane), plane, facts={"plane": plane})
@@ -64,8 +63,7 @@ def _density(study: Study, seed: int) -> Iterator[Claim]:
         )
 
 
-def _box_claims(content: str, facts: Facts, scale: float) -> Iterator[Claim]:
-    view = _boxed_view(facts, scale)
+def _box_claims(content: str, facts: Facts, view: View) -> Iterator[Claim]:
     if side := facts.get("box_side"):
         finding = "lesion" if content == "lesion" else None
         yield choice("box_side", view, side, facts={"box_side": side}, finding=finding)

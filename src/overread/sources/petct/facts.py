@@ -7,27 +7,46 @@ import numpy as np
 from overread.facts import STUDY, Fact
 from overread.imaging import anatomy, regions
 from overread.imaging.lesions import Lesion
+from overread.imaging.organs import measure_region
 from overread.imaging.petct import PetCt
+from overread.imaging.segment import Segment
 from overread.imaging.volume import Point, as_point
 
 # A lesion or box this near to the midline has no side.
 _MIN_OFFSET_MM = 30.0
+_ORGAN_SAMPLES = 200_000
 
 
 def petct_facts(scan: PetCt, *, exhaustive_masks: bool) -> list[Fact]:
     facts = [
+        Fact(STUDY, "suv_rule", scan.suv_rule, "header"),
         Fact(STUDY, "centre", as_point(scan.centre), "pixels", "LPS mm"),
         Fact(STUDY, "tilt", round(scan.pet.tilt_degrees, 1), "header", "degrees"),
         Fact(STUDY, "pixel_diagonal", float(np.hypot(*scan.pet.spacing_mm[:2])), "header", "mm"),
     ]
     if scan.ct is not None:
+        facts.append(Fact(STUDY, "ct", "present", "header"))
         for density, centre in anatomy.uniform_patches(scan, scan.ct).items():
             facts.append(Fact(f"density:{density}", "box_centre", centre, "pixels", "LPS mm"))
     for lesion in scan.lesions:
         facts += _lesion_facts(scan, lesion)
-    if exhaustive_masks and scan.labels is not None:
+    if exhaustive_masks and scan.has_mask:
         facts += _facts_of_absence(scan)
     return facts
+
+
+def organ_facts(scan: PetCt, segment: Segment) -> Iterator[Fact]:
+    """Of a segment on the CT's grid, or on the PET's where there is no CT."""
+    grid, subject = scan.ct or scan.pet, f"organ:{segment.name}"
+    region = measure_region(segment, grid)
+    yield Fact(subject, "volume", region.volume_ml, "mask", "ml")
+    yield Fact(subject, "centroid", region.centroid_lps_mm, "mask", "LPS mm")
+    if scan.ct is not None:
+        yield Fact(subject, "mean_density", region.mean, "mask", "HU")
+    spread = segment.indices[:: 1 + len(segment.indices) // _ORGAN_SAMPLES]
+    uptake = scan.pet.sample(grid.to_patient(spread), smooth=False)
+    if not np.isnan(uptake).any():
+        yield Fact(subject, "suv_mean", float(uptake.mean(dtype=np.float64)), "mask", "SUVbw")
 
 
 def _lesion_facts(scan: PetCt, lesion: Lesion) -> Iterator[Fact]:
@@ -51,13 +70,14 @@ def _lesion_facts(scan: PetCt, lesion: Lesion) -> Iterator[Fact]:
 def _facts_of_absence(scan: PetCt) -> Iterator[Fact]:
     """What can be said only when every lesion is drawn."""
     yield Fact(STUDY, "lesion_count", float(len(scan.lesions)), "mask")
-    seen = regions.seen_on_mip(scan)
+    normal = regions.normal_uptake(scan)
+    seen = regions.seen_on_mip(scan, normal)
     yield Fact(STUDY, "foci_on_mip", float(regions.groups_on_mip(scan, seen)), "mask")
     for lesion in seen:
         yield Fact(f"lesion:{lesion.number}", "on_mip", "seen", "pixels")
     largest = regions.lesion_box(scan, scan.lesions[0]) if scan.lesions else None
     size_mm = largest.size_mm if largest else regions.BOX_SIZES_MM[0]
-    boxes = {"avid": regions.avid_box(scan), "quiet": regions.quiet_box(scan, size_mm)}
+    boxes = {"avid": regions.avid_box(scan, normal), "quiet": regions.quiet_box(scan, size_mm)}
     for uptake, box in boxes.items():
         if box:
             yield from _box_facts(scan, f"normal:{uptake}", box)

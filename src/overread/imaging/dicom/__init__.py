@@ -1,0 +1,1 @@
+"""DICOM: frames, series, SUV, and the two kinds of mask."""

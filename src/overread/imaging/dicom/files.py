@@ -1,0 +1,87 @@
+"""Opening DICOM files, and decoding their pixels with permissively licensed codecs."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pydicom
+from pydicom import uid
+from pydicom.encaps import generate_frames
+
+from overread import limits
+from overread.errors import BadInputError, one_line
+from overread.imaging.volume import Array
+
+# Archives are full of harmless departures from the standard, and a warning would quote the value,
+# which may be a name.
+warnings.filterwarnings("ignore", module="pydicom")
+pydicom.config.logger.setLevel("ERROR")
+
+# pydicom's own plugins for these are under the GPL, or can abort on a damaged file.
+_RARER_JPEG = (uid.JPEGExtended12Bit, uid.JPEGLossless, uid.JPEGLosslessSV1)
+
+
+def is_dicom(path: Path) -> bool:
+    """By its magic word or, for old files that lack one, by the group of its first element."""
+    with path.open("rb") as file:
+        start = file.read(132)
+    return start[128:] == b"DICM" or (start[:2] in (b"\2\0", b"\10\0") and start[3:4] == b"\0")
+
+
+@contextmanager
+def reading(path: object) -> Iterator[None]:
+    """pydicom parses lazily, so a damaged file can fail at any access, and in many ways."""
+    try:
+        yield
+    except BadInputError:
+        raise
+    except Exception as error:
+        raise BadInputError(
+            path, f"the DICOM cannot be decoded ({one_line(error)}); copy it again"
+        ) from None
+
+
+def read_dicom(
+    path: Path, *, pixels: bool = True, only: Sequence[str] | None = None
+) -> pydicom.Dataset:
+    with reading(path):
+        limits.check_file(path)
+        if not is_dicom(path):
+            raise BadInputError(path, "not a DICOM file; copy it again")
+        dataset = pydicom.dcmread(
+            path,
+            force=True,
+            stop_before_pixels=not pixels,
+            specific_tags=list(only) if only else None,
+        )
+        if "TransferSyntaxUID" not in dataset.file_meta:
+            is_implicit = dataset.original_encoding[0]
+            dataset.file_meta.TransferSyntaxUID = (
+                uid.ImplicitVRLittleEndian if is_implicit else uid.ExplicitVRLittleEndian
+            )
+        return dataset
+
+
+def frame_count(dataset: pydicom.Dataset) -> int:
+    return int(dataset.get("NumberOfFrames") or 1)
+
+
+def stored_pixels(path: Path, dataset: pydicom.Dataset, limit: int = limits.MAX_VOXELS) -> Array:
+    """Frames, rows, columns and, for colour, samples."""
+    with reading(path):
+        frames = frame_count(dataset)
+        limits.check_count(path, frames * dataset.Rows * dataset.Columns, limit)
+        if dataset.file_meta.TransferSyntaxUID not in _RARER_JPEG:
+            pixels = pydicom.pixels.pixel_array(dataset)
+            return pixels if frames > 1 else pixels[None]
+        import imagecodecs
+
+        encoded = generate_frames(dataset.PixelData, number_of_frames=frames)
+        # JPEG knows only unsigned samples; shifting up and back restores the sign.
+        spare = 32 - dataset.BitsStored
+        pixels = np.stack([imagecodecs.jpeg8_decode(frame) for frame in encoded])
+        return (
+            (pixels.astype(np.int32) << spare) >> spare if dataset.PixelRepresentation else pixels
+        )

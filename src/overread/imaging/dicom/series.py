@@ -1,0 +1,111 @@
+"""Stacking a series' frames into a volume, by their positions alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from overread import limits
+from overread.errors import BadInputError
+from overread.imaging.dicom import suv
+from overread.imaging.dicom.files import frame_count, read_dicom, reading, stored_pixels
+from overread.imaging.dicom.frames import Frame, frames_of
+from overread.imaging.volume import Array, Volume
+
+# Positions are rounded when they are written; this share of a slice's spacing is put down to that.
+_POSITION_TOLERANCE = 0.1
+
+
+@dataclass(frozen=True)
+class Series:
+    """Slices in order along their normal, as stored."""
+
+    frames: list[Frame]
+    pixels: list[Array]
+    affine: Array
+
+    def volume(self, slopes: Sequence[float], intercepts: Sequence[float]) -> Volume:
+        voxels = np.empty((len(self.pixels), *self.pixels[0].shape), dtype=np.float32)
+        for plane, stored, slope, intercept in zip(
+            voxels, self.pixels, slopes, intercepts, strict=True
+        ):
+            np.multiply(stored, np.float32(slope), out=plane, casting="unsafe")
+            if intercept:
+                plane += np.float32(intercept)
+        return Volume.oriented(voxels.T, self.affine)
+
+
+def read_ct(paths: Sequence[Path]) -> Volume:
+    series = read_series(paths)
+    with reading(paths[0].parent):
+        slopes = [frame.number("RescaleSlope") for frame in series.frames]
+        return series.volume(slopes, [frame.number("RescaleIntercept") for frame in series.frames])
+
+
+def read_pet(paths: Sequence[Path]) -> tuple[Volume, str]:
+    """The PET in body-weight SUV, and the rule that gave it."""
+    series = read_series(paths)
+    with reading(paths[0].parent):
+        slopes, intercepts, rule = suv.rescale_to_suv(series.frames)
+        return series.volume(slopes, intercepts), rule
+
+
+def read_series(paths: Sequence[Path]) -> Series:
+    slices: dict[object, tuple[Frame, Array]] = {}
+    count = 0
+    for path in paths:
+        dataset = read_dicom(path)
+        with reading(path):
+            count += frame_count(dataset) * dataset.Rows * dataset.Columns
+            limits.check_count(path.parent, count)
+            stored = stored_pixels(path, dataset)
+            del dataset.PixelData
+            for frame, pixels in zip(frames_of(path, dataset), stored, strict=True):
+                # A second copy of a file is the same slice, and not a second time point.
+                instance = dataset.get("SOPInstanceUID") or path
+                place = (instance, frame.get("TemporalPositionIndex"), *frame.position)
+                slices[place] = frame, pixels
+    with reading(paths[0].parent):
+        first = next(iter(slices.values()))[0]
+        normal = first.normal
+        ordered = sorted(slices.values(), key=lambda each: float(each[0].position @ normal))
+        frames, pixels = [frame for frame, _ in ordered], [each for _, each in ordered]
+        if len({each.shape for each in pixels}) > 1 or pixels[0].ndim != 2:
+            raise first.refuse(
+                "Rows", "differs within the series, or it is in colour", "export it again"
+            )
+        return Series(frames, pixels, _affine(frames))
+
+
+def _affine(frames: list[Frame]) -> Array:
+    first, folder = frames[0], frames[0].path.parent
+    steps, normal = first.steps, first.normal
+    if not np.allclose([frame.steps for frame in frames], steps, rtol=0, atol=2e-3):
+        raise first.refuse(
+            "ImageOrientationPatient",
+            "or the pixel spacing differs between slices",
+            "export one stack",
+        )
+    positions = np.array([frame.position for frame in frames])
+    if len(frames) == 1:
+        step = normal * first.positive("SliceThickness")
+    else:
+        gaps = np.diff(positions @ normal)
+        if gaps.min() < 1e-3:
+            raise BadInputError(
+                folder,
+                "two slices share a position, as in a dynamic or gated series; export one time point",
+            )
+        # From the positions, so that a tilted gantry's shear is kept.
+        step = (positions[-1] - positions[0]) / len(gaps)
+        drift = positions - positions[0] - np.arange(len(frames))[:, None] * step
+        if np.abs(drift).max() > _POSITION_TOLERANCE * gaps.min():
+            raise BadInputError(
+                folder,
+                f"slices are missing or uneven: they are {gaps.min():.4g} to {gaps.max():.4g} mm apart;"
+                " copy the whole series again",
+            )
+    affine = np.eye(4)
+    affine[:3] = np.column_stack([*steps, step, positions[0]])
+    return affine

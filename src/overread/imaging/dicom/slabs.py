@@ -1,0 +1,46 @@
+"""Masks that are drawn slice by slice: which voxels of a grid lie within a drawn slice."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from overread.imaging.volume import Array, Volume
+
+_ON_PLANE = 0.1
+
+
+def slice_spacing(normal: Array, points: Array, grids: Sequence[Volume]) -> float | None:
+    """The slice spacing of the first grid on whose slices all the points lie.
+
+    The gaps between drawn slices cannot tell it, since empty slices are left out.
+    """
+    for grid in grids:
+        axis = int(np.abs(grid.directions @ normal).argmax())
+        places = grid.to_index(points)[:, axis]
+        is_parallel = np.abs(np.delete(grid.directions, axis, axis=0) @ normal).max() < 0.01
+        if is_parallel and np.abs(places - np.rint(places)).max() < _ON_PLANE:
+            return abs(float(grid.affine[:3, axis] @ normal))
+    return None
+
+
+def voxels_in_slab(
+    grid: Volume, outline: Array, normal: Array, thickness: float
+) -> tuple[Array, Array]:
+    """Indices and centres of the voxels near a flat outline that are within half a slice of it."""
+    reach = normal * thickness / 2
+    corners = grid.to_index(np.concatenate([outline - reach, outline + reach]))
+    low = np.floor(corners.min(axis=0)).clip(0).astype(int)
+    high = np.minimum(np.ceil(corners.max(axis=0)) + 1, grid.voxels.shape).astype(int)
+    indices = np.indices((high - low).clip(0)).reshape(3, -1).T + low
+    centres = grid.to_patient(indices)
+    # Half open, and nudged, so that a centre midway between two slices belongs to exactly one.
+    height = (centres - outline.mean(axis=0)) @ (
+        normal * np.sign(normal[np.abs(normal).argmax()])
+    ) / thickness + 1e-3
+    within = (height >= -0.5) & (height < 0.5)
+    return indices[within], centres[within]
+
+
+def corners_of(low: Array, high: Array) -> Array:
+    return np.array(list(product(*zip(low, high, strict=True))))

@@ -1,0 +1,77 @@
+"""The parts of a radiology report that describe the image."""
+
+import re
+from difflib import get_close_matches
+
+_DESCRIBING = {
+    "findings": "findings",
+    "finding": "findings",
+    "findings and impression": "findings",
+    "findings/impression": "findings",
+    "impression": "impression",
+    "impressions": "impression",
+    "conclusion": "impression",
+    "conclusions": "impression",
+}
+# What was suspected, done or advised is not what was seen.
+_OTHER = (
+    "addendum",
+    "clinical history",
+    "clinical indication",
+    "clinical information",
+    "comparison",
+    "comparisons",
+    "exam",
+    "examination",
+    "history",
+    "indication",
+    "notification",
+    "reason for exam",
+    "reason for examination",
+    "recommendation",
+    "recommendation(s)",
+    "recommendations",
+    "study",
+    "technique",
+    "wet read",
+)
+_HEADING = re.compile(
+    r"(?m)(?:^[ \t]*([A-Za-z][A-Za-z ()/]{2,40}?)|(?<=\.) +([A-Z][A-Z ()/]{2,40}?)) ?:"
+)
+_FINAL_REPORT = re.compile(r"(?m)^[ \t]*FINAL REPORT[ \t]*$")
+
+
+def sections(report: str) -> dict[str, str]:
+    """`findings` and `impression`; where there are no findings, `body` holds the unheaded text.
+
+    Empty sections are left out, so a report that says nothing gives nothing, and never "normal".
+    """
+    # A wet read or an addendum can stand before the final report.
+    report = _FINAL_REPORT.split(report)[-1]
+    parts: list[tuple[str, str]] = []
+    name, start = "body", 0
+    for heading in _HEADING.finditer(report):
+        if known := _section(heading[1] or heading[2]):
+            parts.append((name, report[start : heading.start()]))
+            name, start = known, heading.end()
+    parts.append((name, report[start:]))
+    found: dict[str, str] = {}
+    for name, text in parts:
+        if name == "other":
+            # Such a section is one paragraph; what follows it has no heading of its own.
+            name, text = "body", "".join(re.split(r"\n\s*\n", text.strip(), maxsplit=1)[1:])
+        # Lines are hard-wrapped, even between a negation and its finding.
+        if joined := " ".join(f"{found.get(name, '')} {text}".split()):
+            found[name] = joined
+    if "findings" in found:
+        found.pop("body", None)
+    return found
+
+
+def _section(heading: str) -> str | None:
+    words = " ".join(heading.lower().split())
+    if words in _OTHER:
+        return "other"
+    # Headings are typed by hand, and misspelt.
+    nearest = get_close_matches(words, _DESCRIBING, n=1, cutoff=0.85)
+    return _DESCRIBING[nearest[0]] if nearest else None

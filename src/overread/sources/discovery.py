@@ -1,0 +1,39 @@
+"""Recognising the layouts under a folder."""
+
+import os
+from pathlib import Path
+
+from overread.registry import SOURCES
+from overread.sources.walk import walk
+
+# A folder of these kinds is one study or series, and the source is the tree that holds many.
+_TREES = ("petct-nifti", "petct-dicom")
+
+
+def discover(root: Path) -> dict[Path, str]:
+    """Each source's folder, with its kind."""
+    kinds = {name: SOURCES.load(name) for name in SOURCES.targets()}
+    leaves: dict[Path, str] = {}
+    for folder, files in walk(root, [], is_done=leaves.__contains__):
+        if kind := next(
+            (name for name, each in kinds.items() if each.recognises(folder, files)), None
+        ):
+            leaves[folder] = kind
+    sources: dict[Path, str] = {}
+    for folder, kind in leaves.items():
+        sources[_tree_of(root, folder, leaves) if kind in _TREES else folder] = kind
+    return sources
+
+
+def _tree_of(root: Path, leaf: Path, leaves: dict[Path, str]) -> Path:
+    """The highest folder above a study that holds only its kind."""
+    kind, top = leaves[leaf], leaf
+    if (leaf / "imagesTr").is_dir():
+        return leaf
+    unlike = [other for other in leaves if leaves[other] != kind or (other / "imagesTr").is_dir()]
+    while top != root and not any(other.is_relative_to(top.parent) for other in unlike):
+        top = top.parent
+    if kind == "petct-dicom":
+        return top
+    # A NIfTI study's parent folder is its patient, so no needless level may lie above it.
+    return Path(os.path.commonpath([other for other in leaves if other.is_relative_to(top)]))

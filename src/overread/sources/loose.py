@@ -1,0 +1,83 @@
+"""Opening one film, volume, series or study that belongs to no configured source."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+
+from overread.errors import BadInputError
+from overread.imaging.dicom.files import is_dicom
+from overread.imaging.dicom.series import read_ct
+from overread.imaging.film import SUFFIXES, read_film
+from overread.imaging.nifti import is_nifti, read_nifti
+from overread.imaging.petct import PetCt, looks_like_ct
+from overread.imaging.volume import Volume
+from overread.sources import Entry, Reject
+from overread.sources.memo import Memo
+from overread.sources.petct.catalogue import SeriesFiles, catalogue, describe
+from overread.sources.petct.dicom import PetCtDicom
+from overread.sources.petct.nifti import PetCtNifti
+from overread.sources.walk import walk
+
+
+def open_loose(
+    path: Path, *, with_mask: bool, lesion_rois: list[str] | None
+) -> Image.Image | PetCt | Volume:
+    """A film, a PET in SUV with whatever lies with it, or a CT."""
+    rois = None if lesion_rois is None else tuple(lesion_rois)
+    nifti = PetCtNifti(kind="petct-nifti", path=path, lesion_rois=rois)
+    if path.is_file() and is_nifti(path):
+        volume = read_nifti(path)
+        return (
+            volume
+            if looks_like_ct(volume)
+            else nifti.open_scan(Entry("", "", {"pet": [str(path)]}))
+        )
+    header = describe(path) if path.is_file() and is_dicom(path) else None
+    if path.is_file() and header is None:
+        return read_film(path, chest_only=False)
+
+    rejects: list[Reject] = []
+    files = (
+        [file for _, found in walk(path, rejects) for file in found]
+        if path.is_dir()
+        else sorted(filter(Path.is_file, path.parent.iterdir()))
+    )
+    found = catalogue((file for file in files if not is_nifti(file)), Memo(), rejects)
+    if header:
+        # One slice stands for its series.
+        found = [series for series in found if series.series == header["series"]]
+    elif rejects:
+        raise BadInputError(rejects[0].path, rejects[0].reason)
+    if not with_mask:
+        found, files = [series for series in found if series.modality in ("PT", "CT")], []
+    if any(series.modality == "PT" for series in found):
+        dicom = PetCtDicom(kind="petct-dicom", path=path, lesion_rois=rois)
+        listing = dicom.studies_of(found, [] if header else files)
+        return dicom.open_scan(_only(path, listing.entries, listing.rejects))
+    if found:
+        return read_ct(_only_ct(path, found).paths)
+    if len(films := [file for file in files if file.name.lower().endswith(SUFFIXES)]) == 1:
+        return read_film(films[0], chest_only=False)
+    listing = nifti.list_studies(Memo())
+    entry = _only(path, listing.entries, listing.rejects)
+    return nifti.open_scan(entry if with_mask else replace(entry, files=entry.files | {"mask": []}))
+
+
+def _only(path: Path, entries: list[Entry], rejects: list[Reject]) -> Entry:
+    if not entries and rejects:
+        raise BadInputError(rejects[0].path, rejects[0].reason)
+    if len(entries) != 1:
+        raise BadInputError(
+            path, f"holds {len(entries)} PET studies; give one film, volume, series or study"
+        )
+    return entries[0]
+
+
+def _only_ct(path: Path, found: list[SeriesFiles]) -> SeriesFiles:
+    cts = [series for series in found if series.modality == "CT" and not series.unfit]
+    if len(cts) != 1:
+        raise BadInputError(
+            path, f"holds no PET and {len(cts)} CT series; give one series, and a mask with --mask"
+        )
+    return cts[0]

@@ -1,0 +1,179 @@
+"""The `mimic-cxr` kind: films, view positions, splits and labels."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from PIL import Image
+
+from overread.errors import BadInputError
+from overread.facts import Fact
+from overread.imaging.dicom.files import read_dicom, reading
+from overread.section import ConfigPath
+from overread.sources import Entry, Listing, Reject, films
+from overread.sources.films import PROJECTIONS, FilmSource
+from overread.sources.labels import FINDINGS, UNLABELLED, LabelPolicy, state
+from overread.sources.memo import Memo
+from overread.sources.mimic import companions, reports
+from overread.sources.sheets import read_sheet
+from overread.sources.walk import find_table, need_table
+
+_IDS = ("dicom_id", "subject_id", "study_id")
+
+
+class _Film(NamedTuple):
+    image: str
+    patient: int
+    projection: str
+    year: int | None
+
+
+class MimicCxr(FilmSource, LabelPolicy):
+    layout: ClassVar[str] = "files/ and mimic-cxr-2.0.0-metadata.csv.gz or cxr-record-list.csv.gz"
+
+    hints: ClassVar[tuple[str, ...]] = (
+        'split = "test"',
+        'mimic_iv = "path/to/mimiciv"  # sex, age and race',
+        'ms_cxr = "path/to/ms-cxr"  # boxes; they unlock step 3',
+    )
+
+    labels: Literal["chexpert", "negbio"] | None = None
+    tables: ConfigPath | None = None
+    reports: ConfigPath | None = None
+    mimic_iv: ConfigPath | None = None
+    ms_cxr: ConfigPath | None = None
+
+    @classmethod
+    def recognises(cls, folder: Path, files: list[Path]) -> bool:
+        return any(
+            path.match("mimic-cxr-*metadata.csv*") or path.match("cxr-record-list.csv*")
+            for path in files
+        )
+
+    def list_studies(self, memo: Memo) -> Listing:
+        listing = Listing()
+        on_disk = films.index_films(self.path, listing.rejects)
+        by_study: dict[int, list[_Film]] = defaultdict(list)
+        for study, film in self._films(on_disk, memo, listing):
+            by_study[study].append(film)
+        labels, splits = self._read_labels(listing), self._read_splits(listing)
+        boxes = companions.read_ms_cxr(self.ms_cxr, listing.rejects) if self.ms_cxr else {}
+        people = companions.read_mimic_iv(self.mimic_iv) if self.mimic_iv else {}
+        texts = reports.index_reports(self.reports or self.path, is_required=bool(self.reports))
+        for study, candidates in by_study.items():
+            if (labelled := labels.get(study, UNLABELLED)) is None:
+                continue
+            film = min(candidates, key=lambda film: _rank(film, film.image in boxes))
+            details = {
+                "projection": film.projection,
+                **companions.with_boxes(labelled, boxes.get(film.image)),
+            }
+            if person := people.get(film.patient):
+                details |= person.at(film.year)
+            files = {"film": [on_disk[film.image]]}
+            if isinstance(text := texts.get(study), str):
+                files["report"] = [text]
+            elif text:
+                details["zipped_report"] = text
+            listing.entries.append(
+                Entry(str(study), str(film.patient), files, splits.get(film.image), details)
+            )
+        films.count_silent_studies(listing)
+        return listing
+
+    def read_facts(self, entry: Entry, scan: Image.Image) -> list[Fact]:
+        return super().read_facts(entry, scan) + films.report_facts(reports.read_report(entry))
+
+    def _films(
+        self, on_disk: dict[str, str], memo: Memo, listing: Listing
+    ) -> Iterator[tuple[int, _Film]]:
+        """The listed films that were downloaded. The DICOM release has its view positions in headers."""
+        table = find_table(self.tables or self.path, "*metadata.csv")
+        has_positions = table is not None
+        table = table or need_table(
+            self.path, "mimic-cxr-2.0.0-metadata.csv.gz", "cxr-record-list.csv"
+        )
+        listed, blank = set(), 0
+        for row in read_sheet(
+            table, (*_IDS, "ViewPosition") if has_positions else _IDS, ["StudyDate"]
+        ):
+            image = row["dicom_id"].lower()
+            listed.add(image)
+            try:
+                patient, study = row.whole_number("subject_id"), row.whole_number("study_id")
+                if image not in on_disk:
+                    path = f"{self.path}/files/p{str(patient)[:2]}/p{patient}/s{study}/{image}"
+                    listing.rejects.append(films.missing_film(path, table))
+                    continue
+                position, date = (
+                    (row.get("ViewPosition"), row.get("StudyDate"))
+                    if has_positions
+                    else memo.get(Path(on_disk[image]), _position_and_date)
+                )
+            except BadInputError as error:
+                listing.rejects.append(Reject.of(error))
+                continue
+            blank += not position
+            yield study, _Film(image, patient, films.projection(position), companions.year_of(date))
+        listing.count(blank, "films have a blank view position")
+        listing.rejects += [
+            films.unlisted_film(on_disk[name], table.name) for name in on_disk if name not in listed
+        ]
+
+    def _read_splits(self, listing: Listing) -> dict[str, str]:
+        if table := find_table(self.tables or self.path, "*split.csv"):
+            rows = read_sheet(table, ("dicom_id", "split"))
+            return {row["dicom_id"].lower(): row["split"].lower() for row in rows}
+        if self.split is None:
+            listing.notices.append(
+                "there is no split table, so every study is used, though most models trained on"
+                " MIMIC have seen them; set 'tables' to the JPG release's folder"
+            )
+        return {}
+
+    def _read_labels(self, listing: Listing) -> dict[int, dict[str, Any] | None]:
+        """Each study's labels, or None where its row is rejected."""
+        folder, name = self.tables or self.path, self.labels or "chexpert"
+        if not (self.labels or find_table(folder, "*chexpert.csv", "*negbio.csv")):
+            return {}
+        table = need_table(
+            folder, f"mimic-cxr-2.0.0-{name}.csv.gz, which 'labels' asks for", f"*{name}.csv"
+        )
+        labels: dict[int, dict[str, Any] | None] = {}
+        # Few patterns of labels occur, so studies share one object for each.
+        settled: dict[tuple[str, ...], dict[str, Any]] = {}
+        for row in read_sheet(table, ("study_id", "No Finding", *FINDINGS)):
+            study = None
+            try:
+                study = row.whole_number("study_id")
+                pattern = tuple(row.cells.values())[1:]
+                if pattern not in settled:
+                    states = {
+                        finding: known for finding in FINDINGS if (known := state(row, finding))
+                    }
+                    settled[pattern] = self.settle(
+                        states, is_normal=state(row, "No Finding") == "present"
+                    )
+                if labels.setdefault(study, settled[pattern]) != settled[pattern]:
+                    raise row.problem(f"study {study} has another row that differs; keep one")
+            except BadInputError as error:
+                listing.rejects.append(Reject.of(error))
+                if study is not None:
+                    labels[study] = None
+        return labels
+
+
+def _rank(film: _Film, has_boxes: bool) -> tuple[bool, int, str]:
+    return (
+        not (has_boxes and film.projection in ("pa", "ap")),
+        PROJECTIONS.index(film.projection),
+        film.image,
+    )
+
+
+def _position_and_date(path: Path) -> list[str]:
+    keywords = ("ViewPosition", "StudyDate")
+    header = read_dicom(path, pixels=False, only=keywords)
+    with reading(path):
+        return [str(header.get(keyword) or "") for keyword in keywords]

@@ -1,0 +1,149 @@
+"""Open-i, the Indiana University collection (Demner-Fushman et al., JAMIA 2016)."""
+
+from collections.abc import Iterable
+from importlib.resources import files as package_files
+from pathlib import Path
+from typing import Any, ClassVar
+from xml.etree import ElementTree
+
+import yaml
+
+from overread import limits
+from overread.errors import BadInputError
+from overread.section import ConfigPath
+from overread.sources import Entry, Listing, Reject, films
+from overread.sources.films import PROJECTIONS, FilmSource, film_key
+from overread.sources.labels import UNLABELLED, LabelPolicy
+from overread.sources.memo import Memo
+from overread.sources.sheets import read_sheet, read_text
+from overread.sources.walk import find_table, walk
+
+_TERMS: dict[str, dict[str, list[str]]] = yaml.safe_load(
+    package_files(__package__).joinpath("openi_terms.yaml").read_text(encoding="utf-8")
+)
+
+
+class OpenI(FilmSource, LabelPolicy):
+    layout: ClassVar[str] = "the unpacked XML reports and the films"
+
+    hints: ClassVar[tuple[str, ...]] = (
+        'views = "views.csv"  # image_id and projection, if no such table lies with the films',
+    )
+
+    restricted: bool = False
+    views: ConfigPath | None = None
+
+    @classmethod
+    def recognises(cls, folder: Path, files: list[Path]) -> bool:
+        for pattern in ("*.xml", "*/*.xml", "*/ecgen-radiology/*.xml"):
+            if report := next(filter(Path.is_file, folder.glob(pattern)), None):
+                with report.open("rb") as file:
+                    is_report = b"<eCitation" in file.read(200)
+                # The root is the folder that holds the films as well.
+                return is_report and any(any(folder.glob(f"{depth}CXR*.*")) for depth in ("", "*/"))
+        return False
+
+    def list_studies(self, memo: Memo) -> Listing:
+        listing = Listing()
+        on_disk = films.index_films(self.path, listing.rejects)
+        views = self._read_views()
+        listed = set()
+        for path in (
+            path
+            for _, found in walk(self.path, [])
+            for path in found
+            if path.suffix.lower() == ".xml"
+        ):
+            try:
+                report = memo.get(path, read_report)
+            except BadInputError as error:
+                listing.rejects.append(Reject.of(error))
+                continue
+            images = {_image_key(name): name for name in report["images"]}
+            present = {
+                key: film
+                for key in images
+                if (film := on_disk.get(key) or on_disk.get(f"cxr{key}"))
+            }
+            listed.update(present.values())
+            listing.rejects += [
+                films.missing_film(self.path / images[key], path)
+                for key in images
+                if key not in present
+            ]
+            if not images:
+                listing.rejects.append(
+                    Reject(str(path), "the report names no film, so it is left out", "missing")
+                )
+            if present:
+                best = min(
+                    present, key=lambda key: (PROJECTIONS.index(views.get(key, "unknown")), key)
+                )
+                details = {
+                    "projection": views.get(best, "unknown"),
+                    "report": report["sections"],
+                    **self.labels_of(report["terms"]),
+                }
+                # The collection holds one study of each patient.
+                listing.entries.append(
+                    Entry(report["id"], report["id"], {"film": [present[best]]}, None, details)
+                )
+        listing.rejects += [
+            films.unlisted_film(film, "the XML reports")
+            for film in on_disk.values()
+            if film not in listed
+        ]
+        films.count_silent_studies(listing, "; set 'views' to a table of image_id and projection")
+        return listing
+
+    def labels_of(self, terms: Iterable[str]) -> dict[str, Any]:
+        coded = [[" ".join(part.lower().split()) for part in term.split("/")] for term in terms]
+        if not coded or ["no indexing"] in coded:
+            return UNLABELLED
+        present = [
+            finding
+            for finding, headings in _TERMS.items()
+            for heading, *qualifiers in coded
+            if heading in headings
+            and (not headings[heading] or set(headings[heading]) & set(qualifiers))
+        ]
+        return self.settle(dict.fromkeys(present, "present"), is_normal=["normal"] in coded)
+
+    def _read_views(self) -> dict[str, str]:
+        """The reports do not say which film is the frontal, and the DICOM tag is often wrong."""
+        table = self.views or find_table(self.path, "*views.csv", "*projections.csv")
+        rows = read_sheet(table, ["projection"], ("image_id", "filename")) if table else ()
+        return {
+            _image_key(row.get("image_id") or row.get("filename")): films.projection(
+                row["projection"]
+            )
+            for row in rows
+        }
+
+
+def read_report(path: Path) -> dict[str, Any]:
+    text = read_text(path, limits.MAX_REPORT_BYTES).lstrip()
+    if "<!ENTITY" in text:
+        raise BadInputError(path, "declares XML entities, which no Open-i report does; remove it")
+    try:
+        root = ElementTree.fromstring(text)
+    except ElementTree.ParseError as error:
+        raise BadInputError(path, f"is not well-formed XML ({error}); copy it again") from None
+    identity = root.find("uId")
+    if root.tag != "eCitation" or identity is None or not identity.get("id"):
+        raise BadInputError(path, "is not an Open-i report with a uId; remove it")
+    texts = {
+        part.get("Label", "").lower(): " ".join((part.text or "").split())
+        for part in root.iter("AbstractText")
+    }
+    return {
+        "id": identity.get("id"),
+        "sections": {name: texts[name] for name in ("findings", "impression") if texts.get(name)},
+        "terms": [term.text for term in root.iterfind("MeSH/major") if term.text],
+        "images": [image.get("id", "") for image in root.iter("parentImage")],
+    }
+
+
+def _image_key(name: str) -> str:
+    """The PNG release puts CXR before a name, and the DICOM release does not."""
+    return film_key(name).removeprefix("cxr")

@@ -1,0 +1,38 @@
+"""Lists of patients, as a user writes them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from overread.sources.sheets import column_key, read_sheet, read_text
+
+_HEADERS = ("patient_id", "subject_id", "patient")
+
+
+def read_patient_ids(path: Path) -> list[str]:
+    """One id a line, or a table with a column that is named for the patient."""
+    lines = read_text(path).splitlines()
+    cells = {column_key(cell) for line in lines[:50] for cell in re.split(r"[,;\t|]", line)}
+    if header := next((name for name in _HEADERS if column_key(name) in cells), None):
+        return [row[header] for row in read_sheet(path, [header])]
+    return [name for line in lines if (name := line.strip(' \t,;"'))]
+
+
+@dataclass(frozen=True)
+class Patients:
+    ids: frozenset[str]
+
+    @classmethod
+    def of(cls, ids: Iterable[str]) -> "Patients":
+        return cls(frozenset(map(plain_id, ids)))
+
+    def has(self, source: str, patient: str) -> bool:
+        """An id may be given with its source's prefix or without."""
+        return plain_id(patient) in self.ids or plain_id(f"{source}:{patient}") in self.ids
+
+
+def plain_id(patient: str) -> str:
+    """NIH writes 13 and 00000013, MIMIC 10000032 and p10000032, and a spreadsheet 13.0."""
+    number = re.fullmatch(r"0*(\d+)(?:\.0)?|p(\d{8})", patient)
+    return (number[1] or number[2]) if number else patient.casefold()

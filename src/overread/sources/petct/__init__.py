@@ -1,0 +1,1 @@
+"""PET/CT, as NIfTI or DICOM."""

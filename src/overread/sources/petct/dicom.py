@@ -1,0 +1,230 @@
+"""The `petct-dicom` kind: any folder tree, sorted out by its headers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from itertools import islice
+from pathlib import Path
+from typing import ClassVar
+
+from overread.errors import BadInputError
+from overread.imaging.dicom.series import read_ct, read_pet
+from overread.imaging.masks import DICOM_MASKS, is_named_like_lesion, lesion_names
+from overread.imaging.nifti import is_nifti
+from overread.imaging.petct import PetCt, checked_ct, checked_suv
+from overread.sources import Entry, Listing, Reject
+from overread.sources.memo import Memo
+from overread.sources.petct import layouts
+from overread.sources.petct.catalogue import SeriesFiles, catalogue
+from overread.sources.petct.nifti import Pattern
+from overread.sources.petct.source import PetCtSource, with_lesions
+from overread.sources.walk import walk
+
+_FILES_TO_SNIFF = 40
+
+
+class PetCtDicom(PetCtSource):
+    layout: ClassVar[str] = "DICOM files of an attenuation-corrected PET, at any depth"
+
+    hints: ClassVar[tuple[str, ...]] = (
+        'lesion_rois = ["GTV*"]  # the regions of a mask that are lesions',
+        "exhaustive_masks = true  # only if every lesion is drawn; it unlocks steps 2 and 4",
+    )
+
+    pet_series: str | None = None
+    mask: Pattern | None = None
+
+    @classmethod
+    def recognises(cls, folder: Path, files: list[Path]) -> bool:
+        spread = islice(files, 0, None, 1 + len(files) // _FILES_TO_SNIFF)
+        return any(series.modality == "PT" for series in catalogue(spread, Memo(), []))
+
+    def list_studies(self, memo: Memo) -> Listing:
+        rejects: list[Reject] = []
+        paths = [path for _, files in walk(self.path, rejects) for path in files]
+        found = catalogue((path for path in paths if not is_nifti(path)), memo, rejects)
+        listing = self.studies_of(found, paths)
+        listing.rejects += rejects
+        return listing
+
+    def studies_of(self, found: list[SeriesFiles], paths: list[Path]) -> Listing:
+        """Pair the series, and the NIfTI masks among `paths`, into studies."""
+        listing = Listing()
+        by_patient: dict[str, list[SeriesFiles]] = defaultdict(list)
+        for series in found:
+            by_patient[series.patient].append(series)
+        beside = _masks_beside(
+            found, [path for path in paths if is_nifti(path) and layouts.is_lesion_mask(path)]
+        )
+        for patient, own in by_patient.items():
+            used = set()
+            for study in dict.fromkeys(series.study for series in own if series.modality == "PT"):
+                try:
+                    entry = self._entry(study, own, beside.get(study, []), listing)
+                    listing.entries.append(entry)
+                    used.update(path for files in entry.files.values() for path in files)
+                except BadInputError as error:
+                    listing.rejects.append(Reject.of(error))
+            frames = {series.frame_of_reference for series in own if series.modality == "PT"}
+            listing.rejects += [
+                Reject(
+                    str(series.paths[0]),
+                    f"no PET of patient '{patient}' shares this {series.modality}'s frame of reference; add it",
+                    "unlisted",
+                )
+                for series in own
+                if series.frame_of_reference not in frames
+                and not series.unfit
+                and str(series.paths[0]) not in used
+            ]
+        listing.count(
+            sum(bool(series.unfit) for series in found),
+            "scouts, projections and uncorrected PET series are left out",
+        )
+        listing.count(
+            sum(entry.patient == entry.study for entry in listing.entries),
+            "studies have no Patient ID, and count as one patient each",
+        )
+        listing.notices = list(dict.fromkeys(listing.notices))
+        return self.finish(listing)
+
+    def open_scan(self, entry: Entry) -> PetCt:
+        folder = entry.paths("pet")[0].parent
+        pet, rule = read_pet(entry.paths("pet"))
+        pet = checked_suv(pet, folder, is_converted=True)
+        ct = (
+            checked_ct(read_ct(paths), paths[0].parent, pet)
+            if (paths := entry.paths("ct"))
+            else None
+        )
+        rois = entry.details.get("rois")
+        drawn_on = [
+            grid for grid in ([ct, pet] if entry.details["is_drawn_on_ct"] else [pet, ct]) if grid
+        ]
+        wanted = rois.__contains__ if rois else self.is_lesion
+        return with_lesions(
+            PetCt(pet, ct, suv_rule=rule), folder, entry.paths("mask"), wanted, drawn_on
+        )
+
+    def _entry(
+        self, study: str, own: list[SeriesFiles], beside: list[Path], listing: Listing
+    ) -> Entry:
+        masks = [series for series in own if series.modality in DICOM_MASKS]
+        pet = self._choose_pet(
+            [s for s in own if s.study == study and s.modality == "PT"], masks, listing
+        )
+        # A frame of reference can outlive a study; then the study's own series are meant.
+        aligned = [
+            s
+            for s in own
+            if s.frame_of_reference == pet.frame_of_reference
+            and (s.study == study or pet.frame_of_reference)
+        ]
+        others = {s.study for s in aligned if s.modality == "PT"} - {study}
+        aligned = [s for s in aligned if s.study not in others]
+        masks = [s for s in masks if s in aligned or pet.series in s.drawn_on]
+        ct = _choose_ct(pet, [s for s in aligned if s.modality == "CT" and not s.unfit], masks)
+        files = {"pet": pet.paths, "ct": ct.paths if ct else []}
+        details: dict[str, object] = {"known_tracer": pet.tracer, "is_drawn_on_ct": False}
+        if self.mask:
+            files["mask"] = layouts.matching(
+                self.path, self.mask, {"patient": pet.patient, "study": study}
+            )
+        elif masks:
+            chosen = self._choose_masks(pet, masks, listing)
+            files["mask"] = [mask.paths[0] for mask, _ in chosen]
+            details["rois"] = [name for _, names in chosen for name in names]
+            details["is_drawn_on_ct"] = bool(ct and ct.series in chosen[0][0].drawn_on)
+        else:
+            files["mask"] = beside
+        if "rois" not in details and len(files["mask"]) > 1:
+            raise BadInputError(
+                files["mask"][0], "is one of several masks of this study; set the pattern 'mask'"
+            )
+        named = {role: list(map(str, paths)) for role, paths in files.items() if paths}
+        return Entry(study, pet.patient or study, named, None, details)
+
+    def _choose_pet(
+        self, pets: list[SeriesFiles], masks: list[SeriesFiles], listing: Listing
+    ) -> SeriesFiles:
+        """The one that the config names, or that a mask was drawn on, or else the longest."""
+        fit = [pet for pet in pets if not pet.unfit]
+        where = pets[0].paths[0].parent
+        if not fit:
+            raise BadInputError(
+                where, f"{pets[0].unfit}, so it has no SUV; export the corrected PET"
+            )
+        names = ", ".join(f"'{pet.description}'" for pet in fit)
+        if self.pet_series:
+            fit = [
+                pet for pet in fit if fnmatchcase(pet.description.lower(), self.pet_series.lower())
+            ]
+        fit = [pet for pet in fit if any(pet.series in mask.drawn_on for mask in masks)] or fit
+        lengths = [round(pet.span_mm[1] - pet.span_mm[0]) for pet in fit]
+        longest = [
+            pet for pet, length in zip(fit, lengths, strict=True) if length > max(lengths) - 20
+        ]
+        if len(longest) != 1:
+            raise BadInputError(where, f"its PET series are {names}; set 'pet_series' to match one")
+        if len(fit) > 1:
+            listing.notices.append(
+                "where a study has several PET series the longest is used; 'pet_series' chooses another"
+            )
+        return longest[0]
+
+    def _choose_masks(
+        self, pet: SeriesFiles, masks: list[SeriesFiles], listing: Listing
+    ) -> list[tuple[SeriesFiles, list[str]]]:
+        """The files with lesions and their names; those drawn on the PET itself, if any are."""
+        named = [
+            (mask, names) for mask in masks if (names := lesion_names(mask.rois, self.lesion_rois))
+        ]
+        named = [each for each in named if pet.series in each[0].drawn_on] or named
+        if not named:
+            rois = ", ".join(f"'{name}'" for mask in masks for name in mask.rois) or "none"
+            raise BadInputError(
+                masks[0].paths[0],
+                f"none of its regions ({rois}) is known to be a lesion; set 'lesion_rois'",
+            )
+        names = [name for _, own in named for name in set(own)]
+        if len(set(names)) < len(names):
+            raise BadInputError(
+                named[0][0].paths[0], "another mask file draws a lesion of the same name; keep one"
+            )
+        if self.lesion_rois is None and not all(map(is_named_like_lesion, names)):
+            listing.notices.append(
+                "a mask's only region is taken for a lesion; confirm with 'lesion_rois'"
+            )
+        return named
+
+
+def _choose_ct(
+    pet: SeriesFiles, cts: list[SeriesFiles], masks: list[SeriesFiles]
+) -> SeriesFiles | None:
+    """The one that covers most of the PET; then one that a mask was drawn on; then the finest."""
+
+    def merit(ct: SeriesFiles) -> tuple[int, bool, int, str]:
+        overlap_mm = min(ct.span_mm[1], pet.span_mm[1]) - max(ct.span_mm[0], pet.span_mm[0])
+        return (
+            round(overlap_mm / 20),
+            any(ct.series in mask.drawn_on for mask in masks),
+            len(ct.heights_mm),
+            ct.series,
+        )
+
+    return max(cts, key=merit, default=None)
+
+
+def _masks_beside(found: Sequence[SeriesFiles], masks: list[Path]) -> dict[str, list[Path]]:
+    """A NIfTI mask has no ids, so it belongs to the one study in the nearest folder with any."""
+    studies: dict[Path, set[str]] = defaultdict(set)
+    for series in found:
+        if series.modality == "PT":
+            for folder in series.paths[0].parents:
+                studies[folder].add(series.study)
+    beside = defaultdict(list)
+    for mask in masks:
+        nearest = next((studies[folder] for folder in mask.parents if folder in studies), set())
+        if len(nearest) == 1:
+            beside[next(iter(nearest))].append(mask)
+    return beside

@@ -1,0 +1,209 @@
+"""Finding the studies in a tree of NIfTI files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from glob import escape
+from pathlib import Path
+from typing import Any
+
+from overread.errors import BadInputError
+from overread.imaging.nifti import is_nifti, stem
+from overread.sources import Entry, Reject, visible
+from overread.sources.walk import walk
+
+_MASK_WORDS = {
+    "mask",
+    "seg",
+    "segmentation",
+    "label",
+    "labels",
+    "gtv",
+    "gtvt",
+    "lesion",
+    "lesions",
+    "tumor",
+    "tumour",
+}
+_ORGAN_WORDS = {"organ", "organs", "totalseg", "totalsegmentator"}
+_USUAL_ORGANS = {"liver", "spleen", "aorta", "brain", "kidney_left"}
+_AUTOPET_PATIENT = re.compile(r"PETCT_[0-9a-f]{10}")
+_CHANNEL = re.compile(r"(.+?)(?:_(000[01])|__(CT|PT))", re.I)
+# autoPET draws every lesion, and HECKTOR those of the head and neck only.
+_AUTOPET = {"exhaustive": True, "is_suv": True}
+_HECKTOR = {"known_tracer": "fdg", "is_suv": True}
+
+
+def recognised_studies(root: Path, rejects: list[Reject]) -> Iterator[Entry]:
+    for folder, files in walk(root, rejects):
+        volumes = list(filter(is_nifti, files))
+        if not volumes or folder.name in ("labelsTr", "labelsTs") or is_organ_folder(volumes):
+            continue
+        try:
+            if folder.name in ("imagesTr", "imagesTs"):
+                yield from _nnunet(folder, volumes, rejects)
+            else:
+                yield _folder_study(root, folder, volumes)
+        except BadInputError as error:
+            rejects.append(Reject.of(error))
+
+
+def is_organ_folder(volumes: list[Path]) -> bool:
+    names = {stem(path).lower() for path in volumes}
+    has_image = any(words(name) & {"pet", "pt", "suv"} for name in names)
+    return not has_image and bool(
+        names & _USUAL_ORGANS or words(volumes[0].parent.name) & _ORGAN_WORDS
+    )
+
+
+def _folder_study(root: Path, folder: Path, volumes: list[Path]) -> Entry:
+    files = study_files(folder, volumes)
+    parts = folder.relative_to(root).parts or (folder.name,)
+    details: dict[str, Any] = {}
+    # autoPET's patient folder is known by its name, at whatever depth the path starts.
+    if autopet := next(filter(_AUTOPET_PATIENT.fullmatch, folder.parts), None):
+        details = {"exhaustive": True, "known_tracer": "fdg"}
+    elif re.search(r"^CH[A-Z]{2}\d+_pt\.|__PT\.", Path(files["pet"][0]).name):
+        details = dict(_HECKTOR)
+    # HECKTOR's folders are patients, whichever folder holds them.
+    patient = autopet or (folder.name if details else "/".join(parts[:-1] or parts))
+    return Entry("/".join(parts), patient, files, None, details)
+
+
+def study_files(folder: Path, volumes: list[Path]) -> dict[str, list[str]]:
+    files = {role: [str(path)] for role, path in assign_roles(folder, volumes).items()}
+    for child in sorted(folder.iterdir()):
+        inside = nifti_files(child) if child.is_dir() else []
+        if inside and is_organ_folder(inside):
+            files.setdefault("organs", list(map(str, inside)))
+    return files
+
+
+def nifti_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if is_nifti(path) and visible(path.name))
+
+
+def assign_roles(folder: Path, files: list[Path]) -> dict[str, Path]:
+    """Which file is the PET, the CT and each mask, by the words in their names."""
+    # For each role, the candidates by rank: SUV before PET, a mask drawn on PET before one on CT,
+    # and the original CT before the resampled one.
+    ranked: dict[str, list[tuple[int, Path]]] = defaultdict(list)
+    for path in files:
+        own = stem(path).lower().removeprefix(folder.name.lower())
+        found = words(own) or words(stem(path))
+        if found & _ORGAN_WORDS:
+            ranked["organs"].append((0, path))
+        elif found & _MASK_WORDS:
+            ranked["mask"].append((int("ct" in found), path))
+        elif found & {"suv", "suvbw"}:
+            ranked["pet"].append((0, path))
+        elif found & {"pet", "pt"} and "ct" not in found:
+            ranked["pet"].append((1, path))
+        elif found & {"ct", "ctres"}:
+            ranked["ct"].append((int("ctres" in found), path))
+        elif not own and any("__PT" in other.name for other in files):
+            ranked["mask"].append((0, path))  # HECKTOR names its mask for the patient alone
+    roles = {}
+    for role, candidates in ranked.items():
+        best = [path for rank, path in candidates if rank == min(candidates)[0]]
+        if len(best) > 1:
+            raise BadInputError(
+                folder,
+                f"both {best[0].name} and {best[1].name} could be the {role}; keep one study to a"
+                " folder, or set the patterns 'pet', 'ct' and 'mask'",
+            )
+        roles[role] = best[0]
+    if "pet" not in roles:
+        raise BadInputError(folder, "has no PET; name it SUV.nii.gz, or set the pattern 'pet'")
+    return roles
+
+
+def _nnunet(folder: Path, volumes: list[Path], rejects: list[Reject]) -> Iterator[Entry]:
+    """autoPET III and HECKTOR 2022: one folder of images, and one of labels beside it."""
+    cases: dict[str, dict[str, str]] = defaultdict(dict)
+    for path in volumes:
+        if named := _CHANNEL.fullmatch(stem(path)):
+            cases[named[1]][(named[2] or named[3]).upper()] = str(path)
+        else:
+            rejects.append(
+                Reject(
+                    str(path), "does not end in _0000, _0001, __CT or __PT; rename it", "unlisted"
+                )
+            )
+    labels_folder = folder.with_name(folder.name.replace("images", "labels"))
+    labels = (
+        {stem(path): str(path) for path in nifti_files(labels_folder)}
+        if labels_folder.is_dir()
+        else {}
+    )
+    for case, images in cases.items():
+        files = {"mask": [labels[case]]} if case in labels else {}
+        patient, details = case, {}
+        if images.keys() == {"CT", "PT"}:
+            files |= {"ct": [images["CT"]], "pet": [images["PT"]]}
+            details = dict(_HECKTOR)
+        elif images.keys() == {"0000", "0001"}:
+            # Their order differs between releases, so their values tell them apart.
+            files["channels"] = sorted(images.values())
+        else:
+            rejects.append(
+                Reject(next(iter(images.values())), "lacks its other channel; copy both PET and CT")
+            )
+            continue
+        if autopet := re.match(r"(fdg|psma)_([^_]+)_", case):
+            patient, details = autopet[2], {**_AUTOPET, "known_tracer": autopet[1]}
+        yield Entry(case, patient, files, None, details)
+
+
+def patterned_studies(
+    root: Path, patterns: dict[str, str], rejects: list[Reject]
+) -> Iterator[Entry]:
+    """Studies by a user's patterns, in which {study} and {patient} stand for parts of a path."""
+    seen: set[str] = set()
+
+    def group(name: re.Match[str]) -> str:
+        is_again = name[1] in seen
+        seen.add(name[1])
+        return f"(?P={name[1]})" if is_again else f"(?P<{name[1]}>[^/]+)"
+
+    form = re.sub(r"\\\{(\w+)\\\}", group, re.escape(patterns["pet"]).replace(r"\*", "[^/]*"))
+    for path in matching(root, patterns["pet"], {}):
+        if not (named := re.fullmatch(form, path.relative_to(root).as_posix())):
+            continue
+        names = named.groupdict()
+        files = {}
+        try:
+            for role, pattern in patterns.items():
+                found = matching(root, pattern, names)
+                if len(found) > 1:
+                    raise BadInputError(
+                        path,
+                        f"both {found[0].name} and {found[1].name} fit the pattern '{role}'; narrow it",
+                    )
+                if found:
+                    files[role] = list(
+                        map(str, nifti_files(found[0]) if found[0].is_dir() else found)
+                    )
+        except BadInputError as error:
+            rejects.append(Reject.of(error))
+            continue
+        study = "/".join(names[name] for name in ("patient", "study") if name in names)
+        yield Entry(study, names.get("patient", study), files)
+
+
+def matching(root: Path, pattern: str, names: dict[str, str]) -> list[Path]:
+    wildcards = re.sub(
+        r"\{(\w+)\}",
+        lambda name: escape(names[name[1]]) if name[1] in names else "*",
+        pattern.replace("[", "[[]"),
+    )
+    return sorted(path for path in root.glob(re.sub(r"\*+", "*", wildcards)) if visible(path.name))
+
+
+def is_lesion_mask(path: Path) -> bool:
+    found = words(stem(path)) | words(path.parent.name)
+    return bool(found & (_MASK_WORDS | {"masks"})) and not found & _ORGAN_WORDS
+
+
+def words(name: str) -> set[str]:
+    return set(re.findall("[a-z]+", name.lower()))

@@ -1,0 +1,172 @@
+"""What the PET/CT layouts share: lesion and organ masks, and a table of reviewed facts."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import AfterValidator, StrictBool
+
+from overread.errors import BadInputError
+from overread.facts import STUDY, Fact
+from overread.imaging.masks import everything, lesion_names, read_organs, read_segments
+from overread.imaging.petct import PetCt, checked_lesions, checked_voxels
+from overread.imaging.segment import Wanted
+from overread.imaging.volume import Volume
+from overread.section import ConfigPath
+from overread.sources import Entry, Listing, Reject, Source
+from overread.sources.films import report_facts
+from overread.sources.petct.facts import organ_facts, petct_facts
+from overread.sources.sheets import SheetRow, read_sheet
+
+_COLUMNS = ("patient", "split", "tracer", "site", "stage", "report", "suv_factor")
+
+
+def tracer_of(text: str) -> str | None:
+    """FDG and the PSMA ligands, under any of their names."""
+    if re.search("fdg|deoxyglucose", text, re.I):
+        return "fdg"
+    return "psma" if re.search("psma|dcfpyl|folastat|gozetotide", text, re.I) else None
+
+
+def _tracer(text: str) -> str:
+    name = tracer_of(text) or text.lower()
+    if not re.fullmatch(r"[a-z0-9][a-z0-9 -]{0,29}", name):
+        raise ValueError("should be a short name, such as fdg, psma or dotatate")
+    return name
+
+
+class PetCtSource(Source):
+    """An entry's details may hold the table's columns, `exhaustive` and `known_tracer`."""
+
+    modality: ClassVar[str] = "petct"
+
+    tracer: Annotated[str, AfterValidator(_tracer)] | None = None
+    exhaustive_masks: StrictBool | None = None
+    lesion_rois: tuple[str, ...] | None = None
+    table: ConfigPath | None = None
+
+    def read_facts(self, entry: Entry, scan: PetCt) -> list[Fact]:
+        details = entry.details
+        exhaustive = (
+            details.get("exhaustive", False)
+            if self.exhaustive_masks is None
+            else self.exhaustive_masks
+        )
+        facts = petct_facts(scan, exhaustive_masks=exhaustive)
+        # The table speaks of this study, the config of the source, and a header can be stale.
+        for tracer, provenance in (
+            (details.get("tracer"), "table"),
+            (self.tracer, "config"),
+            (details.get("known_tracer"), "header"),
+        ):
+            if tracer:
+                facts.append(Fact(STUDY, "tracer", tracer, provenance))
+                break
+        facts += [
+            Fact(STUDY, name, details[name], "table")
+            for name in ("site", "stage")
+            if name in details
+        ]
+        return [*facts, *report_facts(details.get("report", "")), *self._organ_facts(entry, scan)]
+
+    def is_lesion(self, name: str) -> bool:
+        """Of a label in a NIfTI mask, where all are lesions unless the config says which."""
+        return self.lesion_rois is None or bool(lesion_names([name], self.lesion_rois))
+
+    def _organ_facts(self, entry: Entry, scan: PetCt) -> Iterator[Fact]:
+        paths = entry.paths("organs")
+        placed = 0
+        for segment in read_organs(paths, scan.ct or scan.pet):
+            if segment.name.isdigit():
+                raise BadInputError(
+                    paths[0], "its labels have no names; give TotalSegmentator's own output"
+                )
+            if len(segment.indices):
+                placed += 1
+                yield from organ_facts(scan, segment)
+        if paths and not placed:
+            raise BadInputError(
+                paths[0], "the organ masks are empty or miss the image; make them again"
+            )
+
+    def finish(self, listing: Listing) -> Listing:
+        """Join the table to the studies, and say what they lack."""
+        if self.table:
+            self._join_table(listing, self.table)
+        for role, what in (
+            ("ct", "CT, and are shown as PET alone"),
+            ("mask", "lesion mask, and give no lesion statement"),
+        ):
+            lacking = sum(
+                not entry.files.get(role) and not (role == "ct" and "channels" in entry.files)
+                for entry in listing.entries
+            )
+            listing.count(lacking, f"studies have no {what}")
+        return listing
+
+    def _join_table(self, listing: Listing, table: Path) -> None:
+        entries: dict[str, Entry | None] = {
+            entry.study.casefold(): entry for entry in listing.entries
+        }
+        rows: dict[str, dict[str, str]] = {}
+        for row in read_sheet(table, ["study"], _COLUMNS):
+            study = row["study"].replace("\\", "/").casefold()
+            if study not in entries:
+                listing.rejects.append(
+                    Reject(
+                        str(table),
+                        f"line {row.line}: there is no study {row['study']}; check its id",
+                        "missing",
+                    )
+                )
+            elif entry := entries[study]:
+                try:
+                    if rows.setdefault(study, row.cells) != row.cells:
+                        raise row.problem(
+                            f"study {row['study']} has another row that differs; keep one"
+                        )
+                    entries[study] = replace(
+                        entry,
+                        patient=row.get("patient") or entry.patient,
+                        split=row.get("split").lower() or entry.split,
+                        details=entry.details | _details(row),
+                    )
+                except BadInputError as error:
+                    listing.rejects.append(Reject.of(error))
+                    entries[study] = None
+        listing.count(len(entries) - len(rows), f"studies have no row in {table.name}")
+        listing.entries = [entry for entry in entries.values() if entry]
+
+
+def _details(row: SheetRow) -> dict[str, Any]:
+    details: dict[str, Any] = {
+        name: row[name] for name in ("site", "stage", "report") if row.get(name)
+    }
+    if row.get("tracer"):
+        try:
+            details["tracer"] = _tracer(row["tracer"])
+        except ValueError as error:
+            raise row.problem(f"tracer '{row['tracer']}' {error}") from None
+    if row.get("suv_factor"):
+        details["suv_factor"] = row.number("suv_factor")
+    return details
+
+
+def with_lesions(
+    scan: PetCt,
+    pet_path: Path,
+    masks: Sequence[Path],
+    wanted: Wanted = everything,
+    drawn_on: Sequence[Volume] = (),
+) -> PetCt:
+    if not masks:
+        return scan
+    voxels = [
+        checked_voxels(read_segments(path, scan.pet, wanted, drawn_on), path) for path in masks
+    ]
+    return replace(
+        scan, lesions=checked_lesions(scan.pet, pet_path, np.concatenate(voxels)), has_mask=True
+    )

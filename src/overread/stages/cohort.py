@@ -1,0 +1,97 @@
+"""Which of a source's studies a run uses."""
+
+from collections import Counter
+from pathlib import Path
+
+from overread.errors import BadInputError, UsageError, suggest
+from overread.hashing import draw
+from overread.sources import READER_VERSION, Entry, Listing, Reject, Source
+from overread.sources.memo import Memo
+from overread.sources.patients import Patients, plain_id, read_patient_ids
+from overread.store import Store
+from overread.tables import make_table
+
+
+def list_source(store: Store, name: str, source: Source) -> Listing:
+    place = f"headers/{name}/{source.kind}-{READER_VERSION}"
+    earlier = store.read(
+        "headers", [key for shards in store.recall(place) for key in shards["headers"]]
+    )
+    memo = Memo(dict(zip(earlier["stamp"].to_pylist(), earlier["header"].to_pylist(), strict=True)))
+    try:
+        listing = source.list_studies(memo)
+    except BadInputError as error:
+        raise UsageError(str(error)) from None
+    if memo.current != memo.earlier:
+        rows = ({"stamp": stamp, "header": header} for stamp, header in memo.current.items())
+        store.remember(place, store.write_tables(headers=make_table("headers", rows)))
+    if not listing.entries:
+        first = min(listing.rejects, key=lambda reject: reject.kind != "unusable", default=None)
+        cure = f"{first.path}: {first.reason}" if first else f"it should hold {source.layout}"
+        raise UsageError(f"no study found in {source.path}; {cure}")
+    _reject_repeated_ids(listing)
+    return listing
+
+
+def _reject_repeated_ids(listing: Listing) -> None:
+    counts = Counter(entry.study for entry in listing.entries)
+    if len(counts) < len(listing.entries):
+        listing.rejects += [
+            Reject(
+                next(iter(entry.files.values()))[0],
+                f"another study also has the id {entry.study}; keep one",
+            )
+            for entry in listing.entries
+            if counts[entry.study] > 1
+        ]
+        listing.entries = [entry for entry in listing.entries if counts[entry.study] == 1]
+
+
+def narrow(listing: Listing, name: str, source: Source) -> list[Entry]:
+    """The studies of the wanted split and patients."""
+    entries = _of_split(listing, source)
+    if source.patients is None:
+        return entries
+    ids = patient_ids(source.patients) if isinstance(source.patients, Path) else source.patients
+    wanted = Patients.of(ids)
+    entries = [entry for entry in entries if wanted.has(name, entry.patient)]
+    if not entries:
+        raise UsageError("none of 'patients' has a study here; check their ids, and 'split'")
+    found = {plain_id(entry.patient) for entry in entries}
+    listing.count(max(0, len(wanted.ids) - len(found)), "of 'patients' have no study here")
+    return entries
+
+
+def sample(entries: list[Entry], limit: int | None, seed: int) -> list[Entry]:
+    return (
+        entries
+        if limit is None
+        else sorted(entries, key=lambda entry: draw(seed, entry.study))[:limit]
+    )
+
+
+def patient_ids(path: Path) -> list[str]:
+    try:
+        return read_patient_ids(path)
+    except BadInputError as error:
+        raise UsageError(str(error)) from None
+
+
+def _of_split(listing: Listing, source: Source) -> list[Entry]:
+    splits = Counter(entry.split for entry in listing.entries)
+    split = (source.split or ("test" if any(splits) else "all")).lower()
+    if split == "all":
+        return listing.entries
+    if split not in splits:
+        known = ["all", *filter(None, splits)]
+        raise UsageError(
+            f"no study on disk is in split '{split}'; set 'split': {suggest(split, known)}"
+        )
+    if not source.split and len(splits) > 1:
+        listing.notices.append(
+            f"using the test split, {splits[split]:,} of {splits.total():,} studies;"
+            ' split = "all" uses every one'
+        )
+    else:
+        listing.count(splits[None], "studies are in no split, and are left out")
+    return [entry for entry in listing.entries if entry.split == split]
