@@ -21,6 +21,8 @@ ERROR_TYPES = {
 MAX_PLAUSIBLE_SUV = 500.0
 
 _TEXT, _FLOAT, _INT, _BOOL = pa.string(), pa.float64(), pa.int64(), pa.bool_()
+# Parquet's own name for an element, so that a shard which is read and written again is the same.
+_VECTOR = pa.list_(pa.field("element", _FLOAT))
 _TIME = pa.timestamp("us")
 
 
@@ -90,7 +92,7 @@ SCHEMAS: dict[str, pa.Schema] = {
             _column("name", _TEXT, "What is known about the subject."),
             _column("text", _TEXT, "The value, if it is a word.", null=True),
             _column("number", _FLOAT, "The value, if it is a number.", null=True),
-            _column("vector", pa.list_(_FLOAT), "The value, if it is a point or box.", null=True),
+            _column("vector", _VECTOR, "The value, if it is a point or box.", null=True),
             _column("unit", _TEXT, "The unit of a number or vector.", null=True),
             _column("provenance", _TEXT, f"One of {', '.join(PROVENANCES)}."),
         ]

@@ -39,7 +39,8 @@ def _read_picture(path: Path) -> Image.Image:
     with Image.open(path) as opened:
         limits.check_count(path, opened.width * opened.height, limits.MAX_FILM_PIXELS)
         opened.verify()  # decoding alone skips a PNG's checksums
-    with Image.open(path) as image:
+    with Image.open(path) as opened:
+        image: Image.Image = opened
         image.load()
         # Asking a PNG for its EXIF is slow, and few films have any.
         if "exif" in image.info:

@@ -89,11 +89,9 @@ def _label_map(path: Path, target: Volume, wanted: Wanted) -> Iterator[Segment]:
     if (box := occupied(mask.voxels)) is None:
         return
     mask = mask.crop(box)
-    labels = np.rint(mask.voxels)
-    if (
-        not (np.abs(mask.voxels - labels) < 1e-3).all()
-        or not 0 <= labels.min() <= labels.max() < 2**16
-    ):
+    labels = np.rint(mask.voxels) if mask.voxels.dtype.kind == "f" else mask.voxels
+    is_whole = labels is mask.voxels or (np.abs(mask.voxels - labels) < 1e-3).all()
+    if not is_whole or not 0 <= float(labels.min()) <= float(labels.max()) < 2**16:
         raise BadInputError(path, "is not a mask of whole numbers from 0 up; threshold it first")
     labels = labels.astype(np.int32)
     boxes = {label: box for label, box in enumerate(ndimage.find_objects(labels), start=1) if box}

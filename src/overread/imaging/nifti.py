@@ -63,7 +63,8 @@ def _header(path: Path, file: BufferedIOBase) -> nib.Nifti1Header:
     kind = nib.Nifti2Header if start[4:7] == b"n+2" else nib.Nifti1Header
     bare = kind(start[: kind.sizeof_hdr], check=False)
     limits.check_bytes(path, bare.get_data_offset(), _MAX_EXTENSION_BYTES)
-    return kind.from_fileobj(file)
+    header: nib.Nifti1Header = kind.from_fileobj(file)
+    return header
 
 
 def _voxels(path: Path, file: BufferedIOBase, header: nib.Nifti1Header) -> Array:
@@ -80,7 +81,7 @@ def _voxels(path: Path, file: BufferedIOBase, header: nib.Nifti1Header) -> Array
             raise EOFError("it ends before its last voxel")
     # nibabel stops short of gzip's checksum, and would take damaged voxels for real ones.
     limits.check_bytes(path, len(file.read(_MAX_EXTENSION_BYTES + 1)), _MAX_EXTENSION_BYTES)
-    voxels = data.view(dtype).reshape(shape[:3], order="F")
+    voxels: Array = data.view(dtype).reshape(shape[:3], order="F")
     slope, intercept = header.get_slope_inter()
     if slope is not None and (slope, intercept or 0) != (1, 0):
         voxels = np.multiply(voxels, slope, dtype=np.float32)

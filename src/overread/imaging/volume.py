@@ -85,6 +85,7 @@ class Volume:
 def occupied(voxels: Array, above: float | None = None) -> tuple[slice, ...] | None:
     """The box round the voxels that are not zero, or are above a level; None if there are none."""
     # Projections pass over a large array once, and copy nothing.
+    sheet: Any
     if above is None:
         sheet, line = voxels.any(axis=2), voxels.any(axis=(0, 1))
     else:

@@ -35,19 +35,24 @@ class OpenI(FilmSource, LabelPolicy):
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:
-        for pattern in ("*.xml", "*/*.xml", "*/ecgen-radiology/*.xml"):
-            if report := next(filter(Path.is_file, folder.glob(pattern)), None):
-                with report.open("rb") as file:
-                    is_report = b"<eCitation" in file.read(200)
-                # The root is the folder that holds the films as well.
-                return is_report and any(any(folder.glob(f"{depth}CXR*.*")) for depth in ("", "*/"))
-        return False
+        """The folder that holds both the reports and the films, and no subfolder that does."""
+
+        def holds(root: Path) -> bool:
+            patterns = ("*.xml", "*/*.xml", "*/ecgen-radiology/*.xml")
+            reports = (path for each in patterns for path in root.glob(each) if path.is_file())
+            if (report := next(reports, None)) is None:
+                return False
+            with report.open("rb") as file:
+                is_report = b"<eCitation" in file.read(200)
+            return is_report and any(any(root.glob(f"{depth}*_IM-*")) for depth in ("", "*/"))
+
+        return holds(folder) and not any(map(holds, filter(Path.is_dir, folder.iterdir())))
 
     def list_studies(self, memo: Memo) -> Listing:
         listing = Listing()
         on_disk = films.index_films(self.path, listing.rejects)
         views = self._read_views()
-        listed = set()
+        listed: set[str] = set()
         for path in (
             path
             for _, found in walk(self.path, [])

@@ -122,12 +122,12 @@ def test_one_scan_has_one_suv_however_it_is_written(tmp_path, case, syntax):
             {**LATE, "DecayCorrection": "NONE", "each": {"AcquisitionTime": ["1100", "1110"]}},
             [1.5072, 1.6055],
         ),
-        # 70 kg and 175 cm: James gives 57.8, 56.52 and 51.22 kg, Janmahasatian 55.857 and 45.194.
+        # 70 kg and 175 cm: James gives 57.8, 56.52 and 51.22 kg, Janmahasatian 55.857 and 45.197.
         ({**BODY, "SUVType": "LBM"}, [140 / 57.8] * 2),
         ({**BODY, "SUVType": "LBMJAMES128", "PatientSize": 175}, [140 / 56.52] * 2),
         ({**BODY, "SUVType": "LBM", "PatientSex": "F"}, [140 / 51.22] * 2),
         ({**BODY, "SUVType": "LBMJANMA"}, [140 / 55.857] * 2),
-        ({**BODY, "SUVType": "LBMJANMA", "PatientSex": "F"}, [140 / 45.194] * 2),
+        ({**BODY, "SUVType": "LBMJANMA", "PatientSex": "F"}, [140 / 45.197] * 2),
         ({**BODY, "SUVType": "IBW", "PatientSex": "O"}, [140 / ((72.38 + 66.43) / 2)] * 2),
         ({**BODY, "Units": "CM2ML", "SUVType": "BSA"}, [14 / 1.84814] * 2),
     ],

@@ -30,7 +30,7 @@ def rescale_to_suv(frames: Sequence[Frame]) -> tuple[list[float], list[float], s
     if len(set(units)) > 1:
         raise frames[0].refuse("Units", "differs between slices", "export one series")
     notes: list[str] = []
-    factors, rule = _factors(frames, *units[0], notes)
+    factors, rule = _factors(frames, units[0][0], units[0][1], notes)
     return (
         [slope * factor for slope, factor in zip(slopes, factors, strict=True)],
         [intercept * factor for intercept, factor in zip(intercepts, factors, strict=True)],

@@ -57,7 +57,7 @@ class PetCtDicom(PetCtSource):
             found, [path for path in paths if is_nifti(path) and layouts.is_lesion_mask(path)]
         )
         for patient, own in by_patient.items():
-            used = set()
+            used: set[str] = set()
             for study in dict.fromkeys(series.study for series in own if series.modality == "PT"):
                 try:
                     entry = self._entry(study, own, beside.get(study, []), listing)

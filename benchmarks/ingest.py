@@ -1,0 +1,125 @@
+"""Ingest against merely decoding the same files, against itself when nothing changed, and at scale.
+
+Run it from the clone's top: python -m benchmarks.ingest. "Ingest" is listing plus the ingest stage.
+Each measurement has a process of its own, so that its peak memory is its own.
+"""
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+import pydicom
+from PIL import Image
+
+from benchmarks import ingest_data
+from overread.config import parse_config
+from overread.stages.ingest import ingest
+from overread.stages.parallel import parallel_map
+from overread.stages.plan import plan
+from overread.stages.run import new_run_id
+
+REPEATS = 3
+
+
+def decode(path: Path) -> None:
+    if path.suffix in (".png", ".jpg"):
+        Image.open(path).load()
+    elif path.name.endswith(".nii.gz"):
+        np.asarray(nib.load(path).dataobj)
+    elif not path.suffix and "PixelData" in (dataset := pydicom.dcmread(path)):
+        pydicom.pixels.apply_rescale(dataset.pixel_array, dataset)
+
+
+def decoding_s(root: Path) -> tuple[float, float]:
+    """In a plain loop, and on as many threads as ingest has."""
+    paths = [path for path in root.rglob("*") if path.is_file() and ".originals" not in path.parts]
+    return timed(lambda: list(map(decode, paths))), timed(lambda: list(parallel_map(decode, paths)))
+
+
+def ingesting(kind: str, root: Path, *, list_only: bool = False) -> tuple[float, float, float]:
+    """Seconds for a first ingest and for a second, and the peak memory in GiB."""
+    with tempfile.TemporaryDirectory() as folder:
+        text = f"[sources.s]\nkind = '{kind}'\npath = '{root}'\n[models.m]\nkind = 'control'\nbehaviour = 'oracle'"
+        config = parse_config(text, Path(folder) / "overread.toml")
+
+        def once() -> None:
+            run = plan(config, new_run_id())
+            for shard in () if list_only else run.parts("ingest"):
+                if run.store.read("rejects", ingest(run, shard)["rejects"]).num_rows:
+                    raise RuntimeError("a rejected study would make ingest look fast")
+
+        first_s, second_s = timed(once), 0.0 if list_only else timed(once)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return first_s, second_s, peak / (2**30 if sys.platform == "darwin" else 2**20)
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def apart(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments, **options).result()
+
+
+def median(function: Callable[..., Any], *arguments: Any) -> Any:
+    return np.median([apart(function, *arguments) for _ in range(REPEATS)], axis=0)
+
+
+def main(top: Path) -> None:
+    sources: dict[str, tuple[str, Callable[..., None], tuple[int, ...]]] = {
+        "500 PNG films, 1024 x 1024": ("nih-cxr14", ingest_data.nih, (500,)),
+        "60 JPEG films, 2544 x 3056": ("mimic-cxr", ingest_data.mimic, (60, 60)),
+        "12 NIfTI studies": ("petct-nifti", ingest_data.nifti, ()),
+        "6 DICOM studies": ("petct-dicom", ingest_data.dicom, (6,)),
+    }
+    print("source | ingest | / decoding in a loop | / decoding on threads | unchanged / first")
+    results = {}
+    for name, (kind, write, counts) in sources.items():
+        apart(write, top / kind, *counts)
+        loop_s, threads_s = median(decoding_s, top / kind)
+        first_s, second_s, _ = results[kind] = median(ingesting, kind, top / kind)
+        print(
+            f"{name} | {first_s:.2f} s | {first_s / loop_s:.2f} | {first_s / threads_s:.2f} | {second_s / first_s:.1%}",
+            flush=True,
+        )
+
+    apart(ingest_data.nih, top / "tenfold", 5000)
+    (small_s, _, small_gib), (large_s, _, large_gib) = (
+        results["nih-cxr14"],
+        apart(ingesting, "nih-cxr14", top / "tenfold"),
+    )
+    print(
+        f"5,000 films against 500: {large_s / small_s:.1f} times the time, {large_gib / small_gib:.2f} times the memory",
+        flush=True,
+    )
+
+    apart(ingest_data.whole_body, top / "whole")
+    first_s, _, peak_gib = apart(ingesting, "petct-nifti", top / "whole")
+    loop_s, _ = apart(decoding_s, top / "whole")
+    print(
+        f"400 x 400 x 600 PET with its CT: {peak_gib:.2f} GiB, {first_s:.1f} s, {first_s / loop_s:.2f} times decoding",
+        flush=True,
+    )
+
+    apart(ingest_data.mimic, top / "listed", 377_110, 227_835, has_pixels=False)
+    first_s, _, peak_gib = apart(ingesting, "mimic-cxr", top / "listed", list_only=True)
+    print(
+        f"listing 377,110 images in 227,835 studies: {peak_gib:.2f} GiB, {first_s:.0f} s",
+        flush=True,
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name))
