@@ -21,10 +21,11 @@ from PIL import Image
 
 from benchmarks import ingest_data
 from overread.config import parse_config
+from overread.parallel import parallel_map, worker_count
 from overread.stages.ingest import ingest
-from overread.stages.parallel import parallel_map
 from overread.stages.plan import plan
 from overread.stages.run import new_run_id
+from overread.tables import make_table
 
 REPEATS = 3
 
@@ -39,7 +40,7 @@ def decode(path: Path) -> None:
 
 
 def decoding_s(root: Path) -> tuple[float, float]:
-    """In a plain loop, and on as many threads as ingest has."""
+    """In a plain loop, and on as many workers as ingest has."""
     paths = [path for path in root.rglob("*") if path.is_file() and ".originals" not in path.parts]
     return timed(lambda: list(map(decode, paths))), timed(lambda: list(parallel_map(decode, paths)))
 
@@ -50,6 +51,9 @@ def ingesting(kind: str, root: Path, *, list_only: bool = False) -> tuple[float,
         text = f"[sources.s]\nkind = '{kind}'\npath = '{root}'\n[models.m]\nkind = 'control'\nbehaviour = 'oracle'"
         config = parse_config(text, Path(folder) / "overread.toml")
 
+        # Imports are timed on neither side, and pyarrow makes one of its own on first use.
+        make_table("listing", [{"entry": ""}])
+
         def once() -> None:
             run = plan(config, new_run_id())
             for shard in () if list_only else run.parts("ingest"):
@@ -57,7 +61,12 @@ def ingesting(kind: str, root: Path, *, list_only: bool = False) -> tuple[float,
                     raise RuntimeError("a rejected study would make ingest look fast")
 
         first_s, second_s = timed(once), 0.0 if list_only else timed(once)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    own, worker = (
+        resource.getrusage(who).ru_maxrss
+        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
+    # An upper bound: workers are forks, and share much of what each is charged for.
+    peak = own + worker_count() * worker
     return first_s, second_s, peak / (2**30 if sys.platform == "darwin" else 2**20)
 
 
@@ -83,14 +92,14 @@ def main(top: Path) -> None:
         "12 NIfTI studies": ("petct-nifti", ingest_data.nifti, ()),
         "6 DICOM studies": ("petct-dicom", ingest_data.dicom, (6,)),
     }
-    print("source | ingest | / decoding in a loop | / decoding on threads | unchanged / first")
+    print("source | ingest | / decoding in a loop | / decoding in parallel | unchanged / first")
     results = {}
     for name, (kind, write, counts) in sources.items():
         apart(write, top / kind, *counts)
-        loop_s, threads_s = median(decoding_s, top / kind)
+        loop_s, parallel_s = median(decoding_s, top / kind)
         first_s, second_s, _ = results[kind] = median(ingesting, kind, top / kind)
         print(
-            f"{name} | {first_s:.2f} s | {first_s / loop_s:.2f} | {first_s / threads_s:.2f} | {second_s / first_s:.1%}",
+            f"{name} | {first_s:.2f} s | {first_s / loop_s:.2f} | {first_s / parallel_s:.2f} | {second_s / first_s:.1%}",
             flush=True,
         )
 

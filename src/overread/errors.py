@@ -28,6 +28,9 @@ class BadInputError(OverreadError):
         self.path = str(path)
         self.reason = reason
 
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return type(self), (self.path, self.reason)
+
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """The cure for an unknown name: the nearest known one, or else all of them."""

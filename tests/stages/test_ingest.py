@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from overread import parallel
 from overread.errors import OverreadError, UsageError
 from overread.stages import plan
 from overread.store import Manifest
@@ -18,7 +19,9 @@ sys.addaudithook(
 
 
 @pytest.fixture
-def root(phantoms, tmp_path):
+def root(phantoms, tmp_path, monkeypatch):
+    # What a forked worker opens cannot be seen from here.
+    monkeypatch.setattr(parallel, "worker_count", lambda: 1)
     root = tmp_path / "scans"
     shutil.copytree(phantoms / "films", root / "films")
     for name in "ab":

@@ -15,7 +15,7 @@ DENSITY_BOX_MM = 20.0
 DENSITIES = {"gas": (-1100, -600), "fat": (-160, -50), "soft_tissue": (5, 100), "bone": (200, 3100)}
 
 _PIXEL_MM = 2.0
-_SEARCH_FIELD_MM = 900
+_MIDLINE_PIXEL_MM = 3.0
 _MIN_TRUNK_WIDTH_MM = 240
 _MIN_CT_WIDTH_MM = 340
 
@@ -29,8 +29,11 @@ def midline_offset_mm(ct: Volume, point: ArrayLike) -> float | None:
     if ct.voxels.shape[0] * ct.spacing_mm[0] < _MIN_CT_WIDTH_MM:
         return None
     centre = np.asarray(point, dtype=float)
-    section = Section(centre, np.array([1.0, 0, 0]), np.array([0, 1.0, 0]), _SEARCH_FIELD_MM)
-    points = section.points(_SEARCH_FIELD_MM // 3)
+    middle_of_ct = ct.to_patient((np.array(ct.voxels.shape) - 1) / 2)
+    # A little wider than the CT, so that a trunk which is cut off can be seen to end in nothing.
+    field_mm = 1.05 * float((ct.spacing_mm * ct.voxels.shape)[:2].max())
+    section = Section(np.append(middle_of_ct[:2], centre[2]), np.eye(3)[0], np.eye(3)[1], field_mm)
+    points = section.points(round(field_mm / _MIDLINE_PIXEL_MM))
     hu = ct.sample(points)
     pieces, count = ndimage.label(_body(hu))
     if not count:
@@ -50,7 +53,9 @@ def uniform_patches(scan: PetCt, ct: Volume) -> dict[str, Point]:
     """For each density, the centre of an axial square that is all of that density, if any is."""
     patches: dict[str, Point] = {}
     low, high = scan.body_box
-    for share in (0.5, 0.7, 0.3, 0.6, 0.4, 0.8, 0.2):
+    for share in (0.5, 0.75, 0.25, 0.625, 0.375):
+        if len(patches) == len(DENSITIES):
+            break
         section = frame(scan, "axial", scan.pet.to_patient(np.rint(low + share * (high - low))))
         points = section.points(max(1, round(section.field_mm / _PIXEL_MM)))
         hu = ct.sample(points)

@@ -29,7 +29,7 @@ def read_film(path: Path, *, chest_only: bool = True) -> Image.Image:
         raise BadInputError(
             path, f"the image cannot be decoded ({one_line(error)}); copy it again"
         ) from None
-    darkest, brightest = film.getextrema()
+    darkest, brightest = film.resize((256, 256), Image.Resampling.NEAREST).getextrema()
     if darkest == brightest:
         raise BadInputError(path, "every pixel has the same value; export the film again")
     return film

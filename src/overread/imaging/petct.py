@@ -65,7 +65,7 @@ def checked_suv(pet: Volume, path: Path, *, is_converted: bool = False) -> Volum
     pet = Volume(voxels, pet.affine)
     if highest <= 0:
         raise BadInputError(path, "has no uptake at all; convert the PET again")
-    sample = (values := pet.thinned())[values > 0]
+    sample = (values := pet.thinned().ravel("K"))[values > 0]
     level = float(np.percentile(sample, 99)) if sample.size else highest
     if level > _SUV_LEVELS[1]:
         cause = f"its 99th percentile is {level:.0f}, which looks like Bq/ml or counts"

@@ -31,7 +31,11 @@ def hashes(scan: Scan) -> tuple[str, str]:
 
 def picture_hash(picture: Image.Image) -> str:
     hashed = hashlib.sha256(f"{picture.mode}{picture.size}".encode())
-    hashed.update(picture.tobytes())
+    # In strips, since a copy of a whole large film costs more than hashing it.
+    for top in range(0, picture.height, 64):
+        hashed.update(
+            picture.crop((0, top, picture.width, min(top + 64, picture.height))).tobytes()
+        )
     return hashed.hexdigest()[:32]
 
 

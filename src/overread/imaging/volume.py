@@ -55,10 +55,14 @@ class Volume:
 
     def covers(self, points: ArrayLike, margin: float = 0) -> Array:
         """Whether each point lies in a voxel, or within `margin` voxels of one."""
-        shape = np.array(self.voxels.shape)
-        return np.asarray(
-            (abs(self.to_index(points) - (shape - 1) / 2) <= shape / 2 + margin).all(-1)
+        return self._holds(np.moveaxis(self.to_index(points), -1, 0), margin)
+
+    def _holds(self, axes: Array, margin: float = 0) -> Array:
+        x, y, z = (
+            abs(axis - (size - 1) / 2) <= size / 2 + margin
+            for axis, size in zip(axes, self.voxels.shape, strict=True)
         )
+        return np.asarray(x & y & z)
 
     def crop(self, box: tuple[slice, ...]) -> "Volume":
         affine = self.affine.copy()
@@ -66,20 +70,19 @@ class Volume:
         return Volume(self.voxels[box], affine)
 
     def thinned(self) -> Array:
-        """About a million voxels, evenly spread: enough to tell what kind of values these are."""
-        step = max(1, round((self.voxels.size / 1e6) ** (1 / 3)))
+        """About 200,000 voxels, evenly spread: enough to tell what kind of values these are."""
+        step = max(1, round((self.voxels.size / 2e5) ** (1 / 3)))
         return self.voxels[::step, ::step, ::step]
 
     def sample(self, points: Array, *, smooth: bool = True) -> Array:
         """Values at points of shape (..., 3); NaN outside the volume."""
-        values = ndimage.map_coordinates(
-            self.voxels,
-            np.moveaxis(self.to_index(points), -1, 0),
-            order=int(smooth),
-            mode="nearest",
-            output=np.float32,
+        axes = np.ascontiguousarray(np.moveaxis(self.to_index(points), -1, 0))
+        inside = self._holds(axes)
+        values = np.full(inside.shape, np.nan, dtype=np.float32)
+        values[inside] = ndimage.map_coordinates(
+            self.voxels, axes[:, inside], order=int(smooth), mode="nearest", output=np.float32
         )
-        return np.where(self.covers(points), values, np.nan)
+        return values
 
 
 def occupied(voxels: Array, above: float | None = None) -> tuple[slice, ...] | None:

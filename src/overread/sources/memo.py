@@ -2,11 +2,14 @@
 
 import json
 import os
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from overread.errors import BadInputError
+from overread.parallel import parallel_map
 
 
 def stamp(path: str | Path) -> str:
@@ -24,6 +27,22 @@ class Memo:
 
     def get(self, path: Path, read: Callable[[Path], Any]) -> Any:
         key = stamp(path)
-        # The files of one series say the same, so they share one string.
-        self.current[key] = sys.intern(self.earlier.get(key) or json.dumps(read(path)))
+        self.current[key] = self.current.get(key) or self.earlier.get(key) or json.dumps(read(path))
         return json.loads(self.current[key])
+
+    def prefetch(self, paths: Sequence[Path], read: Callable[[Path], Any]) -> None:
+        """Read the new files on every core. One that fails is left for `get` to report."""
+
+        def attempt(new: tuple[str, Path]) -> str | None:
+            with suppress(BadInputError, OSError):
+                return json.dumps(read(new[1]))
+            return None
+
+        unknown = []
+        for path in paths:
+            with suppress(OSError):
+                if (key := stamp(path)) not in self.earlier:
+                    unknown.append((key, path))
+        for (key, _), text in zip(unknown, parallel_map(attempt, unknown), strict=True):
+            if text:
+                self.current[key] = text

@@ -11,10 +11,10 @@ from overread.errors import BadInputError, one_line
 from overread.facts import Study, join_facts
 from overread.hashing import bytes_digest
 from overread.imaging.scan import hashes
+from overread.parallel import parallel_map
 from overread.progress import Bar
 from overread.sources import READER_VERSION, Entry, Reject, Source
 from overread.sources.memo import stamp
-from overread.stages.parallel import parallel_map
 from overread.stages.run import Run, source_of
 from overread.store import Shards
 from overread.tables import Row, make_table

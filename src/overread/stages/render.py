@@ -8,9 +8,9 @@ from overread.errors import BadInputError, OverreadError
 from overread.imaging.render import render as draw_view
 from overread.imaging.scan import hashes, picture_hash
 from overread.imaging.view import View
+from overread.parallel import parallel_map
 from overread.progress import Bar
 from overread.sources import Entry, Source
-from overread.stages.parallel import parallel_map
 from overread.stages.run import Run, source_of
 from overread.store import Shards
 from overread.tables import Row, make_table

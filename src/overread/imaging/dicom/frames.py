@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from overread.errors import BadInputError
 from overread.imaging.dicom.files import frame_count
 from overread.imaging.volume import Array
 
+_tag = cache(Tag)
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -23,9 +26,9 @@ class Frame:
 
     def get(self, keyword: str) -> Any:
         """None for an element that is absent or empty."""
-        tag = Tag(keyword)
+        tag = _tag(keyword)
         for layer in self.layers:
-            if tag in layer and not (element := layer[tag]).is_empty:
+            if tag in layer.keys() and not (element := layer[tag]).is_empty:  # noqa: SIM118  (quicker)
                 return element.value
         return None
 
@@ -84,21 +87,21 @@ class Frame:
                     return _text(found.value) or None
         return None
 
-    @property
+    @cached_property
     def position(self) -> Array:
         return np.array(self.need("ImagePositionPatient"), dtype=float)
 
-    @property
+    @cached_property
     def steps(self) -> Array:
         """The move in the patient from one column to the next, and from one row to the next."""
         directions = np.array(self.need("ImageOrientationPatient"), dtype=float).reshape(2, 3)
         between_rows, between_columns = map(float, self.need("PixelSpacing"))
         steps = directions * [[between_columns], [between_rows]]
-        if not np.linalg.norm(np.cross(*steps)) > 0:
+        if not np.linalg.det(steps @ steps.T) > 0:
             raise self.refuse("PixelSpacing", "and the orientation give pixels no area")
         return np.asarray(steps)
 
-    @property
+    @cached_property
     def normal(self) -> Array:
         normal = np.cross(*self.steps)
         return np.asarray(normal / np.linalg.norm(normal))

@@ -26,13 +26,22 @@ class Series:
     affine: Array
 
     def volume(self, slopes: Sequence[float], intercepts: Sequence[float]) -> Volume:
-        voxels = np.empty((len(self.pixels), *self.pixels[0].shape), dtype=np.float32)
+        # Most CT only shifts its whole numbers, and as such takes half the memory.
+        is_whole = set(slopes) == {1} and all(
+            intercept.is_integer()
+            and int(stored.min()) + intercept >= -(2**15)
+            and int(stored.max()) + intercept < 2**15
+            for stored, intercept in zip(self.pixels, intercepts, strict=True)
+        )
+        kind = np.int16 if is_whole else np.float32
+        voxels = np.empty((len(self.pixels), *self.pixels[0].shape), dtype=kind)
         for plane, stored, slope, intercept in zip(
             voxels, self.pixels, slopes, intercepts, strict=True
         ):
-            np.multiply(stored, np.float32(slope), out=plane, casting="unsafe")
-            if intercept:
-                plane += np.float32(intercept)
+            plane[:] = stored
+            if slope != 1:
+                plane *= slope
+            plane += np.array(int(intercept) if is_whole else intercept).astype(kind)
         return Volume.oriented(voxels.T, self.affine)
 
 

@@ -1,5 +1,6 @@
 """MIMIC's reports, from a tree of text files or from the zip of that tree."""
 
+import os
 import re
 import threading
 import zipfile
@@ -64,11 +65,11 @@ def read_report(entry: Entry) -> str:
 
 
 def _open(path: Path) -> zipfile.ZipFile:
-    """Opened once: its directory of 227,835 names takes seconds to read."""
+    """Once a process: its directory takes seconds to read, and forks must not share an offset."""
     with _opening:
-        return _opened(path, stamp(path))
+        return _opened(path, stamp(path), os.getpid())
 
 
 @lru_cache(maxsize=1)
-def _opened(path: Path, _stamp: str) -> zipfile.ZipFile:
+def _opened(path: Path, _stamp: str, _process: int) -> zipfile.ZipFile:
     return zipfile.ZipFile(path)

@@ -94,6 +94,8 @@ class MimicCxr(FilmSource, LabelPolicy):
         table = table or need_table(
             self.path, "mimic-cxr-2.0.0-metadata.csv.gz", "cxr-record-list.csv"
         )
+        if not has_positions:
+            memo.prefetch(list(map(Path, on_disk.values())), _position_and_date)
         listed, blank = set(), 0
         for row in read_sheet(
             table, (*_IDS, "ViewPosition") if has_positions else _IDS, ["StudyDate"]

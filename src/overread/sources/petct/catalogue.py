@@ -115,8 +115,9 @@ def describe(path: Path) -> dict[str, Any] | None:
             if frame_count(dataset) > 1 or top.get("ImagePositionPatient") is None
             else [top]
         )
+        tracer = tracer_of(suv.tracer_name(top)) if modality == "PT" else None
         heights = [round(float(frame.position[2]), 2) for frame in frames]
-        return header | {"heights_mm": heights, "tracer": tracer_of(suv.tracer_name(top))}
+        return header | {"heights_mm": heights, "tracer": tracer}
 
 
 def _why_unfit(top: Frame) -> str | None:

@@ -15,7 +15,7 @@ from overread.imaging.petct import PetCt, checked_ct, checked_suv
 from overread.sources import Entry, Listing, Reject
 from overread.sources.memo import Memo
 from overread.sources.petct import layouts
-from overread.sources.petct.catalogue import SeriesFiles, catalogue
+from overread.sources.petct.catalogue import SeriesFiles, catalogue, describe
 from overread.sources.petct.nifti import Pattern
 from overread.sources.petct.source import PetCtSource, with_lesions
 from overread.sources.walk import walk
@@ -42,7 +42,9 @@ class PetCtDicom(PetCtSource):
     def list_studies(self, memo: Memo) -> Listing:
         rejects: list[Reject] = []
         paths = [path for _, files in walk(self.path, rejects) for path in files]
-        found = catalogue((path for path in paths if not is_nifti(path)), memo, rejects)
+        others = [path for path in paths if not is_nifti(path)]
+        memo.prefetch(others, describe)
+        found = catalogue(others, memo, rejects)
         listing = self.studies_of(found, paths)
         listing.rejects += rejects
         return listing
