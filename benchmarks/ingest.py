@@ -48,7 +48,8 @@ def decoding_s(root: Path) -> tuple[float, float]:
 def ingesting(kind: str, root: Path, *, list_only: bool = False) -> tuple[float, float, float]:
     """Seconds for a first ingest and for a second, and the peak memory in GiB."""
     with tempfile.TemporaryDirectory() as folder:
-        text = f"[sources.s]\nkind = '{kind}'\npath = '{root}'\n[models.m]\nkind = 'control'\nbehaviour = 'oracle'"
+        text = f"[sources.s]\nkind = '{kind}'\npath = '{root}'\n"
+        text += "[models.m]\nkind = 'control'\nbehaviour = 'oracle'"
         config = parse_config(text, Path(folder) / "overread.toml")
 
         # Imports are timed on neither side, and pyarrow makes one of its own on first use.
@@ -99,7 +100,8 @@ def main(top: Path) -> None:
         loop_s, parallel_s = median(decoding_s, top / kind)
         first_s, second_s, _ = results[kind] = median(ingesting, kind, top / kind)
         print(
-            f"{name} | {first_s:.2f} s | {first_s / loop_s:.2f} | {first_s / parallel_s:.2f} | {second_s / first_s:.1%}",
+            f"{name} | {first_s:.2f} s | {first_s / loop_s:.2f} |"
+            f" {first_s / parallel_s:.2f} | {second_s / first_s:.1%}",
             flush=True,
         )
 
@@ -109,7 +111,8 @@ def main(top: Path) -> None:
         apart(ingesting, "nih-cxr14", top / "tenfold"),
     )
     print(
-        f"5,000 films against 500: {large_s / small_s:.1f} times the time, {large_gib / small_gib:.2f} times the memory",
+        f"5,000 films against 500: {large_s / small_s:.1f} times the time,"
+        f" {large_gib / small_gib:.2f} times the memory",
         flush=True,
     )
 
@@ -117,7 +120,8 @@ def main(top: Path) -> None:
     first_s, _, peak_gib = apart(ingesting, "petct-nifti", top / "whole")
     loop_s, _ = apart(decoding_s, top / "whole")
     print(
-        f"400 x 400 x 600 PET with its CT: {peak_gib:.2f} GiB, {first_s:.1f} s, {first_s / loop_s:.2f} times decoding",
+        f"400 x 400 x 600 PET with its CT: {peak_gib:.2f} GiB, {first_s:.1f} s,"
+        f" {first_s / loop_s:.2f} times decoding",
         flush=True,
     )
 

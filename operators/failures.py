@@ -8,7 +8,7 @@ from airflow.sdk.exceptions import AirflowFailException
 from overread.errors import INTERRUPTED, INTERRUPTED_EXIT_CODE, OverreadError, one_line
 from overread.progress import emit
 
-# Airflow takes Ctrl-C for one task's failure, and in-process it would go on to that task's siblings.
+# Airflow takes Ctrl-C for one task's failure, and in-process would go on to its siblings.
 _interrupted_runs: set[str] = set()
 
 

@@ -1,6 +1,7 @@
-"""Decoding text files as editors and spreadsheets save them."""
+"""Text as editors, spreadsheets and file systems hold it."""
 
 import codecs
+import re
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -22,3 +23,8 @@ def decode(data: bytes) -> str:
         text = data.decode("cp1252")
     # Ctrl-Z is the end-of-file mark of old Windows tools.
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def printable(text: str) -> str:
+    """One line that is safe for a terminal and for Parquet, whatever a file was named."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: repr(found[0])[1:-1], text)

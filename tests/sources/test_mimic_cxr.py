@@ -8,6 +8,7 @@ import pytest
 from overread.demo.film_phantom import FilmPhantom, draw_film
 from overread.errors import UsageError
 from overread.sources.memo import Memo
+from overread.sources.mimic.companions import year_of
 from overread.sources.mimic.source import MimicCxr
 from tests.imaging.test_film import save_dicom
 from tests.support import ORACLE, ingested, run_until, source_text
@@ -116,7 +117,9 @@ def test_a_partial_download_falls_back_to_the_films_that_are_there(tmp_path):
 def test_without_the_split_table_every_study_is_used_and_the_user_is_told(tmp_path):
     root = write_tree(tmp_path / "m")
     (root / "mimic-cxr-2.0.0-split.csv.gz").rename(tmp_path / "split.csv.gz")
-    assert "no split table" in MimicCxr(kind="mimic-cxr", path=root).list_studies(Memo()).notices[1]
+    assert (
+        "no split table" in MimicCxr(kind="mimic-cxr", path=root).list_studies(Memo()).notices[-1]
+    )
     assert len(ingested(tmp_path, "mimic-cxr", root)[0]) == 7
 
 
@@ -194,7 +197,8 @@ def test_three_admissions_make_one_study_with_sex_age_and_race(tmp_path):
         "subject_id,gender,anchor_age,anchor_year\n11000002,F,50,2176\n11000003,M,91,2180\n"
     )
     (tmp_path / "iv/hosp/admissions.csv").write_text(
-        "subject_id,race\n11000002,UNKNOWN\n11000002,BLACK/AFRICAN AMERICAN\n11000002,UNKNOWN\n11000003,WHITE - RUSSIAN\n11000003,ASIAN\n"
+        "subject_id,race\n11000002,UNKNOWN\n11000002,BLACK/AFRICAN AMERICAN\n11000002,"
+        "UNKNOWN\n11000003,WHITE - RUSSIAN\n11000003,ASIAN\n"
     )
     run = run_until(
         "ingest",
@@ -214,7 +218,8 @@ def test_three_admissions_make_one_study_with_sex_age_and_race(tmp_path):
 def test_ms_cxr_boxes_choose_their_film_and_fit_a_resized_copy(tmp_path):
     (tmp_path / "boxes.csv").write_text(
         "dicom_id,category_name,label_text,x,y,w,h,image_width,image_height\n"
-        '50000001-00000001-aaaaaaaa-bbbbbbbb-cccccccc,Lung Opacity,"left, low",1500,1800,600,300,3000,3000\n'
+        '50000001-00000001-aaaaaaaa-bbbbbbbb-cccccccc,Lung Opacity,"left, low",1500,'
+        "1800,600,300,3000,3000\n"
         "50000002-00000000-aaaaaaaa-bbbbbbbb-cccccccc,Edema,all,1,1,600,300,2500,3000\n"
     )
     studies, (reject,) = ingested(
@@ -225,3 +230,11 @@ def test_ms_cxr_boxes_choose_their_film_and_fit_a_resized_copy(tmp_path):
         "1": {"finding": "lung_opacity", "corners": [0.5, 0.6, 0.7, 0.7]}
     }
     assert "is not the shape" in reject["reason"]
+
+
+@pytest.mark.parametrize(
+    "date",
+    ["21800506", "21800506.0", "21,800,506", "21.800.506", "2.18005E+07", "2180-05-06", "5/6/2180"],
+)
+def test_a_study_date_keeps_its_year_through_a_spreadsheet(date):
+    assert (year_of(date), year_of(""), year_of("2.2E+07")) == (2180, None, None)

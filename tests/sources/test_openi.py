@@ -11,7 +11,8 @@ def write_report(root, number, terms, images):
     (root / "ecgen-radiology").mkdir(parents=True, exist_ok=True)
     (root / f"ecgen-radiology/{number}.xml").write_text(
         f'<?xml version="1.0" encoding="utf-8"?><eCitation><uId id="CXR{number}"/>'
-        '<AbstractText Label="FINDINGS">Big  heart.</AbstractText><AbstractText Label="IMPRESSION"/>'
+        '<AbstractText Label="FINDINGS">Big  heart.</AbstractText><AbstractText'
+        ' Label="IMPRESSION"/>'
         f"<MeSH>{majors}<automatic>Pneumonia</automatic></MeSH>{parents}</eCitation>"
     )
     for image in images:

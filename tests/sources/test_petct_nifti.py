@@ -21,7 +21,7 @@ def read(root, extra=""):
         ("a study", "SUV", "CT", "SEG", ["PET", "CTres"]),
         ("CHGJ1", "CHGJ1_pt", "CHGJ1_ct", "CHGJ1_ct_gtvt", []),
         ("PT_01", "PT_01_pet", "PT_01_ct", "PT_01_seg", []),
-        ("pt01", "pt", "ct", "label", []),
+        ("pt01", "pt", "ct", "label", ["liver_mask", "body_seg"]),
     ],
 )
 def test_files_are_told_apart_by_their_names(tmp_path, folder, pet, ct, mask, others):
@@ -36,7 +36,9 @@ def test_files_are_told_apart_by_their_names(tmp_path, folder, pet, ct, mask, ot
 
 def test_two_masks_are_not_chosen_between(tmp_path):
     with pytest.raises(BadInputError, match="could be the mask"):
-        assign_roles(tmp_path, [tmp_path / f"{name}.nii" for name in ("PET", "liver_mask", "mask")])
+        assign_roles(
+            tmp_path, [tmp_path / f"{name}.nii" for name in ("PET", "mask_reader1", "mask_reader2")]
+        )
 
 
 def test_studies_in_one_parent_folder_are_one_patient(tmp_path):
@@ -177,7 +179,8 @@ def test_real_lesions_agree_with_the_reference_and_give_no_side_or_count(shared,
         ),
         (
             ("u/[7]-t1_x", "k/t1/[7]", "m/[7]-t1"),
-            "pet = 'u/{patient}-{study}_*.nii.gz'\nct = 'k/{study}/{patient}.nii.gz'\nmask = 'm/{patient}-{study}.nii.gz'",
+            "pet = 'u/{patient}-{study}_*.nii.gz'\nct = 'k/{study}/{patient}.nii.gz'\n"
+            "mask = 'm/{patient}-{study}.nii.gz'",
             "[7]/t1",
             "[7]",
             None,
@@ -203,7 +206,8 @@ def test_each_layout_gives_the_same_study(tmp_path, names, extra, study, patient
 def test_a_table_adds_reviewed_facts_and_converts_becquerels(tmp_path):
     small_study(tmp_path / "root/a", suv=40_000), small_study(tmp_path / "root/b", suv=8)
     (tmp_path / "t.csv").write_text(
-        "Study;Patient;Tracer;Site;Stage;Report;SUV factor\na;ann;Ga-68 PSMA-11;prostate;T2;IMPRESSION: Avid.;0,0002\nz\n"
+        "Study;Patient;Tracer;Site;Stage;Report;SUV factor\na;ann;Ga-68"
+        " PSMA-11;prostate;T2;IMPRESSION: Avid.;0,0002\nz\n"
     )
     studies, rejects = read(tmp_path / "root", 'table = "t.csv"\nunits = "Bq/ml"')
     (found,) = studies.values()

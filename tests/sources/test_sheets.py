@@ -53,7 +53,8 @@ def test_an_unusable_table_names_the_cause(tmp_path, data, cause):
 
 
 @pytest.mark.parametrize(
-    ("text", "value"), [("12.5", 12.5), ("12,5", 12.5), ("-1,0", -1), ("1e2", 100)]
+    ("text", "value"),
+    [("12.5", 12.5), ("12,5", 12.5), ("-1,0", -1), ("1e2", 100), ("\u2212\uff12", -2)],
 )
 def test_a_decimal_comma_is_a_decimal_point(text, value):
     assert SheetRow("t", 2, {"x": text}).number("x") == value

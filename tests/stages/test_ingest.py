@@ -132,3 +132,10 @@ def test_a_source_is_narrowed_to_a_list_of_patients(root, setting, text):
 def test_a_list_that_matches_nobody_is_refused(root):
     with pytest.raises(UsageError, match="none of 'patients'"):
         ingested(root.parent, "nih-cxr14", root / "films", 'patients = ["ann"]')
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other file systems refuse such a name")
+def test_a_name_that_is_not_utf_8_is_a_reject_and_not_a_crash(root):
+    small_study(root / "nifti" / os.fsdecode(b"caf\xe9"))
+    studies, (reject,) = ingested(root.parent, "petct-nifti", root / "nifti")
+    assert set(studies) == {"a", "b"} and "rename it" in reject["reason"]

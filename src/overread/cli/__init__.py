@@ -9,6 +9,7 @@ from pathlib import Path
 
 from overread import __version__
 from overread.errors import INTERRUPTED, INTERRUPTED_EXIT_CODE, OverreadError
+from overread.text import printable
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,13 +19,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         getattr(import_module(f"overread.cli.{name}"), name)(**options)
         sys.stdout.flush()
     except OverreadError as error:
-        print(f"overread: {error}", file=sys.stderr)
+        print(printable(f"overread: {error}"), file=sys.stderr)
         return error.exit_code
     except BrokenPipeError:
         # The reader, such as `head`, has all that it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        print(f"overread: {error}", file=sys.stderr)
+        print(printable(f"overread: {error}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print(f"overread: {INTERRUPTED}", file=sys.stderr)

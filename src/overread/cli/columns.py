@@ -1,8 +1,9 @@
 """Plain-text tables."""
 
-import re
 from collections.abc import Sequence
 from decimal import Decimal
+
+from overread.text import printable
 
 
 def columns(names: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -33,5 +34,4 @@ def _show(value: object) -> str:
         return str(value).lower()
     if isinstance(value, float):
         return repr(round(value, 4)) if abs(value) >= 0.001 else f"{value:.3g}"
-    # A control character in a file's name must not reach the terminal as a command.
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], str(value))
+    return printable(str(value))

@@ -51,7 +51,8 @@ def init(config: Path, paths: list[Path]) -> None:
             if name not in names
         )
         names.add(name)
-        text += f'\n[sources.{name}]\nkind = "{kind}"\npath = {json.dumps(_from(config, path), ensure_ascii=False)}\n'
+        quoted = json.dumps(_from(config, path), ensure_ascii=False)
+        text += f'\n[sources.{name}]\nkind = "{kind}"\npath = {quoted}\n'
         hints = (*SOURCES.load(kind).hints, "limit = 50  # a seeded sample of studies")
         text += "".join(f"# {hint}\n" for hint in hints)
         lines.append(f"{name}: {kind} in {path}")

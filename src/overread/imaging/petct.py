@@ -55,7 +55,7 @@ def looks_like_ct(volume: Volume) -> bool:
 
 
 def checked_suv(pet: Volume, path: Path, *, is_converted: bool = False) -> Volume:
-    """The PET in float32, unless its values cannot be SUV. A converted one has no units to doubt."""
+    """The PET in float32, unless its values cannot be SUV. `is_converted`: we made the SUV."""
     if looks_like_ct(pet):
         raise BadInputError(path, "has the negative values of a CT; check which file is the PET")
     voxels = pet.voxels.astype(np.float32, copy=False)
@@ -109,7 +109,8 @@ def checked_lesions(pet: Volume, path: Path, voxels: Array) -> list[Lesion]:
         if not 0 < lesion.suv_mean <= lesion.suv_max + 1e-6 <= MAX_PLAUSIBLE_SUV:
             raise BadInputError(
                 path,
-                f"a lesion has an SUVmax of {lesion.suv_max:.4g} and a mean of {lesion.suv_mean:.4g},"
+                f"a lesion has an SUVmax of {lesion.suv_max:.4g} and a mean of"
+                f" {lesion.suv_mean:.4g},"
                 " which is not plausible; check the PET's units, and that the mask belongs to it",
             )
     return lesions

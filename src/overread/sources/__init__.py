@@ -12,6 +12,7 @@ from overread.errors import BadInputError, UsageError
 from overread.facts import Fact
 from overread.section import ConfigPath, Count, Section
 from overread.sources.memo import Memo
+from overread.text import printable
 
 if TYPE_CHECKING:
     from overread.imaging.scan import Scan
@@ -44,6 +45,14 @@ class Reject:
     path: str
     reason: str
     kind: str = "unusable"
+
+    def row(self, source: str) -> dict[str, str]:
+        return {
+            "source": source,
+            "path": printable(self.path),
+            "kind": self.kind,
+            "reason": printable(self.reason),
+        }
 
     @classmethod
     def of(cls, error: BadInputError) -> "Reject":

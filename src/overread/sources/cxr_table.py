@@ -15,7 +15,7 @@ from overread.sources import Entry, Listing, Reject, films
 from overread.sources.films import PROJECTIONS, FilmSource, film_key
 from overread.sources.labels import FINDINGS, UNLABELLED, LabelPolicy, state
 from overread.sources.memo import Memo
-from overread.sources.sheets import SheetRow, column_key, read_sheet
+from overread.sources.sheets import SheetRow, column_key, plain, read_sheet
 
 # Each role, with the other names that its column is found by when `columns` does not give one.
 _ROLES = {
@@ -86,7 +86,8 @@ class CxrTable(FilmSource, LabelPolicy):
             try:
                 if not path.is_file() and name in ambiguous:
                     raise row.problem(
-                        f"several files are named {_file_name(row)}; give its path under {self.path}"
+                        f"several files are named {_file_name(row)}; give its path under"
+                        f" {self.path}"
                     )
                 if film := str(path) if path.is_file() else by_name.get(name):
                     entry = self._entry(row, film)
@@ -186,7 +187,7 @@ class CxrTable(FilmSource, LabelPolicy):
             "projection": films.projection(row.get("view") or self.view or ""),
             "sex": films.sex(row.get("sex")),
             "age": films.age(row, "age"),
-            "race": row.get("race").lower() or None,
+            "race": plain(row.get("race")) or None,
             "report": report,
             **self._labels(row),
         }
@@ -202,7 +203,8 @@ class CxrTable(FilmSource, LabelPolicy):
         for label in listed - _NORMAL:
             if label not in _LABELS:
                 raise row.problem(
-                    f"unknown finding '{label}'; {suggest(label, (*FINDINGS, 'no_finding'))}"
+                    f"unknown finding in '{row['labels']}';"
+                    f" {suggest(label, (*FINDINGS, 'no_finding'))}"
                 )
             states[_LABELS[label]] = "present"
         return self.settle(

@@ -1,8 +1,10 @@
 """Finding labels in the CheXpert manner, and what to make of the uncertain and the unmentioned."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, Literal
 
+from overread.errors import BadInputError
 from overread.section import Section
 from overread.sources.sheets import SheetRow
 
@@ -57,6 +59,6 @@ def state(row: SheetRow, column: str) -> str | None:
         return None
     if text in _WORDS:
         return _WORDS[text]
-    if any(map(str.isdigit, text)) and (value := row.number(column)) in _NUMBERS:
-        return _NUMBERS[value]
+    with suppress(BadInputError, KeyError):
+        return _NUMBERS[row.number(column)]
     raise row.problem(f"{column} is '{row[column]}'; write 1, 0, -1 or nothing")

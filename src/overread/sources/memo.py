@@ -15,7 +15,7 @@ from overread.parallel import parallel_map
 def stamp(path: str | Path) -> str:
     """Changes when a file does. A copy can keep its size and mtime, but never its ctime."""
     status = os.stat(path)  # noqa: PTH116  (called once a file, and a Path costs more than the call)
-    return f"{path}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}"
+    return f"{str(path)!a}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}"
 
 
 @dataclass

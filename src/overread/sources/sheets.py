@@ -6,6 +6,7 @@ import io
 import json
 import math
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -48,7 +49,7 @@ class SheetRow:
 
     def number(self, column: str) -> float:
         # No column that we read reaches the thousands with a comma: 1,024 is refused, not guessed.
-        text = self[column].replace("\u2212", "-").lstrip("'")
+        text = plain(self[column]).lstrip("'")
         try:
             value = float(text if re.fullmatch(r"[1-9],\d{3}", text) else text.replace(",", "."))
         except ValueError:
@@ -60,14 +61,19 @@ class SheetRow:
     def whole_number(self, column: str) -> int:
         """An id, which a spreadsheet or pandas may have turned into 123.0."""
         if not (match := re.fullmatch(r"'?(\d+)(?:[.,]0{1,2})?", self[column])):
-            raise self.problem(f"{column} is '{self[column]}'; write the id in plain digits")
+            raise self.problem(f"{column} is '{self[column]}'; write it in plain digits")
         return int(match[1])
+
+
+def plain(text: str) -> str:
+    """In lower case, without the wide letters, hard spaces and long dashes that editors put in."""
+    return re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", text)).casefold()
 
 
 @lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     """`Patient ID`, `patient_id` and `PatientID` are one column."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", plain(name))
 
 
 def read_text(path: Path, limit: int = limits.MAX_TABLE_BYTES) -> str:
@@ -89,7 +95,7 @@ def read_text(path: Path, limit: int = limits.MAX_TABLE_BYTES) -> str:
 def read_sheet(
     path: Path, columns: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[SheetRow]:
-    """The rows of a table that has these columns. An optional one that it lacks is not in `cells`."""
+    """The rows of a table with these columns. An optional one that it lacks is not in `cells`."""
     name = path.name.lower().removesuffix(".gz")
     read = (
         _parquet

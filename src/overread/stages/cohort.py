@@ -10,6 +10,7 @@ from overread.sources.memo import Memo
 from overread.sources.patients import Patients, plain_id, read_patient_ids
 from overread.store import Store
 from overread.tables import make_table
+from overread.text import printable
 
 
 def list_source(store: Store, name: str, source: Source) -> Listing:
@@ -25,26 +26,27 @@ def list_source(store: Store, name: str, source: Source) -> Listing:
     if memo.current != memo.earlier:
         rows = ({"stamp": stamp, "header": header} for stamp, header in memo.current.items())
         store.remember(place, store.write_tables(headers=make_table("headers", rows)))
+    _reject_bad_ids(listing)
     if not listing.entries:
         first = min(listing.rejects, key=lambda reject: reject.kind != "unusable", default=None)
         cure = f"{first.path}: {first.reason}" if first else f"it should hold {source.layout}"
         raise UsageError(f"no study found in {source.path}; {cure}")
-    _reject_repeated_ids(listing)
     return listing
 
 
-def _reject_repeated_ids(listing: Listing) -> None:
+def _reject_bad_ids(listing: Listing) -> None:
     counts = Counter(entry.study for entry in listing.entries)
-    if len(counts) < len(listing.entries):
-        listing.rejects += [
-            Reject(
-                next(iter(entry.files.values()))[0],
-                f"another study also has the id {entry.study}; keep one",
-            )
-            for entry in listing.entries
-            if counts[entry.study] > 1
-        ]
-        listing.entries = [entry for entry in listing.entries if counts[entry.study] == 1]
+    kept = []
+    for entry in listing.entries:
+        if counts[entry.study] > 1:
+            reason = f"another study also has the id {entry.study}; keep one"
+        elif printable(ids := entry.study + entry.patient) != ids:
+            reason = "its id has a control character or is not UTF-8; rename it"
+        else:
+            kept.append(entry)
+            continue
+        listing.rejects.append(Reject(next(iter(entry.files.values()))[0], reason))
+    listing.entries = kept
 
 
 def narrow(listing: Listing, name: str, source: Source) -> list[Entry]:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from dataclasses import asdict
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -91,7 +90,7 @@ def _read(name: str, source: Source, fingerprint: str, entry: Entry) -> dict[str
         scan = source.open_scan(entry)
         facts = [fact.row(study_id) for fact in source.read_facts(entry, scan)]
     except Exception as error:  # one study, however odd, must not cost the night
-        return {"rejects": [{"source": name, **asdict(_reject(entry, error))}]}
+        return {"rejects": [_reject(entry, error).row(name)]}
     image_hash, content_hash = hashes(scan)
     row = {
         "study_id": study_id,

@@ -57,10 +57,7 @@ def plan(config: Config, run_id: str) -> Run:
         _check_size(config, name, len(entries), earlier_sizes.get(selection, 0))
         splits |= {entry.split for entry in listing.entries if entry.split}
         notices += [f"{name}: {message}" for message in listing.notices]
-        rows = (
-            {"source": name, "path": r.path, "kind": r.kind, "reason": r.reason}
-            for r in listing.rejects
-        )
+        rows = (reject.row(name) for reject in listing.rejects)
         rejects[name] = store.write("tables/rejects", make_table("rejects", rows))
         entries = cohort.sample(entries, source.limit, config.settings.seed)
         for shard, members in _cut(entries, _STUDIES_PER_SHARD[source.modality]).items():

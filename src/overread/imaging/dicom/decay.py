@@ -135,7 +135,7 @@ def _acquired(frame: Frame) -> datetime:
 
 
 def _dated(frame: Frame, date: str, time: str) -> datetime:
-    """Anonymisers blank dates; any other of the scan's then serves, since clock times can decide."""
+    """Anonymisers blank dates; another of the scan's then serves, as clock times decide."""
     day = next(
         filter(None, map(frame.get, (date, "SeriesDate", "AcquisitionDate", "StudyDate"))), _ANY_DAY
     )
@@ -146,7 +146,8 @@ def _dated(frame: Frame, date: str, time: str) -> datetime:
 
 
 def _date_time(frame: Frame, value: object) -> datetime:
-    """On the scanner's clock: that of its stated zone, or else of the first offset that it wrote."""
+    """On the scanner's clock: that of its stated zone, or else of the first offset that"
+    " it wrote."""
     stamp = DT(str(value).strip())
     stated = [
         frame.get("TimezoneOffsetFromUTC"),

@@ -62,7 +62,8 @@ def _fill(path: Path, contours: list[Array], target: Volume, drawn_on: Sequence[
         if len(planes) < 2:
             raise BadInputError(
                 path,
-                "a lone contour lies on no slice of the images; add the series that it was drawn on",
+                "a lone contour lies on no slice of the images; add the series that it"
+                " was drawn on",
             )
         thickness = float(np.diff(sorted(planes)).min())
     across = np.cross(normal, np.eye(3)[np.abs(normal).argmin()])

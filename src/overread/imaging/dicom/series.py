@@ -104,7 +104,8 @@ def _affine(frames: list[Frame]) -> Array:
         if gaps.min() < 1e-3:
             raise BadInputError(
                 folder,
-                "two slices share a position, as in a dynamic or gated series; export one time point",
+                "two slices share a position, as in a dynamic or gated series; export"
+                " one time point",
             )
         # From the positions, so that a tilted gantry's shear is kept.
         step = (positions[-1] - positions[0]) / len(gaps)
@@ -112,7 +113,8 @@ def _affine(frames: list[Frame]) -> Array:
         if np.abs(drift).max() > _POSITION_TOLERANCE * gaps.min():
             raise BadInputError(
                 folder,
-                f"slices are missing or uneven: they are {gaps.min():.4g} to {gaps.max():.4g} mm apart;"
+                f"slices are missing or uneven: they are {gaps.min():.4g} to"
+                f" {gaps.max():.4g} mm apart;"
                 " copy the whole series again",
             )
     affine = np.eye(4)

@@ -53,7 +53,8 @@ def why_no_suv(frame: Frame) -> str | None:
 
 def tracer_name(frame: Frame) -> str:
     drug = frame.inside("RadiopharmaceuticalInformationSequence")
-    return f"{drug.word('Radiopharmaceutical')} {drug.inside('RadiopharmaceuticalCodeSequence').word('CodeMeaning')}"
+    code = drug.inside("RadiopharmaceuticalCodeSequence")
+    return f"{drug.word('Radiopharmaceutical')} {code.word('CodeMeaning')}"
 
 
 def _rescale(frame: Frame) -> tuple[float, float, tuple[str, str]]:

@@ -9,7 +9,7 @@ from typing import Any
 from overread.errors import BadInputError, suggest
 from overread.sources import Reject, films
 from overread.sources.labels import FINDINGS
-from overread.sources.sheets import read_sheet
+from overread.sources.sheets import plain, read_sheet
 from overread.sources.walk import find_table, need_table
 
 _NO_RACE = ("", "unknown", "unable to obtain", "patient declined to answer")
@@ -33,7 +33,12 @@ class Person:
 
 
 def year_of(date: str) -> int | None:
-    return int(year[0]) if (year := re.search(r"^\d{4}(?=\d{4}|-)|(?<=[/.])\d{4}$", date)) else None
+    """Of YYYYMMDD, or of what a spreadsheet has made of it as a number or a date."""
+    if year := re.fullmatch(r"(\d{4})-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.](\d{4})", date):
+        return int(year[1] or year[2])
+    digits = re.sub(r"\D", "", re.sub(r"(?i)E\+0?7$|[.,]00?$", "", date))
+    is_whole = len(digits) == 8 or (len(digits) >= 4 and "E" in date.upper())
+    return int(digits[:4]) if is_whole else None
 
 
 def read_mimic_iv(root: Path) -> dict[int, Person]:
@@ -42,14 +47,14 @@ def read_mimic_iv(root: Path) -> dict[int, Person]:
     people = {
         row.whole_number("subject_id"): Person(
             films.sex(row["gender"]),
-            row.whole_number("anchor_year") - row.whole_number("anchor_age"),
+            round(row.number("anchor_year") - row.number("anchor_age")),
         )
         for row in read_sheet(need_table(folder, "patients.csv.gz", "patients.csv"), columns)
     }
     admissions = find_table(folder, "admissions.csv")
     for row in read_sheet(admissions, ["subject_id"], ("race", "ethnicity")) if admissions else ():
         # Subgroups follow a dash or a slash.
-        race = re.split(" - |/| or latino", (row.get("race") or row.get("ethnicity")).lower())[
+        race = re.split(" - |/| or latino", plain(row.get("race") or row.get("ethnicity")))[
             0
         ].strip()
         if race not in _NO_RACE and (person := people.get(row.whole_number("subject_id"))):

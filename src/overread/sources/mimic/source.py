@@ -57,7 +57,7 @@ class MimicCxr(FilmSource, LabelPolicy):
         by_study: dict[int, list[_Film]] = defaultdict(list)
         for study, film in self._films(on_disk, memo, listing):
             by_study[study].append(film)
-        labels, splits = self._read_labels(listing), self._read_splits(listing)
+        labels, splits = self._read_labels(listing), self._read_splits()
         boxes = companions.read_ms_cxr(self.ms_cxr, listing.rejects) if self.ms_cxr else {}
         people = companions.read_mimic_iv(self.mimic_iv) if self.mimic_iv else {}
         texts = reports.index_reports(self.reports or self.path, is_required=bool(self.reports))
@@ -80,6 +80,14 @@ class MimicCxr(FilmSource, LabelPolicy):
                 Entry(str(study), str(film.patient), files, splits.get(film.image), details)
             )
         films.count_silent_studies(listing)
+        if self.split is None and not any(entry.split for entry in listing.entries):
+            listing.notices.append(
+                "no split table names these films, so all are used, though most models trained on"
+                " MIMIC have seen them; set 'tables' to the JPG release's folder"
+            )
+        if self.mimic_iv:
+            ageless = sum(entry.details.get("age") is None for entry in listing.entries)
+            listing.count(ageless, "studies have no age, for want of a MIMIC-IV row or a StudyDate")
         return listing
 
     def read_facts(self, entry: Entry, scan: Image.Image) -> list[Fact]:
@@ -88,7 +96,8 @@ class MimicCxr(FilmSource, LabelPolicy):
     def _films(
         self, on_disk: dict[str, str], memo: Memo, listing: Listing
     ) -> Iterator[tuple[int, _Film]]:
-        """The listed films that were downloaded. The DICOM release has its view positions in headers."""
+        """The listed films that were downloaded. The DICOM release has its view"
+        " positions in headers."""
         table = find_table(self.tables or self.path, "*metadata.csv")
         has_positions = table is not None
         table = table or need_table(
@@ -123,15 +132,10 @@ class MimicCxr(FilmSource, LabelPolicy):
             films.unlisted_film(on_disk[name], table.name) for name in on_disk if name not in listed
         ]
 
-    def _read_splits(self, listing: Listing) -> dict[str, str]:
+    def _read_splits(self) -> dict[str, str]:
         if table := find_table(self.tables or self.path, "*split.csv"):
             rows = read_sheet(table, ("dicom_id", "split"))
             return {row["dicom_id"].lower(): row["split"].lower() for row in rows}
-        if self.split is None:
-            listing.notices.append(
-                "there is no split table, so every study is used, though most models trained on"
-                " MIMIC have seen them; set 'tables' to the JPG release's folder"
-            )
         return {}
 
     def _read_labels(self, listing: Listing) -> dict[int, dict[str, Any] | None]:

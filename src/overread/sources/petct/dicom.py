@@ -71,7 +71,8 @@ class PetCtDicom(PetCtSource):
             listing.rejects += [
                 Reject(
                     str(series.paths[0]),
-                    f"no PET of patient '{patient}' shares this {series.modality}'s frame of reference; add it",
+                    f"no PET of patient '{patient}' shares this {series.modality}'s frame"
+                    " of reference; add it",
                     "unlisted",
                 )
                 for series in own
@@ -170,7 +171,8 @@ class PetCtDicom(PetCtSource):
             raise BadInputError(where, f"its PET series are {names}; set 'pet_series' to match one")
         if len(fit) > 1:
             listing.notices.append(
-                "where a study has several PET series the longest is used; 'pet_series' chooses another"
+                "where a study has several PET series the longest is used; 'pet_series'"
+                " chooses another"
             )
         return longest[0]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from overread.errors import BadInputError
+from overread.imaging.masks import lesion_names
 from overread.imaging.nifti import is_nifti, stem
 from overread.sources import Entry, Reject, visible
 from overread.sources.walk import walk
@@ -94,7 +95,9 @@ def assign_roles(folder: Path, files: list[Path]) -> dict[str, Path]:
         if found & _ORGAN_WORDS:
             ranked["organs"].append((0, path))
         elif found & _MASK_WORDS:
-            ranked["mask"].append((int("ct" in found), path))
+            # The mask of a liver or of the body is no lesion's.
+            if lesion_names([own], None):
+                ranked["mask"].append((int("ct" in found), path))
         elif found & {"suv", "suvbw"}:
             ranked["pet"].append((0, path))
         elif found & {"pet", "pt"} and "ct" not in found:
@@ -178,7 +181,8 @@ def patterned_studies(
                 if len(found) > 1:
                     raise BadInputError(
                         path,
-                        f"both {found[0].name} and {found[1].name} fit the pattern '{role}'; narrow it",
+                        f"both {found[0].name} and {found[1].name} fit the pattern"
+                        f" '{role}'; narrow it",
                     )
                 if found:
                     files[role] = list(
@@ -202,7 +206,11 @@ def matching(root: Path, pattern: str, names: dict[str, str]) -> list[Path]:
 
 def is_lesion_mask(path: Path) -> bool:
     found = words(stem(path)) | words(path.parent.name)
-    return bool(found & (_MASK_WORDS | {"masks"})) and not found & _ORGAN_WORDS
+    return (
+        bool(found & (_MASK_WORDS | {"masks"}))
+        and not found & _ORGAN_WORDS
+        and bool(lesion_names([stem(path)], None))
+    )
 
 
 def words(name: str) -> set[str]:

@@ -78,14 +78,16 @@ class PetCtSource(Source):
 
     def _organ_facts(self, entry: Entry, scan: PetCt) -> Iterator[Fact]:
         paths = entry.paths("organs")
-        placed = 0
+        placed: set[str] = set()
         for segment in read_organs(paths, scan.ct or scan.pet):
             if segment.name.isdigit():
                 raise BadInputError(
                     paths[0], "its labels have no names; give TotalSegmentator's own output"
                 )
+            if segment.name in placed:
+                raise BadInputError(paths[0].parent, f"has two masks of {segment.name}; keep one")
             if len(segment.indices):
-                placed += 1
+                placed.add(segment.name)
                 yield from organ_facts(scan, segment)
         if paths and not placed:
             raise BadInputError(
