@@ -63,7 +63,10 @@ def create_environment() -> list[str]:
     if not PYTHON.exists():
         venv.create(VENV, clear=True, symlinks=True)
     quiet = subprocess.DEVNULL
-    if subprocess.call([PYTHON, "-m", "ensurepip"], stdout=quiet, stderr=quiet) == 0:
+    if (
+        subprocess.call([PYTHON, "-m", "ensurepip", "--default-pip"], stdout=quiet, stderr=quiet)
+        == 0
+    ):
         return [str(PYTHON), "-m", "pip"]
     # Debian ships ensurepip apart from Python.
     return [sys.executable, "-m", "pip", "--python", str(PYTHON)]

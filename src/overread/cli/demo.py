@@ -17,15 +17,8 @@ The numbers show that the pipeline works. They say nothing about medicine.
 Look at the tables:
   {overread} sql -c {config} "select * from hallucination_severity where model = 'smol'"
 
-For your own data, save this as overread.toml with your paths in it:
-  [sources.mine]
-  kind = "petct-nifti"   # or nih-cxr14, mimic-cxr
-  path = "path/to/scans"
-  [models.mine]
-  kind = "transformers"
-  path = "path/to/checkpoint"   # or a name on the Hugging Face Hub
-
-and type:
+For your own data, write a config, put your model in it, and run:
+  {overread} init PATH/TO/SCANS
   {overread} run"""
 
 
