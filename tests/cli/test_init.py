@@ -2,6 +2,7 @@ import shutil
 
 from overread.cli import main
 from overread.config import load_config, parse_config
+from tests.dicom import write_rtstruct
 from tests.sources.test_mimic_cxr import write_tree
 from tests.sources.test_openi import write_report
 from tests.sources.test_petct_dicom import study
@@ -18,6 +19,8 @@ def test_every_layout_under_a_folder_is_recognised_and_its_hints_are_valid(phant
     small_study(root / "nn/imagesTr", names=("c_0001.nii.gz", "c_0000.nii.gz"))
     shutil.copytree(phantoms / "films/images", root / "other/nih/png")
     (root / "other/nih/list.csv").write_text("filename,edema\n00000001_000.png,1\n")
+    write_rtstruct(root / "masks/a.dcm", {"GTV": []})
+    (root / "masks/list.csv").write_text("file\na.dcm\n")
 
     config = tmp_path / "overread.toml"
     assert main(["init", str(root), "-c", str(config)]) == 0

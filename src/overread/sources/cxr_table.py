@@ -3,12 +3,15 @@
 import os
 import re
 from collections import defaultdict
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
 from overread.errors import BadInputError, suggest
+from overread.imaging.film import read_film
 from overread.language.sections import sections
 from overread.section import ConfigPath
 from overread.sources import Entry, Listing, Reject, films
@@ -41,6 +44,7 @@ _ROLES = {
 }
 _TABLES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson")
 _LABELS = {column_key(name): name for name in FINDINGS} | {"effusion": "pleural_effusion"}
+_FILMS_TO_TRY = 5
 _NORMAL = {"nofinding", "normal"}
 
 
@@ -66,12 +70,18 @@ class CxrTable(FilmSource, LabelPolicy):
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:
+        """One table, of which one of the first rows names a chest film that can be read."""
         try:
             source = cls(kind="cxr-table", path=folder)
-            row = source._rows(source._table())[0]
-        except (BadInputError, IndexError):
+            rows = source._rows(source._table())
+        except BadInputError:
             return False
-        return film_key(_file_name(row)) in films.index_films(folder, [])
+        on_disk = films.index_films(folder, [])
+        named = filter(None, (on_disk.get(film_key(_file_name(row))) for row in rows))
+        for film in islice(named, _FILMS_TO_TRY):
+            with suppress(BadInputError):
+                return bool(read_film(Path(film)))
+        return False
 
     def list_studies(self, memo: Memo) -> Listing:
         listing, table = Listing(), self._table()
