@@ -122,3 +122,8 @@ def test_a_checkpoint_that_lacks_weights_is_refused_and_not_filled_at_random(sav
     )
     with pytest.raises(OverreadError, match="lacks 1 weights"):
         load_scorer(str(tmp_path), None, "float32")
+
+
+@pytest.mark.slow
+def test_the_real_models_rounding_in_bfloat16_passes_the_self_check():
+    assert load_scorer(SMOL, None, "bfloat16").scoring_path == "tree"

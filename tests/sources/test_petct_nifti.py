@@ -228,3 +228,11 @@ def test_organ_masks_in_a_studys_folder_are_measured_and_are_no_study(tmp_path):
     assert (organ["volume"], organ["mean_density"], organ["suv_mean"]) == pytest.approx(
         (6.4, 40, 0.8)
     )
+
+
+@pytest.mark.parametrize(("rois", "count"), [('["2"]', 1), ('["GTV*"]', 2)])
+def test_label_numbers_choose_lesions_and_names_do_not_empty_an_unnamed_mask(tmp_path, rois, count):
+    mask = np.zeros((20, 20, 20))
+    mask[5, 9, 11], mask[15, 15, 15] = 1, 2
+    save_nifti(small_study(tmp_path / "root/a") / "mask.nii.gz", mask)
+    assert len(read(tmp_path / "root", f"lesion_rois = {rois}")[0]["a"].parts("lesion")) == count

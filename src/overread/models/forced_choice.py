@@ -20,8 +20,9 @@ PATHS: dict[str, passes.Pass] = {
     "shared_prefix": passes.shared_prefix,
     "plain": passes.plain,
 }
-# The largest difference from a plain pass, as a share of the spread of the logits, that rounding
-# explains. A wrong mask or position gives several times the loosest of these.
+# The spread of the differences from a plain pass, as a share of the logits' own, that rounding
+# explains. On SmolVLM bfloat16 gives 0.05, and a wrong mask or position 0.4 or more. The largest
+# difference would not do: among 49,000 logits, rounding alone takes it to 0.27.
 _TOLERANCES = {torch.float32: 1e-3, torch.float16: 0.03, torch.bfloat16: 0.15}
 
 log = logging.getLogger(__name__)
@@ -84,13 +85,14 @@ def fastest_exact_path(scorer: Scorer) -> str:
     prompts = _probes(getattr(scorer.model.config.get_text_config(), "sliding_window", None) or 0)
     # The last two lie after other branches in the tree, where a wrong mask or position shows.
     expected = scorer.logits("plain", picture, prompts[-2:])
-    tolerance = _TOLERANCES[scorer.model.dtype] * float(expected.std())
+    tolerance = _TOLERANCES[scorer.model.dtype]
     for path in ("tree", "shared_prefix"):
         try:
-            difference = float((scorer.logits(path, picture, prompts)[-2:] - expected).abs().max())
+            logits = scorer.logits(path, picture, prompts)[-2:]
         except Exception as error:  # a model that takes no 4-D mask or cache fails in its own way
             log.warning("Scoring by %s does not run on this model: %s", path, one_line(error))
             continue
+        difference = float(((logits - expected).std(-1) / expected.std(-1)).max())
         log.info("Scoring by %s differs by %.2g; %.2g is allowed", path, difference, tolerance)
         if difference <= tolerance:
             return path

@@ -74,7 +74,11 @@ class PetCtSource(Source):
 
     def is_lesion(self, name: str) -> bool:
         """Of a label in a NIfTI mask, where all are lesions unless the config says which."""
-        return self.lesion_rois is None or bool(lesion_names([name], self.lesion_rois))
+        patterns = self.lesion_rois or ()
+        # Names cannot choose among unnamed labels, and must not leave a patient lesion-free.
+        if not patterns or (name.isdigit() and not any(map(str.isdigit, patterns))):
+            return True
+        return bool(lesion_names([name], patterns))
 
     def _organ_facts(self, entry: Entry, scan: PetCt) -> Iterator[Fact]:
         paths = entry.paths("organs")
