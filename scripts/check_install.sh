@@ -15,7 +15,8 @@ if [ "$1" = wheel ]; then
   [ -z "$strays" ] || { echo "The wheel has files outside its package: $strays"; exit 1; }
   requirement="$wheel[all]"
 else
-  requirement="overread[all] @ git+file://$root"
+  # Older versions of pip refuse a URL with no host.
+  requirement="overread[all] @ git+file://localhost$root"
 fi
 
 cd "$work"
