@@ -110,11 +110,8 @@ def _sample_of(inside: Array) -> Array:
 
 
 def _onto(inside: Volume, target: Volume) -> Array:
-    corners = target.to_index(
-        inside.to_patient(corners_of(np.full(3, -0.5), np.array(inside.voxels.shape) - 0.5))
-    )
-    low = np.floor(corners.min(axis=0)).clip(0).astype(int)
-    high = np.minimum(np.ceil(corners.max(axis=0)) + 1, target.voxels.shape).astype(int)
+    corners = corners_of(np.full(3, -0.5), np.array(inside.voxels.shape) - 0.5)
+    low, high = target.bounds(inside.to_patient(corners))
     if (high <= low).any():
         return np.empty((0, 3), dtype=int)
     to_mask = np.linalg.inv(inside.affine) @ target.crop(tuple(map(slice, low, high))).affine

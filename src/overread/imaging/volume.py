@@ -64,6 +64,12 @@ class Volume:
         )
         return np.asarray(x & y & z)
 
+    def bounds(self, points: ArrayLike) -> tuple[Array, Array]:
+        """The first index, and one past the last, of the box round some points, within the grid."""
+        indices = self.to_index(points)
+        low = np.floor(indices.min(axis=0)).clip(0).astype(int)
+        return low, np.minimum(np.ceil(indices.max(axis=0)) + 1, self.voxels.shape).astype(int)
+
     def crop(self, box: tuple[slice, ...]) -> "Volume":
         affine = self.affine.copy()
         affine[:3, 3] = self.to_patient([axis.start for axis in box])

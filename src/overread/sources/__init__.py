@@ -36,6 +36,11 @@ class Entry:
     def as_json(self) -> str:
         return json.dumps({name: getattr(self, name) for name in self.__dataclass_fields__})
 
+    @property
+    def first_file(self) -> str:
+        """What a reject names when no one file is at fault."""
+        return next(iter(self.files.values()))[0]
+
     def paths(self, role: str) -> list[Path]:
         return [Path(path) for path in self.files.get(role, ())]
 

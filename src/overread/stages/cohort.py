@@ -45,7 +45,7 @@ def _reject_bad_ids(listing: Listing) -> None:
         else:
             kept.append(entry)
             continue
-        listing.rejects.append(Reject(next(iter(entry.files.values()))[0], reason))
+        listing.rejects.append(Reject(entry.first_file, reason))
     listing.entries = kept
 
 

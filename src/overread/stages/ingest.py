@@ -122,7 +122,7 @@ def _reject(entry: Entry, error: Exception) -> Reject:
         return Reject.unopened(error)
     log.error("Could not read %s", entry.study, exc_info=error)
     reason = f"could not be measured ({one_line(error)}); the run's log has the traceback"
-    return Reject(next(iter(entry.files.values()))[0], reason)
+    return Reject(entry.first_file, reason)
 
 
 def _lesions(study: Study) -> list[Row]:

@@ -29,10 +29,8 @@ def voxels_in_slab(
 ) -> tuple[Array, Array]:
     """Indices and centres of the voxels near a flat outline that are within half a slice of it."""
     reach = normal * thickness / 2
-    corners = grid.to_index(np.concatenate([outline - reach, outline + reach]))
-    low = np.floor(corners.min(axis=0)).clip(0).astype(int)
-    high = np.minimum(np.ceil(corners.max(axis=0)) + 1, grid.voxels.shape).astype(int)
-    indices = np.indices((high - low).clip(0)).reshape(3, -1).T + low
+    low, high = grid.bounds(np.concatenate([outline - reach, outline + reach]))
+    indices = np.indices((high - low).clip(0).tolist()).reshape(3, -1).T + low
     centres = grid.to_patient(indices)
     # Half open, and nudged, so that a centre midway between two slices belongs to exactly one.
     height = (centres - outline.mean(axis=0)) @ (
