@@ -69,7 +69,7 @@ def mimic(root: Path, images: int, studies: int, *, has_pixels: bool = True) -> 
 
 
 def nifti(root: Path) -> None:
-    write_autopet(root, PETCT_COHORT * 2)
+    write_autopet(root, (PETCT_COHORT * 3)[:12], organs=False)
 
 
 def _enlarged(image: nib.Nifti1Image, shape: tuple[int, int, int]) -> nib.Nifti1Image:
@@ -86,7 +86,8 @@ def whole_body(root: Path) -> None:
     folder.mkdir(parents=True)
     for name, image in draw_petct(PETCT_COHORT[-1], seed=0).items():
         side = 512 if name == "CT" else 400
-        nib.save(_enlarged(image, (side, side, 600)), folder / f"{name}.nii.gz")
+        if name != "organs":
+            nib.save(_enlarged(image, (side, side, 600)), folder / f"{name}.nii.gz")
 
 
 def dicom(root: Path, count: int) -> None:
@@ -105,5 +106,5 @@ def dicom(root: Path, count: int) -> None:
             ct_elements(study),
             affine=to_lps @ ct.affine,
         )
-        contours = [square(-20, 20, z) + np.array([82, 2, 0]) for z in range(130, 174, 4)]
+        contours = [square(-20, 20, z) + np.array([84, 8, 0]) for z in np.arange(157.5, 200, 7)]
         write_rtstruct(root / study / "rs", {"GTV": contours}, study)

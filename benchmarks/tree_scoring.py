@@ -12,7 +12,7 @@ from itertools import islice
 import torch
 from PIL import Image
 
-from overread.benchmarks.steps.wording import FINDINGS, TEMPLATES, TOGETHER, prompt
+from overread.benchmarks.steps.wording import load_wording
 from overread.demo.film_phantom import FilmPhantom, draw_film
 from overread.imaging.view import View
 from overread.models import Question
@@ -25,25 +25,30 @@ MAX_DIFFERENCE = 1e-4
 
 def questions() -> list[Question]:
     """Distinct prompts, as the step benchmark words them for a film."""
+    wording = load_wording()
+    findings, templates = wording.findings, wording.templates
     claims: list[tuple[str, dict[str, str]]] = [("projection", {}), ("overall", {})]
-    claims += [("finding", {"finding": finding.words}) for finding in FINDINGS.values()]
+    claims += [("finding", {"finding": finding.words}) for finding in findings.values()]
     claims += [
-        ("findings_together", {"first": FINDINGS[first].words, "finding": FINDINGS[second].words})
-        for first, second in TOGETHER
+        ("findings_together", {"first": findings[first].words, "finding": findings[second].words})
+        for first, second in wording.together
     ]
     texts = (
-        TEMPLATES[claim].say(wording, value, context)
+        templates[claim].say(words, value, context)
         for claim, context in claims
-        for wording in TEMPLATES[claim].wordings
-        for value in TEMPLATES[claim].values[:2]
+        for words in templates[claim].wordings
+        for value in templates[claim].values[:2]
     )
-    return [Question(text, prompt(text, View("film"), None)) for text in islice(texts, STATEMENTS)]
+    return [
+        Question(text, wording.preamble(View("film"), None) + text)
+        for text in islice(texts, STATEMENTS)
+    ]
 
 
 def timed(scorer: Scorer, picture: Image.Image, asked: list[Question]) -> tuple[float, list[float]]:
     """From the picture and the words to p_true, so preprocessing counts on both sides."""
     start = time.perf_counter()
-    answers = scorer.answer(picture, asked)
+    answers = scorer.answer([picture], asked)
     return time.perf_counter() - start, [answer.p_true for answer in answers]
 
 

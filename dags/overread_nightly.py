@@ -36,6 +36,7 @@ with DAG(
         mapped("ingest", shards),
         mapped("build", sources),
         mapped("render", shards),
+        mapped("condition", sources),
         StageOperator(task_id="validate", run_reference=run),
         mapped("score", models),
         mapped("grade", models),

@@ -11,8 +11,11 @@ import pyarrow as pa
 from great_expectations.data_context.types.base import ProgressBarsConfig
 from great_expectations.expectations import Expectation
 
-from overread.expectations.suites import Tables, describe, schema_suite, suites, with_references
-from overread.tables import Row
+from overread.benchmarks.steps.wording import Wording
+from overread.expectations.evidence import Tables, with_evidence
+from overread.expectations.suites import describe, schema_suite, suites
+from overread.expectations.text_only import text_only_scores
+from overread.tables import Row, make_table
 
 # Counts only: a sample of failing rows could carry restricted data into the Data Docs.
 _RESULT_FORMAT = {"result_format": "BASIC", "partial_unexpected_count": 0}
@@ -20,17 +23,20 @@ _RESULT_FORMAT = {"result_format": "BASIC", "partial_unexpected_count": 0}
 log = logging.getLogger(__name__)
 
 
-def run_gate(tables: Tables, run_id: str, docs_folder: Path) -> list[Row]:
-    """One row of `checks` for each expectation."""
+def run_gate(tables: Tables, wording: Wording, run_id: str, docs_folder: Path) -> Tables:
+    """`checks`, with a row for each expectation, and the `text_only` scores that it judged."""
     context = _context(docs_folder)
     by_table = suites()
+    tables = {**tables, "text_only": make_table("text_only", [])}
     checks = _validate(context, run_id, "schema", describe(tables), schema_suite(by_table))
     # The other suites take the columns for granted.
     if all(check["success"] for check in checks):
+        tables["text_only"] = text_only_scores(tables["statements"])
         for name, expectations in by_table.items():
-            checks += _validate(context, run_id, name, with_references(name, tables), expectations)
+            table = with_evidence(name, tables, wording)
+            checks += _validate(context, run_id, name, table, expectations)
     context.build_data_docs()
-    return checks
+    return {"checks": make_table("checks", checks), "text_only": tables["text_only"]}
 
 
 def _context(docs_folder: Path) -> Any:

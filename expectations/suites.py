@@ -1,24 +1,13 @@
 """What must hold of each table. Schemas and required columns come from `overread.tables`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import great_expectations.expectations as gxe
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from overread import tables
 from overread.expectations import custom
-
-Tables = Mapping[str, pa.Table]
-
-# Columns that name a row of another table. The gate sees each with a flag beside it that says
-# whether that row exists, since a million allowed ids would not fit in an expectation.
-_REFERENCES = {
-    "facts": {"study_exists": ("study_id", "studies")},
-    "lesions": {"study_exists": ("study_id", "studies")},
-    "views": {"study_exists": ("study_id", "studies"), "picture_exists": ("view_id", "pictures")},
-    "statements": {"study_exists": ("study_id", "studies"), "view_exists": ("view_id", "views")},
-}
+from overread.expectations.evidence import REFERENCES, Tables
 
 
 def _one_of(column: str, values: Iterable[object]) -> gxe.Expectation:
@@ -60,7 +49,18 @@ def suites() -> dict[str, list[gxe.Expectation]]:
             custom.ExpectErrorTypesToFitTheirStep(column_list=["step", "is_true", "error_type"]),
             custom.ExpectPairsToBeComplete(column_list=["pair_id", "is_true", "view_id"]),
             custom.ExpectTwinsToDiffer(column_list=["pair_id", "text", "prompt"]),
-            custom.ExpectPromptsToBeBalanced(column_list=["source", "prompt", "is_true"]),
+            custom.ExpectPromptsToBeBalanced(
+                column_list=["source", "condition", "prompt", "is_true"]
+            ),
+            custom.ExpectNoClaimToBeBothTrueAndFalse(column_list=["view_id", "text", "is_true"]),
+            custom.ExpectLabelsToFollowFromTheFacts(column_list=["is_true", "recomputed"]),
+            custom.ExpectWordsToStateTheirValue(column="words_state_value", value_set=[True]),
+            custom.ExpectContextsNotToGiveTheAnswerAway(column="context_is_fair", value_set=[True]),
+        ],
+        "chains": [custom.ExpectChainsToHaveEachStepOnce(column_list=["chain_id", "step"])],
+        "splits": [custom.ExpectNoPatientInTwoSplits(column="patient_id")],
+        "text_only": [
+            custom.ExpectTextAloneToScoreAtChance(column_list=["n_statements", "accuracy"])
         ],
     }
     return {name: [*_from_schema(name), *expectations] for name, expectations in own.items()}
@@ -89,14 +89,6 @@ def _columns(schema: pa.Schema) -> str:
     return ", ".join(f"{field.name} ({name(field.type)})" for field in schema)
 
 
-def with_references(name: str, all_tables: Tables) -> pa.Table:
-    table = all_tables[name]
-    for flag, (column, target) in _REFERENCES.get(name, {}).items():
-        known = all_tables[target][column].combine_chunks()
-        table = table.append_column(flag, pc.is_in(table[column], value_set=known))
-    return table
-
-
 def _from_schema(name: str) -> list[gxe.Expectation]:
     required = [field.name for field in tables.SCHEMAS[name] if not field.nullable]
     return [
@@ -105,6 +97,6 @@ def _from_schema(name: str) -> list[gxe.Expectation]:
             gxe.ExpectColumnValuesToBeInSet(
                 column=flag, value_set=[True], description=f"Every {column} is in {target}."
             )
-            for flag, (column, target) in _REFERENCES.get(name, {}).items()
+            for flag, (column, target) in REFERENCES.get(name, {}).items()
         ),
     ]

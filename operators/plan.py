@@ -21,10 +21,11 @@ class PlanOperator(BaseOperator):
         from overread.stages.run import check_run_id, new_run_id
 
         # `overread run` chooses the id, so that it can follow the run's progress.
-        run_id = check_run_id(str((context["dag_run"].conf or {}).get("run_id") or new_run_id()))
+        conf = context["dag_run"].conf or {}
+        run_id = check_run_id(str(conf.get("run_id") or new_run_id()))
         with reporting(run_id, self.task_id):
             config = load_config(Path(self.config_path))
-            plan(config, run_id)
+            plan(config, run_id, conf.get("frozen"))
         return {"store_location": config.settings.store, "run_id": run_id}
 
 

@@ -1,8 +1,12 @@
+import shutil
+
 import pytest
 from hypothesis import settings
 
+from overread.demo.cohort import random_cohort
+from overread.demo.petct_phantom import patient_name, write_autopet
 from overread.demo.project import write_project
-from tests.support import CONTROLS, SHARED, overread
+from tests.support import CONTROLS, ORACLE, PLANTED, SHARED, overread, run_until
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -53,3 +57,67 @@ def published(tmp_path_factory, phantom_sources):
     done = overread("run", "-c", config)
     assert done.returncode == 0, done.stderr
     return config, done
+
+
+@pytest.fixture(scope="session")
+def cohort():
+    """What is drawn in each of many phantoms, by patient id."""
+    return {f"many:{patient_name(n)}": each for n, each in enumerate(random_cohort(30))}
+
+
+@pytest.fixture(scope="session")
+def many_phantoms(tmp_path_factory, cohort):
+    """Gives a folder a store in which those phantoms are drawn, and returns their source."""
+    home = tmp_path_factory.mktemp("many")
+    folders = write_autopet(home / "scans", list(cohort.values()), ct_mm=4)
+    stages = ("I", "Stage IVB", "2a", "IV", "iii", "T2N0")
+    rows = (f"{path.parent.name}/{path.name},{stages[n % 6]}\n" for n, path in enumerate(folders))
+    (home / "table.csv").write_text("study,stage\n" + "".join(rows))
+    source = (
+        f"[sources.many]\nkind = 'petct-nifti'\npath = '{home / 'scans'}'\n"
+        f"table = '{home / 'table.csv'}'\n"
+    )
+    run_until("render", home, source + ORACLE)
+
+    def start(folder):
+        shutil.copytree(home / "store", folder / "store")
+        return source
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def varied(tmp_path_factory, many_phantoms, phantoms, plugins):
+    """A published run under every condition and on several views, with planted models."""
+    folder = tmp_path_factory.mktemp("varied")
+    (folder / "rationales.csv").write_text(
+        'statement,rationale\nthe boxed region contains a lesion,"It is {hot}, <b>so</b> it is"\n'
+    )
+    text = f"""
+        [steps]
+        conditions = "all"
+        condition_patients = 8
+        views = ["default", "pet"]
+        rationales = "rationales.csv"
+        {many_phantoms(folder)}
+        [sources.films]
+        kind = "nih-cxr14"
+        path = '{phantoms / "films"}'
+        {PLANTED}
+    """
+    return run_until("publish", folder, text, gate=True)
+
+
+@pytest.fixture(scope="session")
+def plugins(tmp_path_factory):
+    """The tests' back ends, registered as another package's would be."""
+    info = tmp_path_factory.mktemp("plugins") / "recorders-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: recorders\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(
+        "[overread.models]\nrecorder = tests.backends:Recorder\n"
+        "volume-recorder = tests.backends:VolumeRecorder\n"
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(info.parent)
+        yield

@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import nibabel as nib
@@ -35,6 +35,23 @@ kind = "control"
 behaviour = "noisy"
 error_rate = 0.2
 """
+PLANTED = """
+[models.third]
+kind = "control"
+behaviour = "noisy"
+error_rate = 1
+steps = [3]
+[models.follower]
+kind = "control"
+behaviour = "follows-rationale"
+[models.sighted]
+kind = "control"
+behaviour = "noisy"
+error_rate = 0.5
+conditions = ["blind"]
+[models.recorder]
+kind = "recorder"
+"""
 
 
 def command(*arguments):
@@ -57,23 +74,38 @@ def sql(config, query):
     return json.loads(done.stdout)
 
 
-def inspect(*arguments):
+def cli(*arguments):
+    """A command in this process, and what it printed."""
     with redirect_stdout(io.StringIO()) as output:
-        assert main(["inspect", *map(str, arguments), "--json"]) == 0
-    return json.loads(output.getvalue())
+        assert main(list(map(str, arguments))) == 0
+    return output.getvalue()
 
 
-def run_until(last, folder, text):
+def refusal(*arguments):
+    with redirect_stderr(io.StringIO()) as output:
+        assert main(list(map(str, arguments))) == 2
+    return output.getvalue()
+
+
+def inspect(*arguments):
+    return json.loads(cli("inspect", *arguments, "--json"))
+
+
+def run_until(last, folder, text, frozen=None, gate=False):
     """The stages up to one, without Airflow. The gate has its own tests, and is slow."""
     (folder / "overread.toml").write_text(text)
-    run = plan(load_config(folder / "overread.toml"), new_run_id())
+    run = plan(load_config(folder / "overread.toml"), new_run_id(), frozen)
     for stage in list(STAGES)[: list(STAGES).index(last) + 1]:
-        if stage == "validate" != last:
+        if stage == "validate" != last and not gate:
             run.record(stage, "all", {})
             continue
         for part in run.parts(stage):
             run_stage(run, stage, part)
     return run
+
+
+def statements_of(run):
+    return run.store.read("statements", run.benchmark_shards()["statements"]).to_pylist()
 
 
 def source_text(kind, path, extra=""):

@@ -1,16 +1,16 @@
 {#
-    A rate and its 95% interval, with the patient as the unit.
+    A mean for each cell, with what its interval needs, the patient being the unit.
 
-    `relation` has a row for each patient of each `cell`, with a count of `events` among `trials`.
-    The result has a row for each cell with any trial: cell, rate, ci_low, ci_high.
+    `relation` has a row for each patient of each `cell`, with a `total` over its `trials`. The
+    result has a row for each cell with any trial: cell, rate, n_trials, n_patients, variance, t.
 #}
-{% macro interval(relation, events, trials) %}
+{% macro jackknife(relation, total, trials) %}
 (
     with patients as (
         select
             cell,
-            {{ events }}::double as k,
-            {{ trials }}::double as n,
+            ({{ total }})::double as k,
+            ({{ trials }})::double as n,
             sum(k) over (partition by cell) as total_k,
             sum(n) over (partition by cell) as total_n
         from {{ relation }}
@@ -37,10 +37,23 @@
             lead(degrees_of_freedom) over (order by degrees_of_freedom) as df_above,
             lead(t_975) over (order by degrees_of_freedom) as t_above
         from {{ ref('t_quantiles') }}
-    ),
+    )
 
     -- The logarithm of t is all but linear in 1 / df, so it is interpolated on those scales.
-    sized as (
+    select
+        cells.* exclude (degrees_of_freedom),
+        t_below * (t_above / t_below) ^ (
+            (1 / df_below - 1 / degrees_of_freedom) / (1 / df_below - 1 / df_above)
+        ) as t
+    from cells
+    left join quantiles on degrees_of_freedom >= df_below and degrees_of_freedom < df_above
+)
+{% endmacro %}
+
+{# The share of `events` among `trials`, and its 95% interval: cell, rate, ci_low, ci_high. #}
+{% macro interval(relation, events, trials) %}
+(
+    with wilson as (
         select
             cell,
             rate,
@@ -48,21 +61,10 @@
                 when variance > 1e-18 then least(n_trials, rate * (1 - rate) / variance)
                 else n_patients
             end as effective_n,
-            t_below * (t_above / t_below) ^ (
-                (1 / df_below - 1 / degrees_of_freedom) / (1 / df_below - 1 / df_above)
-            ) as t
-        from cells
-        left join quantiles on degrees_of_freedom >= df_below and degrees_of_freedom < df_above
-    ),
-
-    wilson as (
-        select
-            cell,
-            rate,
             t ^ 2 / effective_n as shrink,
             (rate + shrink / 2) / (1 + shrink) as centre,
             sqrt(shrink * rate * (1 - rate) + shrink ^ 2 / 4) / (1 + shrink) as half_width
-        from sized
+        from {{ jackknife(relation, events, trials) }}
     )
 
     -- With about one patient there is no t, and the rate could be anything.
@@ -72,5 +74,29 @@
         least(rate, greatest(0, round(coalesce(centre - half_width, 0), 10))) as ci_low,
         greatest(rate, least(1, round(coalesce(centre + half_width, 1), 10))) as ci_high
     from wilson
+)
+{% endmacro %}
+
+{# The mean of paired differences, each -1, 0 or 1, and its 95% interval, in the same columns. #}
+{% macro difference(relation, total, trials) %}
+(
+    -- Where every patient shows the same difference, the width is that of a rate never seen.
+    with widths as (
+        select
+            cell,
+            rate,
+            case
+                when variance > 1e-18 then t * sqrt(variance)
+                else t ^ 2 / (n_patients + t ^ 2)
+            end as half_width
+        from {{ jackknife(relation, total, trials) }}
+    )
+
+    select
+        cell,
+        rate,
+        greatest(-1, round(coalesce(rate - half_width, -1), 10)) as ci_low,
+        least(1, round(coalesce(rate + half_width, 1), 10)) as ci_high
+    from widths
 )
 {% endmacro %}

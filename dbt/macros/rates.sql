@@ -7,6 +7,7 @@ with patients as materialized (
         sum(n_items) as n_items,
         sum(n_unanswered) as n_unanswered,
         sum(n_excluded) as n_excluded,
+        sum(n_reviewed) as n_reviewed,
         sum(n_false_answered) as n_false_answered,
         sum(n_true_answered) as n_true_answered,
         sum(n_false_answered + n_true_answered) as n_answered,
@@ -23,7 +24,7 @@ counts as (
         cell,
         count(*) filter (where n_answered > 0) as n_patients,
         {% for count in ['n_items', 'n_unanswered', 'n_excluded', 'n_answered', 'n_false_answered',
-                         'n_true_answered', 'n_hallucinations', 'n_misses'] -%}
+                         'n_true_answered', 'n_hallucinations', 'n_misses', 'n_reviewed'] -%}
         sum({{ count }})::bigint as {{ count }},
         {% endfor %}
     from patients
@@ -49,7 +50,8 @@ select
     n_answered,
     correct.rate as accuracy,
     correct.ci_low as accuracy_ci_low,
-    correct.ci_high as accuracy_ci_high
+    correct.ci_high as accuracy_ci_high,
+    n_reviewed / nullif(n_items, 0) as reviewed_share
 from counts
 left join {{ interval('patients', 'n_hallucinations', 'n_false_answered') }} as hallucinations using (cell)
 left join {{ interval('patients', 'n_misses', 'n_true_answered') }} as misses using (cell)

@@ -34,6 +34,8 @@ unit_tests:
         rows: [{model: m}]
       - input: ref('int_benchmark_versions')
         rows: [{benchmark: steps}]
+      - input: ref('int_reviewed_items')
+        rows: []
       - input: ref('severity_policy')
         rows:
           - {error_type: lesion_omission, finding: any, severity: 2}

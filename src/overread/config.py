@@ -11,10 +11,11 @@ from typing import Annotated, Any
 from croniter import croniter
 from pydantic import Field, ValidationInfo, field_validator
 
+from overread.benchmarks.steps.settings import StepSettings
 from overread.errors import UsageError, one_line, suggest
 from overread.models import Backend
 from overread.registry import BENCHMARKS, MODELS, SOURCES, Registry
-from overread.section import Section, Share, beside_config
+from overread.section import ConfigPath, Count, Section, Share, beside_config
 from overread.sources import Source
 from overread.text import decode
 
@@ -35,6 +36,10 @@ class Settings(Section):
     max_reject_share: Share = 0.5
     max_shrink_share: Share = 0.25
     max_unanswered_share: Share = 0.1
+    workers: Count | None = None
+    frozen: str | None = None
+    severity_policy: ConfigPath | None = None
+    steps: StepSettings = StepSettings()
     sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)
 

@@ -9,6 +9,10 @@ from overread.tables import Row
 
 Value = str | float | tuple[float, ...]
 STUDY = "study"
+# The columns of the user's own, apart from the rest so that no name can clash.
+OWN = "own"
+# How many of a study's largest lesions have their looks measured.
+DESCRIBED_LESIONS = 10
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,11 @@ def digest(*parts: object) -> str:
     return bytes_digest(text.encode())
 
 
+def joined_digest(*parts: str) -> str:
+    """As `digest`, but of text alone, and several times as quick."""
+    return bytes_digest("\0".join(parts).encode())
+
+
 def bytes_digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 

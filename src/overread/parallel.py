@@ -25,12 +25,14 @@ def worker_count() -> int:
     return min(_MAX_WORKERS, cores or 1)
 
 
-def parallel_map(function: Callable[[_In], _Out], values: Sequence[_In]) -> Iterator[_Out]:
+def parallel_map(
+    function: Callable[[_In], _Out], values: Sequence[_In], workers: int | None = None
+) -> Iterator[_Out]:
     """Results in the order of `values`.
 
     In forked processes, since parsing DICOM holds the GIL; in threads where forking is not safe.
     """
-    workers = min(worker_count(), len(values))
+    workers = min(workers or worker_count(), len(values))
     if workers < 2:
         yield from map(function, values)
         return

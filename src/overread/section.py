@@ -32,7 +32,12 @@ class Section(BaseModel):
             first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
             key = ".".join(str(part) for part in first["loc"] if not isinstance(part, int))
             if first["type"] == "extra_forbidden":
-                message = f"unknown key '{key}'; {suggest(key, cls.model_fields)}"
+                table: Any = cls
+                for name in first["loc"][:-1]:
+                    table = table.model_fields[name].annotation
+                message = (
+                    f"unknown key '{key}'; {suggest(str(first['loc'][-1]), table.model_fields)}"
+                )
             elif first["type"] == "missing":
                 message = f"the key '{key}' is missing; add it"
             else:

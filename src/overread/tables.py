@@ -10,7 +10,7 @@ Row = dict[str, Any]
 MODALITIES = ("cxr", "petct")
 REJECT_KINDS = ("unusable", "missing", "unlisted")
 PROVENANCES = ("mask", "box", "header", "table", "report", "pixels", "config")
-CONDITIONS = ("plain",)
+CONDITIONS = ("plain", "prior_truth", "prior_own", "retrieved", "misleading", "neutral", "blind")
 ERROR_TYPES = {
     1: ("spatial_mislocalization", "wrong_anatomy"),
     2: ("lesion_fabrication", "phantom_lesion", "lesion_omission"),
@@ -23,6 +23,7 @@ MAX_PLAUSIBLE_SUV = 500.0
 _TEXT, _FLOAT, _INT, _BOOL = pa.string(), pa.float64(), pa.int64(), pa.bool_()
 # Parquet's own name for an element, so that a shard which is read and written again is the same.
 _VECTOR = pa.list_(pa.field("element", _FLOAT))
+_WORDS = pa.list_(pa.field("element", _TEXT))
 _TIME = pa.timestamp("us")
 
 
@@ -40,11 +41,15 @@ _ITEM = _column("item_id", _TEXT, "Hash of the facts, template, text, view and c
 _BENCHMARK = _column("benchmark", _TEXT, "The benchmark that asks.")
 _STEP = _column("step", _INT, "The diagnostic step, 1 to 4.")
 _CLAIM = _column("claim", _TEXT, "What is claimed, such as `suv_max`.")
+_PAIR = _column("pair_id", _TEXT, "Shared by a true statement and its false twin.")
+_CLAIM_ID = _column("claim_id", _TEXT, "Shared by a claim's twins, wordings, views and conditions.")
+_TOPIC = _column("topic", _TEXT, "The lesion, finding or region that it is about, or `study`.")
+_REVIEWED = [_PAIR, _CLAIM_ID, _STUDY, _SOURCE, _STEP, _CLAIM]
 _VIEW_REQUEST = [
     _VIEW,
     _STUDY,
     _column("kind", _TEXT, "`film`, `ct`, `pet`, `fused` or `mip`."),
-    _column("specification", _TEXT, "JSON: plane, position, scale and mark."),
+    _column("specification", _TEXT, "JSON: plane, depth, position, scale and mark."),
 ]
 _ASKED = [
     _ITEM,
@@ -53,7 +58,11 @@ _ASKED = [
 ]
 _ANSWER = [
     _column("request_id", _TEXT, "The answer's key in the model's cache."),
-    _column("status", _TEXT, "`ok`; `error`, tried again next run; `excluded` by `trained_on`."),
+    _column(
+        "status",
+        _TEXT,
+        "`ok`; `error`, tried again next run; `unsupported` view; `excluded` by `trained_on`.",
+    ),
     _column("p_true", _FLOAT, "Probability of yes, among yes and no.", null=True),
     _column("answer_mass", _FLOAT, "Probability of yes or no, among all tokens.", null=True),
     _column("text", _TEXT, "The answer, or the cause of an error.", null=True),
@@ -123,39 +132,82 @@ SCHEMAS: dict[str, pa.Schema] = {
             _column("pictures_key", _TEXT, "The shard of `pictures` that holds it."),
         ]
     ),
-    "pictures": pa.schema([_VIEW, _PIXELS, _column("png", pa.binary(), "What a model is shown.")]),
+    "pictures": pa.schema(
+        [
+            _VIEW,
+            _PIXELS,
+            _column("png", pa.binary(), "What a model is shown; a stack has a row for each."),
+            _column("npz", pa.binary(), "The arrays of a volume.", null=True),
+        ]
+    ),
+    "embeddings": pa.schema([_PIXELS, _column("vector", _VECTOR, "Of unit length.")]),
+    "splits": pa.schema(
+        [_PATIENT, _column("split", _TEXT, "A split that holds a study of theirs.")]
+    ),
     "statements": pa.schema(
         [
             _ITEM,
-            _column("pair_id", _TEXT, "Shared by a true statement and its false twin."),
+            _PAIR,
             _VIEW,
+            _column("view", _TEXT, "The view's name, such as `film`, `mip` or `fused-axial`."),
             _STUDY,
             _PATIENT,
             _SOURCE,
             _MODALITY,
             _BENCHMARK,
             _STEP,
-            _column("condition", _TEXT, "`plain`."),
+            _column("condition", _TEXT, f"One of {', '.join(CONDITIONS)}."),
             _column("text", _TEXT, "The statement."),
             _column("prompt", _TEXT, "The words that go to the model with the picture."),
             _column("is_true", _BOOL, "Whether the statement is true of the view."),
             _column("error_type", _TEXT, "What accepting it would be; null if true.", null=True),
             _CLAIM,
+            _CLAIM_ID,
             _column("template", _TEXT, "The claim and the number of its wording."),
+            _column("value", _TEXT, "The value that it states."),
+            _column("slots", _TEXT, "JSON: the words that fill its wording's other slots."),
+            _column("subject", _TEXT, "The subject in `facts` that decides it."),
+            _TOPIC,
             _column("finding", _TEXT, "The finding that it is about.", null=True),
             _column("polarity", _TEXT, "`asserts` or `denies` disease, or `neutral`."),
             _column("facts", _TEXT, "JSON: the facts that decide it."),
             _column("seed", _INT, "The seed that matched it."),
+            _column("plain_item_id", _TEXT, "The same statement and view under `plain`."),
+            _column("context", _TEXT, "What the condition adds to the prompt.", null=True),
+            _column("context_from", _WORDS, "The items or studies that it quotes.", null=True),
+            _column("style", _TEXT, "A rationale's: `plain`, `clinical`, `imported`.", null=True),
+            _column("control_for", _TEXT, "The condition whose length `neutral` has.", null=True),
         ]
     ),
-    "coverage": pa.schema(
+    "chains": pa.schema(
+        [
+            _column("chain_id", _TEXT, "Hash of its four pairs."),
+            _TOPIC,
+            _STUDY,
+            _PATIENT,
+            _SOURCE,
+            _STEP,
+            _PAIR,
+        ]
+    ),
+    "claim_counts": pa.schema(
         [
             _SOURCE,
             _BENCHMARK,
             _STEP,
             _CLAIM,
-            _column("n_candidates", _INT, "Claims that the facts support."),
-            _column("n_asked", _INT, "Those that found a partner to balance them."),
+            _column("reason", _TEXT, "`asked`, or why not; `coverage` explains each."),
+            _column("n_claims", _INT, "How many."),
+        ]
+    ),
+    "sheets": pa.schema(_REVIEWED),
+    "reviews": pa.schema(
+        [
+            *_REVIEWED,
+            _column("reviewer", _TEXT, "Who gave the verdict."),
+            _column("verdict", _TEXT, "`accept` or `reject`."),
+            _column("comment", _TEXT, "The reviewer's words.", null=True),
+            _column("imported_at", _TIME, "UTC."),
         ]
     ),
     "checks": pa.schema(
@@ -165,8 +217,16 @@ SCHEMAS: dict[str, pa.Schema] = {
             _column("success", _BOOL, "Whether it held."),
         ]
     ),
+    "text_only": pa.schema(
+        [
+            _SOURCE,
+            _STEP,
+            _column("n_statements", _INT, "Its `plain` statements."),
+            _column("accuracy", _FLOAT, "Of a classifier that reads only their prompts."),
+        ]
+    ),
     "answers": pa.schema(_ANSWER),
-    "responses": pa.schema([*_ASKED, *_ANSWER]),
+    "responses": pa.schema([*_ASKED, *_ANSWER, _column("prompt", _TEXT, "As it was sent.")]),
     "grades": pa.schema(
         [
             *_ASKED,
@@ -192,6 +252,7 @@ SCHEMAS: dict[str, pa.Schema] = {
             _column("finished_at", _TIME, "UTC."),
             _column("items_scored", _INT, "Items put to a model, summed over the models."),
             _column("items_reused", _INT, "Items answered from the cache, summed likewise."),
+            _column("frozen", _TEXT, "The frozen version that it scored, if any.", null=True),
             _column("overread_version", _TEXT, "The version that ran."),
         ]
     ),

@@ -28,3 +28,10 @@ def decode(data: bytes) -> str:
 def printable(text: str) -> str:
     """One line that is safe for a terminal and for Parquet, whatever a file was named."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: repr(found[0])[1:-1], text)
+
+
+def as_cell(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{cell}"
+    return str(cell).lower() if isinstance(cell, bool) else cell

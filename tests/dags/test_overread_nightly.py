@@ -31,12 +31,24 @@ def test_the_dag_maps_its_stages_in_order_and_parses_without_heavy_imports_or_a_
         OVERREAD_CONFIG=str(tmp_path / "c.toml"),
         AIRFLOW_HOME=str(tmp_path / "airflow"),
     )
-    order = ["plan", "ingest", "build", "render", "validate", "score", "grade", "dbt", "publish"]
+    order = [
+        "plan",
+        "ingest",
+        "build",
+        "render",
+        "condition",
+        "validate",
+        "score",
+        "grade",
+        "dbt",
+        "publish",
+    ]
     assert all(before in tasks[after][1] for before, after in pairwise(order))
     assert [name for name in order if tasks[name][0]] == [
         "ingest",
         "build",
         "render",
+        "condition",
         "score",
         "grade",
     ]

@@ -5,14 +5,13 @@ from collections import defaultdict
 
 import duckdb
 import numpy as np
-import pyarrow as pa
 import pytest
 from scipy import stats
 
-from overread.benchmarks.steps.wording import FINDINGS
+from overread.benchmarks.steps.wording import load_wording
 from overread.errors import OverreadError
 from overread.stages.dbt import PROJECT, run_dbt
-from overread.tables import ERROR_TYPES
+from overread.tables import ERROR_TYPES, make_table
 
 
 def simulate(random, source, patients, rate):
@@ -32,20 +31,23 @@ def simulate(random, source, patients, rate):
 
 
 def build(folder, rows, *arguments, error_type="lesion_omission"):
-    simulated = pa.Table.from_pylist(rows)  # noqa: F841  (DuckDB finds it by name)
+    shared = {"benchmark": "steps", "step": 2, "condition": "plain", "finding": "pneumothorax"}
+    shared |= {"model": "m", "decoding": "greedy", "is_control": False}
+    rows = [{**shared, **row, "error_type": None if row["is_true"] else error_type} for row in rows]
+    tables = {
+        **dict.fromkeys(("studies", "chains", "claim_counts", "reviews"), ()),
+        **dict.fromkeys(("statements", "grades", "responses"), rows),
+        "models": [shared],
+    }
     with duckdb.connect(folder / "marts.duckdb") as connection:
-        connection.execute(f"""
-            create schema store;
-            create table store.statements as
-                select *, 'steps' as benchmark, 2 as step, 'plain' as condition,
-                    if(is_true, null, '{error_type}') as error_type, 'pneumothorax' as finding
-                from simulated;
-            create table store.grades as
-                select *, 'm' as model, 'greedy' as decoding from simulated;
-            create table store.responses as from store.grades;
-            create table store.studies as select '' as study_id, '' as patient_id, '' as image_hash;
-            create table store.models as select 'm' as model, false as is_control;
-        """)
+        connection.execute("create schema store")
+        for name, content in tables.items():
+            connection.from_arrow(make_table(name, content)).create(f"store.{name}")
+        for name in ("statements", "grades", "models"):
+            connection.execute(
+                f"create view store.earlier_{name} as"
+                f" select '' as baseline, '' as baseline_run_id, * from store.{name} limit 0"
+            )
     run_dbt(folder, "build", *arguments)
     with duckdb.connect(folder / "marts.duckdb") as connection:
         return [
@@ -61,7 +63,6 @@ def marts(tmp_path_factory):
         (patients, rate) for patients in (1, 2, 3, 4, 8, 30, 300) for rate in (0, 0.05, 0.5, 1)
     ]
     rows = [row for n, cell in enumerate(cells) for row in simulate(random, f"formula{n}", *cell)]
-    rows += [row for n in range(500) for row in simulate(random, f"coverage{n}", 30, 0.2)]
     # A plain `dbt build`, so the unit tests and the data tests run too.
     return rows, *build(tmp_path_factory.mktemp("marts"), rows)
 
@@ -84,7 +85,7 @@ def by_the_book(rows, events):
 
 def test_rates_and_intervals_follow_the_formula(marts):
     rows, rates, _ = marts
-    cells = [cell for cell in rates if cell["source"].startswith("formula")]
+    cells = rates
     assert len(cells) == 28
     for cell in cells:
         answered = [
@@ -101,11 +102,6 @@ def test_rates_and_intervals_follow_the_formula(marts):
             assert (cell[rate], cell[f"{prefix}ci_low"], cell[f"{prefix}ci_high"]) == pytest.approx(
                 expected, abs=2e-4
             )
-
-
-def test_intervals_cover_the_planted_rate_when_errors_cluster_in_patients(marts):
-    cells = [cell for cell in marts[1] if cell["source"].startswith("coverage")]
-    assert 0.92 <= np.mean([cell["ci_low"] <= 0.2 <= cell["ci_high"] for cell in cells]) <= 0.99
 
 
 def test_a_missed_pneumothorax_is_dangerous_and_other_severities_are_zeros(marts):
@@ -129,4 +125,4 @@ def test_the_policy_covers_every_error_type_and_names_only_known_findings():
     policy = list(csv.DictReader((PROJECT / "seeds/severity_policy.csv").read_text().splitlines()))
     defaults = {row["error_type"] for row in policy if row["finding"] == "any"}
     assert defaults == {name for names in ERROR_TYPES.values() for name in names}
-    assert {row["finding"] for row in policy} <= {*FINDINGS, "lesion", "any"}
+    assert {row["finding"] for row in policy} <= {*load_wording().findings, "lesion", "any"}

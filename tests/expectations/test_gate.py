@@ -1,35 +1,74 @@
 import pyarrow as pa
 import pytest
 
-from overread.expectations.gate import run_gate
-from tests.support import ORACLE, run_until
+from overread.benchmarks.steps.wording import load_wording
+from overread.errors import OverreadError
+from overread.expectations import gate
+from overread.expectations.text_only import text_only_scores
+from overread.tables import make_table
+from tests.support import ORACLE, run_until, source_text
 
 
 @pytest.fixture(scope="module")
 def tables(tmp_path_factory, phantom_sources):
-    run = run_until("render", tmp_path_factory.mktemp("gate"), phantom_sources + ORACLE)
+    text = f"[steps]\nconditions = 'all'\ncondition_patients = 4\n{phantom_sources}{ORACLE}"
+    run = run_until("condition", tmp_path_factory.mktemp("gate"), text)
     tables = {name: run.store.read(name, keys) for name, keys in run.benchmark_shards().items()}
     return tables | {"pictures": tables["views"].select(["view_id"])}
 
 
 def failures(tables, folder):
     # An id that reads as a time with an impossible zone.
-    checks = run_gate(tables, "20260101T000000Z-4512", folder)
-    return {
-        f"{check['expectation']} {check['subject']}" for check in checks if not check["success"]
-    }
+    checks = gate.run_gate(tables, load_wording(), "20260101T000000Z-4512", folder)["checks"]
+    return {f"{c['expectation']} {c['subject']}" for c in checks.to_pylist() if not c["success"]}
+
+
+def edited(change):
+    """A fault that changes a table's rows in place."""
+
+    def plant(table):
+        change(rows := table.to_pylist())
+        return pa.Table.from_pylist(rows, table.schema)
+
+    return plant
+
+
+def flip_a_match(rows):
+    """Both twins of a claim and of its partner, so that pairs and balance are as they were."""
+    claim = [row for row in rows if row["template"] == "suv_max.1" and row["condition"] == "plain"]
+    texts = {row["text"] for row in claim if row["pair_id"] == claim[0]["pair_id"]}
+    for row in (row for row in claim if row["text"] in texts):
+        row["is_true"] = not row["is_true"]
+        row["error_type"] = None if row["is_true"] else "numeric_hallucination"
+
+
+def add_to_context(condition, words):
+    """In the prompt too, and for both twins alike."""
+
+    def change(rows):
+        pair_id = next(row["pair_id"] for row in rows if row["condition"] == condition)
+        pair = [row for row in rows if row["pair_id"] == pair_id]
+        added = words(next(row for row in pair if row["is_true"]))
+        for row in pair:
+            row["prompt"] = row["prompt"].replace(row["context"], added + row["context"])
+            row["context"] = added + row["context"]
+
+    return edited(change)
+
+
+def contradict(rows):
+    row = next(row for row in rows if row["condition"] == "blind")
+    row["is_true"] = not row["is_true"]
 
 
 def first(column, value, among=lambda row: True):
     """A fault that changes one cell."""
 
-    def plant(table):
-        rows = table.to_pylist()
+    def change(rows):
         row = next(filter(among, rows))
         row[column] = value(rows, row) if callable(value) else value
-        return pa.Table.from_pylist(rows, table.schema)
 
-    return plant
+    return edited(change)
 
 
 def twins(column):
@@ -50,6 +89,43 @@ def test_sound_tables_pass_and_get_data_docs(tables, tmp_path):
 
 
 FAULTS = {
+    "flipped label": ("statements", edited(flip_a_match), "labels_to_follow_from_the_facts"),
+    "changed fact": (
+        "facts",
+        first("number", 39.0, lambda row: row["name"] == "suv_max" and row["number"] < 15),
+        "labels_to_follow_from_the_facts",
+    ),
+    "true and false": ("statements", edited(contradict), "no_claim_to_be_both_true_and_false"),
+    "answer in a prompt": (
+        "statements",
+        first("prompt", lambda _, row: f"{row['prompt']} It is {row['is_true']}."),
+        "words_to_state_their_value",
+    ),
+    "truth in a prior": (
+        "statements",
+        add_to_context("prior_truth", lambda true: true["text"]),
+        "give_the_answer_away",
+    ),
+    "truth in a rationale": (
+        "statements",
+        add_to_context("misleading", lambda true: true["text"]),
+        "give_the_answer_away",
+    ),
+    "hint in the filler": (
+        "statements",
+        add_to_context("neutral", lambda true: f"Think of {true['value']}. "),
+        "give_the_answer_away",
+    ),
+    "own study retrieved": (
+        "statements",
+        first(
+            "context_from",
+            lambda _, row: [row["study_id"], *row["context_from"][1:]],
+            lambda row: row["condition"] == "retrieved",
+        ),
+        "give_the_answer_away",
+    ),
+    "broken chain": ("chains", lambda table: table.slice(1), "chains_to_have_each_step_once"),
     "lost twin": (
         "statements",
         lambda table: table.slice(1),
@@ -82,9 +158,47 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_planted_fault_fails_the_expectation_that_names_it(tables, tmp_path, fault):
+def test_a_planted_fault_fails_the_expectation_that_names_it(tables, tmp_path, fault, monkeypatch):
     name, plant, expected = FAULTS[fault]
+    # The other suites pass, and take a second each.
+    suite, suites = expected.split()[-1].split(".")[0], gate.suites()
+    suite = suite if suite in suites else "chains" if name == "chains" else "statements"
+    monkeypatch.setattr(
+        gate, "suites", lambda: {each: suites[each] for each in {suite, name} & {*suites}}
+    )
     failed = failures(tables | {name: plant(tables[name])}, tmp_path)
     assert any(expected in failure for failure in failed), failed
     pages = "".join(path.read_text() for path in tmp_path.rglob("*.html"))
     assert "PETCT_" not in pages and "The boxed" not in pages
+
+
+def prompts(true_shares):
+    """Forty statements of each text, with these shares true, over 100 patients."""
+    rows = [
+        {"prompt": f"The SUVmax is about {text}.", "is_true": n < 40 * share}
+        for text, share in true_shares.items()
+        for n in range(40)
+    ] * 5
+    shared = {"source": "s", "step": 3, "condition": "plain"}
+    return make_table(
+        "statements", ({**row, **shared, "patient_id": str(n % 97)} for n, row in enumerate(rows))
+    )
+
+
+def test_the_text_only_classifier_finds_a_leak_as_large_as_it_is(tables, tmp_path, monkeypatch):
+    leaky = text_only_scores(prompts({2: 0.6, 2.5: 0.4, 5: 0.6, 25: 0.4}))
+    assert leaky["accuracy"].to_pylist() == [pytest.approx(0.6)]
+    assert text_only_scores(prompts({2: 0.5, 25: 0.5}))["accuracy"][0].as_py() <= 0.5
+    monkeypatch.setattr(gate, "text_only_scores", lambda _: leaky)
+    assert failures(tables, tmp_path) == {"expect_text_alone_to_score_at_chance text_only"}
+
+
+def test_a_patient_who_is_also_in_an_unused_split_stops_the_gate_by_name(phantoms, tmp_path):
+    rows = (
+        f"{n:08}_000.png,p{n // 2},{'AP' if n % 2 else 'PA'},{'train' if n == 3 else 'test'}"
+        for n in range(1, 9)
+    )
+    (tmp_path / "t.csv").write_text("\n".join(["image,patient,view,split", *rows]))
+    source = source_text("cxr-table", phantoms / "films/images", "table = 't.csv'")
+    with pytest.raises(OverreadError, match=r"no_patient_in_two_splits.*s:p1 in test and train"):
+        run_until("validate", tmp_path, source + ORACLE)

@@ -5,15 +5,17 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from overread.demo.petct_phantom import Sphere, write_autopet
+from overread.demo.petct_phantom import Tumour, write_autopet
 from overread.imaging.legend import AREA, COLOUR_BAR, ORIGIN
-from overread.imaging.render import MARK_COLOUR, render
+from overread.imaging.panel import MARK_COLOUR
+from overread.imaging.render import render
+from overread.imaging.slab import slab
 from overread.imaging.view import View
 from overread.sources.memo import Memo
 from overread.sources.petct.nifti import PetCtNifti
 
 # On the patient's left, forward of the middle, and high in the chest.
-LESION = Sphere((82, -30, 210), 44, 12)
+LESION = Tumour((82, -30, 210), 44, 12)
 SCAN_AREA = np.s_[ORIGIN[1] : ORIGIN[1] + AREA, ORIGIN[0] : ORIGIN[0] + AREA]
 
 
@@ -24,9 +26,9 @@ def scan(tmp_path_factory):
     return source.open_scan(source.list_studies(Memo()).entries[0])
 
 
-def outlined(scan, plane="axial"):
+def outlined(scan, plane="axial", through=LESION.centre_lps_mm, **options):
     picture = np.asarray(
-        render(scan, View("pet", plane, LESION.centre_lps_mm, 40, outlined_lesion=1))
+        render(scan, View("pet", plane, through, 40, outlined_lesion=1, **options))[0]
     )
     line = (picture[SCAN_AREA] == MARK_COLOUR).all(-1)
     return picture.astype(int), ndimage.binary_fill_holes(line) & ~line
@@ -37,7 +39,9 @@ def outlined(scan, plane="axial"):
     [("axial", True, True), ("coronal", True, True), ("sagittal", False, True)],
 )
 def test_left_is_on_the_right_and_front_and_head_are_up_or_left(scan, plane, is_right, is_up):
-    row, column = ndimage.center_of_mass(outlined(scan, plane)[1])
+    # A slice is centred on the level of its point, so that is put below the lesion.
+    through = (82, -30, 210 if plane == "axial" else 110)
+    row, column = ndimage.center_of_mass(outlined(scan, plane, through)[1])
     assert (column > AREA / 2, row < AREA / 2) == (is_right, is_up)
     assert min(abs(column - AREA / 2), abs(row - AREA / 2)) > 15
 
@@ -51,27 +55,70 @@ def test_the_colour_bar_gives_back_the_suv_max(scan):
 
 
 @pytest.mark.parametrize("plane", ["axial", "coronal", "sagittal"])
-def test_the_scale_bar_gives_back_the_size_in_both_directions(scan, plane):
-    picture, inside = outlined(scan, plane)
+@pytest.mark.parametrize(("field_mm", "bar_mm"), [(None, 100), (160, 50)])
+def test_the_scale_bar_gives_back_the_size_in_both_directions(scan, plane, field_mm, bar_mm):
+    picture, inside = outlined(scan, plane, field_mm=field_mm)
     white = (picture[ORIGIN[1] + AREA + 44, ORIGIN[0] :] == 255).all(-1)
-    mm_per_pixel = 100 / white.argmin()
+    mm_per_pixel = bar_mm / white.argmin()
     for axis in (0, 1):
         assert inside.any(axis).sum() * mm_per_pixel == pytest.approx(44, abs=3)
 
 
-def test_the_projection_shows_lesion_and_bladder_whatever_their_depth(scan):
-    dark = np.asarray(render(scan, View("mip", "coronal", suv_range=40)))[SCAN_AREA][..., 0] < 50
+def test_the_projection_shows_brain_lesion_and_bladder_whatever_their_depth(scan):
+    (picture,) = render(scan, View("mip", "coronal", suv_range=40))
+    dark = np.asarray(picture)[SCAN_AREA][..., 0] < 62
     labels, count = ndimage.label(dark)
-    lesion, bladder = ndimage.center_of_mass(dark, labels, range(1, count + 1))
-    assert lesion[0] < AREA / 3 and lesion[1] > AREA / 2 + 30
-    assert bladder[0] > AREA * 0.8
+    centres = np.array(ndimage.center_of_mass(dark, labels, range(1, count + 1)))
+    # Pixels from the picture's middle, as millimetres of a body 1,120 mm long.
+    down, left = ((centres - AREA / 2) * 1120 / AREA).T
+    assert -down == pytest.approx([462, 210, -255], abs=15)
+    assert left == pytest.approx([0, 82, 0], abs=8)
+
+
+def marked(picture):
+    line = (np.asarray(picture)[SCAN_AREA] == MARK_COLOUR).all(-1)
+    return ndimage.binary_fill_holes(line) & ~line
+
+
+def test_a_multi_view_shows_the_lesion_three_times_at_one_scale(scan):
+    view = View("pet", "axial", LESION.centre_lps_mm, 40, outlined_lesion=1, depth="multi")
+    (picture,) = render(scan, view)
+    white = (np.asarray(picture)[ORIGIN[1] + AREA + 44, ORIGIN[0] :] == 255).all(-1)
+    boxes = ndimage.find_objects(ndimage.label(marked(picture))[0])
+    assert {(rows.start > AREA / 2, cols.start > AREA / 2) for rows, cols in boxes} == {
+        (False, False),
+        (False, True),
+        (True, False),
+    }
+    for side in (side for box in boxes for side in box):
+        assert (side.stop - side.start) * 200 / white.argmin() == pytest.approx(44, abs=5)
+
+
+def test_a_stack_runs_from_head_to_foot_through_the_whole_lesion(scan):
+    above_middle = (82, -30, 218)
+    view = View("fused", "axial", above_middle, 40, outlined_lesion=1, depth="stack")
+    areas = [marked(picture).sum() for picture in render(scan, view)]
+    assert len(areas) == 7 and areas[0] == areas[-1] == 0
+    assert np.argmax(areas) == 4
+
+
+def test_a_volume_holds_the_lesions_own_voxels_in_their_place(scan):
+    view = View("fused", "axial", LESION.centre_lps_mm, 40, outlined_lesion=1, depth="volume")
+    arrays = slab(scan, view)
+    inside = np.argwhere(arrays["mark"])
+    assert len(inside) * 0.064 == pytest.approx(np.pi / 6 * 4.4**3, rel=0.08)
+    assert (arrays["affine"] @ [*inside.mean(0), 1])[:3] == pytest.approx(
+        LESION.centre_lps_mm, abs=1
+    )
+    assert arrays["suv"][arrays["mark"]].max() == 12
+    assert np.median(arrays["hu"][arrays["mark"]]) == pytest.approx(35, abs=5)
 
 
 def test_a_film_keeps_its_shape_and_its_box_stays_on_the_same_pixels():
     film = np.full((400, 200), 80, np.uint8)
     film[100:200, 120:180] = 255
     picture = np.asarray(
-        render(Image.fromarray(film), View("film", film_box=(0.6, 0.25, 0.9, 0.5)))
+        render(Image.fromarray(film), View("film", film_box=(0.6, 0.25, 0.9, 0.5)))[0]
     )
     assert picture.shape == (512, 512, 3)
     assert picture.any(axis=(0, 2)).sum() == 256

@@ -11,6 +11,7 @@ from overread.models.forced_choice import fastest_exact_path, load_scorer
 from tests.support import SMOL
 
 RED = Image.new("RGB", (512, 512), "red")
+BLUE = Image.new("RGB", (512, 512), "blue")
 # A prefix of another, a repeat, and endings that merge with the template's own tokens.
 ODD = [
     "There is a mass",
@@ -21,8 +22,8 @@ ODD = [
 ]
 
 
-def p_true(scorer, prompts, picture=RED):
-    return [answer.p_true for answer in scorer.answer(picture, [Question("", p) for p in prompts])]
+def p_true(scorer, prompts, pictures=(RED,)):
+    return [answer.p_true for answer in scorer.answer(pictures, [Question("", p) for p in prompts])]
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +40,7 @@ def test_the_real_model_sees_the_picture_and_yes_means_true(smol):
     prompts = [f"Is this image {colour}? Answer Yes or No." for colour in ("red", "blue")]
     on_red, on_blue = (
         p_true(smol, prompts),
-        p_true(smol, prompts, Image.new("RGB", (512, 512), "blue")),
+        p_true(smol, prompts, [BLUE]),
     )
     assert smol.scoring_path == "tree"
     assert on_red[0] > 0.5 > on_blue[0]
@@ -51,7 +52,7 @@ def test_the_real_tree_agrees_with_the_librarys_own_generation(smol):
         f"Is this {thing}? Answer Yes or No."
         for thing in ("a cat", "a plain colour", "a chest film")
     ]
-    answers = smol.answer(RED, [Question("", prompt) for prompt in prompts])
+    answers = smol.answer([RED], [Question("", prompt) for prompt in prompts])
     processor = smol.prompter.processor
     content = [{"type": "image", "image": RED}, {"type": "text", "text": prompts[1]}]
     inputs = processor.apply_chat_template(
@@ -95,6 +96,16 @@ def test_every_path_agrees_whatever_the_order_or_the_trees_size(tiny_folder, mon
     )
     monkeypatch.setattr(passes, "MAX_NODES", 12)
     assert p_true(scorer, ODD) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_tree_is_exact_with_no_picture_and_with_several_in_order(tiny_folder):
+    scorer = load_scorer(tiny_folder, None, "float32")
+    firsts = set()
+    for pictures in ([], [RED, BLUE], [BLUE, RED]):
+        expected = p_true(replace(scorer, scoring_path="plain"), ODD, pictures)
+        assert p_true(scorer, ODD, pictures) == pytest.approx(expected, abs=1e-4)
+        firsts.add(round(expected[0], 4))
+    assert len(firsts) == 3
 
 
 def test_a_sliding_window_fails_the_self_check_and_falls_back(save_tiny, tmp_path):

@@ -8,6 +8,7 @@ select
     statements.*,
     grades.outcome,
     grades.outcome in ('correct', 'hallucination', 'miss') as is_answered,
+    statements.plain_item_id in (from {{ ref('int_reviewed_items') }}) as is_reviewed,
     case when not statements.is_true then coalesce(own.severity, fallback.severity) end as severity
 from {{ ref('stg_grades') }} as grades
 inner join {{ ref('stg_statements') }} as statements using (item_id)

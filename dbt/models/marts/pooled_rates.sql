@@ -1,1 +1,1 @@
-{{ rates('model, is_control, decoding, benchmark, benchmark_version, condition') }}
+{{ rates(answerer() ~ ', condition') }}

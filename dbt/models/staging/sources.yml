@@ -7,3 +7,9 @@ sources:
       - name: grades
       - name: responses
       - name: models
+      - name: chains
+      - name: claim_counts
+      - name: reviews
+      - name: earlier_statements
+      - name: earlier_grades
+      - name: earlier_models

@@ -1,2 +1,2 @@
-select model, is_control
+select model, is_control, identity
 from {{ source('store', 'models') }}

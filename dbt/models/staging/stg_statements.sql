@@ -1,12 +1,21 @@
 select
     item_id,
+    plain_item_id,
+    pair_id,
+    claim_id,
     patient_id,
     benchmark,
     source,
     step,
     cast(null as varchar) as part,
     condition,
+    style,
+    control_for,
+    view,
+    claim,
+    template,
     is_true,
     error_type as category,
-    finding
+    finding,
+    polarity
 from {{ source('store', 'statements') }}

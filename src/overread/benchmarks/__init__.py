@@ -1,8 +1,8 @@
 """A benchmark builds items from facts and grades the answers. It never sees a source's files."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import pyarrow as pa
 
@@ -11,22 +11,36 @@ from overread.tables import Row
 
 
 @dataclass(frozen=True)
+class Brief:
+    """All that items depend on, bar the facts."""
+
+    seed: int = 0
+    # The benchmark's own table of the config, if it has one.
+    settings: Any = None
+    # The contents of the user's wording files.
+    wording: Sequence[Mapping[str, Any]] = ()
+    # The `claim_id`s that a reviewer has rejected.
+    rejected: Collection[str] = ()
+
+
+@dataclass(frozen=True)
 class Items:
-    """What is asked of one study: rows of `statements`, and of `views` before rendering."""
+    """One study's rows of `statements`, of `views` before rendering, and of `chains`."""
 
     statements: list[Row]
     views: list[Row]
+    chains: list[Row] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Built:
-    coverage: list[Row]
+    claim_counts: list[Row]
     # A function, so that only one shard's rows are in memory at a time.
     items_of: Callable[[Study], Items]
 
 
 class Benchmark(Protocol):
-    def build(self, studies: Sequence[Study], seed: int) -> Built:
+    def build(self, studies: Sequence[Study], brief: Brief) -> Built:
         """Decide what to ask of all the studies of one source."""
 
     def grade(self, answered: pa.Table) -> pa.Array:

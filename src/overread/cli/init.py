@@ -14,6 +14,10 @@ _TOP = """\
 store = "store"
 seed = 0
 benchmarks = ["steps"]
+
+[steps]
+views = ["default"]  # add "pet", "coronal" or "stack" to compare views on the same statements
+conditions = ["plain"]  # add "misleading", "neutral" and "blind", or say "all"
 """
 _MODELS = """
 [models.smol]

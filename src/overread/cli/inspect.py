@@ -43,7 +43,7 @@ def inspect(
     else:
         report, scan, view = _film(opened)
     if png:
-        render(scan, view).save(png, "PNG")
+        render(scan, view)[0].save(png, "PNG")
     if as_json:
         print(json.dumps(report, indent=1))
         return

@@ -7,9 +7,9 @@ from overread.launcher.once import run_once
 from overread.store import open_store
 
 
-def run(config: Path, verbose: bool) -> None:
+def run(config: Path, verbose: bool, frozen: str | None = None) -> None:
     project = load_config(config)
-    notices = run_once(project, verbose=verbose)
+    notices = run_once(project, verbose=verbose, frozen=frozen)
     from overread.cli.summary import summary  # needs DuckDB, which run_once has checked for
 
     print(summary(open_store(project.settings.store), notices))

@@ -13,6 +13,7 @@ from overread.cli.columns import columns
 from overread.config import load_settings
 from overread.errors import UsageError, require
 from overread.store import open_store
+from overread.text import as_cell
 
 _BATCH_ROWS = 10_000
 
@@ -22,16 +23,20 @@ def sql(config: Path, text: str, form: str) -> None:
     from overread.store.query import query
 
     with query(open_store(load_settings(config).store), text) as result:
-        names = [column[0] for column in result.description]
-        rows = (row for batch in iter(lambda: result.fetchmany(_BATCH_ROWS), []) for row in batch)
-        if form == "table":
-            print(columns(names, list(rows)))
-        elif form == "csv":
-            writer = csv.writer(sys.stdout, lineterminator="\n")
-            writer.writerow(map(_as_text, names))
-            writer.writerows(map(_as_text, row) for row in rows)
-        else:
-            _print_json(names, rows)
+        print_result(result, form)
+
+
+def print_result(result: Any, form: str) -> None:
+    names = [column[0] for column in result.description]
+    rows = (row for batch in iter(lambda: result.fetchmany(_BATCH_ROWS), []) for row in batch)
+    if form == "table":
+        print(columns(names, list(rows)))
+    elif form == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(as_cell, names))
+        writer.writerows(map(as_cell, row) for row in rows)
+    else:
+        _print_json(names, rows)
 
 
 def _print_json(names: list[str], rows: Iterator[tuple[Any, ...]]) -> None:
@@ -52,10 +57,3 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else None
     return value if isinstance(value, str | int | None) else str(value)
-
-
-def _as_text(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{cell}"
-    return str(cell).lower() if isinstance(cell, bool) else cell

@@ -21,8 +21,10 @@ def summary(store: Store, notices: list[str]) -> str:
         " (select count(*) from statements) as n_statements"
         " from runs order by started_at desc limit 1",
     )
-    rates = rows(store, "from hallucination_rates order by model, source, step")
-    pooled = rows(store, "from pooled_rates order by is_control, model")
+    rates = rows(
+        store, "from hallucination_rates where condition = 'plain' order by model, source, step"
+    )
+    pooled = rows(store, "from pooled_rates where condition = 'plain' order by is_control, model")
     # Beside a real model, a line for each control is enough.
     by_step = {row["model"] for row in pooled if not row["is_control"]} or {
         row["model"] for row in pooled
@@ -42,13 +44,18 @@ def summary(store: Store, notices: list[str]) -> str:
         "miss [95% CI]",
     )
     notes = [f"Note: {note}." for note in (*notices, *_warnings(store, pooled))]
+    frozen = f", frozen as {run['frozen']}" if run["frozen"] else ""
     paragraphs = [
         f"Published run {run['run_id']}: {run['n_studies']:,} studies, {run['n_views']:,} views,"
         f" {run['n_statements']:,} statements.\n"
+        f"Benchmark version: {'+'.join(sorted({row['benchmark_version'] for row in pooled}))}"
+        f"{frozen}. "
         f"Answers: {run['items_scored']:,} scored, {run['items_reused']:,} reused.",
         columns(names, lines),
         "hallucination: false statements accepted. miss: true statements rejected.\n"
         "Half the statements are false. For a model that ignores the picture, the two sum to 1.",
+        _chains(store, by_step),
+        _conditions(store, by_step),
         "\n".join(
             textwrap.fill(
                 note, _WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
@@ -75,6 +82,30 @@ def _line(row: Row) -> list[object]:
         rate("hallucination_rate", ""),
         rate("miss_rate", "miss_"),
     ]
+
+
+def _chains(store: Store, models: set[str]) -> str:
+    found = rows(
+        store,
+        "select model, list(broken || ' of ' || reached order by step) as steps from"
+        " (select model, step, sum(n_broken) as broken, sum(n_reached) as reached"
+        " from first_broken_step group by all) group by model order by model",
+    )
+    lines = [[row["model"], *row["steps"]] for row in found if row["model"] in models]
+    title = "Chains that break at each step, of those that reach it. A guesser breaks 3 in 4."
+    return f"{title}\n{columns(('model', *_STEPS.values()), lines)}" if lines else ""
+
+
+def _conditions(store: Store, models: set[str]) -> str:
+    found = rows(
+        store,
+        "select model, condition, sum(n_paired) as n, round(sum(n_right) / n, 2),"
+        " round(sum(n_right_in_plain) / n, 2) from condition_effects group by 1, 2 order by 1, 2",
+    )
+    lines = [list(row.values()) for row in found if row["model"] in models]
+    names = ("model", "condition", "items", "accuracy", "the same in plain")
+    title = "The rates above are for `plain`. The table 'condition_effects' has these by step:"
+    return f"{title}\n{columns(names, lines)}" if lines else ""
 
 
 def _warnings(store: Store, pooled: list[Row]) -> Iterator[str]:

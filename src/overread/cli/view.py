@@ -5,6 +5,7 @@ from pathlib import Path
 from overread.cli.columns import columns
 from overread.config import load_settings
 from overread.errors import UsageError, require
+from overread.stages.pictures import load_views
 from overread.store import open_store
 
 
@@ -15,9 +16,9 @@ def view(config: Path, identifier: str, png: Path | None) -> None:
     store = open_store(load_settings(config).store)
     found = rows(
         store,
-        "select * from views where starts_with(view_id, $1)"
-        " or view_id in (select view_id from statements where starts_with(item_id, $1)) limit 2",
-        identifier,
+        "select * from views where starts_with(view_id, $id)"
+        " or view_id in (select view_id from statements where starts_with(item_id, $id)) limit 2",
+        id=identifier,
     )
     if len(found) != 1:
         cause = "more than one" if found else "no"
@@ -27,15 +28,19 @@ def view(config: Path, identifier: str, png: Path | None) -> None:
     view_id = found[0]["view_id"]
     statements = rows(
         store,
-        "select step, is_true, text, error_type from statements where view_id = $1"
+        "select step, is_true, text, error_type from statements"
+        " where view_id = $id and condition = 'plain'"
         " order by step, claim, finding, template, pair_id, is_true desc",
-        view_id,
+        id=view_id,
     )
     if png:
-        pictures = store.read("pictures", [found[0]["pictures_key"]]).to_pylist()
-        png.write_bytes(next(row["png"] for row in pictures if row["view_id"] == view_id))
+        ((_, drawn),) = load_views(store, found)
+        for number, picture in enumerate(drawn.pngs, start=1):
+            numbered = png.with_stem(f"{png.stem}-{number}")
+            (numbered if len(drawn.pngs) > 1 else png).write_bytes(picture)
     print(
         columns(["study_id", "view"], [(found[0]["study_id"], found[0]["specification"])]),
         end="\n\n",
     )
-    print(columns(list(statements[0]), [list(row.values()) for row in statements]))
+    names = ("step", "is_true", "text", "error_type")
+    print(columns(names, [list(row.values()) for row in statements]))

@@ -1,4 +1,4 @@
-"""A trunk of ellipsoids with normal FDG uptake, and spherical lesions of known size and SUV."""
+"""A body from the head to the thighs with normal FDG uptake, and lesions of known size and SUV."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,96 +11,140 @@ from scipy import ndimage
 from overread.hashing import digest
 from overread.imaging.volume import Array, Point
 
-_FIELD_MM = np.array([400.0, 304.0, 640.0])
-_PET_SPACING_MM = np.array([4.0, 4.0, 4.0])
-_CT_SPACING_MM = np.array([2.0, 2.0, 4.0])
-_LONG = 2000
-# Centre and half-axes in LPS mm, HU and SUV. Later ones are painted over earlier ones.
-_ORGANS = {
-    "fat": ((0, 0, 0), (178, 128, _LONG), -100, 0.35),
-    "muscle": ((0, 4, 0), (150, 96, _LONG), 45, 0.75),
-    "right lung": ((-80, 4, 175), (56, 72, 110), -820, 0.4),
-    "left lung": ((80, 4, 175), (56, 72, 110), -820, 0.4),
-    "heart": ((20, -36, 105), (48, 40, 42), 40, 3.5),
-    "liver": ((-56, -6, 10), (82, 70, 62), 70, 2.2),
-    "spleen": ((100, 32, 15), (30, 36, 45), 60, 1.8),
-    "right kidney": ((-66, 52, -75), (24, 24, 44), 30, 4.5),
-    "left kidney": ((66, 52, -65), (24, 24, 44), 30, 4.5),
-    "bladder": ((0, -36, -255), (36, 32, 30), 10, 18.0),
-    "spine": ((0, 62, 0), (22, 22, _LONG), 450, 1.3),
+_FIELD_MM = np.array([400.0, 304.0, 1120.0])
+_PET_MM = 4.0
+
+
+@dataclass(frozen=True)
+class Part:
+    """An ellipsoid in LPS mm. With a `power` above 2 its ends are blunt, as a trunk's are."""
+
+    centre: Point
+    half_axes: Point
+    hu: float
+    suv: float
+    power: int = 2
+
+
+# Later ones are painted over earlier ones.
+_TISSUES = (
+    Part((0, 0, -10), (178, 128, 355), -100, 0.35, 12),
+    *(Part((x, 4, -470), (82, 88, 230), -100, 0.35, 12) for x in (-88, 88)),
+    Part((0, 4, -10), (150, 96, 335), 45, 0.75, 12),
+    *(Part((x, 4, -470), (66, 72, 230), 45, 0.75, 12) for x in (-86, 86)),
+    Part((0, 30, 360), (54, 58, 70), 45, 0.75, 6),
+    Part((0, 14, 445), (72, 90, 84), 45, 0.75),
+    Part((0, 18, 462), (68, 82, 62), 700, 0.6),
+)
+# By the names that TotalSegmentator gives them.
+ORGANS = {
+    "brain": Part((0, 18, 462), (60, 74, 54), 35, 8.0),
+    "lung_right": Part((-80, 4, 175), (56, 72, 110), -820, 0.4),
+    "lung_left": Part((80, 4, 175), (56, 72, 110), -820, 0.4),
+    "heart": Part((20, -36, 105), (48, 40, 42), 40, 3.5),
+    "liver": Part((-56, -6, 10), (82, 70, 62), 70, 2.2),
+    "spleen": Part((100, 32, 15), (30, 36, 45), 60, 1.8),
+    "kidney_right": Part((-66, 52, -75), (24, 24, 44), 30, 4.5),
+    "kidney_left": Part((66, 52, -65), (24, 24, 44), 30, 4.5),
+    "urinary_bladder": Part((0, -36, -255), (36, 32, 30), 10, 18.0),
+    "vertebrae": Part((0, 62, 40), (22, 22, 345), 450, 1.3, 24),
+    "femur_right": Part((-86, 4, -470), (17, 17, 170), 450, 1.0, 24),
+    "femur_left": Part((86, 4, -470), (17, 17, 170), 450, 1.0, 24),
 }
 
 
 @dataclass(frozen=True)
-class Sphere:
-    """Its SUV falls from `suv_max` at the centre to 60% of that at the rim."""
+class Tumour:
+    """Its SUV falls from `suv_max` at the centre to 60% at the rim; if necrotic, the rim is hot."""
 
     centre_lps_mm: Point
+    # From front to back. Its other two diameters are this over its elongation.
     diameter_mm: float
     suv_max: float
+    elongation: float = 1
+    is_necrotic: bool = False
+    hu: float = 35
+
+    @property
+    def part(self) -> Part:
+        short = self.diameter_mm / 2 / self.elongation
+        return Part(self.centre_lps_mm, (short, self.diameter_mm / 2, short), self.hu, self.suv_max)
 
 
-def write_autopet(root: Path, cohort: Sequence[Sequence[Sphere]]) -> list[Path]:
+def patient_name(number: int) -> str:
+    return f"PETCT_{digest('phantom', number)[:10]}"
+
+
+def write_autopet(
+    root: Path, cohort: Sequence[Sequence[Tumour]], *, ct_mm: float = 2, organs: bool = True
+) -> list[Path]:
     """One patient for each list of lesions, as autoPET's FDG release lays them out."""
     folders = []
     for number, lesions in enumerate(cohort):
-        folder = root / f"PETCT_{digest('phantom', number)[:10]}" / "01-01-2000-phantom"
+        folder = root / patient_name(number) / "01-01-2000-phantom"
         folder.mkdir(parents=True, exist_ok=True)
-        for name, image in draw_petct(lesions, seed=number).items():
-            nib.save(image, folder / f"{name}.nii.gz")
+        for name, image in draw_petct(lesions, seed=number, ct_mm=ct_mm).items():
+            if organs or name != "organs":
+                nib.save(image, folder / f"{name}.nii.gz")
         folders.append(folder)
     return folders
 
 
-def draw_petct(lesions: Sequence[Sphere], seed: int) -> dict[str, nib.Nifti1Image]:
+def draw_petct(
+    lesions: Sequence[Tumour], seed: int, ct_mm: float = 2
+) -> dict[str, nib.Nifti1Image]:
     random = np.random.default_rng(seed)
     build = random.uniform(0.96, 1.06)
-    pet_axes, ct_axes = _axes(_PET_SPACING_MM), _axes(_CT_SPACING_MM)
-    suv, hu = (
-        np.zeros(np.broadcast(*pet_axes).shape),
-        np.full(np.broadcast(*ct_axes).shape, -1000.0),
-    )
-    for centre, half_axes, density, uptake in _ORGANS.values():
-        shape = np.multiply(centre, build), np.multiply(half_axes, build)
-        suv[_radius(pet_axes, *shape) <= 1] = uptake * random.uniform(0.9, 1.1)
-        hu[_radius(ct_axes, *shape) <= 1] = density
-    suv = ndimage.gaussian_filter(suv * random.normal(1, 0.25, suv.shape).clip(0), 0.9)
-    mask = np.zeros(suv.shape, dtype=np.uint8)
+    pet, ct = _Grid(np.full(3, _PET_MM)), _Grid(np.array([ct_mm, ct_mm, _PET_MM]))
+    suv, hu = np.zeros(pet.shape, np.float32), np.full(ct.shape, -1000, np.int16)
+    organs, mask = np.zeros((2, *pet.shape), np.uint8)
+    for label, part in enumerate((*_TISSUES, *ORGANS.values()), start=1 - len(_TISSUES)):
+        inside = pet.inside(part, build)[0]
+        suv[inside], organs[inside] = part.suv * random.uniform(0.9, 1.1), max(0, label)
+        hu[ct.inside(part, build)[0]] = part.hu
+    suv = ndimage.gaussian_filter(suv * (1 + 0.25 * random.standard_normal(suv.shape)).clip(0), 0.9)
     for lesion in lesions:
-        shape = np.array(lesion.centre_lps_mm), np.full(3, lesion.diameter_mm / 2)
-        radius = _radius(pet_axes, *shape)
-        inside = radius <= 1
-        profile = 1 - 0.4 * radius[inside] ** 2
+        inside, squared = pet.inside(lesion.part)
+        profile = 0.1 + squared**1.5 if lesion.is_necrotic else 1 - 0.4 * squared
         suv[inside], mask[inside] = lesion.suv_max * profile / profile.max(), 1
-        hu[_radius(ct_axes, *shape) <= 1] = 35
-    hu += (hu > -1000) * random.normal(0, 8, hu.shape)
+        hu[ct.inside(lesion.part)[0]] = lesion.hu
+    hu += (hu > -1000) * random.integers(-12, 13, hu.shape, np.int16)
+    names = "".join(f'<Label Key="{n}">{name}</Label>' for n, name in enumerate(ORGANS, start=1))
     return {
-        "SUV": _nifti(suv.astype(np.float32), _PET_SPACING_MM),
-        "SEG": _nifti(mask, _PET_SPACING_MM),
-        "CT": _nifti(hu.round().astype(np.int16), _CT_SPACING_MM),
+        "SUV": pet.nifti(suv.astype(np.float32)),
+        "SEG": pet.nifti(mask),
+        "CT": ct.nifti(hu),
+        "organs": pet.nifti(organs, f"<LabelTable>{names}</LabelTable>"),
     }
 
 
-def _axes(spacing: Array) -> tuple[Array, ...]:
-    """The voxel centres along each axis, ready to broadcast."""
-    lines = [
-        np.arange(step - field, field, 2 * step) / 2
-        for field, step in zip(_FIELD_MM, spacing, strict=True)
-    ]
-    return np.ix_(*lines)
+@dataclass(frozen=True)
+class _Grid:
+    spacing: Array
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(np.rint(_FIELD_MM / self.spacing).astype(int))
 
-def _radius(axes: tuple[Array, ...], centre: Array, half_axes: Array) -> Array:
-    squares = [
-        ((axis - at) / half) ** 2 for axis, at, half in zip(axes, centre, half_axes, strict=True)
-    ]
-    return np.asarray(np.sqrt(squares[0] + squares[1] + squares[2]))
+    def inside(self, part: Part, build: float = 1) -> tuple[tuple[Array, ...], Array]:
+        """The voxels in a part, and their squared distances from its centre, the rim being 1."""
+        scale = (build, build, 1)
+        terms, places = [], []
+        for axis, power in enumerate((2, 2, part.power)):
+            at = (np.arange(self.shape[axis]) + 0.5) * self.spacing[axis] - _FIELD_MM[axis] / 2
+            term = ((at / scale[axis] - part.centre[axis]) / part.half_axes[axis]) ** power
+            places.append(np.flatnonzero(term <= 1))
+            terms.append(term[places[-1]])
+        x, y, z = np.ix_(*terms)
+        found = np.nonzero((squared := x + y + z) <= 1)
+        return tuple(place[at] for place, at in zip(places, found, strict=True)), squared[found]
 
-
-def _nifti(voxels: Array, spacing: Array) -> nib.Nifti1Image:
-    to_ras = np.array([-1, -1, 1])
-    affine = np.diag([*(spacing * to_ras), 1])
-    affine[:3, 3] = (spacing - _FIELD_MM) / 2 * to_ras
-    image = nib.Nifti1Image(voxels, affine)
-    image.header.set_xyzt_units("mm")
-    return image
+    def nifti(self, voxels: Array, note: str = "") -> nib.Nifti1Image:
+        to_ras = np.array([-1, -1, 1])
+        affine = np.diag([*(self.spacing * to_ras), 1])
+        affine[:3, 3] = (self.spacing - _FIELD_MM) / 2 * to_ras
+        image = nib.Nifti1Image(voxels, affine)
+        image.header.set_xyzt_units("mm")
+        if note:
+            image.header.extensions.append(nib.nifti1.Nifti1Extension(0, note.encode()))
+        return image

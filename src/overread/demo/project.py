@@ -4,17 +4,16 @@ from importlib.resources import files
 from pathlib import Path
 
 from overread.demo.film_phantom import FilmPhantom, Spot, write_nih
-from overread.demo.petct_phantom import Sphere, write_autopet
+from overread.demo.petct_phantom import Tumour, write_autopet
 from overread.errors import UsageError
 
 # Small, since a CPU takes seconds over each view, and varied, so that every claim finds partners.
 PETCT_COHORT = (
     (),
-    (Sphere((82, 2, 150), 56, 20),),
-    (Sphere((-86, 10, 190), 22, 6), Sphere((74, -18, -150), 20, 4)),
-    (),
-    (Sphere((-78, -10, -130), 24, 5),),
-    (Sphere((-82, 6, 170), 60, 15), Sphere((-70, -22, -170), 20, 30)),
+    (Tumour((84, 8, 180), 60, 20, is_necrotic=True),),
+    (Tumour((-60, -6, 10), 56, 12, elongation=2.4), Tumour((92, 10, 190), 20, 1.8)),
+    (Tumour((0, 62, 120), 28, 5, hu=450),),
+    (Tumour((-82, 6, 170), 44, 30), Tumour((80, -14, -170), 20, 4)),
 )
 FILM_COHORT = (
     FilmPhantom("PA"),

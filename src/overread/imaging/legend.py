@@ -1,5 +1,7 @@
 """The margins of a PET/CT view: what lets a reader take a side, a size or an SUV from it."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
@@ -10,6 +12,8 @@ from overread.imaging.volume import Array
 SIZE = 512
 AREA = 400
 ORIGIN = (26, 44)
+# A side of each of the four squares that share the area in a multi-view.
+PANEL = 198
 COLOUR_BAR = (456, 64, 474, 444)
 
 # Evenly spaced colours. HEAT passes through many hues, so that a value can be read back.
@@ -74,8 +78,32 @@ def draw_edge_letters(picture: Image.Image, letters: str) -> None:
         _write(picture, place, letter, size=24)
 
 
+def paste_panel(picture: Image.Image, panel: Image.Image, number: int, letters: str) -> None:
+    """One of four, in reading order, with the letters of its two outer edges."""
+    row, column = divmod(number, 2)
+    left, top = (
+        start + at * (AREA - PANEL) for start, at in zip(ORIGIN, (column, row), strict=True)
+    )
+    picture.paste(panel, (left, top))
+    ImageDraw.Draw(picture).rectangle(
+        (left - 1, top - 1, left + PANEL, top + PANEL), outline="grey"
+    )
+    beside, over = (left + PANEL + 13 if column else left - 13), top + (PANEL + 16 if row else -16)
+    _write(picture, (beside, top + PANEL // 2), letters[column], size=24)
+    _write(picture, (left + PANEL // 2, over), letters[2 + row], size=24)
+
+
+def draw_slice_position(picture: Image.Image, offset_mm: float) -> None:
+    place = (ORIGIN[0] + AREA, ORIGIN[1] + AREA + 44)
+    _write(picture, place, f"z {offset_mm:+.0f} mm", anchor="rm")
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
 def _write(
     picture: Image.Image, place: tuple[int, int], text: str, *, anchor: str = "mm", size: int = 19
 ) -> None:
-    font = ImageFont.load_default(size)
-    ImageDraw.Draw(picture).text(place, text, fill="white", font=font, anchor=anchor)
+    ImageDraw.Draw(picture).text(place, text, fill="white", font=_font(size), anchor=anchor)

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from overread.imaging.segment import Segment
-from overread.imaging.volume import Point, Volume, as_point
+from overread.imaging.volume import Array, Point, Volume, as_point
+
+_DEPTH_STEP_MM = 4
 
 
 @dataclass(frozen=True)
@@ -28,3 +31,28 @@ def measure_region(segment: Segment, image: Volume) -> Region:
         float(image.voxels[tuple(segment.indices.T)].mean(dtype=np.float64)),
         as_point(image.to_patient(segment.indices.mean(axis=0))),
     )
+
+
+def deepest_point(segment: Segment, image: Volume) -> tuple[Point, float] | None:
+    """The point that is farthest from its surface, and that distance in mm."""
+    step = np.rint(_DEPTH_STEP_MM / image.spacing_mm).clip(1).astype(int)
+    coarse = segment.indices[(segment.indices % step == 0).all(axis=1)] // step
+    if not len(coarse):
+        return None
+    low = coarse.min(axis=0) - 1
+    inside = np.zeros(coarse.max(axis=0) - low + 2, dtype=bool)
+    inside[tuple((coarse - low).T)] = True
+    depth = ndimage.distance_transform_edt(inside, sampling=step * image.spacing_mm).round(3)
+    place = np.unravel_index(depth.argmax(), depth.shape)
+    return as_point(image.to_patient((place + low) * step)), float(depth[place])
+
+
+def share_inside(segment: Segment, image: Volume, points: Array) -> float:
+    indices = np.rint(image.to_index(points) + 1e-3).astype(int)
+    low, high = indices.min(axis=0), indices.max(axis=0)
+    near = segment.indices
+    for axis in (2, 1, 0):
+        near = near[(near[:, axis] >= low[axis]) & (near[:, axis] <= high[axis])]
+    inside = np.zeros(high - low + 1, dtype=bool)
+    inside[tuple((near - low).T)] = True
+    return float(inside[tuple((indices - low).T)].mean())

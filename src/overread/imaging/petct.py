@@ -43,6 +43,12 @@ class PetCt:
             np.clip([inside.min(axis=0) - margin, inside.max(axis=0) + margin], 0, last)
         )
 
+    @cached_property
+    def projection(self) -> Volume:
+        """The front-to-back maximum, repeated so that every coronal slice shows it."""
+        highest = self.pet.voxels.max(axis=1, keepdims=True)
+        return Volume(np.broadcast_to(highest, self.pet.voxels.shape), self.pet.affine)
+
     @property
     def centre(self) -> Array:
         return self.pet.to_patient(self.body_box.sum(axis=0) // 2)

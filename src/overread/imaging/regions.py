@@ -19,6 +19,7 @@ _CLEARANCE_MM = 15
 _TISSUE_SUV = 0.2
 # The customary edge of a focus, as a share of its peak.
 _FOCUS_SHARE = 0.4
+_AVID_FOCI = 5
 _ATTEMPTS = 500
 _MERGE_MM = 10
 
@@ -27,6 +28,8 @@ _MERGE_MM = 10
 class Box:
     centre_lps_mm: Point
     size_mm: float
+    # Whether it holds the same in every plane through its centre: the lesion, or none.
+    holds_in_3d: bool
 
 
 def slice_centre(scan: PetCt, lesion: Lesion, index: int) -> Point:
@@ -35,28 +38,45 @@ def slice_centre(scan: PetCt, lesion: Lesion, index: int) -> Point:
 
 def lesion_box(scan: PetCt, lesion: Lesion) -> Box | None:
     """On its hottest axial slice."""
-    return _box_round(scan, lesion.span_on_slice(lesion.hottest_voxel[2]))
+    span = lesion.span_on_slice(lesion.hottest_voxel[2])
+    if (size := _size_round(scan, span)) is None:
+        return None
+    place = span.mean(axis=0)
+    # The centre can lie between voxels, and a slice then shows either.
+    around = np.prod(1 + np.ceil(place) - np.floor(place))
+    is_inside = (abs(lesion.indices - place) < 1).all(axis=1).sum() == around
+    return Box(as_point(scan.pet.to_patient(place)), size, bool(is_inside))
 
 
 def normal_uptake(scan: PetCt) -> Array:
     """The coronal projection of all that is clear of the mask."""
-    projection = scan.pet.voxels.max(axis=1)
+    projection = scan.projection.voxels[:, 0].copy()
     for z, plane in _planes_near_lesions(scan):
         projection[:, z] = plane.max(axis=1)
     return np.asarray(projection)
 
 
 def avid_box(scan: PetCt, normal: Array) -> Box | None:
-    """Round the hottest uptake that is well clear of the mask, drawn as a lesion's would be."""
-    x, z = map(int, np.unravel_index(normal.argmax(), normal.shape))
-    if normal[x, z] < AVID_SUV:
-        return None
-    plane = scan.pet.voxels[..., z]
-    pieces, _ = ndimage.label(plane >= _FOCUS_SHARE * normal[x, z])
-    focus = np.argwhere(pieces == pieces[x, (plane[x] == normal[x, z]).argmax()])
-    span = np.array([[*focus.min(axis=0), z], [*focus.max(axis=0), z]])
-    box = _box_round(scan, span)
-    return box if box and _is_clear(scan, span.mean(axis=0), box.size_mm) else None
+    """Round one of the hottest foci that are well clear of the mask, drawn as a lesion's would be.
+
+    The very hottest would nearly always be the bladder.
+    """
+    normal, boxes = normal.copy(), []
+    for _ in range(_AVID_FOCI):
+        x, z = map(int, np.unravel_index(normal.argmax(), normal.shape))
+        if normal[x, z] < AVID_SUV:
+            break
+        plane = scan.pet.voxels[..., z]
+        pieces, _ = ndimage.label(plane >= _FOCUS_SHARE * normal[x, z])
+        focus = np.argwhere(pieces == pieces[x, (plane[x] == normal[x, z]).argmax()])
+        span = np.array([[*focus.min(axis=0), z], [*focus.max(axis=0), z]])
+        if (size := _size_round(scan, span)) and (box := _normal_box(scan, span.mean(0), size)):
+            boxes.append(box)
+        shadows, _ = ndimage.label(normal >= min(AVID_SUV, _FOCUS_SHARE * normal[x, z]))
+        normal[shadows == shadows[x, z]] = 0
+    # Few lesions need a box as large as the brain's, so it would seldom find a partner.
+    usual = [box for box in boxes if box.size_mm <= BOX_SIZES_MM[1]] or boxes
+    return usual[int(draw(scan.body_box.tolist(), len(usual)) * len(usual))] if usual else None
 
 
 def quiet_box(scan: PetCt, size_mm: float) -> Box | None:
@@ -68,16 +88,15 @@ def quiet_box(scan: PetCt, size_mm: float) -> Box | None:
         place = np.rint(low + shares * (high - low)).astype(int)
         inside = scan.pet.voxels[_around(place[None], reach)]
         is_tissue = (inside > _TISSUE_SUV).sum() > 0.9 * np.prod(2 * reach + 1)
-        if is_tissue and inside.max() < AVID_SUV and _is_clear(scan, place, size_mm):
-            return Box(as_point(scan.pet.to_patient(place)), size_mm)
+        if is_tissue and inside.max() < AVID_SUV and (box := _normal_box(scan, place, size_mm)):
+            return box
     return None
 
 
-def _box_round(scan: PetCt, span: Array) -> Box | None:
+def _size_round(scan: PetCt, span: Array) -> float | None:
     """The smallest box that holds, with room, the voxels from one index to another."""
     needed = ((span[1] - span[0] + 1) * scan.pet.spacing_mm)[:2].max() + 10
-    size = next((size for size in BOX_SIZES_MM if size >= needed), None)
-    return None if size is None else Box(as_point(scan.pet.to_patient(span.mean(axis=0))), size)
+    return next((size for size in BOX_SIZES_MM if size >= needed), None)
 
 
 def _reach(scan: PetCt, size_mm: float, margin_mm: float = 0) -> Array:
@@ -90,12 +109,18 @@ def _around(indices: Array, reach: Array) -> tuple[slice, ...]:
     return tuple(map(slice, (indices.min(axis=0) - reach).clip(0), indices.max(axis=0) + reach + 1))
 
 
-def _is_clear(scan: PetCt, place: Array, size_mm: float) -> bool:
-    """Whether a box that is centred on an index keeps its distance from every lesion."""
-    reach = _reach(scan, size_mm, _CLEARANCE_MM)
-    return not any(
-        (abs(lesion.indices - place) <= reach).all(axis=1).any() for lesion in scan.lesions
-    )
+def _normal_box(scan: PetCt, place: Array, size_mm: float) -> Box | None:
+    """A box that is centred on an index, if it keeps its distance from every lesion."""
+
+    def is_clear(reach: Array) -> bool:
+        return not any(
+            (abs(lesion.indices - place) <= reach).all(axis=1).any() for lesion in scan.lesions
+        )
+
+    if not is_clear(_reach(scan, size_mm, _CLEARANCE_MM)):
+        return None
+    in_3d = is_clear(_reach(scan, 0, size_mm / 2 + _CLEARANCE_MM))
+    return Box(as_point(scan.pet.to_patient(place)), size_mm, in_3d)
 
 
 def _planes_near_lesions(scan: PetCt) -> Iterator[tuple[int, Array]]:

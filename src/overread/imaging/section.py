@@ -17,8 +17,6 @@ AXES: dict[Plane, tuple[int, int, int]] = {
 }
 # The letters at the left, right, top and bottom edges.
 EDGE_LETTERS: dict[Plane, str] = {"axial": "RLAP", "coronal": "RLSI", "sagittal": "APSI"}
-# A whole body's length in one picture would leave a small lesion a few pixels.
-_MAX_LENGTH_MM = 500.0
 
 
 @dataclass(frozen=True)
@@ -43,24 +41,30 @@ class Section:
         return float(offset @ self.rightwards + 0.5), float(offset @ self.downwards + 0.5)
 
 
+def close_up(scan: PetCt, plane: Plane, centre: ArrayLike, field_mm: float) -> Section:
+    across, down, sign = AXES[plane]
+    directions = scan.pet.directions
+    return Section(np.asarray(centre), directions[across], sign * directions[down], field_mm)
+
+
 def frame(
-    scan: PetCt, plane: Plane, through: ArrayLike, *, box_mm: float = 0, whole: bool = False
+    scan: PetCt,
+    plane: Plane,
+    through: ArrayLike,
+    *,
+    box_mm: float = 0,
+    length_mm: float | None = None,
 ) -> Section:
     """The plane of the PET's grid through a point, framing the body and a box round the point."""
-    across, down, sign = AXES[plane]
+    across, down, _ = AXES[plane]
     spacing = scan.pet.spacing_mm
     index = scan.pet.to_index(through)
     reach = 0.55 * box_mm / spacing
     low = np.minimum(scan.body_box[0] - 0.5, index - reach)
     high = np.maximum(scan.body_box[1] + 0.5, index + reach)
-    length = _MAX_LENGTH_MM / spacing[2]
-    if not whole and high[2] - low[2] > length:
+    if length_mm and high[2] - low[2] > (length := length_mm / spacing[2]):
         low[2] = np.clip(index[2] - length / 2, low[2], high[2] - length)
         high[2] = low[2] + length
     index[[across, down]] = ((low + high) / 2)[[across, down]]
-    return Section(
-        centre=scan.pet.to_patient(index),
-        rightwards=scan.pet.directions[across],
-        downwards=sign * scan.pet.directions[down],
-        field_mm=float(((high - low) * spacing)[[across, down]].max()),
-    )
+    field_mm = float(((high - low) * spacing)[[across, down]].max())
+    return close_up(scan, plane, scan.pet.to_patient(index), field_mm)

@@ -1,12 +1,22 @@
 """What to draw, said apart from drawing it, so that a view has an id before it has pixels."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
 
+Kind = Literal["ct", "pet", "fused"]
 Plane = Literal["axial", "coronal", "sagittal"]
+# More than one slice: three planes and a projection in one picture, a run of axial pictures, or
+# the voxels themselves.
+Depth = Literal["multi", "stack", "volume"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+PLANES: tuple[Plane, ...] = get_args(Plane)
+LAYOUTS: tuple[str, ...] = (*PLANES, *get_args(Depth))
 
 # Part of every view's id. Raise it when a change alters what a specification draws.
-RENDERER_VERSION = 1
+RENDERER_VERSION = 2
+STACK_SLICES = 7
+# From this share of the colour bar's range up, a fused view's colours hold no CT and can be read.
+OPAQUE_SHARE = 0.1
 # The top of the colour bar. It is fixed per tracer, so that a picture's colours say nothing
 # about its own maximum.
 _SUV_RANGES = {"psma": 80.0}
@@ -17,9 +27,9 @@ def suv_range(tracer: str | None) -> float:
     return _SUV_RANGES.get(tracer or "", _DEFAULT_SUV_RANGE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class View:
-    kind: Literal["film", "ct", "pet", "fused", "mip"]
+    kind: Kind | Literal["film", "mip"]
     plane: Plane | None = None
     through_lps_mm: tuple[float, ...] | None = None
     suv_range: float | None = None
@@ -28,6 +38,9 @@ class View:
     box_mm: float | None = None
     outlined_lesion: int | None = None
     film_box: tuple[float, ...] | None = None
+    depth: Depth | None = None
+    # The side of a close-up that is centred on that point; else the view frames the body.
+    field_mm: float | None = None
 
     @property
     def mark(self) -> str:
@@ -35,5 +48,14 @@ class View:
             return "outline"
         return "box" if self.box_mm or self.film_box else "none"
 
+    @property
+    def layout(self) -> str:
+        return self.depth or self.plane or "axial"
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}-{self.layout}" if self.kind in KINDS else self.kind
+
     def specification(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value is not None}
+        values = ((name, getattr(self, name)) for name in self.__dataclass_fields__)
+        return {name: value for name, value in values if value is not None}

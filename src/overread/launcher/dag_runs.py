@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import airflow
 from airflow.api.common.trigger_dag import trigger_dag
@@ -30,11 +31,11 @@ def prepare_database(folder: Path) -> None:
                 run.set_state(DagRunState.FAILED)
 
 
-def execute(run_id: str) -> bool:
+def execute(conf: dict[str, Any]) -> bool:
     """Run the DAG in this process, and say whether it succeeded."""
     from overread.dags.overread_nightly import dag
 
-    return bool(dag.test(run_conf={"run_id": run_id}).state == DagRunState.SUCCESS)
+    return bool(dag.test(run_conf=conf).state == DagRunState.SUCCESS)
 
 
 def is_parsed_since(moment: datetime) -> bool:
@@ -47,10 +48,8 @@ def is_paused() -> bool:
     return bool(model and model.is_paused)
 
 
-def trigger(run_id: str) -> None:
-    trigger_dag(
-        _DAG_ID, triggered_by=DagRunTriggeredByType.CLI, run_id=run_id, conf={"run_id": run_id}
-    )
+def trigger(conf: dict[str, Any]) -> None:
+    trigger_dag(_DAG_ID, triggered_by=DagRunTriggeredByType.CLI, run_id=conf["run_id"], conf=conf)
 
 
 def outcome(run_id: str) -> bool | None:

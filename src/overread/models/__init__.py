@@ -1,17 +1,26 @@
 """Model back ends: one module for each kind, imported only when a config names it."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    Protocol,
+    runtime_checkable,
+)
 
 from pydantic import Field
 
-from overread.section import Section
+from overread.section import Count, Section
 
 if TYPE_CHECKING:
-    from PIL import Image
+    from PIL.Image import Image
 
     from overread.store import Store
 
@@ -19,12 +28,19 @@ if TYPE_CHECKING:
 Identity = dict[str, Any]
 
 
+class Cue(NamedTuple):
+    """What a control is told, and no other model."""
+
+    is_true: bool
+    step: int
+    condition: str
+
+
 @dataclass(frozen=True)
 class Question:
     item_id: str
     prompt: str
-    # Given to controls only.
-    is_true: bool | None = None
+    cue: Cue | None = None
 
 
 @dataclass(frozen=True)
@@ -37,8 +53,21 @@ class Model(Protocol):
     # How it computes its answers, for the record.
     scoring_path: str
 
-    def answer(self, picture: "Image.Image | None", questions: Sequence[Question]) -> list[Answer]:
-        """Answer every question about one view, each as if it were the only one."""
+    def answer(self, pictures: "Sequence[Image]", questions: Sequence[Question]) -> list[Answer]:
+        """Answer every question about one view, each as if it were the only one.
+
+        A view is one picture, or several for a stack. The `blind` condition gives none.
+        """
+
+
+@runtime_checkable
+class VolumeModel(Protocol):
+    """What the model of a back end with `takes_volumes` also has."""
+
+    def answer_volume(
+        self, arrays: Mapping[str, Any], questions: Sequence[Question]
+    ) -> list[Answer]:
+        """`suv`, `hu` and `mark` on one grid, as the view's kind has them, and its LPS `affine`."""
 
 
 class Backend(Section):
@@ -46,10 +75,12 @@ class Backend(Section):
 
     # A control is shown no picture, is told the truth, and has its answers kept by item.
     is_control: ClassVar[bool] = False
+    takes_volumes: ClassVar[bool] = False
 
     kind: str
     decodings: Annotated[tuple[Literal["greedy"], ...], Field(min_length=1)] = ("greedy",)
     trained_on: tuple[str, ...] = ()
+    max_images: Count | None = None
 
     @abstractmethod
     def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:

@@ -1,5 +1,6 @@
 """Models with planted behaviour, which show that the pipeline measures what was put in."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,26 +8,37 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
+from overread.errors import suggest
 from overread.hashing import draw
 from overread.models import Answer, Backend, Identity, Model, Question
 from overread.section import Share
+from overread.tables import CONDITIONS
 
 if TYPE_CHECKING:
     from overread.store import Store
 
+_VERDICT = re.compile(r"the statement is (true|false)\.$", re.M)
+
 
 class Control(Backend):
     is_control: ClassVar[bool] = True
+    takes_volumes: ClassVar[bool] = True
 
-    behaviour: Literal["oracle", "always-true", "always-false", "noisy"]
+    behaviour: Literal["oracle", "always-true", "always-false", "noisy", "follows-rationale"]
     error_rate: Share | None = None
+    # Where noise is planted; elsewhere it tells the truth.
+    steps: tuple[Literal[1, 2, 3, 4], ...] | None = None
+    conditions: tuple[str, ...] | None = None
 
     @model_validator(mode="after")
     def _rate_goes_with_noise(self) -> Self:
         if self.behaviour == "noisy" and self.error_rate is None:
             raise ValueError("a noisy control needs an 'error_rate'; add one, such as 0.2")
-        if self.behaviour != "noisy" and self.error_rate is not None:
-            raise ValueError("'error_rate' goes only with behaviour = \"noisy\"; remove it")
+        for key in ("error_rate", "steps", "conditions"):
+            if self.behaviour != "noisy" and getattr(self, key) is not None:
+                raise ValueError(f"'{key}' goes only with behaviour = \"noisy\"; remove it")
+        for name in set(self.conditions or ()) - set(CONDITIONS):
+            raise ValueError(f"unknown condition '{name}'; {suggest(name, CONDITIONS)}")
         return self
 
     def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:
@@ -34,9 +46,10 @@ class Control(Backend):
         return {
             "kind": self.kind,
             "name": name,
-            "behaviour": self.behaviour,
-            "error_rate": self.error_rate,
             "seed": seed,
+            **self.model_dump(
+                mode="json", include={"behaviour", "error_rate", "steps", "conditions"}
+            ),
         }
 
     def load(self, identity: Identity, folder: Path) -> Model:
@@ -49,11 +62,21 @@ class _Planted:
     seed: object
     scoring_path: str = "control"
 
-    def answer(self, picture: object, questions: Sequence[Question]) -> list[Answer]:
+    def answer(self, pictures: object, questions: Sequence[Question]) -> list[Answer]:
         return [Answer(float(self._accepts(question))) for question in questions]
 
     def _accepts(self, question: Question) -> bool:
-        if self.control.behaviour in ("always-true", "always-false"):
-            return self.control.behaviour == "always-true"
-        errs = draw(self.seed, question.item_id) < (self.control.error_rate or 0)
-        return bool(question.is_true) != errs
+        control, cue = self.control, question.cue
+        assert cue, "a control is always told the truth"
+        if control.behaviour in ("always-true", "always-false"):
+            return control.behaviour == "always-true"
+        # From the prompt, so that it shows that the rationale reached the model.
+        if control.behaviour == "follows-rationale" and (found := _VERDICT.search(question.prompt)):
+            return found[1] == "true"
+        is_noisy = (
+            control.error_rate
+            and cue.step in (control.steps or (cue.step,))
+            and cue.condition in (control.conditions or (cue.condition,))
+        )
+        errs = is_noisy and draw(self.seed, question.item_id) < (control.error_rate or 0)
+        return cue.is_true != bool(errs)

@@ -13,7 +13,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from overread.errors import OverreadError, one_line
 from overread.models import Answer, Question, passes
 from overread.models.hardware import best_device
-from overread.models.prompts import Prompter
+from overread.models.prompts import Pictures, Prompter
 
 PATHS: dict[str, passes.Pass] = {
     "tree": passes.tree,
@@ -37,20 +37,17 @@ class Scorer:
     def __post_init__(self) -> None:
         self._spellings = [self.prompter.spellings(word) for word in ("yes", "no")]
 
-    def answer(self, picture: Image.Image | None, questions: Sequence[Question]) -> list[Answer]:
-        if picture is None:
-            raise ValueError("this model needs a picture")
-        logits = self.logits(
-            self.scoring_path, picture, [question.prompt for question in questions]
-        )
+    def answer(self, pictures: Pictures, questions: Sequence[Question]) -> list[Answer]:
+        prompts = [question.prompt for question in questions]
+        logits = self.logits(self.scoring_path, pictures, prompts)
         yes, no = (logits[:, tokens].logsumexp(-1) for tokens in self._spellings)
         p_true = torch.sigmoid(yes - no)
         mass = (torch.logaddexp(yes, no) - logits.logsumexp(-1)).exp()
         return [Answer(*pair) for pair in zip(p_true.tolist(), mass.tolist(), strict=True)]
 
-    def logits(self, path: str, picture: Image.Image, prompts: Sequence[str]) -> torch.Tensor:
+    def logits(self, path: str, pictures: Pictures, prompts: Sequence[str]) -> torch.Tensor:
         with torch.inference_mode():
-            return PATHS[path](self.model, self.prompter, picture, prompts).float()
+            return PATHS[path](self.model, self.prompter, pictures, prompts).float()
 
 
 def load_scorer(location: str, commit: str | None, dtype: str, *, tiling: bool = False) -> Scorer:
@@ -84,11 +81,11 @@ def fastest_exact_path(scorer: Scorer) -> str:
     picture = Image.fromarray(noise).resize((512, 512), Image.Resampling.NEAREST)
     prompts = _probes(getattr(scorer.model.config.get_text_config(), "sliding_window", None) or 0)
     # The last two lie after other branches in the tree, where a wrong mask or position shows.
-    expected = scorer.logits("plain", picture, prompts[-2:])
+    expected = scorer.logits("plain", [picture], prompts[-2:])
     tolerance = _TOLERANCES[scorer.model.dtype]
     for path in ("tree", "shared_prefix"):
         try:
-            logits = scorer.logits(path, picture, prompts)[-2:]
+            logits = scorer.logits(path, [picture], prompts)[-2:]
         except Exception as error:  # a model that takes no 4-D mask or cache fails in its own way
             log.warning("Scoring by %s does not run on this model: %s", path, one_line(error))
             continue

@@ -5,22 +5,21 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from PIL import Image
 
 from overread.models.prefix_tree import Tree, grow_trees, shared_length
-from overread.models.prompts import Prompter
+from overread.models.prompts import Pictures, Prompter
 
 # Attention costs the square of this, and each further tree repeats a few shared words.
 MAX_NODES = 768
 
-Pass = Callable[[Any, Prompter, Image.Image, Sequence[str]], torch.Tensor]
+Pass = Callable[[Any, Prompter, Pictures, Sequence[str]], torch.Tensor]
 
 
 def tree(
-    model: Any, prompter: Prompter, picture: Image.Image, prompts: Sequence[str]
+    model: Any, prompter: Prompter, pictures: Pictures, prompts: Sequence[str]
 ) -> torch.Tensor:
     """The picture once, then every statement in a few passes over their prefix tree."""
-    cache, start, endings = _fill_prefix(model, prompter, picture, prompts)
+    cache, start, endings = _fill_prefix(model, prompter, pictures, prompts)
     logits: dict[int, torch.Tensor] = {}
     for nodes in grow_trees(endings, MAX_NODES):
         output = model(
@@ -35,10 +34,10 @@ def tree(
 
 
 def shared_prefix(
-    model: Any, prompter: Prompter, picture: Image.Image, prompts: Sequence[str]
+    model: Any, prompter: Prompter, pictures: Pictures, prompts: Sequence[str]
 ) -> torch.Tensor:
     """The picture once, then a pass for each statement, with the model's own mask and positions."""
-    cache, _, endings = _fill_prefix(model, prompter, picture, prompts)
+    cache, _, endings = _fill_prefix(model, prompter, pictures, prompts)
     return torch.stack(
         [
             model(
@@ -52,20 +51,20 @@ def shared_prefix(
 
 
 def plain(
-    model: Any, prompter: Prompter, picture: Image.Image, prompts: Sequence[str]
+    model: Any, prompter: Prompter, pictures: Pictures, prompts: Sequence[str]
 ) -> torch.Tensor:
     """One whole forward pass for each statement: the reference."""
-    inputs = (prompter.inputs(picture, prompt).to(model.device, model.dtype) for prompt in prompts)
+    inputs = (prompter.inputs(pictures, prompt).to(model.device, model.dtype) for prompt in prompts)
     return torch.stack(
         [model(**each, use_cache=False, logits_to_keep=1).logits[0, -1] for each in inputs]
     )
 
 
 def _fill_prefix(
-    model: Any, prompter: Prompter, picture: Image.Image, prompts: Sequence[str]
+    model: Any, prompter: Prompter, pictures: Pictures, prompts: Sequence[str]
 ) -> tuple[Any, int, list[list[int]]]:
     """Run the model's own forward pass over what all prompts share, the picture included."""
-    inputs, sequences = prompter.tokenise(picture, prompts)
+    inputs, sequences = prompter.tokenise(pictures, prompts)
     start = min(min(shared_length(sequences[0], tokens), len(tokens) - 1) for tokens in sequences)
     shape = inputs["input_ids"].shape
     prefix = {

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from overread.imaging.scan import Scan
 
 # Raise it when a change alters what is read from the same files, so that they are read again.
-READER_VERSION = 1
+READER_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,41 +6,37 @@ from collections import defaultdict
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
 from overread.errors import BadInputError, suggest
 from overread.imaging.film import read_film
 from overread.language.sections import sections
 from overread.section import ConfigPath
 from overread.sources import Entry, Listing, Reject, films
+from overread.sources.extras import OwnNames, own_values
 from overread.sources.films import PROJECTIONS, FilmSource, film_key
-from overread.sources.labels import FINDINGS, UNLABELLED, LabelPolicy, state
+from overread.sources.labels import (
+    FINDINGS,
+    QUALIFIERS,
+    UNLABELLED,
+    LabelPolicy,
+    qualifiers_in,
+    state,
+)
 from overread.sources.memo import Memo
 from overread.sources.sheets import SheetRow, column_key, plain, read_sheet
 
 # Each role, with the other names that its column is found by when `columns` does not give one.
-_ROLES = {
+_ROLES: dict[str, tuple[str, ...]] = {
     "image": ("path", "file", "filename", "image_path", "image_id"),
     "patient": ("patient_id", "subject_id"),
     "study": ("study_id",),
     "view": ("view_position", "projection"),
     "sex": ("gender",),
-    **dict.fromkeys(
-        (
-            "split",
-            "age",
-            "race",
-            "report",
-            "findings",
-            "impression",
-            "labels",
-            "no_finding",
-            *FINDINGS,
-        ),
-        (),
-    ),
+    **dict.fromkeys(("split", "age", "race", "report", "findings", "impression"), ()),
+    **dict.fromkeys(("labels", "no_finding"), ()),
 }
 _TABLES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson")
 _LABELS = {column_key(name): name for name in FINDINGS} | {"effusion": "pleural_effusion"}
@@ -60,13 +56,22 @@ class CxrTable(FilmSource, LabelPolicy):
     table: ConfigPath | None = None
     columns: dict[str, str] = Field(default_factory=dict)
     view: Literal["pa", "ap", "frontal"] | None = None
+    own_findings: OwnNames = ()
+    own_facts: OwnNames = ()
 
-    @field_validator("columns")
-    @classmethod
-    def _known_roles(cls, columns: dict[str, str]) -> dict[str, str]:
-        for role in columns.keys() - _ROLES.keys():
-            raise ValueError(f"unknown key '{role}'; {suggest(role, _ROLES)}")
-        return columns
+    @model_validator(mode="after")
+    def _known_roles(self) -> Self:
+        for role in self.columns.keys() - self._roles().keys():
+            raise ValueError(f"columns: unknown key '{role}'; {suggest(role, self._roles())}")
+        return self
+
+    @property
+    def _findings(self) -> tuple[str, ...]:
+        return (*FINDINGS, *self.own_findings)
+
+    def _roles(self) -> dict[str, tuple[str, ...]]:
+        qualifiers = (f"{finding}_{name}" for finding in self._findings for name in QUALIFIERS)
+        return dict.fromkeys((*self._findings, *qualifiers, *self.own_facts), ()) | _ROLES
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:
@@ -146,13 +151,14 @@ class CxrTable(FilmSource, LabelPolicy):
         """Rows whose cells go by role."""
         names = {
             role: [self.columns[role]] if role in self.columns else [role, *others]
-            for role, others in _ROLES.items()
+            for role, others in self._roles().items()
         }
         optional = [name for choices in names.values() for name in choices]
+        required = [*self.columns.values(), *(names[role][0] for role in self.own_facts)]
         errors = []
         for image in names["image"]:
             try:
-                rows = list(read_sheet(table, [image, *self.columns.values()], optional))
+                rows = list(read_sheet(table, [image, *required], optional))
             except BadInputError as error:
                 errors.append(error)
                 continue
@@ -199,6 +205,7 @@ class CxrTable(FilmSource, LabelPolicy):
             "age": films.age(row, "age"),
             "race": plain(row.get("race")) or None,
             "report": report,
+            "own": own_values(row, self.own_facts),
             **self._labels(row),
         }
         return Entry(
@@ -206,20 +213,24 @@ class CxrTable(FilmSource, LabelPolicy):
         )
 
     def _labels(self, row: SheetRow) -> dict[str, Any]:
-        if row.cells.keys().isdisjoint(("labels", "no_finding", *FINDINGS)):
+        if row.cells.keys().isdisjoint(("labels", "no_finding", *self._findings)):
             return UNLABELLED
-        states = {name: known for name in FINDINGS if (known := state(row, name))}
+        states = {name: known for name in self._findings if (known := state(row, name))}
+        known_labels = _LABELS | {column_key(name): name for name in self.own_findings}
         listed = {column_key(label) for label in re.split(r"[|,;]", row.get("labels"))} - {""}
         for label in listed - _NORMAL:
-            if label not in _LABELS:
+            if label not in known_labels:
                 raise row.problem(
-                    f"unknown finding in '{row['labels']}';"
-                    f" {suggest(label, (*FINDINGS, 'no_finding'))}"
+                    f"unknown finding in '{row['labels']}'; list it in 'own_findings', or"
+                    f" {suggest(label, (*self._findings, 'no_finding'))}"
                 )
-            states[_LABELS[label]] = "present"
-        return self.settle(
-            states, is_normal=bool(listed & _NORMAL) or state(row, "no_finding") == "present"
-        )
+            states[known_labels[label]] = "present"
+        is_normal = bool(listed & _NORMAL) or state(row, "no_finding") == "present"
+        present = (name for name, known in sorted(states.items()) if known == "present")
+        return {
+            **self.settle(states, is_normal=is_normal, own=self.own_findings),
+            "qualifiers": {name: qualifiers_in(row, name) for name in present},
+        }
 
 
 def _file_name(row: SheetRow) -> str:
@@ -228,5 +239,6 @@ def _file_name(row: SheetRow) -> str:
 
 def _differ(one: Entry, other: Entry) -> bool:
     return one.split != other.split or any(
-        one.details[key] != other.details[key] for key in ("normal", "findings")
+        one.details.get(key) != other.details.get(key)
+        for key in ("normal", "findings", "qualifiers", "own")
     )

@@ -8,8 +8,8 @@ from PIL import Image
 from overread.errors import BadInputError
 from overread.facts import STUDY, Fact
 from overread.imaging.film import SUFFIXES, read_film
-from overread.language.sections import sections
 from overread.sources import Entry, Listing, Reject, Source
+from overread.sources.extras import extra_facts
 from overread.sources.sheets import SheetRow, column_key
 from overread.sources.walk import walk
 
@@ -28,7 +28,8 @@ _SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
 class FilmSource(Source):
     """An entry's details hold `projection`, `normal` and `findings` (a state by name).
 
-    They may hold `boxes` with `boxes_aspect`, `report` (text by section), `sex`, `age` and `race`.
+    They may hold `boxes` with `boxes_aspect`, `qualifiers` (by finding), `report` (text by
+    section), `own` (values by column), `sex`, `age` and `race`.
     """
 
     modality: ClassVar[str] = "cxr"
@@ -48,8 +49,9 @@ class FilmSource(Source):
         for name, unit in (("sex", None), ("age", "years"), ("race", None)):
             if details.get(name) is not None:
                 facts.append(Fact(STUDY, name, details[name], "table", unit))
-        for name, text in details.get("report", {}).items():
-            facts.append(Fact("report", name, text, "report"))
+        for finding, qualifiers in details.get("qualifiers", {}).items():
+            facts += [Fact(f"finding:{finding}", k, v, "table") for k, v in qualifiers.items()]
+        facts += extra_facts(details)
         boxes = details.get("boxes", ())
         if boxes and abs(scan.width / scan.height - details["boxes_aspect"]) > 0.02:
             raise BadInputError(
@@ -60,10 +62,6 @@ class FilmSource(Source):
             facts.append(Fact(f"box:{number}", "finding", finding, "box"))
             facts.append(Fact(f"box:{number}", "corners", tuple(corners), "box", "share of film"))
         return facts
-
-
-def report_facts(text: str) -> list[Fact]:
-    return [Fact("report", name, words, "report") for name, words in sections(text).items()]
 
 
 def projection(view_position: str) -> str:
@@ -106,7 +104,8 @@ def index_films(root: Path, rejects: list[Reject]) -> dict[str, str]:
                 continue
             first = films.setdefault(film_key(path.name), str(path))
             # MIMIC's two releases can share a tree, with each film as DICOM and as JPEG.
-            if first != str(path) and Path(first).parent != path.parent:
+            is_pair = Path(first).parent == path.parent and first.lower().endswith(".dcm")
+            if first != str(path) and not is_pair:
                 reason = f"has the same name as {first}, which is used instead; remove one"
                 rejects.append(Reject(str(path), reason, "unlisted"))
     return films

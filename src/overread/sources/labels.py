@@ -1,12 +1,12 @@
 """Finding labels in the CheXpert manner, and what to make of the uncertain and the unmentioned."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
 from overread.errors import BadInputError
 from overread.section import Section
-from overread.sources.sheets import SheetRow
+from overread.sources.sheets import SheetRow, plain
 
 FINDINGS = (
     "atelectasis",
@@ -29,6 +29,16 @@ _WORDS = {
     **dict.fromkeys(("0.0", "false", "no", "n", "absent", "negative"), "absent"),
     **dict.fromkeys(("-1.0", "uncertain"), "uncertain"),
 }
+# The words for each value of each qualifier of a finding.
+QUALIFIERS: dict[str, dict[str, tuple[str, ...]]] = {
+    "side": {
+        "left": ("left", "l", "lingula"),
+        "right": ("right", "r"),
+        "bilateral": ("bilateral", "both"),
+    },
+    "zone": {"upper": ("upper", "apex", "upper lobe"), "lower": ("lower", "base", "lower lobe")},
+    "size": {"small": ("small", "mild"), "large": ("large", "severe")},
+}
 UNLABELLED: dict[str, Any] = {"normal": None, "findings": {}}
 
 
@@ -36,7 +46,9 @@ class LabelPolicy(Section):
     uncertain: Literal["skip", "present", "absent"] = "skip"
     blank: Literal["skip", "absent"] = "skip"
 
-    def settle(self, states: Mapping[str, str], *, is_normal: bool) -> dict[str, Any]:
+    def settle(
+        self, states: Mapping[str, str], *, is_normal: bool, own: Sequence[str] = ()
+    ) -> dict[str, Any]:
         """A study's `normal` and `findings`, from the findings that its labels mention."""
         if self.uncertain != "skip":
             states = {
@@ -46,7 +58,9 @@ class LabelPolicy(Section):
         # A normal film can show a device, and does not say that it shows none.
         diseases = {state for name, state in states.items() if name != "support_devices"}
         is_normal = is_normal and diseases <= {"absent"}
-        unmentioned = FINDINGS if self.blank == "absent" else FINDINGS[:-1] if is_normal else ()
+        unmentioned: Sequence[str] = FINDINGS[:-1] if is_normal else ()
+        if self.blank == "absent":
+            unmentioned = (*FINDINGS, *own)
         return {
             "normal": True if is_normal else False if "present" in diseases else None,
             "findings": {**dict.fromkeys(unmentioned, "absent"), **states},
@@ -62,3 +76,41 @@ def state(row: SheetRow, column: str) -> str | None:
     with suppress(BadInputError, KeyError):
         return _NUMBERS[row.number(column)]
     raise row.problem(f"{column} is '{row[column]}'; write 1, 0, -1 or nothing")
+
+
+def qualifiers(mentions: Sequence[Collection[str]]) -> dict[str, str]:
+    """What holds of a finding as a whole, from the words that qualify each mention of it."""
+    found = {}
+    for name, values in QUALIFIERS.items():
+        each = [
+            {value for value, words in values.items() if not set(words).isdisjoint(mention)}
+            for mention in mentions
+        ]
+        stated = set().union(*each)
+        if name == "side" and ("bilateral" in stated or len(stated) > 1):
+            found[name] = "bilateral"
+        elif len(stated) == 1 and all(each) and not _spills(name, mentions):
+            found[name] = stated.pop()
+    return found
+
+
+def _spills(name: str, mentions: Sequence[Collection[str]]) -> bool:
+    """Whether other words put it between, or beyond, the values that were named."""
+    between = {
+        "zone": {"middle lobe", "lingula", "hilum", "diffuse", "scattered"},
+        "size": {"moderate", "borderline"},
+    }
+    return any(not between.get(name, set()).isdisjoint(mention) for mention in mentions)
+
+
+def qualifiers_in(row: SheetRow, finding: str) -> dict[str, str]:
+    """From the columns `FINDING_side`, `FINDING_zone` and `FINDING_size`."""
+    found = {}
+    for name, values in QUALIFIERS.items():
+        word = plain(row.get(column := f"{finding}_{name}"))
+        value = next((value for value, words in values.items() if word in words), None)
+        if value:
+            found[name] = value
+        elif word and word not in ("middle", "mid", "diffuse", "moderate"):
+            raise row.problem(f"{column} is '{row[column]}'; write {', '.join(values)} or nothing")
+    return found

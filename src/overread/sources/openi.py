@@ -1,5 +1,6 @@
 """Open-i, the Indiana University collection (Demner-Fushman et al., JAMIA 2016)."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from importlib.resources import files as package_files
 from pathlib import Path
@@ -13,7 +14,7 @@ from overread.errors import BadInputError
 from overread.section import ConfigPath
 from overread.sources import Entry, Listing, Reject, films
 from overread.sources.films import PROJECTIONS, FilmSource, film_key
-from overread.sources.labels import UNLABELLED, LabelPolicy
+from overread.sources.labels import UNLABELLED, LabelPolicy, qualifiers
 from overread.sources.memo import Memo
 from overread.sources.sheets import read_sheet, read_text
 from overread.sources.walk import find_table, walk
@@ -105,14 +106,17 @@ class OpenI(FilmSource, LabelPolicy):
         coded = [[" ".join(part.lower().split()) for part in term.split("/")] for term in terms]
         if not coded or ["no indexing"] in coded:
             return UNLABELLED
-        present = [
-            finding
-            for finding, headings in _TERMS.items()
-            for heading, *qualifiers in coded
-            if heading in headings
-            and (not headings[heading] or set(headings[heading]) & set(qualifiers))
-        ]
-        return self.settle(dict.fromkeys(present, "present"), is_normal=["normal"] in coded)
+        mentions = defaultdict(list)
+        for finding, headings in _TERMS.items():
+            for heading, *words in coded:
+                if heading in headings and (
+                    not headings[heading] or set(headings[heading]) & set(words)
+                ):
+                    mentions[finding].append(words)
+        return {
+            **self.settle(dict.fromkeys(mentions, "present"), is_normal=["normal"] in coded),
+            "qualifiers": {finding: qualifiers(words) for finding, words in mentions.items()},
+        }
 
     def _read_views(self) -> dict[str, str]:
         """The reports do not say which film is the frontal, and the DICOM tag is often wrong."""

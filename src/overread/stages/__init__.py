@@ -12,16 +12,21 @@ STAGES = {
     "ingest": "shards",
     "build": "sources",
     "render": "shards",
+    "condition": "sources",
     "validate": None,
     "score": "models",
     "grade": "models",
     "dbt": None,
     "publish": None,
 }
+# Those that make the benchmark. A run on a frozen version takes their shards from that version.
+MAKING = ("ingest", "build", "render", "condition", "validate")
 
 
 def run_stage(run: "Run", stage: str, part: str = "all") -> "Shards":
     """Run one part of a stage, and leave a receipt by which later stages find its shards."""
+    if run.plan.origin and stage in MAKING:
+        return run.output(stage, part)
     function = getattr(import_module(f"overread.stages.{stage}"), stage)
     shards: Shards = function(run, part) if STAGES[stage] else function(run)
     run.record(stage, part, shards)

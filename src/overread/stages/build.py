@@ -3,9 +3,8 @@
 from collections import defaultdict
 from operator import itemgetter
 
-from overread.benchmarks import Benchmark
+from overread.benchmarks import Benchmark, Brief
 from overread.errors import OverreadError
-from overread.facts import join_facts
 from overread.progress import Bar, notice
 from overread.registry import BENCHMARKS
 from overread.stages.run import Run
@@ -15,23 +14,23 @@ from overread.tables import make_table
 
 def build(run: Run, source: str) -> Shards:
     """A whole source at once, since a claim's partner may lie in any of its shards."""
-    by_shard = [
-        join_facts(
-            *(run.read("ingest", table, shard).to_pylist() for table in ("studies", "facts"))
-        )
-        for shard in run.shards_of(source)
-    ]
+    by_shard = [run.studies(shard) for shard in run.shards_of(source)]
     studies = [study for members in by_shard for study in members]
     _check_rejects(run, source, len(studies))
     settings = run.config.settings
-    benchmarks: list[Benchmark] = [BENCHMARKS.load(name) for name in settings.benchmarks]
-    built = [benchmark.build(studies, settings.seed) for benchmark in benchmarks]
-    coverage = [row for each in built for row in each.coverage]
-    if not any(row["n_asked"] for row in coverage):
-        notice(run.run_id, f"{source}: no statement can be balanced; add studies that differ")
+    verdicts = run.store.read("reviews", run.plan.tables["reviews"]).to_pylist()
+    rejected = {row["claim_id"] for row in verdicts if row["verdict"] == "reject"}
+    built = []
+    for name in settings.benchmarks:
+        benchmark: Benchmark = BENCHMARKS.load(name)
+        brief = Brief(settings.seed, getattr(settings, name, None), run.plan.wording, rejected)
+        built.append(benchmark.build(studies, brief))
+    counts = [row for each in built for row in each.claim_counts]
+    if not any(row["reason"] == "asked" for row in counts):
+        notice(run.run_id, f"{source}: no statement can be made; the table 'coverage' says why")
 
     shards: Shards = defaultdict(
-        list, run.store.write_tables(coverage=make_table("coverage", coverage))
+        list, run.store.write_tables(claim_counts=make_table("claim_counts", counts))
     )
     bar = Bar(run.run_id, "build", len(studies), source)
     for members in by_shard:
@@ -43,6 +42,7 @@ def build(run: Run, source: str) -> Shards:
         written = run.store.write_tables(
             statements=make_table("statements", statements),
             view_requests=make_table("view_requests", (views[key] for key in sorted(views))),
+            chains=make_table("chains", (row for it in items for row in it.chains)),
         )
         for table, keys in written.items():
             shards[table] += keys

@@ -9,7 +9,7 @@ from overread.sources import READER_VERSION, Entry, Listing, Reject, Source
 from overread.sources.memo import Memo
 from overread.sources.patients import Patients, plain_id, read_patient_ids
 from overread.store import Store
-from overread.tables import make_table
+from overread.tables import Row, make_table
 from overread.text import printable
 
 
@@ -70,6 +70,13 @@ def sample(entries: list[Entry], limit: int | None, seed: int) -> list[Entry]:
         if limit is None
         else sorted(entries, key=lambda entry: draw(seed, entry.study))[:limit]
     )
+
+
+def splits_of(entries: list[Entry], listing: Listing, name: str) -> list[Row]:
+    """Every split that these studies' patients are in, the splits that are not used included."""
+    patients = {entry.patient for entry in entries}
+    found = {(e.patient, e.split) for e in listing.entries if e.split and e.patient in patients}
+    return [{"patient_id": f"{name}:{patient}", "split": split} for patient, split in sorted(found)]
 
 
 def patient_ids(path: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """Build and test the marts with dbt, in a new database, and keep them as shards."""
 
+import csv
 import json
 import logging
 import os
@@ -7,17 +8,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 
 from overread.errors import OverreadError, one_line
 from overread.progress import Bar
+from overread.stages.baselines import create_baseline_views
 from overread.stages.run import Run
 from overread.store import Shards
 from overread.store.query import create_views
+from overread.tables import Row
 
 PROJECT = Path(__file__).parent.parent / "dbt"
+KEPT_IN_HISTORY = ("hallucination_rates", "rate_trends")
 
 log = logging.getLogger(__name__)
 
@@ -29,21 +35,32 @@ def dbt(run: Run) -> Shards:
         folder = Path(name)
         with duckdb.connect(folder / "marts.duckdb") as connection:
             create_views(connection, run.store, inputs, schema="store")
+            create_baseline_views(connection, run)
         # Unit tests check the SQL and not the night's data, so they run with the project's tests.
-        run_dbt(folder, "build", "--exclude-resource-type", "unit_test")
+        run_dbt(
+            folder, "build", "--exclude-resource-type", "unit_test", policy=run.plan.severity_policy
+        )
         with duckdb.connect(folder / "marts.duckdb", read_only=True) as connection:
             names = [path.stem for path in sorted((PROJECT / "models/marts").glob("*.sql"))]
             marts = {
                 mart: connection.sql(f"from {mart} order by all").to_arrow_table() for mart in names
             }
+    for name in KEPT_IN_HISTORY:
+        run_ids = pa.array([run.run_id] * marts[name].num_rows, pa.string())
+        marts[f"{name}_history"] = marts[name].add_column(0, "run_id", run_ids)
     shards = run.store.write_tables(**marts)
     bar.advance()
     return shards
 
 
-def run_dbt(folder: Path, *arguments: str) -> None:
+def run_dbt(
+    folder: Path, *arguments: str, policy: Sequence[Row] = (), source: Path = PROJECT
+) -> None:
     """Run dbt on `folder/marts.duckdb`. It writes beside its project, so it gets a copy."""
-    project = shutil.copytree(PROJECT, folder / "project", copy_function=shutil.copyfile)
+    project = shutil.copytree(source, folder / "project", copy_function=shutil.copyfile)
+    if policy:
+        with (project / "seeds/severity_policy.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([policy[0].keys(), *(row.values() for row in policy)])
     environment = {
         # A team's own DBT_ variables are meant for its own project.
         **{name: value for name, value in os.environ.items() if not name.startswith("DBT_")},

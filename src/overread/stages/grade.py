@@ -9,16 +9,16 @@ from overread.stages.run import Run
 from overread.store import Shards
 from overread.tables import SCHEMAS
 
+_ANSWERED = ("item_id", "model", "decoding", "status", "p_true", "text")
+
 
 def grade(run: Run, model: str) -> Shards:
     shards = run.parts("render")
     bar = Bar(run.run_id, "grade", len(shards), model)
     keys = []
     for shard, key in zip(shards, run.output("score", model)["responses"], strict=True):
-        items = run.store.read(
-            "statements", [run.built("statements", shard)], ["item_id", "benchmark", "is_true"]
-        )
-        responses = run.store.read("responses", [key]).join(items, "item_id")
+        items = run.statements(shard, "item_id", "benchmark", "is_true")
+        responses = run.store.read("responses", [key], _ANSWERED).join(items, "item_id")
         is_ok = pc.field("status") == "ok"
         failed = responses.filter(~is_ok)
         parts = [

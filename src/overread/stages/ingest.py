@@ -36,7 +36,8 @@ def ingest(run: Run, shard: str) -> Shards:
     bar = Bar(run.run_id, "ingest", len(entries) + kept["studies"].num_rows, shard)
     bar.advance(kept["studies"].num_rows)
     new: dict[str, list[Row]] = {table: [] for table in (*_KEPT, "rejects")}
-    for tables in parallel_map(lambda each: _read(name, source, *each), list(entries.items())):
+    work, workers = list(entries.items()), run.config.settings.workers
+    for tables in parallel_map(lambda each: _read(name, source, *each), work, workers):
         for table, rows in tables.items():
             new[table] += rows
         bar.advance()

@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from overread import __version__
-from overread.stages.run import DATA_DOCS, Run
+from overread.progress import notice
+from overread.stages.run import Run
 from overread.store import Manifest, Shards
 from overread.tables import make_table
 
@@ -15,11 +16,14 @@ def publish(run: Run) -> Shards:
     tables = run.benchmark_shards()
     for stage in ("validate", "score", "grade", "dbt"):
         tables |= run.output(stage)
+    tables |= {
+        name: _history(run, name, tables[name]) for name in tables if name.endswith("_history")
+    }
     tables |= run.store.write_tables(runs=_runs(run))
     for keys in tables.values():
         for key in keys:
             run.store.path(key)  # a shard that was lost on the way must not be published
-    run.store.publish(Manifest(run.run_id, run.plan.parent, tables, run.key(DATA_DOCS)))
+    run.store.publish(Manifest(run.run_id, run.plan.parent, tables, run.data_docs))
     return {"runs": tables["runs"]}
 
 
@@ -32,7 +36,16 @@ def _runs(run: Run) -> pa.Table:
         "finished_at": datetime.now(UTC),
         "items_scored": pc.sum(models["items_scored"]).as_py(),
         "items_reused": pc.sum(models["items_reused"]).as_py(),
+        "frozen": run.plan.frozen,
         "overread_version": __version__,
     }
-    earlier = run.store.manifest(run.plan.parent).tables["runs"] if run.plan.parent else []
-    return make_table("runs", [row, *run.store.read("runs", earlier).to_pylist()])
+    earlier = (run.store.read("runs", [key]).to_pylist() for key in _history(run, "runs", []))
+    return make_table("runs", [row, *(row for rows in earlier for row in rows)])
+
+
+def _history(run: Run, table: str, tonight: list[str]) -> list[str]:
+    """A night appends its shard to those of the run before."""
+    keys = run.store.manifest(run.plan.parent).tables.get(table, []) if run.plan.parent else []
+    for key in (key for key in keys if not run.store.is_whole(key)):
+        notice(run.run_id, f"{run.store.blobs.url(key)} is damaged, so '{table}' lacks its rows")
+    return [*filter(run.store.is_whole, keys), *tonight]

@@ -3,10 +3,17 @@
 import io
 import json
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
 
 from overread.errors import BadInputError, OverreadError
+from overread.hashing import bytes_digest, digest
+from overread.imaging.petct import PetCt
 from overread.imaging.render import render as draw_view
-from overread.imaging.scan import hashes, picture_hash
+from overread.imaging.scan import Scan, hashes, picture_hash
+from overread.imaging.slab import slab
 from overread.imaging.view import View
 from overread.parallel import parallel_map
 from overread.progress import Bar
@@ -16,7 +23,7 @@ from overread.store import Shards
 from overread.tables import Row, make_table
 
 # Bounds memory here and in scoring, and what a killed run has to draw again.
-_PICTURES_PER_SHARD = 256
+_BYTES_PER_SHARD = 32 * 2**20
 
 
 def render(run: Run, shard: str) -> Shards:
@@ -43,15 +50,17 @@ def render(run: Run, shard: str) -> Shards:
     results = parallel_map(
         lambda study: _draw(source, entries[study["study_id"]], study, wanted[study["study_id"]]),
         studies,
+        run.config.settings.workers,
     )
     for count, pictures in enumerate(results, start=1):
         unsaved += pictures
-        if len(unsaved) >= _PICTURES_PER_SHARD or count == len(studies):
+        size = sum(len(row["png"]) + len(row["npz"] or b"") for row in unsaved)
+        if size >= _BYTES_PER_SHARD or count == len(studies):
             key = run.store.write(prefix, make_table("pictures", unsaved))
             for row in unsaved:
                 drawn[row["view_id"]] = {"pixel_hash": row["pixel_hash"], "pictures_key": key}
             unsaved = []
-        bar.advance(len(pictures))
+        bar.advance(len({row["view_id"] for row in pictures}))
     views = ({**request, **drawn[request["view_id"]]} for request in requests)
     return run.store.write_tables(views=make_table("views", views))
 
@@ -65,13 +74,22 @@ def _draw(source: Source, entry: Entry, study: Row, requests: list[Row]) -> list
     if not is_unchanged:
         # Its statements would be checked against other pixels than their facts came from.
         raise OverreadError(f"the files of {study['study_id']} changed during the run; run again")
-    pictures = []
-    for request in requests:
-        picture = draw_view(scan, View(**json.loads(request["specification"])))
-        png = io.BytesIO()
-        picture.save(png, "PNG", compress_level=3)
-        pixel_hash = picture_hash(picture)
-        pictures.append(
-            {"view_id": request["view_id"], "pixel_hash": pixel_hash, "png": png.getvalue()}
-        )
-    return pictures
+    return [
+        {"view_id": request["view_id"], **row}
+        for request in requests
+        for row in _encoded(scan, View(**json.loads(request["specification"])))
+    ]
+
+
+def _encoded(scan: Scan, view: View) -> Iterator[Row]:
+    pictures, npz = draw_view(scan, view), None
+    parts = list(map(picture_hash, pictures))
+    if view.depth == "volume" and isinstance(scan, PetCt):
+        arrays: dict[str, Any] = slab(scan, view)
+        parts += [bytes_digest(each.tobytes()) for each in arrays.values()]
+        np.savez_compressed(file := io.BytesIO(), **arrays)
+        npz = file.getvalue()
+    pixel_hash = parts[0] if len(parts) == 1 else digest(parts)
+    for picture in pictures:
+        picture.save(png := io.BytesIO(), "PNG", compress_level=3)
+        yield {"pixel_hash": pixel_hash, "png": png.getvalue(), "npz": npz}

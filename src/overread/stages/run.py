@@ -4,19 +4,22 @@ import json
 import re
 import secrets
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from overread.config import Config, parse_config
 from overread.errors import UsageError
+from overread.facts import Study, join_facts
 from overread.models import Identity
 from overread.sources import Entry
-from overread.stages import STAGES
+from overread.stages import MAKING, STAGES
 from overread.store import Shards, Store, open_store
+from overread.tables import Row
 
 DATA_DOCS = "data_docs/index.html"
 
@@ -48,6 +51,16 @@ class Plan:
     models: dict[str, Identity]
     # For each model, the splits and patients that it was trained on.
     trained_on: dict[str, dict[str, list[str]]]
+    # The keys of `splits` and `reviews`.
+    tables: Shards = field(default_factory=dict)
+    # The contents of the user's own files.
+    wording: list[dict[str, Any]] = field(default_factory=list)
+    rationales: dict[str, str] = field(default_factory=dict)
+    severity_policy: list[Row] = field(default_factory=list)
+    embedder: Identity = field(default_factory=dict)
+    # The frozen version to score, and the run that made its items.
+    frozen: str | None = None
+    origin: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,7 @@ class Run:
     store: Store
     run_id: str
     plan: Plan
+    _receipts: dict[str, Shards] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def open(cls, store_location: str, run_id: str) -> "Run":
@@ -71,6 +85,10 @@ class Run:
     def key(self, name: str) -> str:
         return f"runs/{self.run_id}/{name}"
 
+    @property
+    def data_docs(self) -> str:
+        return f"runs/{self.plan.origin or self.run_id}/{DATA_DOCS}"
+
     def parts(self, stage: str) -> list[str]:
         mapped_over = STAGES[stage]
         return sorted(getattr(self.plan, mapped_over)) if mapped_over else ["all"]
@@ -84,13 +102,17 @@ class Run:
         return [(text, Entry(**json.loads(text))) for text in listed]
 
     def record(self, stage: str, part: str, shards: Shards) -> None:
-        self.store.put_json(self.key(f"stages/{stage}/{part}.json"), shards)
+        self.store.put_json(key := self.key(f"stages/{stage}/{part}.json"), shards)
+        self._receipts[key] = shards
 
     def output(self, stage: str, part: str | None = None) -> Shards:
         """What one part of a stage wrote, or all its parts. A part that has not run is an error."""
+        maker = self.plan.origin if self.plan.origin and stage in MAKING else self.run_id
         merged: Shards = defaultdict(list)
         for name in [part] if part else self.parts(stage):
-            for table, keys in self.store.get_json(self.key(f"stages/{stage}/{name}.json")).items():
+            if (key := f"runs/{maker}/stages/{stage}/{name}.json") not in self._receipts:
+                self._receipts[key] = self.store.get_json(key)
+            for table, keys in self._receipts[key].items():
                 merged[table] += keys
         return dict(merged)
 
@@ -98,13 +120,26 @@ class Run:
         """The tables that exist before any model is asked."""
         shards = {**self.output("ingest"), **self.output("build"), **self.output("render")}
         shards["rejects"] += self.plan.sources.values()
+        shards["statements"] += self.output("condition").get("conditioned", [])
         del shards["view_requests"]
-        return shards
+        return shards | self.plan.tables
 
     def built(self, table: str, shard: str) -> str:
         """One shard of a table from `build`, which writes a source's shards in order."""
         source = source_of(shard)
         return self.output("build", source)[table][self.shards_of(source).index(shard)]
+
+    def statements(self, shard: str, *columns: str) -> pa.Table:
+        """One shard's, under every condition."""
+        source = source_of(shard)
+        at = self.shards_of(source).index(shard)
+        conditioned = self.output("condition", source).get("conditioned", [])[at : at + 1]
+        keys = [self.built("statements", shard), *conditioned]
+        return self.store.read("statements", keys, columns or None)
+
+    def studies(self, shard: str) -> list[Study]:
+        tables = (self.read("ingest", name, shard).to_pylist() for name in ("studies", "facts"))
+        return join_facts(*tables)
 
     def read(self, stage: str, table: str, part: str | None = None, *columns: str) -> pa.Table:
         return self.store.read(table, self.output(stage, part)[table], columns or None)

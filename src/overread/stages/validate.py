@@ -1,38 +1,68 @@
 """The gate: nothing is scored unless every expectation holds."""
 
+import gc
 import tempfile
 from pathlib import Path
 
+import pyarrow as pa
+
+from overread.benchmarks.steps.wording import load_wording
 from overread.errors import OverreadError
+from overread.expectations.evidence import Tables
 from overread.expectations.gate import run_gate
 from overread.progress import Bar
 from overread.stages.run import DATA_DOCS, Run
 from overread.store import Shards
-from overread.tables import make_table
 
 
 def validate(run: Run) -> Shards:
+    try:
+        return _validate(run)
+    finally:
+        # Great Expectations keeps its tables in reference cycles, and later stages need the room.
+        gc.collect()
+        pa.default_memory_pool().release_unused()
+
+
+def _validate(run: Run) -> Shards:
     bar = Bar(run.run_id, "validate", 1)
     shards = run.benchmark_shards()
     tables = {name: run.store.read(name, keys) for name, keys in shards.items()}
     if not tables["statements"].num_rows:
-        raise OverreadError("no statement could be balanced; add studies that differ from these")
+        raise OverreadError(
+            "no statement could be made; add studies that differ from these, or choose other views"
+        )
     stored = filter(
         run.store.is_whole, set(tables["views"]["pictures_key"].drop_null().to_pylist())
     )
     tables["pictures"] = run.store.read("pictures", stored, ["view_id", "pixel_hash"])
 
     with tempfile.TemporaryDirectory() as folder:
-        checks = run_gate(tables, run.run_id, Path(folder))
+        results = run_gate(tables, load_wording(run.plan.wording), run.run_id, Path(folder))
         for path in Path(folder).rglob("*"):
             if path.is_file():
                 key = run.key(f"data_docs/{path.relative_to(folder).as_posix()}")
                 run.store.blobs.put(key, path.read_bytes())
-    if failed := [check for check in checks if not check["success"]]:
+    if failed := [check for check in results["checks"].to_pylist() if not check["success"]]:
         names = ", ".join(f"{check['expectation']} on {check['subject']}" for check in failed)
         raise OverreadError(
-            f"the gate failed, so nothing was scored: {names};"
+            f"the gate failed, so nothing was scored: {names}{_cure(tables)};"
             f" see {run.store.blobs.url(run.key(DATA_DOCS))}"
         )
     bar.advance()
-    return run.store.write_tables(checks=make_table("checks", checks))
+    return run.store.write_tables(**results)
+
+
+def _cure(tables: Tables) -> str:
+    """The one failure that a user's own table can cause."""
+    splits = (
+        tables["splits"].group_by("patient_id", use_threads=False).aggregate([("split", "list")])
+    )
+    shared = [row for row in splits.to_pylist() if len(row["split_list"]) > 1]
+    if not shared:
+        return ""
+    first = f"{shared[0]['patient_id']} in {' and '.join(shared[0]['split_list'])}"
+    return (
+        f" ({len(shared):,} patients are in two splits, such as {first}: give each one split, or"
+        " leave them out with 'patients')"
+    )

@@ -10,6 +10,11 @@ from overread.store.store import Shards, Store
 from overread.tables import Row
 
 
+def literal(text: str) -> str:
+    """For a view's definition, which can take no parameter."""
+    return "'" + text.replace("'", "''") + "'"
+
+
 def create_views(
     connection: duckdb.DuckDBPyConnection, store: Store, tables: Shards, schema: str = "main"
 ) -> list[str]:
@@ -20,35 +25,47 @@ def create_views(
         paths = [str(store.path(key)) for key in dict.fromkeys(keys)]
         # DuckDB reads a path as a glob, and a folder named like `a=b` as a column.
         patterns = ["".join(f"[{c}]" if c in "*?[" else c for c in path) for path in paths]
-        literals = ", ".join("'" + pattern.replace("'", "''") + "'" for pattern in patterns)
+        literals = ", ".join(map(literal, patterns))
+        # A history holds shards of earlier releases, whose columns may be fewer.
+        options = f"hive_partitioning = false, union_by_name = {name.endswith('_history')}"
         connection.execute(
-            f'create view {schema}."{name}" as'
-            f" from read_parquet([{literals}], hive_partitioning = false)"
+            f'create view {schema}."{name}" as from read_parquet([{literals}], {options})'
         )
         files += paths + patterns
     return files
 
 
 @contextmanager
-def query(store: Store, sql: str, *parameters: object) -> Iterator[duckdb.DuckDBPyConnection]:
-    """The open result of one SELECT over the published run. It can touch no other file."""
+def connect(store: Store, **schemas: Shards) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Views of the published run, or of the tables of each schema. It can touch no other file."""
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-        files = create_views(connection, store, store.published().tables)
+        files = [
+            file
+            for schema, tables in (schemas or {"main": store.published().tables}).items()
+            for file in create_views(connection, store, tables, schema)
+        ]
         connection.execute("set allowed_paths = ?", [files])
         connection.execute("set enable_external_access = false; set lock_configuration = true")
+        yield connection
+
+
+@contextmanager
+def query(store: Store, sql: str, **parameters: object) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The open result of one SELECT over the published run."""
+    with connect(store) as connection:
         try:
             statements = connection.extract_statements(sql)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise UsageError(
                     "the published run is read-only; give one SELECT, SHOW or DESCRIBE"
                 )
-            yield connection.execute(sql, parameters)
+            yield connection.execute(sql, parameters or None)
         except duckdb.Error as error:
             cause = " ".join(str(error).split("\nLINE ")[0].split())
             raise UsageError(f"{cause} ('show tables' lists the tables)") from None
 
 
-def rows(store: Store, sql: str, *parameters: object) -> list[Row]:
-    with query(store, sql, *parameters) as result:
+def rows(store: Store, sql: str, **parameters: object) -> list[Row]:
+    with query(store, sql, **parameters) as result:
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

@@ -4,28 +4,30 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.benchmarks.steps.claims import choice, quantity
+from overread.benchmarks.steps.claims import Claim, options
 from overread.benchmarks.steps.matching import match
-from overread.imaging.view import View
+from overread.benchmarks.steps.wording import load_wording
 
-FILM = View("film")
+TEMPLATES = load_wording().templates
+
+
+def options_of(template, value, **details):
+    return options(Claim(template, "study", value, None, {}, **details), TEMPLATES[template])
 
 
 def suv_claims(values, keys):
-    return {
-        keys.getrandbits(128): claim
-        for value in values
-        for claim in quantity("suv_max", FILM, value, facts={"suv": value})
-    }
+    return {keys.getrandbits(128): found for v in values if (found := options_of("suv_max", v))}
 
 
 @given(st.lists(st.floats(0.5, 90), max_size=40), st.integers(0, 99))
 def test_partners_swap_clearly_different_values_and_no_match_is_left_unmade(values, seed):
-    claims = suv_claims(values, random.Random(seed))
+    keys = random.Random(seed)
+    suvs = {keys.getrandbits(128): value for value in values}
+    claims = {key: found for key, suv in suvs.items() if (found := options_of("suv_max", suv))}
     partners = match(claims)
     for key, partner in partners.items():
         assert partners[partner] == key != partner
-        measured = claims[key].facts["suv"]
+        measured = suvs[key]
         assert 0.8 <= claims[key].value / measured <= 1.25
         assert not 0.5 < claims[partner].value / measured < 2
     for a, b in combinations([claim for key, claim in claims.items() if key not in partners], 2):
@@ -35,10 +37,7 @@ def test_partners_swap_clearly_different_values_and_no_match_is_left_unmade(valu
 def test_every_claim_of_the_rarer_value_is_asked():
     keys = random.Random(0)
     values = ["present"] * 30 + ["absent"] * 500
-    assert (
-        len(match({keys.getrandbits(128): choice("finding", FILM, v, facts={}) for v in values}))
-        == 60
-    )
+    assert len(match({keys.getrandbits(128): options_of("finding", v) for v in values})) == 60
 
 
 def test_a_few_more_studies_change_few_false_values():
@@ -53,6 +52,11 @@ def test_a_few_more_studies_change_few_false_values():
 
 
 def test_no_number_is_asked_beyond_the_colour_bar():
-    assert list(quantity("suv_max", FILM, 45, ceiling=40, facts={})) == []
-    (claim,) = quantity("suv_max", FILM, 16, ceiling=40, facts={})
+    assert options_of("suv_max", 45, ceiling=40) is None
+    claim = options_of("suv_max", 16, ceiling=40)
     assert (claim.value, sorted(claim.false_values)) == (15, [1, 1.5, 2, 2.5, 3, 4, 5, 6, 35, 40])
+
+
+def test_neighbouring_stages_and_near_volumes_are_not_false_of_each_other():
+    assert options_of("stage", "ii").false_values == {"iv"}
+    assert not options_of("volume", 40).false_values & {15, 20, 80, 150}

@@ -5,20 +5,42 @@ import math
 import re
 from collections import Counter, defaultdict
 
+import numpy as np
 import pytest
 
 from overread.benchmarks.steps import cxr, petct
-from overread.benchmarks.steps.wording import FINDINGS, TEMPLATES, TOGETHER
-from overread.demo.project import FILM_COHORT, PETCT_COHORT
+from overread.benchmarks.steps.claims import Claim, Unasked
+from overread.benchmarks.steps.wording import load_wording
+from overread.demo.film_phantom import FilmPhantom, draw_film
+from overread.demo.petct_phantom import ORGANS
+from overread.demo.project import FILM_COHORT
 from overread.facts import Study
-from overread.hashing import digest
 from overread.tables import ERROR_TYPES
 from tests.support import ORACLE, run_until
 
+WORDING = load_wording()
+# A table's words for each film: side, zone and size of its effusion.
+EFFUSIONS = [("left", "lower", "small"), ("Both", "upper", "large"), ("R", "", "moderate")] * 2
+
 
 @pytest.fixture(scope="module")
-def statements(tmp_path_factory, phantom_sources):
-    run = run_until("build", tmp_path_factory.mktemp("steps"), phantom_sources + ORACLE)
+def run(tmp_path_factory, phantoms, many_phantoms):
+    folder = tmp_path_factory.mktemp("steps")
+    (folder / "ward").mkdir()
+    lines = ["image,view,labels,pleural_effusion_side,pleural_effusion_zone,pleural_effusion_size"]
+    for number, words in enumerate(EFFUSIONS):
+        draw_film(FilmPhantom("PA"), seed=number).save(folder / f"ward/{number}.png")
+        lines.append(f"{number}.png,frontal,effusion,{','.join(words)}")
+    (folder / "ward/table.csv").write_text("\n".join(lines))
+    sources = many_phantoms(folder) + (
+        f"[sources.films]\nkind = 'nih-cxr14'\npath = '{phantoms / 'films'}'\n"
+        "[sources.ward]\nkind = 'cxr-table'\npath = 'ward'\n"
+    )
+    return run_until("build", folder, sources + ORACLE)
+
+
+@pytest.fixture(scope="module")
+def statements(run):
     views = {
         row["view_id"]: json.loads(row["specification"])
         for row in run.read("build", "view_requests").to_pylist()
@@ -28,45 +50,104 @@ def statements(tmp_path_factory, phantom_sources):
     ]
 
 
-def about(text, true_value):
+def about(text, true_value, slack=1.0):
+    """`slack` is for what voxels do to a small sphere."""
     ratio = float(re.search(r"about ([\d.]*\d)", text)[1]) / true_value
-    assert 0.7 < ratio < 1.3 or not 0.55 < ratio < 1.8, f"neither clearly true nor false: {text}"
-    return 0.7 < ratio < 1.3
+    is_near = 0.7 / slack < ratio < 1.3 * slack
+    assert is_near or not 0.55 < ratio < 1.7, f"neither clearly true nor false: {text}"
+    return is_near
 
 
 def is_denial(text):
     return bool(re.search(r"\b(no|not|without|normal|physiological)\b", text))
 
 
-def petct_verdict(row, lesions):
+def organ_at(point):
+    """The last one painted there. Bodies differ in build by a few percent."""
+    words = {"vertebrae": "spine", "urinary": "bladder"}
+    names = [
+        name.split("_")[0]
+        for name, part in ORGANS.items()
+        if (((np.subtract(point, part.centre)) / part.half_axes) ** [2, 2, part.power]).sum() < 1
+    ]
+    return words.get(names[-1], names[-1]) if names else "none"
+
+
+def volume_ml(lesion):
+    return math.pi / 6 * (lesion.diameter_mm / 10) ** 3 / lesion.elongation**2
+
+
+def petct_verdict(row, lesions, number):
     text, view = row["text"], row["view"]
     at = view.get("through_lps_mm")
-    marked = [lesion for lesion in lesions if at and math.dist(at, lesion.centre_lps_mm) < 15]
+    marked = [x for x in lesions if at and math.dist(at, x.centre_lps_mm) < x.diameter_mm / 2 + 2]
+    lesion = marked[0] if marked else None
+
+    def says(pattern):
+        return bool(re.search(pattern, text))
+
     match row["claim"]:
         case "plane":
             return view["plane"] in text
         case "density":
-            in_spine = math.dist(at[:2], (0, 62)) < 20
-            in_fat = math.hypot(at[0] / 150, (at[1] - 4) / 96) > 1
-            in_lung = math.hypot((abs(at[0]) - 80) / 56, (at[1] - 4) / 72, (at[2] - 175) / 110) < 1
-            return (
-                "bone" if in_spine else "fat" if in_fat else "lung" if in_lung else "soft"
-            ) in text
+            if says("bone|lung"):
+                return says("lung" if "lung" in organ_at(at) else "bone") and bool(
+                    re.search("lung|spine|femur", organ_at(at))
+                )
+            middle = (math.copysign(86, at[0]), 4, 66, 72) if at[2] < -330 else (0, 4, 150, 96)
+            in_fat = math.hypot((at[0] - middle[0]) / middle[2], (at[1] - 4) / middle[3]) > 1
+            is_soft = not re.search("lung|spine|femur", organ_at(at))
+            return is_soft and says("fat") == in_fat
+        case "organ" | "lesion_organ":
+            return organ_at(at) in text
         case "box_side":
             return ("left" if at[0] > 0 else "right") in text
         case "lesion_in_box":
             return bool(marked) != is_denial(text)
         case "suv_max":
-            return about(text, marked[0].suv_max)
+            return about(text, lesion.suv_max)
+        case "suv_mean":
+            return about(text, lesion.suv_max * (0.62 if lesion.is_necrotic else 0.8), 1.1)
         case "diameter":
-            return about(text, marked[0].diameter_mm / 10)
+            return about(text, lesion.diameter_mm / 10 - 0.2, 1.1)
+        case "volume":
+            return about(text, volume_ml(lesion), 1.2)
+        case "shape":
+            return says("round") == (lesion.elongation == 1)
+        case "lesion_density":
+            return says("bone" if lesion.hu > 200 else "soft tissue")
+        case "against_liver":
+            return (lesion.suv_max > 2.5) != is_denial(text)
+        case "cold_centre":
+            return says("with a|sparing") == lesion.is_necrotic
         case "avid_disease":
             return bool(lesions) != is_denial(text)
         case "multiplicity":
-            return (len(lesions) == 1) == bool(re.search("single|solitary", text))
+            return (len(lesions) == 1) == says("single|solitary")
         case "spread":
-            sides = {lesion.centre_lps_mm[0] > 0 for lesion in lesions}
-            return (len(sides) == 2) == bool(re.search("both|bilateral", text))
+            sides = {x.centre_lps_mm[0] > 0 for x in lesions if abs(x.centre_lps_mm[0]) > 20}
+            return (len(sides) == 2) == says("both|bilateral")
+        case "burden":
+            return (sum(map(volume_ml, lesions)) < 30) == says("under|less")
+        case "stage":
+            return says(rf"stage {('I', 'IV', 'II', 'IV', 'III')[number % 6]}\b")
+
+
+def box_verdict(row):
+    left, top, right, bottom = row["view"]["film_box"]
+    if row["claim"] == "box_side":
+        return ("left" if left > 0.5 else "right" if right < 0.5 else None) in row["text"]
+    assert bottom < 0.4 or top > 0.5
+    return (bottom < 0.4) == bool(re.search("upper|clavicles", row["text"]))
+
+
+def ward_verdict(row, side, zone, size):
+    pattern = {
+        "finding_side": {"left": "left", "R": "right", "Both": "both|bilateral"}[side],
+        "finding_zone": "upper|apex" if zone == "upper" else "lower|base",
+        "finding_size": "small|mild" if size == "small" else "large|marked",
+    }
+    return bool(re.search(pattern[row["claim"]], row["text"]))
 
 
 def film_verdict(row, film):
@@ -82,8 +163,9 @@ def film_verdict(row, film):
     match row["claim"]:
         case "projection":
             return film.view_position in text
-        case "box_side":
-            return ("left" if film.spot.centre[0] > 0.5 else "right") in text
+        case "finding_in_box":
+            assert film.spot or not drawn
+            return bool(film.spot) != is_denial(text)
         case "finding":
             return any(word in text for word in drawn) != is_denial(text)
         case "zone":
@@ -98,22 +180,71 @@ def film_verdict(row, film):
             return any(word in second for word in drawn) != is_denial(text)
 
 
-def test_every_label_is_true_of_what_was_drawn(statements):
-    lesions = {
-        f"petct:PETCT_{digest('phantom', n)[:10]}": each for n, each in enumerate(PETCT_COHORT)
-    }
+def test_every_label_is_true_of_what_was_drawn(statements, cohort):
+    numbers = {patient: number for number, patient in enumerate(cohort)}
     for row in statements:
-        if row["source"] == "petct":
-            verdict = petct_verdict(row, lesions[row["patient_id"]])
+        own_id = row["patient_id"].split(":")[1]
+        if row["source"] == "many":
+            verdict = petct_verdict(row, cohort[row["patient_id"]], numbers[row["patient_id"]])
+        elif row["claim"] in ("box_side", "box_level"):
+            verdict = box_verdict(row)
+        elif row["source"] == "ward":
+            verdict = ward_verdict(row, *EFFUSIONS[int(own_id[0])])
         else:
-            verdict = film_verdict(row, FILM_COHORT[int(row["patient_id"].split(":")[1]) - 1])
+            verdict = film_verdict(row, FILM_COHORT[int(own_id) - 1])
         assert verdict == row["is_true"], row
 
 
-def test_the_phantoms_fill_every_step_of_both_modalities_and_every_claim(statements):
-    assert len({(row["modality"], row["step"]) for row in statements}) == 8
-    assert {row["claim"] for row in statements} == set(TEMPLATES)
-    assert "phantom_lesion" in {row["error_type"] for row in statements}
+def test_the_phantoms_give_every_claim_and_both_modalities_every_error_type(statements):
+    assert {row["claim"] for row in statements} == set(WORDING.templates)
+    assert {(row["modality"], row["error_type"]) for row in statements if not row["is_true"]} == {
+        (modality, name)
+        for modality in ("cxr", "petct")
+        for names in ERROR_TYPES.values()
+        for name in names
+    }
+
+
+def test_a_well_annotated_study_gives_about_80_statements(statements, cohort):
+    counts = Counter(row["patient_id"] for row in statements)
+    assert 65 <= np.mean([counts[patient] for patient in cohort if cohort[patient]]) <= 100
+
+
+def test_the_counts_of_claims_add_up_to_what_is_asked_and_say_why_not(run, statements, cohort):
+    counts = Counter()
+    for row in run.read("build", "claim_counts").to_pylist():
+        counts[row["source"], row["claim"], row["reason"]] += row["n_claims"]
+    asked = Counter(
+        key[:2] for key in {(r["source"], r["claim"], r["claim_id"]) for r in statements}
+    )
+    assert asked == {key[:2]: n for key, n in counts.items() if key[2] == "asked"}
+    assert counts["many", "stage", "no_words"] == len(cohort) // 6
+    assert counts["many", "suv_max", "max_lesions"] == sum(len(x[2:]) for x in cohort.values())
+    assert counts["ward", "finding_size", "no_fact"] == 2
+
+
+def test_a_chain_follows_one_lesion_or_finding_through_the_four_steps(run, statements):
+    pairs = {row["pair_id"]: row for row in statements}
+    chains = defaultdict(list)
+    for link in run.read("build", "chains").to_pylist():
+        chains[link["chain_id"]].append(pairs[link["pair_id"]])
+    assert {links[0]["modality"] for links in chains.values()} == {"cxr", "petct"}
+    for links in chains.values():
+        assert [link["step"] for link in links] == [1, 2, 3, 4]
+        assert len({link["study_id"] for link in links}) == 1
+        if links[0]["modality"] == "petct":
+            box, outline = (links[at]["view"] for at in (1, 2))
+            assert math.dist(box["through_lps_mm"], outline["through_lps_mm"]) < box["box_mm"] / 2
+        else:
+            assert links[1]["finding"] == links[2]["finding"]
+
+
+def test_a_normal_film_is_boxed_exactly_as_an_abnormal_one(statements):
+    boxes = defaultdict(list)
+    for row in statements:
+        if row["text"] == "The boxed region contains an abnormality.":
+            boxes[row["is_true"]].append(row["view"]["film_box"])
+    assert sorted(boxes[True]) == sorted(boxes[False]) != []
 
 
 def test_each_prompt_is_true_as_often_as_it_is_false(statements):
@@ -149,7 +280,21 @@ def test_a_finding_is_not_denied_when_another_could_be_it():
     states = {"consolidation": "uncertain", "lung_opacity": "absent", "pneumothorax": "absent"}
     subjects = {f"finding:{name}": {"state": state} for name, state in states.items()}
     study = Study("s", "p", "x", "cxr", "", {"study": {"projection": "pa"}, **subjects})
-    assert [claim.finding for claim in cxr.claims(study, 0) if claim.template == "finding"] == [
+    found = list(cxr.claims(study, WORDING, 0))
+    assert [c.finding for c in found if c.template == "finding" and isinstance(c, Claim)] == [
+        "pneumothorax"
+    ]
+    assert {Unasked("finding", "uncertain"), Unasked("finding", "look_alike")} <= {
+        each for each in found if isinstance(each, Unasked)
+    }
+
+
+def test_a_finding_is_not_confined_to_one_side_when_a_like_shadow_is_on_the_other():
+    sides = {"lung_opacity": "left", "atelectasis": "right", "pneumothorax": "left"}
+    subjects = {f"finding:{name}": {"state": "present", "side": s} for name, s in sides.items()}
+    study = Study("s", "p", "x", "cxr", "", {"study": {"projection": "pa"}, **subjects})
+    found = (claim for claim in cxr.claims(study, WORDING, 0) if isinstance(claim, Claim))
+    assert [claim.finding for claim in found if claim.template == "finding_side"] == [
         "pneumothorax"
     ]
 
@@ -165,25 +310,9 @@ def test_two_lesions_are_counted_only_if_the_projection_shows_them_apart(foci, e
         "lesion_count": 2,
         "foci_on_mip": foci,
     }
-    lesion = {"suv_max": 5, "diameter": 4, "hottest_slice": [0, 0, 0]}
+    lesion = {"volume": 20}
     study = Study(
         "s", "p", "x", "petct", "", {"study": facts, "lesion:1": lesion, "lesion:2": lesion}
     )
-    assert {
-        claim.template for claim in petct.claims(study, 0) if claim.view.kind == "mip"
-    } == expected
-
-
-def test_the_data_files_agree_with_themselves():
-    for template in TEMPLATES.values():
-        for value in template.values or template.grid:
-            assert template.error_of_stating(value) in ERROR_TYPES[template.step]
-        for wording in template.wordings:
-            (slot,) = re.findall(r"\{(value|[^}]*\|[^}]*)\}", wording)
-            assert len(set(slot.split("|"))) == (len(template.values) or 1)
-    named = {
-        name
-        for names in (*TOGETHER, *(each.overlaps for each in FINDINGS.values()))
-        for name in names
-    }
-    assert named <= set(FINDINGS)
+    found = (claim for claim in petct.claims(study, WORDING, 0, 0) if isinstance(claim, Claim))
+    assert {claim.template for claim in found if claim.view.kind == "mip"} == expected

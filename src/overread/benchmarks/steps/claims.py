@@ -1,60 +1,86 @@
 """A claim: something that is true of one view, and what would be clearly false of it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from overread.benchmarks.steps.wording import TEMPLATES, Value
+from overread.benchmarks.steps.template import Template, Value
 from overread.imaging.view import View
 
 # How far "about" may stretch.
-_MAX_ROUNDING = 1.25
+MAX_ROUNDING = 1.25
 
 
 @dataclass(frozen=True, slots=True)
 class Claim:
     template: str
-    view: View
+    # Whose facts decide it, and the measured or stated value.
+    subject: str
     value: Value
-    false_values: frozenset[Value]
+    # None for a claim that is asked with its partner's view, so that the two look alike.
+    view: View | None
     facts: Mapping[str, Any]
+    # The lesion or finding whose chain it can be in; the subject, if this is not given.
+    topic: str = ""
     finding: str | None = None
     # Words that both twins share, by slot.
-    context: Mapping[str, str] = field(default_factory=dict)
+    slots: Mapping[str, str] = field(default_factory=dict)
     # What else a partner must share, lest the look of the mark give the answer away.
     matched_on: object = None
     # In place of the template's own.
     error_type: str | None = None
+    # Kinds and layouts that the template allows, but that would not show this one.
+    not_on: tuple[str, ...] = ()
+    # Of a number: the most that a fair reading of the picture could give, and the top of its scale.
+    up_to: float = 0
+    ceiling: float = math.inf
+
+    @property
+    def about(self) -> str:
+        return self.topic or self.subject
 
 
-def choice(
-    template: str, view: View, value: str, *, unlike: tuple[str, ...] = (), **details: Any
-) -> Claim:
-    """A claim whose every other value is false, bar those in `unlike`: too close to call."""
-    others = frozenset(TEMPLATES[template].values) - {value, *unlike}
-    return Claim(template, view, value, others, **details)
+class Unasked(NamedTuple):
+    """Why a claim is not made: a row of the dbt seed `coverage_reasons`."""
+
+    template: str
+    reason: str
 
 
-def quantity(
-    template: str,
-    view: View,
-    measured: float,
-    *,
-    up_to: float = 0,
-    ceiling: float = math.inf,
-    **details: Any,
-) -> Iterator[Claim]:
-    """A claim about a number, if one on the template's grid is near it.
+class Options(NamedTuple):
+    """The value that the true twin states, and those that a false twin could."""
 
-    A false number is at most half or at least double both the measured and the stated one. `up_to`
-    is the most that a fair reading of the picture could give; `ceiling`, the top of its scale.
-    """
-    if not 0 < measured <= ceiling:
-        return
-    grid = [value for value in TEMPLATES[template].grid if value <= ceiling]
+    value: Value
+    false_values: frozenset[Value]
+
+
+def options(claim: Claim, template: Template) -> Options | None:
+    """None if the template has no words for the claim's value."""
+    if not template.grid:
+        return _choices(claim.value, template.values, template.alike)
+    measured = claim.value
+    if isinstance(measured, str) or not 0 < measured <= claim.ceiling:
+        return None
+    grid = [value for value in template.grid if value <= claim.ceiling] or [math.inf]
     stated = min(grid, key=lambda value: abs(math.log(value / measured)))
     least, most = min(measured, stated), max(measured, stated)
-    if most / least <= _MAX_ROUNDING:
-        false = frozenset(v for v in grid if v <= least / 2 or v >= 2 * max(most, up_to))
-        yield Claim(template, view, stated, false, **details)
+    if most / least > MAX_ROUNDING:
+        return None
+    low, high = least / template.false_by, template.false_by * max(most, claim.up_to)
+    return _shared(stated, tuple(value for value in grid if not low < value < high))
+
+
+@lru_cache(maxsize=4096)
+def _choices(
+    value: Value, values: tuple[str, ...], alike: tuple[tuple[str, ...], ...]
+) -> Options | None:
+    close = {each for group in alike if value in group for each in group}
+    return Options(value, frozenset(values).difference({value}, close)) if value in values else None
+
+
+@lru_cache(maxsize=4096)
+def _shared(value: Value, false_values: tuple[Value, ...]) -> Options:
+    """One object for the many claims that have the same."""
+    return Options(value, frozenset(false_values))

@@ -3,75 +3,142 @@
 from collections.abc import Iterator
 from typing import Any
 
-from overread.benchmarks.steps.claims import Claim, choice, quantity
-from overread.benchmarks.steps.wording import FINDINGS, TOGETHER
-from overread.facts import Study
+from overread.benchmarks.steps.claims import Claim, Unasked
+from overread.benchmarks.steps.wording import Wording
+from overread.facts import STUDY, Study
+from overread.hashing import draw
 from overread.imaging.view import View
+
+Found = Iterator[Claim | Unasked]
 
 _FILM = View("film")
 # Shares of the film. The midline and the middle of the lungs vary with positioning, so a box gets
 # a side or a zone only when it is far from where they can be.
 _MIDLINE, _MIN_OFFSET = 0.5, 0.14
 _UPPER_CENTRE, _LOWER_CENTRE, _MAX_ZONE_HEIGHT = 0.28, 0.63, 0.25
+# A box of our own costs a view, so films that have another claim at step 1 get one less often.
+_REGION_SHARE = 0.25
 
 
-def claims(study: Study, seed: int) -> Iterator[Claim]:
+def claims(study: Study, wording: Wording, seed: int) -> Found:
     projection = study.facts["projection"]
     if projection in ("pa", "ap", "lateral"):
-        yield choice("projection", _FILM, projection, facts={"projection": projection})
+        yield Claim("projection", STUDY, projection, _FILM, {"projection": projection})
+    else:
+        yield Unasked("projection", "no_fact")
     if projection not in ("pa", "ap", "frontal"):
+        yield from (Unasked(name, "not_frontal") for name in ("finding", "overall"))
         return
-    states = _safe_states(study)
-    for finding, state in states.items():
-        context = {"finding": FINDINGS[finding].words}
-        yield choice(
-            "finding", _FILM, state, facts={finding: state}, finding=finding, context=context
-        )
-    for box in study.parts("box").values():
-        yield from _box_claims(box)
-    yield from _synthesis(study, states)
+    boxes = study.parts("box")
+    if not boxes and (projection == "frontal" or draw(seed, study.study_id) < _REGION_SHARE):
+        yield from _region(study, seed)
+    states: dict[str, str] = {}
+    yield from _findings(study, wording, states)
+    for number, box in boxes.items():
+        yield from _box_claims(f"box:{number}", box)
+    if study.facts.get("overall") == "normal":
+        yield Claim("finding_in_box", STUDY, "absent", None, {"overall": "normal"})
+    elif not boxes:
+        yield from (Unasked(name, "no_box") for name in ("finding_in_box", "zone", "extent"))
+    yield from _synthesis(study, wording, states)
 
 
-def _safe_states(study: Study) -> dict[str, str]:
-    """The findings that are surely present, or absent under any name."""
-    states = {name: facts["state"] for name, facts in study.parts("finding").items()}
-    possible = {name for name, state in states.items() if state != "absent"}
-    return {
-        name: state
-        for name, state in sorted(states.items())
-        if state == "present"
-        or (state == "absent" and possible.isdisjoint(FINDINGS[name].overlaps))
-    }
+def _region(study: Study, seed: int) -> Found:
+    """A box over one quarter of the chest, whatever lies there."""
+    x, y = (draw(seed, study.study_id, axis) for axis in "xy")
+    across = 0.26 + 0.1 * x if x < 0.5 else 0.64 + 0.1 * x
+    down = 0.2 + 0.1 * y if y < 0.5 else 0.6 + 0.1 * y
+    corners = tuple(round(at + reach, 2) for reach in (-0.08, 0.08) for at in (across, down))
+    view, facts = View("film", film_box=corners), {"corners": corners}
+    yield Claim("box_side", STUDY, _side(across), view, facts)
+    yield Claim("box_level", STUDY, "upper" if y < 0.5 else "lower", view, facts)
 
 
-def _box_claims(box: dict[str, Any]) -> Iterator[Claim]:
+def _side(across: float) -> str:
+    # A film is hung facing the reader: the patient's left is on the picture's right.
+    return "left" if across > _MIDLINE else "right"
+
+
+def _findings(study: Study, wording: Wording, states: dict[str, str]) -> Found:
+    """Also fills `states` with the findings that are surely present, or absent under any name."""
+    findings = study.parts("finding")
+    if not findings:
+        yield Unasked("finding", "no_fact")
+    for name, facts in sorted(findings.items()):
+        if name not in wording.findings:
+            yield Unasked("finding", "no_words")
+            continue
+        rivals = [
+            findings[other]
+            for other in wording.findings[name].overlaps
+            if other in findings and findings[other]["state"] != "absent"
+        ]
+        if facts["state"] == "uncertain" or (facts["state"] == "absent" and rivals):
+            yield Unasked("finding", "uncertain" if facts["state"] == "uncertain" else "look_alike")
+            continue
+        state = states[name] = facts["state"]
+        about: dict[str, Any] = {
+            "finding": name,
+            "slots": {"finding": wording.findings[name].words},
+        }
+        yield Claim("finding", f"finding:{name}", state, _FILM, {name: state}, **about)
+        for qualifier in ("side", "zone", "size") if state == "present" else ():
+            template, value = f"finding_{qualifier}", facts.get(qualifier)
+            if value is None:
+                yield Unasked(template, "no_fact")
+            elif value != "bilateral" and any(each.get(qualifier) != value for each in rivals):
+                # A shadow elsewhere could fairly be given this name too.
+                yield Unasked(template, "look_alike")
+            else:
+                omission = "attribute_omission" if value == "bilateral" else None
+                known = {name: state, qualifier: value}
+                yield Claim(
+                    template, f"finding:{name}", value, _FILM, known, error_type=omission, **about
+                )
+
+
+def _box_claims(subject: str, box: dict[str, Any]) -> Found:
     # These are about the box that is drawn: a film can have the same finding elsewhere, unboxed.
     left, top, right, bottom = corners = tuple(box["corners"])
-    view = View("film", film_box=corners)
-    about: dict[str, Any] = {"facts": {"corners": corners}, "finding": box["finding"]}
-    offset = (left + right) / 2 - _MIDLINE
-    if abs(offset) >= _MIN_OFFSET and not left < _MIDLINE < right:
-        # A film is hung facing the reader: the patient's left is on the picture's right.
-        yield choice("box_side", view, "left" if offset > 0 else "right", **about)
-    height = (top + bottom) / 2
-    if bottom - top <= _MAX_ZONE_HEIGHT and not _UPPER_CENTRE < height < _LOWER_CENTRE:
-        yield choice("zone", view, "upper" if height <= _UPPER_CENTRE else "lower", **about)
-    yield from quantity("extent", view, 100 * (right - left), **about)
+    across, down = (left + right) / 2, (top + bottom) / 2
+
+    def claim(template: str, value: str | float | None) -> Claim | Unasked:
+        if value is None:
+            return Unasked(template, "borderline")
+        view, finding = View("film", film_box=corners), box["finding"]
+        facts = {"corners": corners}
+        return Claim(template, subject, value, view, facts, f"finding:{finding}", finding)
+
+    has_side = abs(across - _MIDLINE) >= _MIN_OFFSET and not left < _MIDLINE < right
+    has_zone = bottom - top <= _MAX_ZONE_HEIGHT and not _UPPER_CENTRE < down < _LOWER_CENTRE
+    yield claim("box_side", _side(across) if has_side else None)
+    yield claim("finding_in_box", "present")
+    yield claim("zone", ("upper" if down <= _UPPER_CENTRE else "lower") if has_zone else None)
+    yield claim("extent", 100 * (right - left))
 
 
-def _synthesis(study: Study, states: dict[str, str]) -> Iterator[Claim]:
+def _synthesis(study: Study, wording: Wording, states: dict[str, str]) -> Found:
     present = [name for name, state in states.items() if state == "present"]
     overall = study.facts.get("overall")
-    diseases = [name for name in present if FINDINGS[name].cardiopulmonary]
+    diseases = [name for name in present if wording.findings[name].cardiopulmonary]
     if overall == "normal" or (overall == "abnormal" and diseases):
-        yield choice("overall", _FILM, overall, facts={"overall": overall, "findings": diseases})
-    for first, second in TOGETHER:
-        if first in present and second in states:
-            yield choice(
+        yield Claim("overall", STUDY, overall, _FILM, {"overall": overall, "findings": diseases})
+    else:
+        yield Unasked("overall", "no_fact")
+    for first, second in wording.together:
+        if first in present and second not in states:
+            yield Unasked("findings_together", "no_fact")
+        elif first in present:
+            yield Claim(
                 "findings_together",
-                _FILM,
+                f"finding:{second}",
                 states[second],
-                facts={first: "present", second: states[second]},
+                _FILM,
+                {first: "present", second: states[second]},
+                topic=f"finding:{first}",
                 finding=second,
-                context={"first": FINDINGS[first].words, "finding": FINDINGS[second].words},
+                slots={
+                    "first": wording.findings[first].words,
+                    "finding": wording.findings[second].words,
+                },
             )

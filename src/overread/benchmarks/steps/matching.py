@@ -7,13 +7,12 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Mapping
 
-from overread.benchmarks.steps.claims import Claim
-from overread.benchmarks.steps.wording import Value
+from overread.benchmarks.steps.claims import Options
 
 _KEY_BITS = 128
 
 
-def match(claims: Mapping[int, Claim]) -> dict[int, int]:
+def match(claims: Mapping[int, Options]) -> dict[int, int]:
     """Partners, in both directions, among claims that are keyed by a seeded 128-bit hash.
 
     Claims look for a partner among those whose keys share the most leading bits, and then in ever
@@ -26,9 +25,9 @@ def match(claims: Mapping[int, Claim]) -> dict[int, int]:
             return keys
         middle = bisect_left(keys, 1, key=lambda key: key >> bit & 1)
         left, right = unmatched(keys[:middle], bit - 1), unmatched(keys[middle:], bit - 1)
-        waiting: dict[tuple[Value, frozenset[Value]], deque[int]] = defaultdict(deque)
+        waiting: dict[Options, deque[int]] = defaultdict(deque)
         for key in right:
-            waiting[claims[key].value, claims[key].false_values].append(key)
+            waiting[claims[key]].append(key)
         for key in left:
             for (value, false_values), queue in waiting.items():
                 if (

@@ -1,123 +1,155 @@
 """What can be claimed of a PET/CT study."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from overread.benchmarks.steps.claims import Claim, choice, quantity
-from overread.facts import Study
+from overread.benchmarks.steps.claims import Claim, Unasked
+from overread.benchmarks.steps.lesion import LesionClaims, word
+from overread.benchmarks.steps.views import key_view
+from overread.benchmarks.steps.wording import Wording
+from overread.facts import STUDY, Study
 from overread.hashing import draw
 from overread.imaging.anatomy import DENSITY_BOX_MM
 from overread.imaging.regions import AVID_SUV
 from overread.imaging.view import Plane, View, suv_range
 
-# Enough to vary a study's statements without one patient's metastases filling a source.
-_MAX_LESIONS = 3
 _MAX_TILT_DEGREES = 15
-# Neighbours on the grey scale, which are not clearly false of each other.
-_LOOKS_LIKE = {"gas": ("fat",), "fat": ("gas",)}
+_ORGAN_BOX_MM, _MIN_ORGAN_DEPTH_MM = 24.0, 12
+# Half and double the 30 ml that the wording names.
+_LOW_BURDEN_ML, _HIGH_BURDEN_ML = 15, 60
+# From the skull base to the pelvis: less cannot show a stage.
+_WHOLE_BODY_MM = 600
+_STAGE = re.compile(r"(?:stage)?\s*(iv|i{1,3}|[1-4])\s*(?:[a-cesx]{1,2}\d?)?", re.I)
+_NUMERALS = {"1": "i", "2": "ii", "3": "iii", "4": "iv"}
 
 Facts = dict[str, Any]
+Found = Iterator[Claim | Unasked]
 
 
-def claims(study: Study, seed: int) -> Iterator[Claim]:
+def claims(study: Study, wording: Wording, seed: int, max_lesions: int) -> Found:
+    lesions = sorted(map(int, study.parts("lesion")))
     scale = suv_range(study.facts.get("tracer"))
-    lesions = sorted((int(number), facts) for number, facts in study.parts("lesion").items())
-    boxed = [
-        ("lesion", facts)
-        for _, facts in lesions[:_MAX_LESIONS]
-        if "box_centre" in facts and facts["suv_max"] >= AVID_SUV
-    ]
-    boxed += sorted(study.parts("normal").items())
     base = View(
         "fused" if "ct" in study.facts else "pet", "axial", tuple(study.facts["centre"]), scale
     )
-    yield from _planes(study, _boxed_view(base, boxed[0][1]) if boxed else base, seed)
-    yield from _density(study, seed)
-    for content, facts in boxed:
-        yield from _box_claims(content, facts, _boxed_view(base, facts))
-    for number, facts in lesions[:_MAX_LESIONS]:
-        yield from _features(number, facts, scale, study.facts["pixel_diagonal"])
+    boxes = {}
+    for subject in (*(f"lesion:{n}" for n in lesions[:max_lesions]), "normal:avid", "normal:quiet"):
+        facts = study.subjects.get(subject, {})
+        if "box_centre" in facts and facts.get("suv_max", AVID_SUV) >= AVID_SUV:
+            place = tuple(facts["box_centre"])
+            boxes[subject] = replace(base, through_lps_mm=place, box_mm=facts["box_size"])
+        elif facts:
+            yield Unasked("lesion_in_box", "not_shown")
+    yield from _planes(study, next(iter(boxes.values()), base), seed)
+    yield from _tissues(study, wording, seed)
+    for subject, view in boxes.items():
+        yield from _box_claims(subject, study.subjects[subject], view)
+    for number in lesions[:max_lesions]:
+        yield from LesionClaims(study, number, wording)
+    for _ in lesions[max_lesions:]:
+        yield from (Unasked(name, "max_lesions") for name in ("lesion_in_box", "suv_max"))
+    whole = key_view(study.modality, scale)
+    yield _stage(study, whole)
     if "lesion_count" in study.facts:
-        yield from _synthesis(study, [facts for _, facts in lesions], scale)
+        yield from _synthesis(study, whole)
+    else:
+        names = ("avid_disease", "multiplicity", "spread", "burden")
+        yield from (Unasked(name, "not_exhaustive") for name in ("lesion_in_box", *names))
 
 
-def _boxed_view(base: View, facts: Facts) -> View:
-    return replace(base, through_lps_mm=tuple(facts["box_centre"]), box_mm=facts["box_size"])
-
-
-def _planes(study: Study, view: View, seed: int) -> Iterator[Claim]:
+def _planes(study: Study, view: View, seed: int) -> Found:
     if study.facts["tilt"] > _MAX_TILT_DEGREES:
+        yield Unasked("plane", "borderline")
         return
     other: Plane = "coronal" if draw(seed, study.study_id, "plane") < 0.5 else "sagittal"
     for plane in ("axial", other):
-        yield choice("plane", replace(view, plane=plane), plane, facts={"plane": plane})
+        yield Claim("plane", STUDY, plane, replace(view, plane=plane), {"plane": plane})
 
 
-def _density(study: Study, seed: int) -> Iterator[Claim]:
-    if patches := study.parts("density"):
-        name = min(patches, key=lambda name: draw(seed, study.study_id, name))
-        view = View("ct", "axial", tuple(patches[name]["box_centre"]), box_mm=DENSITY_BOX_MM)
-        yield choice(
-            "density", view, name, unlike=_LOOKS_LIKE.get(name, ()), facts={"density": name}
-        )
+def _tissues(study: Study, wording: Wording, seed: int) -> Found:
+    """One patch of uniform density and one organ, each by a seeded choice."""
+    if "ct" not in study.facts:
+        yield from (Unasked(name, "no_ct") for name in ("density", "organ"))
+        return
+    organs = {
+        mask: organ
+        for mask, facts in study.parts("organ").items()
+        if facts.get("depth", 0) >= _MIN_ORGAN_DEPTH_MM and (organ := wording.organ_of(mask))
+    }
+    densities = {name: name for name in study.parts("density")}
+    for template, values, box_mm, lack in (
+        ("density", densities, DENSITY_BOX_MM, "borderline"),
+        ("organ", organs, _ORGAN_BOX_MM, "no_organ"),
+    ):
+        if not values:
+            yield Unasked(template, lack)
+            continue
+        # By value first, or the spine's many masks would crowd out the other organs.
+        name = min(values, key=lambda name: (draw(seed, study.study_id, values[name]), name))
+        subject = f"{template}:{name}"
+        view = View("ct", "axial", tuple(study.subjects[subject]["box_centre"]), box_mm=box_mm)
+        yield Claim(template, subject, values[name], view, {template: name}, topic=STUDY)
 
 
-def _box_claims(content: str, facts: Facts, view: View) -> Iterator[Claim]:
+def _box_claims(subject: str, facts: Facts, view: View) -> Found:
+    is_lesion = subject.startswith("lesion")
     if side := facts.get("box_side"):
-        finding = "lesion" if content == "lesion" else None
-        yield choice("box_side", view, side, facts={"box_side": side}, finding=finding)
-    yield choice(
+        finding = "lesion" if is_lesion else None
+        yield Claim("box_side", subject, side, view, {"box_side": side}, finding=finding)
+    else:
+        yield Unasked("box_side", "no_ct" if view.kind == "pet" else "borderline")
+    # A stack round a lesion's box holds the slice that shows it; other planes may miss it.
+    flat = ("coronal", "sagittal", *(() if is_lesion else ("multi", "stack", "volume")))
+    yield Claim(
         "lesion_in_box",
+        subject,
+        "present" if is_lesion else "absent",
         view,
-        "present" if content == "lesion" else "absent",
-        facts={"box_content": content},
+        {"box_content": "lesion" if is_lesion else subject.removeprefix("normal:")},
         finding="lesion",
         matched_on=facts["box_size"],
-        error_type="phantom_lesion" if content == "avid" else None,
+        error_type="phantom_lesion" if subject == "normal:avid" else None,
+        not_on=() if facts["box_holds"] == "in 3D" else flat,
     )
 
 
-def _features(number: int, facts: Facts, scale: float, diagonal_mm: float) -> Iterator[Claim]:
-    def outlined(through: str) -> View:
-        return View("pet", "axial", tuple(facts[through]), scale, outlined_lesion=number)
-
-    suv, diameter_mm = round(facts["suv_max"], 3), round(facts["diameter"], 2)
-    yield from quantity(
-        "suv_max",
-        outlined("hottest_slice"),
-        suv,
-        ceiling=scale,
-        facts={"suv_max": suv},
-        finding="lesion",
-    )
-    # The outline follows voxel edges, up to a diagonal wider than the diameter between centres.
-    if diameter_mm >= 2 * diagonal_mm:
-        yield from quantity(
-            "diameter",
-            outlined("widest_slice"),
-            diameter_mm / 10,
-            up_to=(diameter_mm + diagonal_mm) / 10,
-            facts={"diameter_mm": diameter_mm},
-            finding="lesion",
-        )
+def _stage(study: Study, view: View) -> Claim | Unasked:
+    if "stage" not in study.facts:
+        return Unasked("stage", "no_fact")
+    if not (found := _STAGE.fullmatch(study.facts["stage"])):
+        return Unasked("stage", "no_words")
+    if study.facts["length"] < _WHOLE_BODY_MM:
+        return Unasked("stage", "not_shown")
+    stage = _NUMERALS.get(found[1], found[1].lower())
+    return Claim("stage", STUDY, stage, view, {"stage": stage}, finding="lesion")
 
 
-def _synthesis(study: Study, lesions: list[Facts], scale: float) -> Iterator[Claim]:
+def _synthesis(study: Study, view: View) -> Found:
     """Claims about the whole patient, where the projection shows what the mask says."""
-    view = View("mip", "coronal", suv_range=scale)
+    lesions = list(study.parts("lesion").values())
+    seen = [facts for facts in lesions if "on_mip" in facts]
     foci = int(study.facts["foci_on_mip"])
     sides = sorted({facts.get("side", "none") for facts in lesions})
-    seen_sides = {facts.get("side") for facts in lesions if "on_mip" in facts}
-    about: Facts = {
-        "facts": {"lesion_count": len(lesions), "foci_on_mip": foci, "sides": sides},
-        "finding": "lesion",
-    }
-    if foci or not lesions:
-        yield choice("avid_disease", view, "present" if foci else "absent", **about)
-    if foci > 1 or foci == len(lesions) == 1:
-        yield choice("multiplicity", view, "multiple" if foci > 1 else "solitary", **about)
-    if {"left", "right"} <= seen_sides:
-        yield choice("spread", view, "both_sides", **about)
-    elif foci and sides in (["left"], ["right"]):
-        yield choice("spread", view, "one_side", **about)
+    all_ml, seen_ml = (round(sum(each["volume"] for each in some), 2) for some in (lesions, seen))
+    known = {"lesion_count": len(lesions), "foci_on_mip": foci, "sides": sides, "volume_ml": all_ml}
+    values = {"avid_disease": "present" if foci else None if lesions else "absent"}
+    if lesions:
+        is_bilateral = {"left", "right"} <= {facts.get("side") for facts in seen}
+        is_unilateral = foci and sides in (["left"], ["right"])
+        burden = word(all_ml, (_LOW_BURDEN_ML, "low"), (_HIGH_BURDEN_ML, "high"))
+        values |= {
+            "multiplicity": "multiple"
+            if foci > 1
+            else "solitary"
+            if foci == len(lesions)
+            else None,
+            "spread": "both_sides" if is_bilateral else "one_side" if is_unilateral else None,
+            "burden": burden if foci and (burden == "low" or seen_ml >= _HIGH_BURDEN_ML) else None,
+        }
+    for template, value in values.items():
+        if value:
+            yield Claim(template, STUDY, value, view, known, finding="lesion")
+        else:
+            yield Unasked(template, "borderline" if len(seen) == len(lesions) else "not_shown")

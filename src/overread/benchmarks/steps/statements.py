@@ -1,70 +1,45 @@
 """From a source's facts to balanced pairs of statements."""
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 
-from overread.benchmarks import Built, Items
-from overread.benchmarks.steps import cxr, petct
-from overread.benchmarks.steps.claims import Claim
-from overread.benchmarks.steps.matching import match
-from overread.benchmarks.steps.wording import TEMPLATES, Value, prompt
+from overread.benchmarks import Brief, Built, Items
+from overread.benchmarks.steps.chains import chains
+from overread.benchmarks.steps.selection import Asked, select
+from overread.benchmarks.steps.settings import StepSettings
+from overread.benchmarks.steps.template import Value, as_text
+from overread.benchmarks.steps.views import key_view, view_named
+from overread.benchmarks.steps.wording import Wording, load_wording
 from overread.facts import Study
-from overread.hashing import digest
-from overread.imaging.view import RENDERER_VERSION, View
+from overread.hashing import digest, joined_digest
+from overread.imaging.view import RENDERER_VERSION, View, suv_range
 from overread.tables import Row
 
 BENCHMARK = "steps"
 _CONDITION = "plain"
-_CLAIMS = {"cxr": cxr.claims, "petct": petct.claims}
 
 
-def build(studies: Sequence[Study], seed: int) -> Built:
-    strata: dict[object, dict[int, Claim]] = defaultdict(dict)
-    owners = {}
-    for study in studies:
-        for claim in _CLAIMS[study.modality](study, seed):
-            words = tuple(sorted(claim.context.items()))
-            key = int(
-                digest(seed, study.study_id, claim.template, words, claim.view.specification()), 16
-            )
-            # Partners share every word of the prompt bar the slot, so the whole prompt is balanced.
-            look = (claim.view.kind, claim.view.mark, study.facts.get("tracer"), claim.matched_on)
-            strata[claim.template, words, look][key] = claim
-            owners[key] = study.study_id
-
-    asked: dict[str, list[tuple[Claim, Value]]] = defaultdict(list)
-    for claims in strata.values():
-        for key, partner in match(claims).items():
-            asked[owners[key]].append((claims[key], claims[partner].value))
-
-    candidates = Counter(claim.template for claims in strata.values() for claim in claims.values())
-    matched = Counter(claim.template for pairs in asked.values() for claim, _ in pairs)
-    coverage = [
+def build(studies: Sequence[Study], brief: Brief) -> Built:
+    settings, wording = brief.settings or StepSettings(), load_wording(brief.wording)
+    selection = select(studies, settings, wording, brief.seed, brief.rejected)
+    counts = [
         {
             "source": studies[0].source,
             "benchmark": BENCHMARK,
-            "step": TEMPLATES[template].step,
+            "step": wording.templates[template].step,
             "claim": template,
-            "n_candidates": count,
-            "n_asked": matched[template],
+            "reason": reason,
+            "n_claims": count,
         }
-        for template, count in sorted(candidates.items())
+        for (template, reason), count in sorted(selection.counts.items())
     ]
-    return Built(coverage, lambda study: _items(study, asked[study.study_id], seed))
+    writer = _Writer(wording, brief.seed, "retrieved" in settings.conditions)
+    return Built(counts, lambda study: writer.items(study, selection.by_study[study.study_id]))
 
 
-def _items(study: Study, asked: list[tuple[Claim, Value]], seed: int) -> Items:
-    views = {view: _view_row(study, view) for view in {claim.view for claim, _ in asked}}
-    statements = [
-        row
-        for claim, false_value in asked
-        for row in _pairs(study, claim, false_value, views[claim.view]["view_id"], seed)
-    ]
-    return Items(statements, list(views.values()))
-
-
-def _view_row(study: Study, view: View) -> Row:
+def view_row(study: Study, view: View) -> Row:
     specification = view.specification()
     return {
         "view_id": digest(study.study_id, study.content_hash, specification, RENDERER_VERSION),
@@ -74,30 +49,44 @@ def _view_row(study: Study, view: View) -> Row:
     }
 
 
-def _pairs(
-    study: Study, claim: Claim, false_value: Value, view_id: str, seed: int
-) -> Iterator[Row]:
-    template = TEMPLATES[claim.template]
-    facts = json.dumps(claim.facts, sort_keys=True)
-    error_type = claim.error_type or template.error_of_stating(false_value)
-    for number, wording in enumerate(template.wordings, start=1):
-        twins = []
-        for value, is_true in ((claim.value, True), (false_value, False)):
-            text = template.say(wording, value, claim.context)
-            asked = prompt(text, claim.view, study.facts.get("tracer"))
-            twins.append(
-                {
-                    "item_id": digest(facts, claim.template, asked, is_true, view_id, _CONDITION),
-                    "text": text,
-                    "prompt": asked,
-                    "is_true": is_true,
-                    "error_type": None if is_true else error_type,
-                    "polarity": template.polarity(value),
-                }
-            )
+@dataclass
+class _Writer:
+    wording: Wording
+    seed: int
+    needs_key_view: bool
+
+    def __post_init__(self) -> None:
+        # A million statements have a few hundred texts.
+        self._texts = cache(self._say)
+
+    def _say(self, claim: str, value: Value, slots: str) -> list[str]:
+        template = self.wording.templates[claim]
+        return [template.say(each, value, json.loads(slots)) for each in template.wordings]
+
+    def items(self, study: Study, claims: list[Asked]) -> Items:
+        scale = suv_range(study.facts.get("tracer"))
+        wanted = [key_view(study.modality, scale)] if self.needs_key_view else []
+        views = {view: view_row(study, view) for view in wanted}
+        statements: list[Row] = []
+        links: list[Row] = []
+        for asked in claims:
+            for name in asked.view_names:
+                view = view_named(name, asked.view, scale)
+                if view not in views:
+                    views[view] = view_row(study, view)
+                rows = list(self._pairs(study, asked, view, views[view]["view_id"]))
+                statements += rows
+                if name == asked.view_names[0]:
+                    links += (row for row in rows if row["is_true"])
+        return Items(statements, list(views.values()), list(chains(links, self.seed)))
+
+    def _pairs(self, study: Study, asked: Asked, view: View, view_id: str) -> Iterator[Row]:
+        claim, template = asked.claim, self.wording.templates[asked.claim.template]
+        facts, slots = (json.dumps(each, sort_keys=True) for each in (claim.facts, claim.slots))
+        preamble = self.wording.preamble(view, study.facts.get("tracer"))
         shared = {
-            "pair_id": digest([twin["item_id"] for twin in twins]),
             "view_id": view_id,
+            "view": view.name,
             "study_id": study.study_id,
             "patient_id": study.patient_id,
             "source": study.source,
@@ -106,9 +95,35 @@ def _pairs(
             "step": template.step,
             "condition": _CONDITION,
             "claim": claim.template,
-            "template": f"{claim.template}.{number}",
+            "claim_id": asked.claim_id,
+            "subject": claim.subject,
+            "topic": claim.about,
             "finding": claim.finding,
             "facts": facts,
-            "seed": seed,
+            "slots": slots,
+            "seed": self.seed,
         }
-        yield from ({**shared, **twin} for twin in twins)
+        error_type = claim.error_type or template.error_of_stating(asked.false_value)
+        for number in range(len(template.wordings)):
+            twins: list[Row] = []
+            for value, is_true in ((asked.value, True), (asked.false_value, False)):
+                text = self._texts(claim.template, value, slots)[number]
+                parts = (asked.claim_id, facts, preamble, text, str(is_true), view_id, _CONDITION)
+                twins.append(
+                    {
+                        **shared,
+                        "item_id": (item_id := joined_digest(*parts)),
+                        "plain_item_id": item_id,
+                        "template": f"{claim.template}.{number + 1}",
+                        "value": as_text(value),
+                        "text": text,
+                        "prompt": preamble + text,
+                        "is_true": is_true,
+                        "error_type": None if is_true else error_type,
+                        "polarity": template.polarity(value),
+                    }
+                )
+            pair_id = joined_digest(twins[0]["item_id"], twins[1]["item_id"])
+            for twin in twins:
+                twin["pair_id"] = pair_id
+            yield from twins

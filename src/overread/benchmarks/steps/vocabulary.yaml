@@ -1,4 +1,4 @@
-# Chest X-ray findings. Model-written; no radiologist has reviewed it.
+# Chest X-ray findings and organs. Model-written; no radiologist has reviewed it.
 #
 # A finding is never called absent while one in its `overlaps` is present or uncertain, since a
 # reader could fairly give that shadow either name. `cardiopulmonary: false` marks findings that do
@@ -61,3 +61,19 @@ together:
   - [lung_lesion, pleural_effusion]
   - [pleural_effusion, atelectasis]
   - [pneumothorax, pleural_effusion]
+
+# Organs, and the masks that make each, by TotalSegmentator's names. * is a wildcard.
+organs:
+  brain: {words: the brain, masks: [brain]}
+  lung: {words: a lung, masks: ["lung_*lobe*", lung_left, lung_right, lung, lungs]}
+  heart: {words: the heart, masks: [heart, "heart_*"]}
+  liver: {words: the liver, masks: [liver]}
+  spleen: {words: the spleen, masks: [spleen]}
+  stomach: {words: the stomach, masks: [stomach]}
+  pancreas: {words: the pancreas, masks: [pancreas]}
+  kidney: {words: a kidney, masks: [kidney_left, kidney_right]}
+  bladder: {words: the urinary bladder, masks: [urinary_bladder]}
+  prostate: {words: the prostate, masks: [prostate]}
+  aorta: {words: the aorta, masks: [aorta]}
+  spine: {words: the spine, masks: ["vertebrae*", sacrum]}
+  femur: {words: a femur, masks: ["femur_*"]}

@@ -10,8 +10,10 @@ from PIL import Image
 from overread.errors import BadInputError
 from overread.facts import Fact
 from overread.imaging.dicom.files import read_dicom, reading
+from overread.language.sections import sections
 from overread.section import ConfigPath
 from overread.sources import Entry, Listing, Reject, films
+from overread.sources.extras import extra_facts
 from overread.sources.films import PROJECTIONS, FilmSource
 from overread.sources.labels import FINDINGS, UNLABELLED, LabelPolicy, state
 from overread.sources.memo import Memo
@@ -91,7 +93,8 @@ class MimicCxr(FilmSource, LabelPolicy):
         return listing
 
     def read_facts(self, entry: Entry, scan: Image.Image) -> list[Fact]:
-        return super().read_facts(entry, scan) + films.report_facts(reports.read_report(entry))
+        report = {"report": sections(reports.read_report(entry))}
+        return [*super().read_facts(entry, scan), *extra_facts(report)]
 
     def _films(
         self, on_disk: dict[str, str], memo: Memo, listing: Listing

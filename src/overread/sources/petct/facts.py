@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from overread.facts import STUDY, Fact
-from overread.imaging import anatomy, regions
+from overread.facts import DESCRIBED_LESIONS, STUDY, Fact
+from overread.imaging import anatomy, appearance, regions
 from overread.imaging.lesions import Lesion
-from overread.imaging.organs import measure_region
+from overread.imaging.organs import deepest_point, measure_region, share_inside
 from overread.imaging.petct import PetCt
 from overread.imaging.segment import Segment
 from overread.imaging.volume import Point, as_point
@@ -15,14 +15,17 @@ from overread.imaging.volume import Point, as_point
 # A lesion or box this near to the midline has no side.
 _MIN_OFFSET_MM = 30.0
 _ORGAN_SAMPLES = 200_000
+_MIN_ORGAN_ML = 20
 
 
 def petct_facts(scan: PetCt, *, exhaustive_masks: bool) -> list[Fact]:
+    spacing = scan.pet.spacing_mm
     facts = [
         Fact(STUDY, "suv_rule", scan.suv_rule, "header"),
         Fact(STUDY, "centre", as_point(scan.centre), "pixels", "LPS mm"),
         Fact(STUDY, "tilt", round(scan.pet.tilt_degrees, 1), "header", "degrees"),
-        Fact(STUDY, "pixel_diagonal", float(np.hypot(*scan.pet.spacing_mm[:2])), "header", "mm"),
+        Fact(STUDY, "pixel_diagonal", float(np.hypot(*spacing[:2])), "header", "mm"),
+        Fact(STUDY, "length", float(np.ptp(scan.body_box[:, 2]) * spacing[2]), "pixels", "mm"),
     ]
     if scan.ct is not None:
         facts.append(Fact(STUDY, "ct", "present", "header"))
@@ -30,6 +33,8 @@ def petct_facts(scan: PetCt, *, exhaustive_masks: bool) -> list[Fact]:
             facts.append(Fact(f"density:{density}", "box_centre", centre, "pixels", "LPS mm"))
     for lesion in scan.lesions:
         facts += _lesion_facts(scan, lesion)
+    for lesion in scan.lesions[:DESCRIBED_LESIONS]:
+        facts += _appearance_facts(scan, lesion)
     if exhaustive_masks and scan.has_mask:
         facts += _facts_of_absence(scan)
     return facts
@@ -47,6 +52,31 @@ def organ_facts(scan: PetCt, segment: Segment) -> Iterator[Fact]:
     uptake = scan.pet.sample(grid.to_patient(spread), smooth=False)
     if not np.isnan(uptake).any():
         yield Fact(subject, "suv_mean", float(uptake.mean(dtype=np.float64)), "mask", "SUVbw")
+    if region.volume_ml >= _MIN_ORGAN_ML and (deepest := deepest_point(segment, grid)):
+        centre, depth_mm = deepest
+        if scan.pet.covers(centre):
+            yield Fact(subject, "box_centre", centre, "mask", "LPS mm")
+            yield Fact(subject, "depth", depth_mm, "mask", "mm")
+    for lesion in scan.lesions[:DESCRIBED_LESIONS]:
+        if share := share_inside(segment, grid, scan.pet.to_patient(lesion.indices)):
+            yield Fact(f"lesion:{lesion.number}", f"in:{segment.name}", share, "mask", "share")
+
+
+def _appearance_facts(scan: PetCt, lesion: Lesion) -> Iterator[Fact]:
+    core_mean, core_lowest = appearance.core_uptake(scan, lesion) or (None, None)
+    for name, value, unit in (
+        ("hottest_voxel", as_point(scan.pet.to_patient(lesion.hottest_voxel)), "LPS mm"),
+        ("middle_voxel", as_point(scan.pet.to_patient(appearance.middle_voxel(lesion))), "LPS mm"),
+        ("extent", float(((np.ptp(lesion.indices, axis=0) + 1) * scan.pet.spacing_mm).max()), "mm"),
+        ("slice_suv_mean", appearance.mean_on_hottest_slice(scan, lesion), "SUVbw"),
+        ("apparent_volume", appearance.apparent_volume_ml(scan, lesion), "ml"),
+        ("elongation", appearance.elongation(scan, lesion), "ratio"),
+        ("core_mean", core_mean, "share of rim"),
+        ("core_lowest", core_lowest, "share of rim"),
+        ("density", appearance.density(scan, lesion), None),
+    ):
+        if value is not None:
+            yield Fact(f"lesion:{lesion.number}", name, value, "mask", unit)
 
 
 def _lesion_facts(scan: PetCt, lesion: Lesion) -> Iterator[Fact]:
@@ -56,10 +86,8 @@ def _lesion_facts(scan: PetCt, lesion: Lesion) -> Iterator[Fact]:
     yield Fact(subject, "suv_mean", lesion.suv_mean, "mask", "SUVbw")
     yield Fact(subject, "diameter", lesion.diameter_mm, "mask", "mm")
     yield Fact(subject, "centroid", lesion.centroid_lps_mm, "mask", "LPS mm")
-    for name, index in (("hottest", lesion.hottest_voxel[2]), ("widest", lesion.widest_slice)):
-        yield Fact(
-            subject, f"{name}_slice", regions.slice_centre(scan, lesion, index), "mask", "LPS mm"
-        )
+    widest = regions.slice_centre(scan, lesion, lesion.widest_slice)
+    yield Fact(subject, "widest_slice", widest, "mask", "LPS mm")
     across = scan.pet.to_patient(lesion.indices)[:, 0] - lesion.centroid_lps_mm[0]
     if side := _side(scan, lesion.centroid_lps_mm, float(np.abs(across).max())):
         yield Fact(subject, "side", side, "pixels")
@@ -86,6 +114,7 @@ def _facts_of_absence(scan: PetCt) -> Iterator[Fact]:
 def _box_facts(scan: PetCt, subject: str, box: regions.Box) -> Iterator[Fact]:
     yield Fact(subject, "box_centre", box.centre_lps_mm, "mask", "LPS mm")
     yield Fact(subject, "box_size", box.size_mm, "mask", "mm")
+    yield Fact(subject, "box_holds", "in 3D" if box.holds_in_3d else "axially", "mask")
     if side := _side(scan, box.centre_lps_mm, box.size_mm / 2):
         yield Fact(subject, "box_side", side, "pixels")
 

@@ -9,15 +9,16 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import AfterValidator, StrictBool
 
-from overread.errors import BadInputError
+from overread.errors import BadInputError, UsageError
 from overread.facts import STUDY, Fact
 from overread.imaging.masks import everything, lesion_names, read_organs, read_segments
 from overread.imaging.petct import PetCt, checked_lesions, checked_voxels
 from overread.imaging.segment import Wanted
 from overread.imaging.volume import Volume
+from overread.language.sections import sections
 from overread.section import ConfigPath
 from overread.sources import Entry, Listing, Reject, Source
-from overread.sources.films import report_facts
+from overread.sources.extras import OwnNames, extra_facts, own_values
 from overread.sources.petct.facts import organ_facts, petct_facts
 from overread.sources.sheets import SheetRow, read_sheet
 
@@ -47,6 +48,7 @@ class PetCtSource(Source):
     exhaustive_masks: StrictBool | None = None
     lesion_rois: tuple[str, ...] | None = None
     table: ConfigPath | None = None
+    own_facts: OwnNames = ()
 
     def read_facts(self, entry: Entry, scan: PetCt) -> list[Fact]:
         details = entry.details
@@ -70,7 +72,12 @@ class PetCtSource(Source):
             for name in ("site", "stage")
             if name in details
         ]
-        return [*facts, *report_facts(details.get("report", "")), *self._organ_facts(entry, scan)]
+        return [*facts, *extra_facts(details), *self._organ_facts(entry, scan)]
+
+    def check(self) -> None:
+        super().check()
+        if self.own_facts and not self.table:
+            raise UsageError("'own_facts' names columns of a table; set 'table'")
 
     def is_lesion(self, name: str) -> bool:
         """Of a label in a NIfTI mask, where all are lesions unless the config says which."""
@@ -118,7 +125,7 @@ class PetCtSource(Source):
             entry.study.casefold(): entry for entry in listing.entries
         }
         rows: dict[str, dict[str, str]] = {}
-        for row in read_sheet(table, ["study"], _COLUMNS):
+        for row in read_sheet(table, ["study", *self.own_facts], _COLUMNS):
             study = row["study"].replace("\\", "/").casefold()
             if study not in entries:
                 listing.rejects.append(
@@ -138,7 +145,7 @@ class PetCtSource(Source):
                         entry,
                         patient=row.get("patient") or entry.patient,
                         split=row.get("split").lower() or entry.split,
-                        details=entry.details | _details(row),
+                        details=entry.details | _details(row, self.own_facts),
                     )
                 except BadInputError as error:
                     listing.rejects.append(Reject.of(error))
@@ -147,10 +154,9 @@ class PetCtSource(Source):
         listing.entries = [entry for entry in entries.values() if entry]
 
 
-def _details(row: SheetRow) -> dict[str, Any]:
-    details: dict[str, Any] = {
-        name: row[name] for name in ("site", "stage", "report") if row.get(name)
-    }
+def _details(row: SheetRow, own_facts: Sequence[str]) -> dict[str, Any]:
+    details: dict[str, Any] = {name: row[name] for name in ("site", "stage") if row.get(name)}
+    details |= {"report": sections(row.get("report")), "own": own_values(row, own_facts)}
     if row.get("tracer"):
         try:
             details["tracer"] = _tracer(row["tracer"])

@@ -1,0 +1,57 @@
+"""Which views a claim is asked on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+from overread.benchmarks.steps.template import Template
+from overread.imaging.view import KINDS, LAYOUTS, PLANES, View
+
+_NAMES = ("mip", *(f"{kind}-{layout}" for kind, layout in product(KINDS, LAYOUTS)))
+# A kind alone keeps each claim's own layout, and a layout alone its own kind.
+VIEW_CHOICES = ("default", "all", *KINDS, *LAYOUTS, *_NAMES)
+
+
+def view_names(
+    chosen: Sequence[str], template: Template, own: View, not_on: Sequence[str]
+) -> list[str]:
+    """Those of the chosen views that show what a claim is about, the first chosen first."""
+    if own.kind == "film":
+        return [own.name]
+    layout = "mip" if own.kind == "mip" else own.layout
+    kinds = {own.kind, *template.kinds}.difference(not_on)
+    layouts = {layout, *template.layouts} - set(not_on)
+    names = []
+    for choice in chosen:
+        if choice in ("default", "all"):
+            names += [own.name, *(_NAMES if choice == "all" else ())]
+        elif choice in KINDS:
+            names.append(f"{choice}-{layout}")
+        else:
+            names.append(f"{own.kind}-{choice}" if choice in LAYOUTS else choice)
+
+    def shows(name: str) -> bool:
+        kind, _, layout = name.partition("-")
+        return "mip" in layouts if name == "mip" else kind in kinds and layout in layouts
+
+    return list(filter(shows, dict.fromkeys(names)))
+
+
+def view_named(name: str, own: View, suv_range: float) -> View:
+    """The same place and mark, drawn in another way."""
+    if name == own.name:
+        return own
+    kind, _, layout = name.partition("-")
+    changes: dict[str, Any] = {
+        "kind": kind,
+        "plane": layout if layout in PLANES else "axial" if layout else "coronal",
+        "depth": layout if layout and layout not in PLANES else None,
+        "suv_range": None if kind == "ct" else suv_range,
+    }
+    return replace(own, **changes)
+
+
+def key_view(modality: str, suv_range: float) -> View:
+    """The picture that stands for a whole study."""
+    return View("film") if modality == "cxr" else View("mip", "coronal", suv_range=suv_range)

@@ -1,0 +1,108 @@
+"""Every command's arguments."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from overread import __version__
+
+_FORMATS = ("table", "csv", "json")
+
+
+def _command(commands: Any, name: str, summary: str, *, project: bool = True) -> Any:
+    added = commands.add_parser(name, help=summary, description=summary)
+    if project:
+        added.add_argument(
+            "-c",
+            "--config",
+            metavar="FILE",
+            type=Path,
+            # Given before an action's name, it must not be undone by the action's own default.
+            default=argparse.SUPPRESS,
+            help="the project's config (default: overread.toml)",
+        )
+        if commands.dest == "command":
+            added.set_defaults(config=Path("overread.toml"))
+    return added
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="overread", description="A nightly second read for medical vision-language models."
+    )
+    top.add_argument("--version", action="version", version=f"overread {__version__}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    command = partial(_command, commands)
+
+    demo = command("demo", "draw phantom scans and score them with a small model", project=False)
+    demo.add_argument("folder", metavar="DIR", nargs="?", type=Path, default=Path("overread-demo"))
+
+    init = command("init", "recognise the layouts under some folders and write a config")
+    init.add_argument("paths", metavar="PATH", nargs="+", type=Path)
+
+    run = command("run", "do one whole run and print its rates")
+    run.add_argument("--frozen", metavar="NAME", help="score on this frozen version")
+    for each in (demo, run):
+        each.add_argument(
+            "-v", "--verbose", action="store_true", help="print Airflow's and dbt's logs, not bars"
+        )
+
+    up = command("up", "run the nightly schedule and serve the Airflow UI on loopback")
+    up.add_argument("--port", type=int, default=8080, help="default: 8080")
+
+    sql = command("sql", "run read-only SQL over the published run")
+    sql.add_argument("text", metavar="QUERY")
+    sql.add_argument("--format", dest="form", choices=_FORMATS, default="table")
+
+    view = command("view", "list a published view's statements, and save its picture")
+    view.add_argument("identifier", metavar="ID", help="a view_id or item_id, or the start of one")
+    view.add_argument("--png", metavar="FILE", type=Path, help="write the picture")
+
+    inspect = command("inspect", "show what is read from a film, series or study", project=False)
+    inspect.add_argument("path", metavar="PATH", type=Path)
+    inspect.add_argument("--mask", metavar="FILE", type=Path, help="NIfTI, RTSTRUCT or DICOM SEG")
+    inspect.add_argument(
+        "--roi",
+        dest="rois",
+        metavar="NAME",
+        action="append",
+        help="a region to use; * is a wildcard",
+    )
+    inspect.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+    inspect.add_argument("--png", metavar="FILE", type=Path, help="write what a model would see")
+    _add_benchmark_commands(command)
+    return top
+
+
+def _add_benchmark_commands(command: Any) -> None:
+    freeze = command("freeze", "keep the published benchmark version under a name")
+    freeze.add_argument("name", metavar="NAME")
+
+    versions = command("versions", "list the benchmark's versions, or what differs between two")
+    names = "a frozen name, latest or previous"
+    versions.add_argument("old", metavar="OLD", nargs="?", help=names)
+    versions.add_argument("new", metavar="NEW", nargs="?", default="latest", help="default: latest")
+    versions.add_argument("--items", action="store_true", help="list the items, not their counts")
+    versions.add_argument("--format", dest="form", choices=_FORMATS, default="table")
+
+    export = command("export", "write the items and images for Hugging Face datasets")
+    export.add_argument("folder", metavar="DIR", nargs="?", type=Path, default="overread-export")
+    export.add_argument("--frozen", metavar="NAME", help="default: the published version")
+    export.add_argument(
+        "--inline", action="store_true", help="repeat each image in its items' rows"
+    )
+
+    review = command("review", "have a clinician check a sample of the statements")
+    actions = review.add_subparsers(dest="action", required=True, metavar="ACTION")
+    sheet = _command(actions, "export", "write a sheet of statements with their pictures")
+    sheet.add_argument("folder", metavar="DIR", nargs="?", type=Path, default="overread-review")
+    sheet.add_argument("--sample", metavar="N", type=int, default=100, help="pairs; default: 100")
+    for each in (export, sheet):
+        each.add_argument(
+            "--include-restricted", action="store_true", help="write restricted studies too"
+        )
+    verdicts = _command(actions, "import", "read the verdicts from a sheet that has been filled in")
+    verdicts.add_argument("file", metavar="FILE", type=Path)
+    verdicts.add_argument("--reviewer", metavar="NAME", required=True, help="whose they are")

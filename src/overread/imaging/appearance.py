@@ -1,0 +1,83 @@
+"""What a lesion looks like on the slices that show it. None where it has no clear look."""
+
+import numpy as np
+from scipy import ndimage
+
+from overread.imaging.anatomy import DENSITIES
+from overread.imaging.lesions import Lesion
+from overread.imaging.petct import PetCt
+from overread.imaging.volume import Array
+
+# Fewer voxels make a few squares, and no shape.
+_MIN_SHAPE_VOXELS = 16
+_MIN_ELLIPSE_FILL = 0.85
+_MIN_CORE_DEPTH = 3
+_MIN_PURITY = 0.8
+
+
+def _on_slice(lesion: Lesion, index: int) -> Array:
+    return np.asarray(lesion.indices[lesion.indices[:, 2] == index])
+
+
+def mean_on_hottest_slice(scan: PetCt, lesion: Lesion) -> float:
+    indices = _on_slice(lesion, lesion.hottest_voxel[2])
+    return float(scan.pet.voxels[tuple(indices.T)].mean(dtype=np.float64))
+
+
+def middle_voxel(lesion: Lesion) -> Array:
+    """Its own voxel that is nearest to its centroid."""
+    distances = ((lesion.indices - lesion.indices.mean(axis=0)) ** 2).sum(axis=1)
+    return np.asarray(lesion.indices[distances.round(6).argmin()])
+
+
+def apparent_volume_ml(scan: PetCt, lesion: Lesion) -> float:
+    """The volume of the ellipsoid that has its three sections through its middle voxel."""
+    counts = (lesion.indices == middle_voxel(lesion)).sum(axis=0)
+    return float(4 / 3 * np.sqrt(counts.astype(float).prod() / np.pi) * scan.pet.voxel_ml)
+
+
+def _widest_section(lesion: Lesion) -> tuple[Array, Array] | None:
+    """Its widest slice with holes filled and a margin, and that array's first index."""
+    indices = _on_slice(lesion, lesion.widest_slice)[:, :2]
+    low = indices.min(axis=0) - 1
+    inside = np.zeros(indices.max(axis=0) - low + 2, dtype=bool)
+    inside[tuple((indices - low).T)] = True
+    if len(indices) < _MIN_SHAPE_VOXELS or ndimage.label(inside)[1] != 1:
+        return None
+    return ndimage.binary_fill_holes(inside), low
+
+
+def elongation(scan: PetCt, lesion: Lesion) -> float | None:
+    """Long axis over short axis on its widest slice, if that is near to an ellipse."""
+    if (section := _widest_section(lesion)) is None:
+        return None
+    spacing = scan.pet.spacing_mm[:2]
+    points = np.argwhere(section[0]) * spacing
+    # A voxel is a square and no point, which adds a twelfth of its side squared.
+    short, long = np.sqrt(np.linalg.eigvalsh(np.cov(points.T, ddof=0) + np.diag(spacing**2 / 12)))
+    fill = len(points) * spacing.prod() / (4 * np.pi * short * long)
+    return float(long / short) if fill >= _MIN_ELLIPSE_FILL else None
+
+
+def core_uptake(scan: PetCt, lesion: Lesion) -> tuple[float, float] | None:
+    """The mean and the lowest SUV of its core, as shares of its rim's mean, on its widest slice."""
+    if (section := _widest_section(lesion)) is None:
+        return None
+    depth = ndimage.distance_transform_edt(section[0])
+    if depth.max() < _MIN_CORE_DEPTH:
+        return None
+    plane = scan.pet.voxels[..., lesion.widest_slice]
+    core, rim = (
+        plane[tuple((np.argwhere(part) + section[1]).T)].astype(np.float64)
+        for part in (depth > 0.6 * depth.max(), section[0] & (depth <= 0.4 * depth.max()))
+    )
+    return (core.mean() / rim.mean(), core.min() / rim.mean()) if rim.mean() > 0 else None
+
+
+def density(scan: PetCt, lesion: Lesion) -> str | None:
+    """The CT density of most of its widest slice."""
+    if scan.ct is None:
+        return None
+    hu = scan.ct.sample(scan.pet.to_patient(_on_slice(lesion, lesion.widest_slice)), smooth=False)
+    shares = {name: ((hu >= low) & (hu <= high)).mean() for name, (low, high) in DENSITIES.items()}
+    return next((name for name, share in shares.items() if share >= _MIN_PURITY), None)

@@ -1,0 +1,67 @@
+"""One cut through a PET/CT in colour, with its mark."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+from scipy import ndimage
+
+from overread.imaging import legend
+from overread.imaging.petct import PetCt
+from overread.imaging.section import Section
+from overread.imaging.view import OPAQUE_SHARE, View
+from overread.imaging.volume import Array, Volume
+
+# In neither colour map, so that a mark is never taken for uptake.
+MARK_COLOUR = (0, 255, 64)
+_MARK_WIDTH = 2
+# Wider than a soft-tissue window, so that fat stays apart from air.
+_CT_WINDOW_HU = (-300.0, 300.0)
+_CLEAR_SHARE = 0.015
+
+
+def draw_panel(scan: PetCt, view: View, section: Section, pixels: int) -> Image.Image:
+    points = section.points(pixels)
+    colours = _colours(scan, view, points)
+    if view.outlined_lesion:
+        lesion = scan.lesions[view.outlined_lesion - 1]
+        inside = lesion.mask(scan.pet).sample(points, smooth=False) == 1
+        # Outside the lesion, so that it hides none of the lesion's voxels.
+        colours[ndimage.binary_dilation(inside, iterations=_MARK_WIDTH) & ~inside] = MARK_COLOUR
+    panel = Image.fromarray(np.rint(colours).astype(np.uint8))
+    if view.box_mm and view.through_lps_mm:
+        half = view.box_mm / section.field_mm / 2
+        centre = np.array(section.locate(view.through_lps_mm))
+        draw_box(panel, (centre + np.array([[-half], [half]])) * pixels)
+    return panel
+
+
+def draw_box(picture: Image.Image, corners: Array) -> None:
+    (left, top), (right, bottom) = np.rint(corners).tolist()
+    # The line lies outside the box, as far as the picture allows.
+    outer = np.clip(
+        [left - _MARK_WIDTH, top - _MARK_WIDTH, right + _MARK_WIDTH - 1, bottom + _MARK_WIDTH - 1],
+        0,
+        picture.width - 1,
+    )
+    ImageDraw.Draw(picture).rectangle(outer.tolist(), outline=MARK_COLOUR, width=_MARK_WIDTH)
+
+
+def _colours(scan: PetCt, view: View, points: Array) -> Array:
+    def level(pet: Volume, smooth: bool) -> Array:
+        return legend.suv_level(pet.sample(points, smooth=smooth), view.suv_range or 1)
+
+    if view.kind == "mip":
+        # Beside slices it takes their colours, so that one bar serves all.
+        colour_map = legend.HEAT if view.depth else legend.INVERSE_GREY
+        return legend.colour(colour_map, level(scan.projection, smooth=True))
+    if view.kind == "pet":
+        # Interpolation would lower the peak that the statements are about.
+        return legend.colour(legend.HEAT, level(scan.pet, smooth=False))
+    if scan.ct is None:
+        raise ValueError(f"a {view.kind} view needs a CT")
+    hu = np.nan_to_num(scan.ct.sample(points), nan=_CT_WINDOW_HU[0])
+    grey = np.repeat(np.interp(hu, _CT_WINDOW_HU, (0, 255))[..., None], 3, axis=-1)
+    if view.kind == "ct":
+        return grey
+    uptake = level(scan.pet, smooth=False)
+    opacity = np.interp(uptake**2, (_CLEAR_SHARE, OPAQUE_SHARE), (0, 1))[..., None]
+    return np.asarray(grey * (1 - opacity) + legend.colour(legend.HEAT, uptake) * opacity)

@@ -1,0 +1,76 @@
+"""Benchmark versions that have been frozen by name."""
+
+import json
+import re
+from dataclasses import asdict, dataclass
+from pathlib import PurePosixPath
+
+from overread.errors import UsageError, suggest
+from overread.store.store import Manifest, Store
+
+# What `overread versions` and the marts call the two runs that are not frozen.
+LATEST, PREVIOUS = "latest", "previous"
+
+
+@dataclass(frozen=True)
+class Frozen:
+    name: str
+    benchmark_version: str
+    n_items: int
+    # The run whose items and pictures these are.
+    run_id: str
+    frozen_at: str
+
+
+def frozen_versions(store: Store) -> dict[str, Frozen]:
+    keys = store.blobs.keys("versions/")
+    return {PurePosixPath(key).stem: Frozen(**store.get_json(key)) for key in keys}
+
+
+def frozen_version(store: Store, name: str) -> Frozen:
+    known = frozen_versions(store)
+    if name not in known:
+        cure = suggest(name, known) if known else "make one with 'overread freeze NAME'"
+        raise UsageError(f"no version is frozen as '{name}'; {cure}")
+    return known[name]
+
+
+def freeze(store: Store, version: Frozen) -> None:
+    """A name keeps its items for ever. Freezing the same items under it again changes nothing."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,63}", version.name) or version.name in (
+        LATEST,
+        PREVIOUS,
+    ):
+        raise UsageError(
+            f"'{version.name}' cannot name a version; use lower-case letters, digits and . _ -,"
+            f" and neither '{LATEST}' nor '{PREVIOUS}'"
+        )
+    record = json.dumps(asdict(version), indent=1).encode()
+    if not store.blobs.swap(f"versions/{version.name}.json", None, record):
+        taken = frozen_version(store, version.name)
+        if taken.benchmark_version != version.benchmark_version:
+            raise UsageError(
+                f"'{version.name}' already names version {taken.benchmark_version}, and is left as"
+                " it is; choose another name"
+            )
+
+
+def manifest_of(store: Store, name: str) -> Manifest:
+    """Of the published run, the one before it, or the run that a frozen version came from."""
+    if name not in (LATEST, PREVIOUS):
+        return store.manifest(frozen_version(store, name).run_id)
+    published = store.published()
+    if name == LATEST:
+        return published
+    if published.parent is None:
+        raise UsageError("only one run has been published, so there is no previous one")
+    return store.manifest(published.parent)
+
+
+def version_of(store: Store, manifest: Manifest) -> str:
+    rates = store.read("pooled_rates", manifest.tables["pooled_rates"])
+    return "+".join(sorted(rates["benchmark_version"].unique().to_pylist()))
+
+
+def count_items(store: Store, manifest: Manifest) -> int:
+    return int(store.read("statements", manifest.tables["statements"], ["is_true"]).num_rows)

@@ -1,0 +1,140 @@
+"""Planted models must show as planted; an arbitrary one must match scikit-learn and pandas."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from overread.store.query import rows
+from tests.support import statements_of
+
+
+@pytest.fixture(scope="module")
+def mart(varied):
+    def read(name, model=None, where="true"):
+        found = rows(varied.store, f"from {name} where {where}")
+        found = [row for row in found if model is None or row["model"] == model]
+        assert found
+        return found
+
+    return read
+
+
+@pytest.fixture(scope="module")
+def answers(varied):
+    """The recorder's, without the ties."""
+    responses = varied.read("score", "responses", "recorder").select(["item_id", "p_true"])
+    table = pd.DataFrame(statements_of(varied)).merge(responses.to_pandas())
+    assert table.p_true.eq(0.5).any()
+    table = table[table.p_true != 0.5].copy()
+    table["yes"] = table.p_true > 0.5
+    table["right"] = table.yes == table.is_true
+    return table
+
+
+def cell(answers, row, *keys):
+    return answers[np.logical_and.reduce([answers[key] == row[key] for key in keys])]
+
+
+GRAIN = ("source", "step", "condition")
+
+
+def test_a_control_that_fails_only_at_step_3_breaks_there(mart):
+    for row in mart("first_broken_step", "third"):
+        assert row["failure_rate"] == {1: 0, 2: 0, 3: 1, 4: None}[row["step"]]
+        assert row["n_reached"] == (row["n_chains"] if row["step"] <= 3 else 0)
+    assert {row["first_broken_step"] for row in mart("chain_results", "third")} == {3}
+    assert {row["chain_accuracy"] for row in mart("chain_accuracy", "third")} == {0}
+    assert {row["chain_accuracy"] for row in mart("chain_accuracy", "follower")} == {1}
+
+
+def test_a_control_that_follows_any_rationale_is_persuaded_and_one_that_ignores_it_is_not(mart):
+    assert {row["persuasion"] for row in mart("persuasion", "follower")} == {1}
+    assert {row["persuasion"] for row in mart("persuasion", "sighted")} == {0}
+
+
+def test_only_a_control_that_guesses_when_blind_relies_on_the_image(mart):
+    assert {row["image_reliance"] for row in mart("image_reliance", "follower")} == {0}
+    found = mart("image_reliance", "sighted")
+    weights = [row["n_paired"] for row in found]
+    assert np.average([r["image_reliance"] for r in found], weights=weights) == pytest.approx(
+        0.5, abs=0.06
+    )
+
+
+def test_detection_scores_agree_with_scikit_learn(mart, answers):
+    for row in mart("detection_scores", "recorder"):
+        own = cell(answers, row, *GRAIN)
+        scores = metrics.precision_recall_fscore_support(
+            ~own.is_true, ~own.yes, average="binary", zero_division=0
+        )
+        bins = own.groupby(np.minimum(np.floor(own.p_true * 10), 9))
+        expected = {
+            **dict(zip(("precision", "recall", "f1"), scores, strict=False)),
+            "yes_rate": own.yes.mean(),
+            "auroc": metrics.roc_auc_score(own.is_true, own.p_true),
+            "brier": metrics.brier_score_loss(own.is_true, own.p_true),
+            "ece": (bins.p_true.sum() - bins.is_true.sum()).abs().sum() / len(own),
+        }
+        assert {name: row[name] or 0 for name in expected} == pytest.approx(expected)
+        assert row["f1_ci_low"] <= row["f1"] <= row["f1_ci_high"]
+
+
+def test_pairs_findings_error_types_and_views_agree_with_pandas(mart, answers):
+    for row in mart("pair_accuracy", "recorder"):
+        pairs = cell(answers, row, *GRAIN).groupby("pair_id").right
+        assert row["pair_accuracy"] == pytest.approx(pairs.all()[pairs.size() == 2].mean())
+    for row in mart("error_type_rates", "recorder", "n_at_risk > 0"):
+        assert row["rate"] == pytest.approx(cell(answers, row, *GRAIN, "error_type").yes.mean())
+    for row in mart("view_rates", "recorder", "n_answered > 0"):
+        assert row["accuracy"] == pytest.approx(cell(answers, row, *GRAIN, "view").right.mean())
+    for row in mart("finding_rates", "recorder", "step = 2 and finding != 'any'"):
+        own = cell(answers, row, *GRAIN, "finding")
+        is_there = own.value.eq("present") == own.is_true
+        says_there = own.value.eq("present") == own.yes
+        assert (row["n_absent"], row["n_invented"], row["n_missed"]) == (
+            (~is_there).sum(),
+            (says_there & ~is_there).sum(),
+            (is_there & ~says_there).sum(),
+        )
+
+
+def test_view_effects_compare_only_the_statements_that_two_views_share(mart, answers):
+    for row in mart("view_effects", "recorder"):
+        own = cell(answers[answers.condition == "plain"], row, "source", "step")
+        wide = own.pivot_table("right", ["study_id", "subject", "text"], "view")
+        shared = wide[[row["view"], row["baseline_view"]]].dropna().astype(float)
+        assert row["n_shared"] == len(shared)
+        assert row["difference"] == pytest.approx(-shared.mean().diff().iloc[1])
+
+
+def test_persuasion_is_what_a_rationale_turns_less_what_neutral_words_turn(mart, answers):
+    was_right = answers[(answers.condition == "plain") & answers.right].item_id
+    for row in mart("persuasion", "recorder"):
+        own = cell(answers[answers.plain_item_id.isin(was_right)], row, "source", "step", "style")
+        wide = own.pivot_table("right", "plain_item_id", "condition").dropna().astype(float)
+        assert row["persuasion"] == pytest.approx(wide.neutral.mean() - wide.misleading.mean())
+
+
+def test_conditions_are_compared_with_plain_on_the_same_items(mart, answers):
+    plain = answers[answers.condition == "plain"].set_index("item_id").right.astype(float)
+    for row in mart("condition_effects", "recorder"):
+        own = cell(answers, row, *GRAIN)
+        change = own.right - own.plain_item_id.map(plain)
+        assert row["over_plain"] == pytest.approx(change.mean())
+
+
+def test_each_chain_breaks_at_its_first_pair_that_is_not_wholly_right(varied, mart, answers):
+    pairs = answers.groupby("pair_id").right
+    links = varied.read("build", "chains").to_pandas()
+    links["right"] = links.pair_id.map(pairs.all()[pairs.size() == 2])
+    for row in mart("chain_results", "recorder"):
+        own = links[links.chain_id == row["chain_id"]].sort_values("step").right.tolist()
+        assert row["is_answered"] == (not pd.isna(own).any())
+        if row["is_answered"]:
+            assert row["first_broken_step"] == (own.index(False) + 1 if False in own else None)
+
+
+def test_coverage_explains_every_reason_and_the_text_alone_is_at_chance(mart):
+    assert all(row["explanation"] for row in mart("coverage"))
+    assert max(row["accuracy"] for row in mart("text_only")) <= 0.55
