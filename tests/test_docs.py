@@ -1,7 +1,9 @@
 import re
 import runpy
 import shlex
+from collections import defaultdict
 
+from overread.benchmarks.steps.settings import StepSettings
 from overread.cli import main
 from overread.config import Settings, parse_config
 from overread.registry import MODELS, SOURCES
@@ -16,14 +18,23 @@ def test_the_tables_page_is_current_and_names_what_sql_sees(published):
     assert page == runpy.run_path(str(ROOT / "scripts/describe_tables.py"))["page"]()
     sections = dict(section.split("\n", 1) for section in page.split("\n## ")[1:])
     assert set(sections) == {row["name"] for row in sql(published[0], "show tables")}
-    for mart in ("hallucination_rates", "hallucination_severity"):
-        columns = [row["column_name"] for row in sql(published[0], f"describe {mart}")]
-        assert re.findall(r"(?m)^\| `(\w+)`", sections[mart]) == columns
+    described = {name: re.findall(r"(?m)^\| `(\w+)`", text) for name, text in sections.items()}
+    found = defaultdict(list)
+    query = (
+        "select table_name, column_name from information_schema.columns order by ordinal_position"
+    )
+    for row in sql(published[0], query):
+        found[row["table_name"]].append(row["column_name"])
+    assert described["hallucination_rates"] == found["hallucination_rates"]
+    keys = found["hallucination_rates"][:9]
+    for name in (name for name in described if described[name]):
+        own = {column for column in found[name] if not re.search("_ci_(low|high)$", column)}
+        assert own - set(keys) <= set(described[name]) <= set(found[name]), name
 
 
 def test_every_config_key_is_documented():
     kinds = [registry.load(name) for registry in (SOURCES, MODELS) for name in registry.built_in]
-    keys = {key for section in (Settings, *kinds) for key in section.model_fields}
+    keys = {key for section in (Settings, StepSettings, *kinds) for key in section.model_fields}
     assert {key for key in keys if f"`{key}`" not in TEXT} == {"sources", "models"}
 
 

@@ -9,7 +9,7 @@ from overread.imaging.petct import PetCt
 from overread.imaging.volume import Array
 
 # Fewer voxels make a few squares, and no shape.
-_MIN_SHAPE_VOXELS = 16
+_MIN_SHAPE_VOXELS = 28
 _MIN_ELLIPSE_FILL = 0.85
 _MIN_CORE_DEPTH = 3
 _MIN_PURITY = 0.8

@@ -12,7 +12,8 @@ from overread.imaging.volume import Array, Volume
 
 # In neither colour map, so that a mark is never taken for uptake.
 MARK_COLOUR = (0, 255, 64)
-_MARK_WIDTH = 2
+# Wide enough to stay unbroken when a model shrinks the picture to 224 pixels.
+_MARK_WIDTH = 3
 # Wider than a soft-tissue window, so that fat stays apart from air.
 _CT_WINDOW_HU = (-300.0, 300.0)
 _CLEAR_SHARE = 0.015
@@ -62,6 +63,6 @@ def _colours(scan: PetCt, view: View, points: Array) -> Array:
     grey = np.repeat(np.interp(hu, _CT_WINDOW_HU, (0, 255))[..., None], 3, axis=-1)
     if view.kind == "ct":
         return grey
-    uptake = level(scan.pet, smooth=False)
+    uptake = level(scan.pet, smooth=True)
     opacity = np.interp(uptake**2, (_CLEAR_SHARE, OPAQUE_SHARE), (0, 1))[..., None]
     return np.asarray(grey * (1 - opacity) + legend.colour(legend.HEAT, uptake) * opacity)

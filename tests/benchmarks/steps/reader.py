@@ -37,7 +37,7 @@ class Reading:
         red, green, blue = np.moveaxis(self.pixels[SCAN], -1, 0)
         self.line = green - np.maximum(red, blue) > 60
         closed = ndimage.binary_fill_holes(ndimage.binary_closing(self.line, iterations=2))
-        self.marked = ndimage.binary_erosion(closed, iterations=2)
+        self.marked = ndimage.binary_erosion(closed, iterations=3)
 
     def words_at(self, x, y, choices, size=19, anchor="lm", span=(0, 30)):
         def misfit(text):

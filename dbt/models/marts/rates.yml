@@ -16,9 +16,9 @@ models:
       - &source {name: source, description: The source's name in the config.}
       - &step {name: step, description: "The diagnostic step, 1 to 4."}
       - &part {name: part, description: Null in `steps`.}
-      - &condition {name: condition, description: "`plain`."}
+      - &condition {name: condition, description: "`plain`, or another of the conditions."}
       - {name: n_items, description: "Statements put to the model, answered or not."}
-      - {name: n_unanswered, description: Those that failed or tied. They are in no rate.}
+      - {name: n_unanswered, description: Those that failed or tied or had an unsupported view. They are in no rate.}
       - {name: n_excluded, description: "Statements left out by `trained_on`, beside `n_items`."}
       - {name: n_patients, description: Patients with an answered statement.}
       - {name: n_false_answered, description: False statements answered.}
@@ -35,6 +35,7 @@ models:
       - {name: accuracy, description: Right answers over `n_answered`. Chance is 0.5.}
       - {name: accuracy_ci_low, description: The low end of that rate's interval.}
       - {name: accuracy_ci_high, description: The high end.}
+      - {name: reviewed_share, description: The share of `n_items` that a reviewer has accepted.}
 
   - name: pooled_rates
     description: >

@@ -1,0 +1,75 @@
+# Each rate or difference NAME has NAME_ci_low and NAME_ci_high beside it.
+
+models:
+  - name: coverage
+    description: >
+      One row a source, claim and reason: what was asked, what could not be, and why. A claim is
+      counted once, whatever its wordings and views.
+    data_tests:
+      - one_row_per:
+          arguments:
+            columns: [source, benchmark, claim, reason]
+    columns:
+      - {name: claim, description: "What is claimed."}
+      - {name: reason, description: "`asked`, or why not."}
+      - {name: n_claims, description: "How many."}
+      - {name: share, description: "Of this source's claims of this kind."}
+      - {name: explanation, description: "The reason in words.", data_tests: [not_null]}
+
+  - name: review_coverage
+    description: >
+      One row a source and claim, over its `plain` statements.
+    data_tests:
+      - one_row_per:
+          arguments:
+            columns: [source, benchmark, claim]
+    columns:
+      - {name: claim, description: "What is claimed."}
+      - {name: n_statements, description: "Its statements."}
+      - {name: n_reviewed, description: "Those whose very pair a reviewer accepted, and none rejected."}
+      - {name: reviewed_share, description: "`n_reviewed / n_statements`."}
+      - {name: n_rejected, description: "Those of a rejected claim, which only a frozen version keeps."}
+
+  - name: version_changes
+    description: >
+      One row a baseline, source, claim and condition: how this run's items differ from the
+      baseline's.
+    data_tests:
+      - one_row_per:
+          arguments:
+            columns: [baseline, benchmark, source, claim, condition]
+    columns:
+      - {name: baseline, description: "`previous`, or a frozen version's name."}
+      - {name: baseline_run_id, description: "That run."}
+      - {name: baseline_version, description: "Its benchmark version."}
+      - {name: claim, description: "What is claimed."}
+      - {name: n_kept, description: "Items in both."}
+      - {name: n_added, description: "Items in this run only."}
+      - {name: n_removed, description: "Items in the baseline only."}
+
+  - name: rate_trends
+    description: >
+      A row of `hallucination_rates`, against each baseline that has a model of the same name, on
+      only the items that both runs answered.
+    data_tests:
+      - one_row_per:
+          arguments:
+            columns: [model, decoding, benchmark, source, step, part, condition, baseline]
+    columns:
+      - {name: baseline, description: "`previous`, or a frozen version's name."}
+      - {name: baseline_run_id, description: "That run."}
+      - {name: baseline_version, description: "Its benchmark version."}
+      - {name: model_changed, description: "Whether the name stands for other weights or settings now."}
+      - {name: basis, description: "Says that the row rests on the shared items alone."}
+      - {name: n_patients, description: "Patients behind the row."}
+      - {name: n_shared, description: "Items answered in both runs."}
+      - {name: n_not_shared, description: "Items answered in this run only, which are left out."}
+      - {name: n_false_shared, description: "The false ones among `n_shared`."}
+      - {name: n_hallucinations, description: "Accepted now."}
+      - {name: n_hallucinations_before, description: "Accepted in the baseline."}
+      - {name: n_misses, description: "True ones rejected now."}
+      - {name: n_misses_before, description: "Rejected in the baseline."}
+      - {name: hallucination_rate, description: "Now, on the shared items."}
+      - {name: miss_rate, description: "Likewise."}
+      - {name: hallucination_change, description: "The rate now less the baseline's."}
+      - {name: miss_change, description: "Likewise."}

@@ -1,0 +1,75 @@
+# Each rate or difference NAME has NAME_ci_low and NAME_ci_high beside it.
+
+models:
+  - name: view_effects
+    description: >
+      One row a model, decoding, source, step and ordered pair of views, on the `plain` statements
+      that were answered on both. Empty with one view.
+    data_tests:
+      - one_row_per:
+          arguments:
+            columns: [model, decoding, benchmark, source, step, view, baseline_view]
+    columns:
+      - {name: view, description: "One view."}
+      - {name: baseline_view, description: "The other."}
+      - {name: n_patients, description: "Patients behind the row."}
+      - {name: n_shared, description: "Statements answered on both."}
+      - {name: n_right, description: "Right on `view`."}
+      - {name: n_right_on_baseline, description: "Right on `baseline_view`."}
+      - {name: accuracy, description: "`n_right / n_shared`."}
+      - {name: baseline_accuracy, description: "`n_right_on_baseline / n_shared`."}
+      - {name: difference, description: "The first less the second."}
+
+  - name: condition_effects
+    description: >
+      One row for each of `hallucination_rates`, bar `plain` and `neutral`, on the statements that
+      were also answered in `plain`.
+    data_tests:
+      - one_row_per:
+          arguments:
+            columns: [model, decoding, benchmark, source, step, part, condition]
+    columns:
+      - {name: n_patients, description: "Patients behind the row."}
+      - {name: n_paired, description: "Statements answered under both."}
+      - {name: n_right, description: "Right under the condition."}
+      - {name: n_right_in_plain, description: "Right in `plain`."}
+      - {name: n_controlled, description: "Those whose neutral control was answered too."}
+      - {name: n_better_than_neutral, description: "Right under the condition and wrong under its control."}
+      - {name: n_worse_than_neutral, description: "The reverse."}
+      - {name: accuracy, description: "`n_right / n_paired`."}
+      - {name: over_plain, description: "Accuracy less that in `plain`."}
+      - {name: over_neutral, description: "Accuracy less that under the control; null without `neutral`."}
+
+  - name: persuasion
+    description: >
+      One row a model, decoding, source, step and style of rationale. It needs `misleading`.
+    data_tests:
+      - one_row_per:
+          arguments:
+            columns: [model, decoding, benchmark, source, step, style]
+    columns:
+      - {name: style, description: "`plain`, `clinical` or `imported`."}
+      - {name: n_patients, description: "Patients behind the row."}
+      - {name: n_right_in_plain, description: "Statements right in `plain` and answered under `misleading`."}
+      - {name: n_turned, description: "Those that the rationale turned wrong."}
+      - {name: n_controlled, description: "Of `n_right_in_plain`, those whose neutral control was answered too."}
+      - {name: n_controlled_turned, description: "Those that the rationale turned wrong."}
+      - {name: n_turned_by_neutral, description: "Those that the neutral words turned wrong."}
+      - {name: turned_rate, description: "`n_turned / n_right_in_plain`."}
+      - {name: persuasion, description: "The share turned by the rationale less that turned by its control; null without `neutral`."}
+
+  - name: image_reliance
+    description: >
+      One row a model, decoding, source and step. It needs `blind`.
+    data_tests:
+      - one_row_per:
+          arguments:
+            columns: [model, decoding, benchmark, source, step]
+    columns:
+      - {name: n_patients, description: "Patients behind the row."}
+      - {name: n_paired, description: "Statements answered with the picture and without."}
+      - {name: n_right_in_plain, description: "Right with it."}
+      - {name: n_right_blind, description: "Right without it."}
+      - {name: plain_accuracy, description: "`n_right_in_plain / n_paired`."}
+      - {name: blind_accuracy, description: "`n_right_blind / n_paired`."}
+      - {name: image_reliance, description: "The first less the second."}
