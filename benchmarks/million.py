@@ -22,7 +22,7 @@ from overread.stages.run import Run
 
 STUDIES, PHANTOMS = 12_500, 100
 MAX_GIB, MAX_RATIO = 4, 12
-STAGES = ("build", "condition", "validate", "score", "grade", "dbt", "publish")
+STAGES = ("build", "condition", "validate", "dispatch", "score", "grade", "dbt", "publish")
 SETTINGS = "[steps]\nmax_lesions = 10"
 
 

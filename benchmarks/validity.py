@@ -1,4 +1,4 @@
-"""Whether the step benchmark is fair: unanswerable from its words, and answerable from its pictures.
+"""Whether the step benchmark can be answered from its pictures, and not from its words.
 
 Run it from the clone's top: python -m benchmarks.validity. It also measures how well the intervals
 cover, and how many items a refresh changes. Exits with 1 if a target is missed.

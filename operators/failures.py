@@ -1,12 +1,20 @@
 """Telling Airflow, and whoever launched the run, that a task failed."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any, NoReturn
 
-from airflow.sdk.exceptions import AirflowFailException
+try:
+    from airflow.sdk.exceptions import AirflowFailException
+except ImportError:  # before Airflow 3.2
+    from airflow.exceptions import AirflowFailException  # type: ignore[no-redef]
 
-from overread.errors import INTERRUPTED, INTERRUPTED_EXIT_CODE, OverreadError, one_line
+from overread.errors import INTERRUPTED, INTERRUPTED_EXIT_CODE, PassingError
+from overread.operators.deployment import ATTENDED_VARIABLE
 from overread.progress import emit
+
+__all__ = ["AirflowFailException", "give_up", "reporting"]
 
 # Airflow takes Ctrl-C for one task's failure, and in-process would go on to its siblings.
 _interrupted_runs: set[str] = set()
@@ -14,18 +22,24 @@ _interrupted_runs: set[str] = set()
 
 @contextmanager
 def reporting(run_id: str, task: str) -> Iterator[None]:
+    from overread.stages.attempt import describe
+
     try:
         if run_id in _interrupted_runs:
             raise KeyboardInterrupt
         yield
     except KeyboardInterrupt:
+        if ATTENDED_VARIABLE not in os.environ:
+            raise PassingError("the task was stopped; its next try does the rest") from None
         _interrupted_runs.add(run_id)
-        emit(run_id, error=INTERRUPTED, exit_code=INTERRUPTED_EXIT_CODE)
-        raise AirflowFailException(INTERRUPTED) from None
-    except OverreadError as error:
-        emit(run_id, error=str(error), exit_code=error.exit_code)
-        # A wrong config or a failed check would fail the same way again, so it is not retried.
-        raise AirflowFailException(str(error)) from error
+        give_up(run_id, {"error": INTERRUPTED, "exit_code": INTERRUPTED_EXIT_CODE})
     except Exception as error:
-        emit(run_id, error=f"{task} failed: {type(error).__name__}: {one_line(error)}", exit_code=1)
+        found = describe(error, task)
+        if found["is_final"] or ATTENDED_VARIABLE in os.environ:
+            give_up(run_id, found)
         raise
+
+
+def give_up(run_id: str, failure: Mapping[str, Any]) -> NoReturn:
+    emit(run_id, error=failure["error"], exit_code=failure["exit_code"])
+    raise AirflowFailException(failure["error"])

@@ -1,28 +1,25 @@
-"""One part of one stage as a task."""
+"""One part of one stage, in the task's own process."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from airflow.sdk import BaseOperator, Context
+from airflow.sdk import Context
 
-from overread.operators.failures import reporting
-from overread.stages import run_stage
+from overread.operators.base import RunOperator
 
 
-class StageOperator(BaseOperator):
-    """Runs the stage that the task's id names. XCom gets the keys of its shards, never rows."""
+class StageOperator(RunOperator):
+    template_fields: Sequence[str] = ("run_reference", "part")
 
-    template_fields = ("run_reference", "part")
-
-    def __init__(self, *, run_reference: Any, part: str = "all", **kwargs: Any) -> None:
+    def __init__(self, *, stage: str, part: str = "all", **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.run_reference = run_reference
+        self.stage = stage
         self.part = part
 
-    def execute(self, context: Context) -> dict[str, list[str]]:
-        from overread.stages.run import Run
+    def work(self, context: Context, store_location: str, run_id: str) -> None:
+        from overread.stages.attempt import attempt
 
-        with reporting(self.run_reference["run_id"], self.task_id):
-            return run_stage(Run.open(**self.run_reference), self.task_id, self.part)
+        attempt(store_location, run_id, self.stage, self.part)
 
     def on_kill(self) -> None:
         # Airflow calls this on SIGTERM and does nothing more. Unwinding saves the answers so far.

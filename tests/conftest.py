@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -6,7 +7,8 @@ from hypothesis import settings
 from overread.demo.cohort import random_cohort
 from overread.demo.petct_phantom import patient_name, write_autopet
 from overread.demo.project import write_project
-from tests.support import CONTROLS, ORACLE, PLANTED, SHARED, overread, run_until
+from tests.servers import KEYS, S3Server
+from tests.support import CONTROLS, ORACLE, PLANTED, ROOT, SHARED, overread, run_until
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -19,6 +21,11 @@ def private_cache(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_HOME", HF_HOME)
+        # No test may reach for a developer's own bucket or keys.
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        for name, value in KEYS.items():
+            patch.setenv(name, value)
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
 
@@ -116,8 +123,16 @@ def plugins(tmp_path_factory):
     (info / "METADATA").write_text("Name: recorders\nVersion: 1\n")
     (info / "entry_points.txt").write_text(
         "[overread.models]\nrecorder = tests.backends:Recorder\n"
-        "volume-recorder = tests.backends:VolumeRecorder\n"
+        "volume-recorder = tests.backends:VolumeRecorder\nlogged = tests.backends:Logged\n"
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(info.parent)
+        patch.setenv("OVERREAD_TEST_PLUGINS", f"{info.parent}:{ROOT}")
         yield
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    server = S3Server("minio", tmp_path_factory.mktemp("minio"))
+    yield server
+    server.kill()

@@ -185,3 +185,11 @@ def write_seg(path, frames, positions, orientation=AXIAL, spacing=4, kind="BINAR
     )
     dataset.PixelData = pack_bits(frames) if bits == 1 else frames.tobytes()
     return save(dataset, path)
+
+
+def write_film(path, pixels, photometric="MONOCHROME2", **elements):
+    film = Dataset()
+    film.SOPClassUID = uid.ComputedRadiographyImageStorage
+    film.set_pixel_data(pixels.astype(np.uint16), photometric, 12)
+    film.update({"Modality": "CR", **elements})
+    film.save_as(path, enforce_file_format=True)

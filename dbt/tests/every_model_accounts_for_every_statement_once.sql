@@ -18,4 +18,4 @@ from {{ source('store', 'models') }}
 left join responded using (model)
 left join counted using (model, decoding)
 cross join asked
-where n_counted is distinct from n_asked or n_responded is distinct from n_asked
+where status = 'ok' and (n_counted is distinct from n_asked or n_responded is distinct from n_asked)

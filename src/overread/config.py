@@ -5,18 +5,22 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from croniter import croniter
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from overread.benchmarks.steps.settings import StepSettings
+from overread.cluster import Cluster
 from overread.errors import UsageError, one_line, suggest
 from overread.models import Backend
 from overread.registry import BENCHMARKS, MODELS, SOURCES, Registry
 from overread.section import ConfigPath, Count, Section, Share, beside_config
 from overread.sources import Source
+from overread.sources.remote import Remote
+from overread.store.s3 import Endpoint
 from overread.text import decode
 
 # How Airflow's processes find the project.
@@ -26,9 +30,20 @@ CONFIG_VARIABLE = "OVERREAD_CONFIG"
 _NAME = re.compile(r"\w[\w.+-]*")
 
 
+class S3(Section):
+    endpoint: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    region: str | None = None
+    ca_bundle: ConfigPath | None = None
+
+    @property
+    def server(self) -> Endpoint:
+        return Endpoint(self.endpoint or "", self.region or "", str(self.ca_bundle or ""))
+
+
 class Settings(Section):
     """The keys at the top of the file."""
 
+    s3: S3 = S3()
     store: Annotated[str, Field(validate_default=True, min_length=1)] = "store"
     seed: Annotated[int, Field(strict=True)] = 0
     benchmarks: Annotated[tuple[str, ...], Field(min_length=1)] = ("steps",)
@@ -36,6 +51,14 @@ class Settings(Section):
     max_reject_share: Share = 0.5
     max_shrink_share: Share = 0.25
     max_unanswered_share: Share = 0.1
+    maintenance_schedule: str = "0 14 * * 0"
+    keep_runs: Annotated[Count, Field(ge=2)] = 7
+    save_seconds: Annotated[float, Field(ge=0)] = 20
+    task_timeout_hours: Annotated[float, Field(gt=0, le=48)] = 24
+    retries: Annotated[int, Field(strict=True, ge=0)] = 4
+    retry_seconds: Annotated[float, Field(gt=0)] = 60
+    store_web_url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    kubernetes: Cluster | None = None
     workers: Count | None = None
     frozen: str | None = None
     severity_policy: ConfigPath | None = None
@@ -46,8 +69,10 @@ class Settings(Section):
     @field_validator("store")
     @classmethod
     def _locate(cls, store: str, info: ValidationInfo) -> str:
+        if re.fullmatch(r"s3://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/.*)?", store):
+            return str(info.data.get("s3", S3()).server.locate(store))
         if "://" in store:
-            raise ValueError("this version keeps its store in a folder; give a path")
+            raise ValueError("should be a folder, or s3://bucket/prefix")
         return str(beside_config(Path(store), info))
 
     @field_validator("benchmarks")
@@ -55,12 +80,20 @@ class Settings(Section):
     def _once_each(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(names))
 
-    @field_validator("schedule")
+    @field_validator("schedule", "maintenance_schedule")
     @classmethod
     def _is_cron(cls, schedule: str) -> str:
         if not croniter.is_valid(schedule):
             raise ValueError('should be a cron expression, such as "0 2 * * *"')
         return schedule
+
+    @model_validator(mode="after")
+    def _pods_share_the_store(self) -> Self:
+        if self.kubernetes and not self.store.startswith("s3://"):
+            raise ValueError(
+                "pods share no disk, so [kubernetes] needs store = 's3://bucket/prefix'"
+            )
+        return self
 
 
 @dataclass(frozen=True)
@@ -70,6 +103,10 @@ class Config:
     settings: Settings
     sources: dict[str, Source]
     models: dict[str, Backend]
+
+    @cached_property
+    def remote(self) -> Remote:
+        return Remote(self.settings.s3.server)
 
 
 def load_config(path: Path) -> Config:
@@ -91,6 +128,12 @@ def parse_config(text: str, path: Path) -> Config:
             BENCHMARKS.load(name)
     sources = _sections(path, "sources", settings.sources, SOURCES)
     models = _sections(path, "models", settings.models, MODELS)
+    for name, model in models.items():
+        if settings.kubernetes and model.gpus > settings.kubernetes.max_gpus:
+            raise UsageError(
+                f"{path}: [models.{name}] asks for {model.gpus} GPUs, and would wait for ever;"
+                " raise 'max_gpus' under [kubernetes]"
+            )
     return Config(path, text, settings, sources, models)
 
 
@@ -133,10 +176,25 @@ def _read(path: Path) -> str:
         raise UsageError(f"{path}: cannot be read ({one_line(error)}); give a TOML file") from None
 
 
+def _refuse_secrets(values: dict[str, Any]) -> None:
+    """Before any error could quote one. The config goes to the store, and pod specs to logs."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            _refuse_secrets(value)
+        elif re.search(
+            r"(^|_)(secret|password|token|(access|api)_key)(_(?!file$)|$)", key, re.I
+        ) or (isinstance(value, str) and re.match(r"\w+://[^/]*:.*@", value)):
+            raise UsageError(
+                f"'{key}' holds a secret; give it in the environment, an Airflow connection or a"
+                " Kubernetes Secret"
+            )
+
+
 def _parse_settings(text: str, path: Path) -> Settings:
     with blame(path):
         try:
-            return Settings.parse(tomllib.loads(text), path.parent)
+            _refuse_secrets(values := tomllib.loads(text))
+            return Settings.parse(values, path.parent)
         except tomllib.TOMLDecodeError as error:
             raise UsageError(
                 f"not valid TOML: {error}; quote text, and write paths with / or in 'single quotes'"

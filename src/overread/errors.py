@@ -20,6 +20,10 @@ class UsageError(OverreadError):
     exit_code = 2
 
 
+class PassingError(OverreadError):
+    """Something outside failed, and may work when it is tried again."""
+
+
 class BadInputError(OverreadError):
     """One file or study cannot be used. Ingest turns this into a row of `rejects`."""
 
@@ -49,6 +53,6 @@ def require(extra: str, *modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
             raise UsageError(
-                f"'{module}' is not installed; install Overread with its '{extra}' or 'all' extra"
-                " (in a clone: pip install '.[all]')"
+                f"'{module}' is not installed; install Overread with its '{extra}' extra"
+                f" (in a clone: pip install '.[all,{extra}]')"
             )

@@ -56,6 +56,10 @@ _ASKED = [
     _column("model", _TEXT, "The model's name in the config."),
     _column("decoding", _TEXT, "`greedy`."),
 ]
+_TALLIES = [
+    _column("items_scored", _INT, "Items put to the model in this run."),
+    _column("items_reused", _INT, "Items answered from the cache."),
+]
 _ANSWER = [
     _column("request_id", _TEXT, "The answer's key in the model's cache."),
     _column(
@@ -235,14 +239,16 @@ SCHEMAS: dict[str, pa.Schema] = {
             ),
         ]
     ),
+    "tallies": pa.schema(_TALLIES),
     "models": pa.schema(
         [
             _column("model", _TEXT, "The model's name in the config."),
             _column("kind", _TEXT, "Its back end."),
             _column("is_control", _BOOL, "Whether its answers are planted."),
             _column("identity", _TEXT, "JSON: all that its answers depend on, bar the request."),
-            _column("items_scored", _INT, "Items put to the model in this run."),
-            _column("items_reused", _INT, "Items answered from the cache."),
+            *_TALLIES,
+            _column("status", _TEXT, "`ok`, or `failed`: then it has no response and no rate."),
+            _column("error", _TEXT, "Why it failed.", null=True),
         ]
     ),
     "runs": pa.schema(

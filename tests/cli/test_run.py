@@ -97,13 +97,13 @@ def test_a_failed_gate_names_the_expectation_and_scores_and_publishes_nothing(pu
     config = shutil.copytree(published[0].parent, tmp_path / "project") / "overread.toml"
     config.write_text("seed = 1\n" + config.read_text().replace("petct-nifti", "careless"))
     store = open_store(str(config.parent / "store"))
-    before = store.published(), store.blobs.keys("answers/")
+    before = store.published(), store.keys("answers/")
 
     done = overread("run", "-c", config, PYTHONPATH=str(tmp_path))
     assert (done.returncode, done.stdout) == (1, "")
     assert "expect_column_values_to_be_between on lesions.suv_mean" in done.stderr.splitlines()[-1]
     assert Path(done.stderr.split("; see ")[1].split(" (log")[0]).is_file()
-    assert (store.published(), store.blobs.keys("answers/")) == before
+    assert (store.published(), store.keys("answers/")) == before
     assert len(sql(config, "from runs")) == 1
 
 

@@ -20,40 +20,47 @@ def evaluate(code, **environment):
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def test_the_dag_maps_its_stages_in_order_and_parses_without_heavy_imports_or_a_store(
-    phantom_sources, tmp_path
-):
-    (tmp_path / "c.toml").write_text(phantom_sources + SMOL_MODEL + ORACLE)
-    tasks, heavy = evaluate(
-        "from overread.dags.overread_nightly import dag\n"
-        "tasks = {t.task_id: [t.is_mapped, sorted(t.upstream_task_ids)] for t in dag.tasks}\n"
-        f"print(json.dumps([tasks, {HEAVY}]))",
-        OVERREAD_CONFIG=str(tmp_path / "c.toml"),
-        AIRFLOW_HOME=str(tmp_path / "airflow"),
+def parsed(folder, text):
+    """Each DAG's settings and tasks, and which heavy modules parsing imported."""
+    (folder / "c.toml").write_text(text)
+    return evaluate(
+        "from overread.dags import overread_evaluate, overread_maintenance, overread_nightly\n"
+        "dags = {m.dag.dag_id: [m.dag.schedule, m.dag.max_active_runs, m.dag.catchup, list(m.dag.params),"
+        " {t.task_id: [t.task_type, t.is_mapped, t.pool_slots, t.retries, bool(t.doc_md),"
+        " bool(t.execution_timeout), sorted(t.upstream_task_ids)] for t in m.dag.tasks}]"
+        " for m in (overread_evaluate, overread_maintenance, overread_nightly)}\n"
+        f"print(json.dumps([dags, {HEAVY}]))",
+        OVERREAD_CONFIG=str(folder / "c.toml"),
+        AIRFLOW_HOME=str(folder / "airflow"),
     )
-    order = [
-        "plan",
-        "ingest",
-        "build",
-        "render",
-        "condition",
-        "validate",
-        "score",
-        "grade",
-        "dbt",
-        "publish",
-    ]
-    assert all(before in tasks[after][1] for before, after in pairwise(order))
-    assert [name for name in order if tasks[name][0]] == [
-        "ingest",
-        "build",
-        "render",
-        "condition",
-        "score",
-        "grade",
-    ]
+
+
+def test_the_dags_parse_without_heavy_imports_or_a_store(phantom_sources, tmp_path):
+    dags, heavy = parsed(tmp_path, "schedule = '5 1 * * *'" + phantom_sources + SMOL_MODEL + ORACLE)
+    assert {name: dag[:4] for name, dag in dags.items()} == {
+        "overread_nightly": ["5 1 * * *", 1, False, []],
+        "overread_evaluate": [None, 1, False, ["model", "version"]],
+        "overread_maintenance": ["0 14 * * 0", 1, False, ["dry_run"]],
+    }
+    tasks = dags["overread_nightly"][4]
+    order = (
+        "ingest build render condition validate dispatch list_score score scored grade dbt publish"
+    )
+    assert all(before in tasks[after][-1] for before, after in pairwise([*order.split(), "finish"]))
+    mapped = ["ingest", "build", "render", "condition", "score", "grade"]
+    assert {name for name, task in tasks.items() if task[1]} == set(mapped)
+    assert all(task[3:6] == [4, True, True] for task in tasks.values())
     assert heavy == []
     assert not (tmp_path / "store").exists()
+
+
+def test_a_kubernetes_table_moves_scoring_to_pods_that_hold_a_slot_for_each_gpu(tmp_path):
+    text = "store = 's3://bucket'\n[s3]\nendpoint = 'http://127.0.0.1:9'\n"
+    text += "[kubernetes]\nimage = 'i'\nmax_gpus = 4\n"
+    dags, heavy = parsed(tmp_path, f"{text}{ORACLE}{SMOL_MODEL}pod = {{ gpus = 4 }}")
+    tasks = dags["overread_nightly"][4]
+    pods = {name: task[2] for name, task in tasks.items() if task[0] == "StagePodOperator"}
+    assert (pods, heavy) == ({"score": 1, "score_4gpu": 4}, [])
 
 
 def test_help_imports_nothing_heavy():

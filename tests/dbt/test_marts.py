@@ -32,7 +32,7 @@ def simulate(random, source, patients, rate):
 
 def build(folder, rows, *arguments, error_type="lesion_omission"):
     shared = {"benchmark": "steps", "step": 2, "condition": "plain", "finding": "pneumothorax"}
-    shared |= {"model": "m", "decoding": "greedy", "is_control": False}
+    shared |= {"model": "m", "decoding": "greedy", "is_control": False, "status": "ok"}
     rows = [{**shared, **row, "error_type": None if row["is_true"] else error_type} for row in rows]
     tables = {
         **dict.fromkeys(("studies", "chains", "claim_counts", "reviews"), ()),

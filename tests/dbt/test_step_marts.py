@@ -23,7 +23,7 @@ def mart(varied):
 @pytest.fixture(scope="module")
 def answers(varied):
     """The recorder's, without the ties."""
-    responses = varied.read("score", "responses", "recorder").select(["item_id", "p_true"])
+    responses = varied.read("grade", "responses", "recorder").select(["item_id", "p_true"])
     table = pd.DataFrame(statements_of(varied)).merge(responses.to_pandas())
     assert table.p_true.eq(0.5).any()
     table = table[table.p_true != 0.5].copy()

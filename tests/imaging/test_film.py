@@ -6,14 +6,11 @@ from PIL import Image
 
 from overread.errors import BadInputError
 from overread.imaging.film import read_film
+from tests.dicom import write_film
 
 
 def save_dicom(path, values, photometric, **elements):
-    film = pydicom.Dataset()
-    film.SOPClassUID = pydicom.uid.ComputedRadiographyImageStorage
-    film.set_pixel_data(np.array([values], np.uint16), photometric, 12)
-    film.update({"Modality": "CR", **elements})
-    film.save_as(path, enforce_file_format=True)
+    write_film(path, np.array([values]), photometric, **elements)
     return path
 
 

@@ -14,7 +14,7 @@ def test_weights_are_loaded_only_when_they_or_the_requests_change(
         run = run_until(
             "score", tmp_path, source_text("nih-cxr14", phantoms / "films", "limit = 6") + model
         )
-        return run.read("score", "models").to_pylist()[0], run.read("score", "responses")
+        return run.read("score", "tallies").to_pylist()[0], run.read("score", "responses")
 
     save_tiny(tmp_path / "model")
     first, answers = night()

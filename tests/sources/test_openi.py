@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from overread.demo.film_phantom import FilmPhantom, draw_film
 from overread.sources.openi import OpenI
 from tests.support import ingested
@@ -32,7 +34,7 @@ def test_major_terms_become_findings_of_the_frontal_film(tmp_path):
     studies, rejects = ingested(tmp_path, "openi", root)
     assert studies["CXR1"].subjects == {
         "study": {"projection": "frontal", "overall": "abnormal"},
-        "finding:cardiomegaly": {"state": "present"},
+        "finding:cardiomegaly": {"state": "present", "size": "small"},
         "report": {"findings": "Big heart."},
     }
     assert studies["CXR2"].facts == {"projection": "unknown", "overall": "normal"}
@@ -56,3 +58,17 @@ def test_real_terms_and_reports_give_the_reference_findings_and_text(shared, tmp
         assert studies[name].subjects["report"].get("findings", "") == " ".join(
             reference[name]["findings"].split()
         )
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        (["Opacity/lung/base/left/mild"], {"side": "left", "zone": "lower", "size": "small"}),
+        (["Opacity/lung/apex/right", "Infiltrate/lung/lingula"], {"side": "bilateral"}),
+        (["Opacity/lung/upper lobe/right", "Opacity/lung/patchy"], {}),
+        (["Opacity/lung/lower lobe/middle lobe/right/mild/moderate"], {"side": "right"}),
+    ],
+)
+def test_a_qualifier_is_a_fact_only_if_it_holds_of_the_whole_finding(tmp_path, terms, expected):
+    labels = OpenI(kind="openi", path=tmp_path).labels_of(terms)
+    assert labels["qualifiers"] == {"lung_opacity": expected}

@@ -75,7 +75,7 @@ def test_a_jumbled_export_is_sorted_out_by_its_headers(tmp_path):
 def test_no_name_or_birth_date_reaches_the_store(tmp_path):
     study(tmp_path / "root/a")
     run = run_until("ingest", tmp_path, source_text("petct-dicom", "root") + ORACLE)
-    stored = str([run.store.read("", [key]).to_pylist() for key in run.store.blobs.keys("tables/")])
+    stored = str([run.store.read("", [key]).to_pylist() for key in run.store.keys("tables/")])
     assert "patient-a" in stored
     assert "Secret" not in stored and "19310203" not in stored
 
@@ -160,12 +160,12 @@ def facts_and_pictures(source):
         for f in source.read_facts(entry, scan)
         if f.name not in ("suv_rule", "tracer")
     }
-    at = facts["lesion:1", "hottest_slice"]
+    at = facts["lesion:1", "widest_slice"]
     views = [
         View("fused", plane, at, 40, outlined_lesion=1)
         for plane in ("axial", "coronal", "sagittal")
     ]
-    return facts, np.array([render(scan, view) for view in views], int)
+    return facts, np.array([render(scan, view)[0] for view in views], int)
 
 
 @settings(max_examples=25)

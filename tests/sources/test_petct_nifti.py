@@ -101,8 +101,8 @@ def test_any_axis_order_gives_the_same_statements_and_pictures(phantoms, tmp_pat
 
     def asked(root):
         run = run_until("render", tmp_path, source_text("petct-nifti", root) + ORACLE)
-        joined = run.read("build", "statements").join(
-            run.read("render", "views"), ["view_id", "study_id"]
+        joined = run.read("build", "statements", None, "view_id", "text", "is_true").join(
+            run.read("render", "views"), "view_id"
         )
         return sorted(
             (row["pixel_hash"], row["text"], row["is_true"]) for row in joined.to_pylist()
@@ -130,8 +130,7 @@ def test_real_lesions_agree_with_the_reference_and_give_no_side_or_count(shared,
     assert set(run.read("build", "statements")["claim"].to_pylist()) == {
         "plane",
         "density",
-        "suv_max",
-        "diameter",
+        *("suv_max", "suv_mean", "diameter", "volume", "cold_centre"),
     }
 
 

@@ -20,7 +20,7 @@ def films(phantoms, tmp_path):
 
 
 def counts(run):
-    (row,) = run.read("score", "models").to_pylist()
+    (row,) = run.read("score", "tallies").to_pylist()
     return row["items_scored"], row["items_reused"]
 
 
@@ -48,12 +48,12 @@ def test_an_unchanged_night_draws_nothing_and_adds_no_answer_or_picture(
     tmp_path, films, monkeypatch
 ):
     first = run_until("grade", tmp_path, films + ORACLE)
-    kept = first.store.blobs.keys("answers/") + first.store.blobs.keys("pictures/")
+    kept = first.store.keys("answers/") + first.store.keys("pictures/")
     monkeypatch.setattr(render, "draw_view", lambda *_: pytest.fail("drawn again"))
     second = run_until("grade", tmp_path, films + ORACLE)
     assert counts(second) == counts(first)[::-1]
     assert second.output("grade") == first.output("grade")
-    assert second.store.blobs.keys("answers/") + second.store.blobs.keys("pictures/") == kept
+    assert second.store.keys("answers/") + second.store.keys("pictures/") == kept
 
 
 def test_a_new_study_costs_only_the_items_that_are_new(tmp_path, films):
@@ -94,8 +94,8 @@ def test_a_failed_answer_is_a_row_and_is_tried_again_next_run(
 
 def test_too_many_failed_answers_fail_the_run_with_the_cause(tmp_path, films, monkeypatch):
     fail_on(monkeypatch, range(99), raises(RuntimeError("out of memory")))
-    with pytest.raises(OverreadError, match=r"'oracle' failed on .* out of memory"):
-        run_until("score", tmp_path, films + ORACLE)
+    with pytest.raises(OverreadError, match=r"'oracle' failed: it failed on .* out of memory"):
+        run_until("dbt", tmp_path, films + ORACLE)
 
 
 def test_an_interrupted_run_keeps_its_answers(tmp_path, films, monkeypatch):
@@ -107,7 +107,7 @@ def test_an_interrupted_run_keeps_its_answers(tmp_path, films, monkeypatch):
 
 def test_nothing_is_scored_before_the_gate_has_passed(tmp_path, films):
     with pytest.raises(OverreadError, match="validate"):
-        run_stage(run_until("render", tmp_path, films + ORACLE), "score", "oracle")
+        run_stage(run_until("render", tmp_path, films + ORACLE), "dispatch")
 
 
 def test_a_film_that_changes_after_its_facts_were_taken_is_not_drawn(tmp_path, films):
@@ -134,7 +134,8 @@ def test_patients_that_a_model_trained_on_are_left_out_and_counted(tmp_path, fil
     (tmp_path / "films/train_val_list.txt").write_text("00000007_000.png")
     text = films + 'split = "all"\n' + ORACLE + 'trained_on = ["train", "seen.txt"]'
     run = run_until("grade", tmp_path, text)
-    rows = run.read("grade", "grades").join(run.read("build", "statements"), "item_id").to_pylist()
+    patients = run.read("build", "statements", None, "item_id", "patient_id")
+    rows = run.read("grade", "grades").join(patients, "item_id").to_pylist()
     assert {row["patient_id"] for row in rows if row["outcome"] == "excluded"} == {
         "s:5",
         "s:6",

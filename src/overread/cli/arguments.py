@@ -55,6 +55,7 @@ def parser() -> argparse.ArgumentParser:
     sql = command("sql", "run read-only SQL over the published run")
     sql.add_argument("text", metavar="QUERY")
     sql.add_argument("--format", dest="form", choices=_FORMATS, default="table")
+    sql.add_argument("--run", default="latest", help="a kept run's id, or a name from 'versions'")
 
     view = command("view", "list a published view's statements, and save its picture")
     view.add_argument("identifier", metavar="ID", help="a view_id or item_id, or the start of one")
@@ -73,6 +74,7 @@ def parser() -> argparse.ArgumentParser:
     inspect.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
     inspect.add_argument("--png", metavar="FILE", type=Path, help="write what a model would see")
     _add_benchmark_commands(command)
+    _add_operating_commands(command)
     return top
 
 
@@ -106,3 +108,17 @@ def _add_benchmark_commands(command: Any) -> None:
     verdicts = _command(actions, "import", "read the verdicts from a sheet that has been filled in")
     verdicts.add_argument("file", metavar="FILE", type=Path)
     verdicts.add_argument("--reviewer", metavar="NAME", required=True, help="whose they are")
+
+
+def _add_operating_commands(command: Any) -> None:
+    command("doctor", "check the store, sources, models, disk and cluster rights")
+
+    gc = command("gc", "drop from the store what no kept run needs")
+    gc.add_argument("--dry-run", action="store_true", help="only say what would go")
+    gc.add_argument("--answers", action="store_true", help="also those of models in no kept run")
+
+    stage = command("stage", "run one part of one stage of a run, as a pod does", project=False)
+    stage.add_argument("name", metavar="STAGE")
+    stage.add_argument("part", metavar="PART", nargs="?", default="all")
+    stage.add_argument("--store", metavar="LOCATION", required=True)
+    stage.add_argument("--run", metavar="RUN_ID", required=True)

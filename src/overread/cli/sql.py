@@ -13,16 +13,18 @@ from overread.cli.columns import columns
 from overread.config import load_settings
 from overread.errors import UsageError, require
 from overread.store import open_store
+from overread.store.versions import manifest_of
 from overread.text import as_cell
 
 _BATCH_ROWS = 10_000
 
 
-def sql(config: Path, text: str, form: str) -> None:
+def sql(config: Path, text: str, form: str, run: str) -> None:
     require("marts", "duckdb")
     from overread.store.query import query
 
-    with query(open_store(load_settings(config).store), text) as result:
+    store = open_store(load_settings(config).store)
+    with query(store, text, manifest_of(store, run)) as result:
         print_result(result, form)
 
 

@@ -11,6 +11,7 @@ from overread.store.versions import (
     LATEST,
     PREVIOUS,
     count_items,
+    evaluations,
     frozen_versions,
     manifest_of,
     version_of,
@@ -63,7 +64,12 @@ def versions(config: Path, old: str | None, new: str, items: bool, form: str) ->
 
 
 def _listing(store: Store) -> str:
-    names = [LATEST, *([PREVIOUS] if store.published().parent else []), *frozen_versions(store)]
+    names = [
+        LATEST,
+        *([PREVIOUS] if store.published().parent else []),
+        *frozen_versions(store),
+        *evaluations(store),
+    ]
     manifests = {name: manifest_of(store, name) for name in names}
     return columns(
         ("name", "benchmark_version", "items", "run_id"),

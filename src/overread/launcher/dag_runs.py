@@ -1,21 +1,25 @@
 """All that the launcher asks of Airflow's own code. Import it only after `Home.prepare`."""
 
+import os
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import airflow
 from airflow.api.common.trigger_dag import trigger_dag
-from airflow.models import DagModel, DagRun
+from airflow.models import DagModel, DagRun, Pool
 from airflow.utils import db
 from airflow.utils.session import create_session
 from airflow.utils.state import DagRunState, State, TaskInstanceState
 from airflow.utils.types import DagRunTriggeredByType
 
+from overread.cluster import Cluster
+from overread.operators.deployment import ATTENDED_VARIABLE
+
 _DAG_ID = "overread_nightly"
 
 
-def prepare_database(folder: Path) -> None:
+def prepare_database(folder: Path, cluster: Cluster | None) -> None:
     """Migrate if need be, and fail the runs that a dead process left. Needs the project's lock."""
     marker = folder / "airflow" / f"migrated-{airflow.__version__}"
     if not marker.exists() or not marker.with_name("airflow.db").exists():
@@ -23,19 +27,25 @@ def prepare_database(folder: Path) -> None:
             db.resetdb()  # a first migration may have been cut short
         db.upgradedb()
         marker.touch()
+    if cluster:
+        # A deferred task holds its GPUs, so it must hold its slots.
+        Pool.create_or_update_pool(
+            cluster.gpu_pool, cluster.max_gpus, "GPUs", include_deferred=True
+        )
     with create_session() as session:
         for state in (DagRunState.RUNNING, DagRunState.QUEUED):
-            for run in DagRun.find(dag_id=_DAG_ID, state=state, session=session):
+            for run in DagRun.find(state=state, session=session):
                 for task in run.get_task_instances(state=State.unfinished, session=session):
                     task.set_state(TaskInstanceState.FAILED, session=session)
                 run.set_state(DagRunState.FAILED)
 
 
-def execute(conf: dict[str, Any]) -> bool:
-    """Run the DAG in this process, and say whether it succeeded."""
+def execute(conf: dict[str, Any]) -> None:
+    """Run the DAG in this process."""
+    os.environ[ATTENDED_VARIABLE] = "1"
     from overread.dags.overread_nightly import dag
 
-    return bool(dag.test(run_conf=conf).state == DagRunState.SUCCESS)
+    dag.test(run_conf=conf)
 
 
 def is_parsed_since(moment: datetime) -> bool:
@@ -52,9 +62,6 @@ def trigger(conf: dict[str, Any]) -> None:
     trigger_dag(_DAG_ID, triggered_by=DagRunTriggeredByType.CLI, run_id=conf["run_id"], conf=conf)
 
 
-def outcome(run_id: str) -> bool | None:
-    """Whether a triggered run succeeded; None while it goes on."""
-    states = [run.state for run in DagRun.find(dag_id=_DAG_ID, run_id=run_id)]
-    if states and states[0] not in State.finished_dr_states:
-        return None
-    return states == [DagRunState.SUCCESS]
+def is_unfinished(run_id: str) -> bool:
+    runs = DagRun.find(dag_id=_DAG_ID, run_id=run_id)
+    return any(run.state not in State.finished_dr_states for run in runs)

@@ -14,6 +14,7 @@ from overread.config import CONFIG_VARIABLE
 from overread.errors import UsageError
 from overread.hashing import digest
 from overread.progress import EVENTS_VARIABLE
+from overread.store.cache import cache_home
 
 _DAGS = Path(__file__).parent.parent / "dags"
 LOOPBACK = "127.0.0.1"
@@ -97,8 +98,7 @@ class Home:
         """The folder, by way of a link if Airflow would read its name as a template or a URL."""
         if not re.search(r"[%$?#{}]", str(self.folder)):
             return self.folder
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        link = cache / "overread" / digest(str(self.folder))
+        link = cache_home() / digest(str(self.folder))
         link.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):
             link.symlink_to(self.folder)

@@ -22,7 +22,7 @@ from overread.errors import OverreadError, UsageError
 from overread.launcher.home import LOOPBACK, Home
 from overread.launcher.once import SERVER, require_pipeline
 from overread.launcher.output import diverted
-from overread.stages.plan import check
+from overread.stages.pinning import check
 
 _START_TIMEOUT_S = 240
 _STOP_TIMEOUT_S = 20
@@ -32,7 +32,8 @@ Processes = dict[str, subprocess.Popen[bytes]]
 
 def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
     """Serve until interrupted, calling `announce` once the UI answers."""
-    require_pipeline()
+    cluster = config.settings.kubernetes
+    require_pipeline(cluster)
     check(config)
     home = Home(config.path)
     home.prepare(port)
@@ -53,7 +54,7 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
             with diverted(home.logs / "up.log"):
                 from overread.launcher import dag_runs
 
-                dag_runs.prepare_database(home.folder)
+                dag_runs.prepare_database(home.folder, cluster)
                 started = datetime.now(UTC)
                 for command in ("api-server", "dag-processor"):
                     processes[command] = _start(home, lock, command)
@@ -61,6 +62,8 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
                 # task would find no server to report to.
                 _wait(home, processes, lambda: _is_healthy(url, "metadatabase"))
                 _wait(home, processes, lambda: dag_runs.is_parsed_since(started))
+                if cluster and cluster.deferrable:
+                    processes["triggerer"] = _start(home, lock, "triggerer", "--skip-serve-logs")
                 processes["scheduler"] = _start(home, lock, "scheduler", "--skip-serve-logs")
                 _wait(home, processes, lambda: _is_healthy(url, "scheduler"))
             groups = " ".join(str(process.pid) for process in processes.values())

@@ -12,11 +12,13 @@ from typing import (
     Literal,
     NamedTuple,
     Protocol,
+    Self,
     runtime_checkable,
 )
 
 from pydantic import Field
 
+from overread.cluster import Pod
 from overread.section import Count, Section
 
 if TYPE_CHECKING:
@@ -76,11 +78,23 @@ class Backend(Section):
     # A control is shown no picture, is told the truth, and has its answers kept by item.
     is_control: ClassVar[bool] = False
     takes_volumes: ClassVar[bool] = False
+    # Modules of the `scoring` extra that must be installed where it is loaded.
+    needs: ClassVar[tuple[str, ...]] = ()
 
     kind: str
     decodings: Annotated[tuple[Literal["greedy"], ...], Field(min_length=1)] = ("greedy",)
     trained_on: tuple[str, ...] = ()
     max_images: Count | None = None
+    pod: Pod = Pod()
+
+    @property
+    def gpus(self) -> int:
+        """For each of its pods."""
+        return int(not self.is_control) if self.pod.gpus is None else self.pod.gpus
+
+    def for_pods(self) -> Self:
+        """With whatever depends on the hardware settled for its pods, and not for this machine."""
+        return self
 
     @abstractmethod
     def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:

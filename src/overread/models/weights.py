@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from overread.errors import UsageError, one_line, require
+from overread.errors import UsageError, one_line
 from overread.hashing import digest, file_digest
 from overread.models import Identity
 
@@ -17,7 +17,6 @@ _PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
 
 def pin(name: str, revision: str | None, folder: Path, store: "Store") -> Identity:
     """`folder` is the config's."""
-    require("scoring", "torch", "transformers")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if (local := _local(name, folder)) is None:
         return {"repository": name, "commit": _hub_commit(name, revision)}

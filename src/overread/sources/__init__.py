@@ -1,6 +1,7 @@
 """Source adapters turn files into studies and typed facts: one module for each layout."""
 
 import json
+import re
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from pydantic import BeforeValidator
 
 from overread.errors import BadInputError, UsageError
 from overread.facts import Fact
-from overread.section import ConfigPath, Count, Section
+from overread.section import Count, Section, SourcePath, is_remote
 from overread.sources.memo import Memo
 from overread.text import printable
 
@@ -90,10 +91,10 @@ class Source(Section):
     hints: ClassVar[tuple[str, ...]] = ()
 
     kind: str
-    path: ConfigPath
+    path: SourcePath
     limit: Count | None = None
     split: str | None = None
-    patients: ConfigPath | tuple[Annotated[str, BeforeValidator(str)], ...] | None = None
+    patients: SourcePath | tuple[Annotated[str, BeforeValidator(str)], ...] | None = None
     restricted: bool = True
 
     @classmethod
@@ -116,8 +117,14 @@ class Source(Section):
     def read_facts(self, entry: Entry, scan: Any) -> list[Fact]:
         """What is known of a study, given what `open_scan` returned."""
 
+    def for_log(self, reason: str) -> str:
+        """A reject's reason without a long cell that it quotes, which may be a report."""
+        return re.sub(r"(?s) '.{25,}';", " '...';", reason) if self.restricted else reason
+
     def check(self) -> None:
         """Refuse a folder that cannot be right, without listing it all."""
+        if is_remote(self.path):
+            return
         if not self.path.is_dir():
             cause = "is not a folder" if self.path.exists() else "does not exist"
             raise UsageError(f"{self.path} {cause}; set 'path' to a folder with {self.layout}")

@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 from overread.errors import BadInputError, suggest
 from overread.imaging.film import read_film
 from overread.language.sections import sections
-from overread.section import ConfigPath
+from overread.section import SourcePath
 from overread.sources import Entry, Listing, Reject, films
 from overread.sources.extras import OwnNames, own_values
 from overread.sources.films import PROJECTIONS, FilmSource, film_key
@@ -53,7 +53,7 @@ class CxrTable(FilmSource, LabelPolicy):
         'blank = "absent"  # only if every finding was looked for on every film',
     )
 
-    table: ConfigPath | None = None
+    table: SourcePath | None = None
     columns: dict[str, str] = Field(default_factory=dict)
     view: Literal["pa", "ap", "frontal"] | None = None
     own_findings: OwnNames = ()

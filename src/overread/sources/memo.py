@@ -24,25 +24,31 @@ class Memo:
 
     earlier: dict[str, str] = field(default_factory=dict)
     current: dict[str, str] = field(default_factory=dict)
+    _keys: dict[Path, str] = field(default_factory=dict, init=False)
+
+    def key(self, path: Path) -> str:
+        return stamp(path)
+
+    def read(self, path: Path, read: Callable[[Path], Any]) -> str:
+        return json.dumps(read(path))
 
     def get(self, path: Path, read: Callable[[Path], Any]) -> Any:
-        key = stamp(path)
-        self.current[key] = self.current.get(key) or self.earlier.get(key) or json.dumps(read(path))
+        key = self._keys.pop(path, None) or self.key(path)
+        self.current[key] = self.current.get(key) or self.earlier.get(key) or self.read(path, read)
         return json.loads(self.current[key])
 
     def prefetch(self, paths: Sequence[Path], read: Callable[[Path], Any]) -> None:
         """Read the new files on every core. One that fails is left for `get` to report."""
 
-        def attempt(new: tuple[str, Path]) -> str | None:
+        def attempt(path: Path) -> str | None:
             with suppress(BadInputError, OSError):
-                return json.dumps(read(new[1]))
+                return self.read(path, read)
             return None
 
-        unknown = []
         for path in paths:
             with suppress(OSError):
-                if (key := stamp(path)) not in self.earlier:
-                    unknown.append((key, path))
-        for (key, _), text in zip(unknown, parallel_map(attempt, unknown), strict=True):
+                self._keys[path] = self.key(path)
+        unknown = [path for path, key in self._keys.items() if key not in self.earlier]
+        for path, text in zip(unknown, parallel_map(attempt, unknown), strict=True):
             if text:
-                self.current[key] = text
+                self.current[self._keys[path]] = text

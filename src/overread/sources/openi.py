@@ -11,7 +11,7 @@ import yaml
 
 from overread import limits
 from overread.errors import BadInputError
-from overread.section import ConfigPath
+from overread.section import SourcePath
 from overread.sources import Entry, Listing, Reject, films
 from overread.sources.films import PROJECTIONS, FilmSource, film_key
 from overread.sources.labels import UNLABELLED, LabelPolicy, qualifiers
@@ -32,7 +32,7 @@ class OpenI(FilmSource, LabelPolicy):
     )
 
     restricted: bool = False
-    views: ConfigPath | None = None
+    views: SourcePath | None = None
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:

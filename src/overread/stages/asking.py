@@ -3,13 +3,14 @@
 import json
 import logging
 import math
+import traceback
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from overread.benchmarks.steps.conditions import verdict_mark
-from overread.errors import OverreadError, one_line
+from overread.errors import one_line
 from overread.hashing import digest
 from overread.imaging.view import STACK_SLICES
 from overread.models import Answer, Cue, Model, Question, VolumeModel
@@ -21,7 +22,10 @@ from overread.store.answers import AnswerCache
 from overread.tables import Row
 
 DECODING = "greedy"
-_COLUMNS = ("item_id", "view_id", "patient_id", "prompt", "is_true", "step", "condition")
+_COLUMNS = (
+    *("item_id", "view_id", "view", "study_id", "patient_id"),
+    *("prompt", "is_true", "step", "condition", "context_from"),
+)
 # A question's logits are as many as the vocabulary's words.
 _QUESTIONS_PER_CALL = 512
 
@@ -36,7 +40,8 @@ class Asking:
     run: Run
     name: str
     cache: AnswerCache
-    last_error: str = ""
+    # Finds what would be scored, and asks nothing.
+    is_rehearsal: bool = False
 
     def __post_init__(self) -> None:
         self.backend = self.run.config.models[self.name]
@@ -45,18 +50,15 @@ class Asking:
     def model(self) -> Model:
         """Loaded on first use, so that a night with nothing new loads no weights."""
         bar = Bar(self.run.run_id, f"load {self.name}", 1) if not self.backend.is_control else None
-        try:
-            model = self.backend.load(self.run.plan.models[self.name], self.run.config.path.parent)
-        except OverreadError as error:
-            raise OverreadError(f"model '{self.name}': {error}") from error
+        model = self.backend.load(self.run.plan.models[self.name], self.run.config.path.parent)
         if bar:
             bar.advance()
         return model
 
-    def responses(self, shard: str) -> Responses:
+    def responses(self, shard: str, studies: list[str] | None = None) -> Responses:
         views = {row["view_id"]: row for row in self.run.read("render", "views", shard).to_pylist()}
         excluded = self._excluded_patients(shard)
-        items = self.run.statements(shard, *_COLUMNS, "context_from").to_pylist()
+        items = self.run.statements(shard, *_COLUMNS, of=studies).to_pylist()
         earlier: dict[str, Row] = {}
         first_round = [item for item in items if item["condition"] != "prior_own"]
         for origin, response in self._round(first_round, views, excluded):
@@ -66,7 +68,7 @@ class Asking:
         for item in (item for item in items if item["condition"] == "prior_own"):
             priors = [earlier[item_id] for item_id in item["context_from"]]
             if any(prior["status"] == "error" for prior in priors):
-                failure = {"status": "error", "text": "an earlier step that it quotes failed"}
+                failure = _failure("an earlier step that it quotes failed")
                 yield "left_out", {**item, "request_id": item["item_id"], **failure}
                 continue
             for prior in priors:
@@ -83,23 +85,24 @@ class Asking:
         shown = {}
         unsupported = {key: cause for key, view in views.items() if (cause := self._lacks(view))}
         for item in items:
-            view = None if item["condition"] == "blind" else views[item["view_id"]]
-            pixels = view["pixel_hash"] if view else None
-            request_id = item["request_id"] = (
-                item["item_id"]
-                if self.backend.is_control
-                else digest(pixels, item["prompt"], DECODING)
-            )
+            is_blind = item["condition"] == "blind"
+            item["pixels"] = None if is_blind else views[item["view_id"]]["pixel_hash"]
+            asked = (item["pixels"], item["prompt"], DECODING)
+            item["request_id"] = item["item_id"] if self.backend.is_control else digest(*asked)
+        known = self.cache.find(item["request_id"] for item in items) if items else {}
+        for item in items:
             if item["patient_id"] in excluded:
                 yield "left_out", {**item, "status": "excluded"}
             elif cause := unsupported.get(item["view_id"]):
                 yield "left_out", {**item, "status": "unsupported", "text": cause}
-            elif answer := self.cache.get(request_id):
+            elif answer := known.get(item["request_id"]):
                 yield "reused", {**item, **answer}
+            elif self.is_rehearsal:
+                yield "scored", {**item, "status": "unasked"}
             else:
-                pending[pixels][request_id].append(item)
-                if view:
-                    shown[pixels] = view
+                pending[item["pixels"]][item["request_id"]].append(item)
+                if item["pixels"]:
+                    shown[item["pixels"]] = views[item["view_id"]]
         if self.backend.is_control:
             for requests in pending.values():
                 yield from self._ask(None, requests)
@@ -130,10 +133,15 @@ class Asking:
         groups = list(requests.values())
         for start in range(0, len(groups), _QUESTIONS_PER_CALL):
             batch = groups[start : start + _QUESTIONS_PER_CALL]
-            answers = self._answers(drawn, [items[0] for items in batch])
+            answers = [
+                {"request_id": items[0]["request_id"], **answer}
+                for items, answer in zip(
+                    batch, self._answers(drawn, [items[0] for items in batch]), strict=True
+                )
+            ]
+            self.cache.add(answers)
             for items, answer in zip(batch, answers, strict=True):
-                kept = self.cache.add({"request_id": items[0]["request_id"], **answer})
-                yield from (("scored", {**item, **kept}) for item in items)
+                yield from (("scored", {**item, **answer}) for item in items)
 
     def _answers(self, drawn: Drawn | None, items: list[Row]) -> list[Row]:
         model, is_control = self.model, self.backend.is_control
@@ -151,13 +159,17 @@ class Asking:
             else:
                 answers = model.answer(drawn.pictures if drawn else [], questions)
         except Exception as error:  # a failure is a row, and is tried again next run
-            log.exception("Model %s failed on view %s", self.name, items[0]["view_id"])
-            return [self._failure(one_line(error))] * len(items)
+            # An error can quote its prompt, and a retrieved prompt quotes a report.
+            has_reports = any(item["condition"] == "retrieved" for item in items)
+            cause = type(error).__name__ if has_reports and self._is_restricted else one_line(error)
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            log.error("%s failed on view %s: %s\n%s", self.name, items[0]["view_id"], cause, frames)
+            return [_failure(cause)] * len(items)
         return [self._row(answer) for answer in answers]
 
     def _row(self, answer: Answer) -> Row:
         if not math.isfinite(answer.p_true):
-            return self._failure('the logits are not numbers; try dtype = "float32"')
+            return _failure('the logits are not numbers; try dtype = "float32"')
         return {
             "status": "ok",
             "p_true": answer.p_true,
@@ -166,6 +178,10 @@ class Asking:
             "scoring_path": self.model.scoring_path,
         }
 
-    def _failure(self, cause: str) -> Row:
-        self.last_error = cause
-        return {"status": "error", "text": cause}
+    @cached_property
+    def _is_restricted(self) -> bool:
+        return any(self.run.read("ingest", "studies", None, "restricted")[0].to_pylist())
+
+
+def _failure(cause: str) -> Row:
+    return {"status": "error", "text": cause}

@@ -24,7 +24,8 @@ def create_baseline_views(connection: duckdb.DuckDBPyConnection, run: Run) -> No
     for number, (name, run_id) in enumerate(baselines.items()):
         tables = run.store.manifest(run_id).tables
         shards = {table: tables[table] for table in _COLUMNS}
-        if not all(run.store.is_whole(key) for keys in shards.values() for key in keys):
+        keys = [key for keys in shards.values() for key in keys]
+        if run.store.whole(keys) != keys:
             notice(run.run_id, f"a shard of run {run_id} is damaged, so no trend starts from it")
             continue
         create_views(connection, run.store, shards, schema=f"earlier_{number}")

@@ -64,8 +64,9 @@ def _check_rejects(run: Run, source: str, accepted: int) -> None:
     total = accepted + len(rejects)
     allowed = run.config.settings.max_reject_share
     if not accepted or len(rejects) > allowed * total:
+        reason = run.config.sources[source].for_log(rejects[0]["reason"])
         raise OverreadError(
             f"source '{source}': {len(rejects)} of {total} studies were rejected, and"
             f" max_reject_share is {allowed:g};"
-            f" the first: {rejects[0]['path']}: {rejects[0]['reason']}"
+            f" the first: {rejects[0]['path']}: {reason}"
         )

@@ -8,19 +8,20 @@ from overread.hashing import draw
 from overread.sources import READER_VERSION, Entry, Listing, Reject, Source
 from overread.sources.memo import Memo
 from overread.sources.patients import Patients, plain_id, read_patient_ids
+from overread.sources.remote import Remote
 from overread.store import Store
 from overread.tables import Row, make_table
 from overread.text import printable
 
 
-def list_source(store: Store, name: str, source: Source) -> Listing:
+def list_source(store: Store, name: str, source: Source, remote: Remote) -> Listing:
     place = f"headers/{name}/{source.kind}-{READER_VERSION}"
     earlier = store.read(
         "headers", [key for shards in store.recall(place) for key in shards["headers"]]
     )
     memo = Memo(dict(zip(earlier["stamp"].to_pylist(), earlier["header"].to_pylist(), strict=True)))
     try:
-        listing = source.list_studies(memo)
+        listing = remote.list_studies(source, memo)
     except BadInputError as error:
         raise UsageError(str(error)) from None
     if memo.current != memo.earlier:
@@ -29,7 +30,11 @@ def list_source(store: Store, name: str, source: Source) -> Listing:
     _reject_bad_ids(listing)
     if not listing.entries:
         first = min(listing.rejects, key=lambda reject: reject.kind != "unusable", default=None)
-        cure = f"{first.path}: {first.reason}" if first else f"it should hold {source.layout}"
+        cure = (
+            source.for_log(f"{first.path}: {first.reason}")
+            if first
+            else f"it should hold {source.layout}"
+        )
         raise UsageError(f"no study found in {source.path}; {cure}")
     return listing
 
@@ -49,12 +54,16 @@ def _reject_bad_ids(listing: Listing) -> None:
     listing.entries = kept
 
 
-def narrow(listing: Listing, name: str, source: Source) -> list[Entry]:
+def narrow(listing: Listing, name: str, source: Source, remote: Remote) -> list[Entry]:
     """The studies of the wanted split and patients."""
     entries = _of_split(listing, source)
     if source.patients is None:
         return entries
-    ids = patient_ids(source.patients) if isinstance(source.patients, Path) else source.patients
+    ids = (
+        patient_ids(source.patients, remote)
+        if isinstance(source.patients, Path)
+        else source.patients
+    )
     wanted = Patients.of(ids)
     entries = [entry for entry in entries if wanted.has(name, entry.patient)]
     if not entries:
@@ -79,9 +88,9 @@ def splits_of(entries: list[Entry], listing: Listing, name: str) -> list[Row]:
     return [{"patient_id": f"{name}:{patient}", "split": split} for patient, split in sorted(found)]
 
 
-def patient_ids(path: Path) -> list[str]:
+def patient_ids(path: Path, remote: Remote) -> list[str]:
     try:
-        return read_patient_ids(path)
+        return read_patient_ids(remote.local(path))
     except BadInputError as error:
         raise UsageError(str(error)) from None
 

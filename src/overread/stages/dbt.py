@@ -17,6 +17,7 @@ import pyarrow as pa
 from overread.errors import OverreadError, one_line
 from overread.progress import Bar
 from overread.stages.baselines import create_baseline_views
+from overread.stages.outcome import failures
 from overread.stages.run import Run
 from overread.store import Shards
 from overread.store.query import create_views
@@ -30,7 +31,19 @@ log = logging.getLogger(__name__)
 
 def dbt(run: Run) -> Shards:
     bar = Bar(run.run_id, "dbt", 1)
-    inputs = {**run.benchmark_shards(), **run.output("score"), **run.output("grade")}
+    inputs = {**run.benchmark_shards(), **run.output("grade")}
+    if "grades" not in inputs:
+        raise OverreadError(failures(run.read("grade", "models").to_pylist()))
+    marts = build_marts(run, inputs)
+    for name in KEPT_IN_HISTORY:
+        run_ids = pa.array([run.run_id] * marts[name].num_rows, pa.string())
+        marts[f"{name}_history"] = marts[name].add_column(0, "run_id", run_ids)
+    shards = run.store.write_tables(**marts)
+    bar.advance()
+    return shards
+
+
+def build_marts(run: Run, inputs: Shards) -> dict[str, pa.Table]:
     with tempfile.TemporaryDirectory(prefix="overread-dbt-") as name:
         folder = Path(name)
         with duckdb.connect(folder / "marts.duckdb") as connection:
@@ -42,15 +55,9 @@ def dbt(run: Run) -> Shards:
         )
         with duckdb.connect(folder / "marts.duckdb", read_only=True) as connection:
             names = [path.stem for path in sorted((PROJECT / "models/marts").glob("*.sql"))]
-            marts = {
+            return {
                 mart: connection.sql(f"from {mart} order by all").to_arrow_table() for mart in names
             }
-    for name in KEPT_IN_HISTORY:
-        run_ids = pa.array([run.run_id] * marts[name].num_rows, pa.string())
-        marts[f"{name}_history"] = marts[name].add_column(0, "run_id", run_ids)
-    shards = run.store.write_tables(**marts)
-    bar.advance()
-    return shards
 
 
 def run_dbt(

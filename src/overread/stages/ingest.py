@@ -6,7 +6,7 @@ import logging
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from overread.errors import BadInputError, one_line
+from overread.errors import BadInputError, OverreadError, one_line
 from overread.facts import Study, join_facts
 from overread.hashing import bytes_digest
 from overread.imaging.scan import hashes
@@ -14,6 +14,7 @@ from overread.parallel import parallel_map
 from overread.progress import Bar
 from overread.sources import READER_VERSION, Entry, Reject, Source
 from overread.sources.memo import stamp
+from overread.sources.remote import Remote
 from overread.stages.run import Run, source_of
 from overread.store import Shards
 from overread.tables import Row, make_table
@@ -37,7 +38,9 @@ def ingest(run: Run, shard: str) -> Shards:
     bar.advance(kept["studies"].num_rows)
     new: dict[str, list[Row]] = {table: [] for table in (*_KEPT, "rejects")}
     work, workers = list(entries.items()), run.config.settings.workers
-    for tables in parallel_map(lambda each: _read(name, source, *each), work, workers):
+    for tables in parallel_map(
+        lambda each: _read(name, source, run.config.remote, *each), work, workers
+    ):
         for table, rows in tables.items():
             new[table] += rows
         bar.advance()
@@ -52,7 +55,12 @@ def ingest(run: Run, shard: str) -> Shards:
 
 def _fingerprint(options: str, listed: str, entry: Entry) -> str:
     try:
-        stamps = [stamp(path) for paths in entry.files.values() for path in paths]
+        stamps = [
+            stamp(path)
+            for paths in entry.files.values()
+            for path in paths
+            if not path.startswith("s3://")
+        ]
     except OSError:
         stamps = ["gone"]
     return bytes_digest(
@@ -85,12 +93,17 @@ def _merged(*parts: pa.Table) -> pa.Table:
     return pa.concat_tables(filled, promote_options="default").sort_by("study_id")
 
 
-def _read(name: str, source: Source, fingerprint: str, entry: Entry) -> dict[str, list[Row]]:
+def _read(
+    name: str, source: Source, remote: Remote, fingerprint: str, entry: Entry
+) -> dict[str, list[Row]]:
     study_id = f"{name}:{entry.study}"
     try:
-        scan = source.open_scan(entry)
-        facts = [fact.row(study_id) for fact in source.read_facts(entry, scan)]
+        with remote.fetched(entry) as local:
+            scan = source.open_scan(local)
+            facts = [fact.row(study_id) for fact in source.read_facts(local, scan)]
     except Exception as error:  # one study, however odd, must not cost the night
+        if isinstance(error, OverreadError) and not isinstance(error, BadInputError):
+            raise  # S3 or the disk has failed, and the study has not
         return {"rejects": [_reject(entry, error).row(name)]}
     image_hash, content_hash = hashes(scan)
     row = {

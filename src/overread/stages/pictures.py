@@ -11,6 +11,7 @@ from PIL import Image
 
 from overread.imaging.volume import Array
 from overread.store import Store
+from overread.store.pictures import index_key
 from overread.tables import Row
 
 
@@ -36,6 +37,9 @@ def load_views(store: Store, views: Iterable[Row]) -> Iterator[tuple[Row, Drawn]
     for key, wanted in by_shard.items():
         is_wanted = pc.field("view_id").isin([view["view_id"] for view in wanted])
         frames = defaultdict(list)
+        if not store.is_whole(key):
+            # So that the next run looks at the shard itself, and draws it again.
+            store.blobs.delete(index_key(key))
         for row in store.read("pictures", [key]).filter(is_wanted).to_pylist():
             frames[row["view_id"]].append(row)
         for view in wanted:

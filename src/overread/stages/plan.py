@@ -5,19 +5,18 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from overread.benchmarks.steps.wording import load_wording
 from overread.config import Config, blame
-from overread.errors import BadInputError, OverreadError, UsageError, suggest
+from overread.errors import OverreadError, UsageError, suggest
 from overread.hashing import digest, draw
-from overread.models import weights
+from overread.models import Identity
 from overread.progress import notice
 from overread.sources import Entry
-from overread.stages import cohort
-from overread.stages.own_files import read_rationales, read_severity_policy
+from overread.stages import cohort, pinning
+from overread.stages.request import Request
 from overread.stages.run import Plan, Run, check_run_id
 from overread.store import Store, open_store
+from overread.store.pictures import picture_index
 from overread.store.reviews import standing_verdicts
-from overread.store.versions import frozen_version
 from overread.tables import make_table
 
 _STUDIES_PER_SHARD = {"cxr": 2000, "petct": 64}
@@ -26,68 +25,38 @@ _MAX_SHARDS = 128
 _USUAL_SPLITS = {"train", "validate", "test"}
 
 
-def check(config: Config, frozen: str | None = None) -> tuple[Store, dict[str, Any]]:
-    """The checks that are quick enough to make before Airflow starts, and what they pin."""
-    settings, folder = config.settings, config.path.parent
-    frozen = frozen or settings.frozen
-    for group, sections in (("sources", config.sources or frozen), ("models", config.models)):
-        if not sections:
-            raise UsageError(f"{config.path}: there is no [{group}.NAME] table; add one")
-    for name, source in () if frozen else config.sources.items():
-        with blame(config.path, f"sources.{name}"):
-            source.check()
-    pinned = _own_files(config)
-    store = open_store(settings.store, create=True)
-    if frozen:
-        pinned |= {"frozen": frozen, "origin": frozen_version(store, frozen).run_id}
-    elif "retrieved" in settings.steps.conditions:
-        with blame(config.path, "steps"):
-            pinned["embedder"] = weights.pin(settings.steps.embedder, None, folder, store)
-    pinned["models"] = {}
-    for name, model in config.models.items():
-        with blame(config.path, f"models.{name}"):
-            pinned["models"][name] = model.identify(name, settings.seed, folder, store)
-    return store, pinned
-
-
-def _own_files(config: Config) -> dict[str, Any]:
-    settings = config.settings
-    contents: dict[str, Any] = {"wording": settings.steps.read_wording()}
-    try:
-        if settings.steps.rationales:
-            contents["rationales"] = read_rationales(settings.steps.rationales)
-        if settings.severity_policy:
-            findings = list(load_wording(contents["wording"]).findings)
-            contents["severity_policy"] = read_severity_policy(settings.severity_policy, findings)
-    except BadInputError as error:
-        raise UsageError(str(error)) from None
-    return contents
-
-
 def plan(config: Config, run_id: str, frozen: str | None = None) -> Run:
-    started_at = datetime.now(UTC).isoformat()
-    check_run_id(run_id)
-    store, pinned = check(config, frozen)
-    if store.blobs.get(f"runs/{run_id}/plan.json") is not None:
-        raise UsageError(f"the store already has a run '{run_id}'; trigger a new run")
+    """Request a run and plan it, for a caller that is not the DAG."""
+    store = open_store(config.settings.store, create=True)
+    request = Request(str(config.path), config.text, frozen)
+    request.save(store, check_run_id(run_id))
+    return fulfil(request, store, run_id)
+
+
+def fulfil(request: Request, store: Store, run_id: str) -> Run:
+    started_at, config = datetime.now(UTC).isoformat(), request.config
+    frozen = request.frozen or config.settings.frozen
+    pinning.check_sources(config, frozen)
+    pinned = pinning.own_files(config) | pinning.pin_benchmark(config, store, frozen)
     parent = store.latest_run_id()
     earlier_sizes = Run.open(config.settings.store, parent).plan.sizes if parent else {}
-    if "origin" in pinned:
-        origin = Run.open(config.settings.store, pinned["origin"])
-        studies = _frozen_studies(origin, earlier_sizes)
+    if frozen:
+        studies = _frozen_studies(Run.open(config.settings.store, pinned["origin"]), earlier_sizes)
     else:
         studies = _list_studies(config, store, earlier_sizes)
+    names = [request.only_model] if request.only_model else list(config.models)
     reviews = make_table("reviews", standing_verdicts(store))
     fixed = Plan(
         started_at=started_at,
         parent=parent,
-        config_path=str(config.path),
-        config_text=config.text,
+        config_path=request.config_path,
+        config_text=request.config_text,
         shards=studies.shards,
         sources=studies.rejects,
         sizes=studies.sizes,
         tables={"splits": studies.split_keys, **store.write_tables(reviews=reviews)},
-        trained_on={name: _trained_on(config, name, studies.splits) for name in config.models},
+        evaluation=f"{frozen}/{request.only_model}" if request.only_model else None,
+        **_models(config, store, names, studies.splits),
         **pinned,
     )
     run = Run(store, run_id, fixed)
@@ -95,6 +64,21 @@ def plan(config: Config, run_id: str, frozen: str | None = None) -> Run:
     for message in studies.notices:
         notice(run_id, message)
     return run
+
+
+def _models(config: Config, store: Store, names: list[str], splits: set[str]) -> dict[str, Any]:
+    """A checkpoint that has gone costs its own model the night, and no other."""
+    models: dict[str, Identity] = {name: {} for name in names}
+    unpinned = {}
+    for name in names:
+        try:
+            models[name] = pinning.pin_model(config, name, store)
+        except UsageError as error:
+            unpinned[name] = str(error)
+    if len(unpinned) == len(names):
+        raise UsageError(unpinned[names[0]])
+    trained_on = {name: _trained_on(config, name, splits) for name in names}
+    return {"models": models, "unpinned": unpinned, "trained_on": trained_on}
 
 
 @dataclass
@@ -108,9 +92,15 @@ class _Studies:
 
 
 def _frozen_studies(origin: Run, earlier_sizes: dict[str, int]) -> _Studies:
-    shards = [key for keys in origin.benchmark_shards().values() for key in keys]
-    shards += origin.read("render", "views", None, "pictures_key")[0].unique().to_pylist()
-    for key in (key for key in shards if not origin.store.is_whole(key)):
+    store, shards = (
+        origin.store,
+        {key for keys in origin.benchmark_shards().values() for key in keys},
+    )
+    lost = shards.difference(store.whole(shards))
+    if not lost:
+        pictures = origin.read("render", "views", None, "pictures_key")[0].unique().to_pylist()
+        lost = {key for key in pictures if not picture_index(store, key)}
+    for key in lost:
         raise OverreadError(
             f"{origin.store.blobs.url(key)}: this shard of the frozen version is missing or"
             " damaged; restore it from a backup"
@@ -126,8 +116,8 @@ def _list_studies(config: Config, store: Store, earlier_sizes: dict[str, int]) -
     studies = _Studies()
     for name, source in config.sources.items():
         with blame(config.path, f"sources.{name}"):
-            listing = cohort.list_source(store, name, source)
-            entries = cohort.narrow(listing, name, source)
+            listing = cohort.list_source(store, name, source, config.remote)
+            entries = cohort.narrow(listing, name, source, config.remote)
         selection = digest(
             name, source.model_dump_json(include={"kind", "path", "split", "patients"})
         )
@@ -177,5 +167,5 @@ def _trained_on(config: Config, model: str, splits: set[str]) -> dict[str, list[
                     f"trained_on: '{name}' is neither a split nor a file of patient ids;"
                     f" {suggest(name, splits)}"
                 )
-            seen["patients"] += cohort.patient_ids(path)
+            seen["patients"] += cohort.patient_ids(path, config.remote)
     return seen

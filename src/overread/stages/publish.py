@@ -9,27 +9,31 @@ from overread import __version__
 from overread.progress import notice
 from overread.stages.run import Run
 from overread.store import Manifest, Shards
+from overread.store.versions import keep_evaluation
 from overread.tables import make_table
 
 
 def publish(run: Run) -> Shards:
     tables = run.benchmark_shards()
-    for stage in ("validate", "score", "grade", "dbt"):
+    for stage in ("validate", "grade", "dbt"):
         tables |= run.output(stage)
     tables |= {
         name: _history(run, name, tables[name]) for name in tables if name.endswith("_history")
     }
     tables |= run.store.write_tables(runs=_runs(run))
-    for keys in tables.values():
-        for key in keys:
-            run.store.path(key)  # a shard that was lost on the way must not be published
-    run.store.publish(Manifest(run.run_id, run.plan.parent, tables, run.data_docs))
+    # A shard that was lost on the way must not be published.
+    run.store.paths(key for keys in tables.values() for key in keys)
+    manifest = Manifest(run.run_id, run.plan.parent, tables, run.data_docs)
+    if run.plan.evaluation:
+        keep_evaluation(run.store, run.plan.evaluation, manifest)
+    else:
+        run.store.publish(manifest)
     return {"runs": tables["runs"]}
 
 
 def _runs(run: Run) -> pa.Table:
     """Every published run, the newest first."""
-    models = run.read("score", "models")
+    models = run.read("grade", "models")
     row = {
         "run_id": run.run_id,
         "started_at": datetime.fromisoformat(run.plan.started_at),
@@ -46,6 +50,7 @@ def _runs(run: Run) -> pa.Table:
 def _history(run: Run, table: str, tonight: list[str]) -> list[str]:
     """A night appends its shard to those of the run before."""
     keys = run.store.manifest(run.plan.parent).tables.get(table, []) if run.plan.parent else []
-    for key in (key for key in keys if not run.store.is_whole(key)):
+    whole = run.store.whole(keys)
+    for key in set(keys).difference(whole):
         notice(run.run_id, f"{run.store.blobs.url(key)} is damaged, so '{table}' lacks its rows")
-    return [*filter(run.store.is_whole, keys), *tonight]
+    return [*whole, *tonight]

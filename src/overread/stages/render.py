@@ -18,8 +18,10 @@ from overread.imaging.view import View
 from overread.parallel import parallel_map
 from overread.progress import Bar
 from overread.sources import Entry, Source
+from overread.sources.remote import Remote
 from overread.stages.run import Run, source_of
 from overread.store import Shards
+from overread.store.pictures import picture_index, save_index
 from overread.tables import Row, make_table
 
 # Bounds memory here and in scoring, and what a killed run has to draw again.
@@ -29,9 +31,9 @@ _BYTES_PER_SHARD = 32 * 2**20
 def render(run: Run, shard: str) -> Shards:
     prefix = f"pictures/{shard}"
     drawn = {
-        row["view_id"]: {**row, "pictures_key": key}
-        for key in run.store.cached(prefix)
-        for row in run.store.read("pictures", [key], ["view_id", "pixel_hash"]).to_pylist()
+        view_id: {"pixel_hash": pixel_hash, "pictures_key": key}
+        for key in run.store.reusable(prefix)
+        for view_id, pixel_hash in picture_index(run.store, key).items()
     }
     requests = run.store.read("view_requests", [run.built("view_requests", shard)]).to_pylist()
     wanted = defaultdict(list)
@@ -48,7 +50,9 @@ def render(run: Run, shard: str) -> Shards:
     bar.advance(len(requests) - sum(map(len, wanted.values())))
     unsaved: list[Row] = []
     results = parallel_map(
-        lambda study: _draw(source, entries[study["study_id"]], study, wanted[study["study_id"]]),
+        lambda study: _draw(
+            source, run.config.remote, entries[study["study_id"]], study, wanted[study["study_id"]]
+        ),
         studies,
         run.config.settings.workers,
     )
@@ -57,17 +61,21 @@ def render(run: Run, shard: str) -> Shards:
         size = sum(len(row["png"]) + len(row["npz"] or b"") for row in unsaved)
         if size >= _BYTES_PER_SHARD or count == len(studies):
             key = run.store.write(prefix, make_table("pictures", unsaved))
-            for row in unsaved:
-                drawn[row["view_id"]] = {"pixel_hash": row["pixel_hash"], "pictures_key": key}
+            index = {row["view_id"]: row["pixel_hash"] for row in unsaved}
+            for view_id, pixel_hash in save_index(run.store, key, index).items():
+                drawn[view_id] = {"pixel_hash": pixel_hash, "pictures_key": key}
             unsaved = []
         bar.advance(len({row["view_id"] for row in pictures}))
     views = ({**request, **drawn[request["view_id"]]} for request in requests)
     return run.store.write_tables(views=make_table("views", views))
 
 
-def _draw(source: Source, entry: Entry, study: Row, requests: list[Row]) -> list[Row]:
+def _draw(
+    source: Source, remote: Remote, entry: Entry, study: Row, requests: list[Row]
+) -> list[Row]:
     try:
-        scan = source.open_scan(entry)
+        with remote.fetched(entry) as local:
+            scan = source.open_scan(local)
         is_unchanged = hashes(scan)[1] == study["content_hash"]
     except (BadInputError, OSError):
         is_unchanged = False

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from overread.config import Config, parse_config
 from overread.errors import UsageError
@@ -61,6 +62,20 @@ class Plan:
     # The frozen version to score, and the run that made its items.
     frozen: str | None = None
     origin: str | None = None
+    # Why a model could not be pinned. The others are scored without it.
+    unpinned: dict[str, str] = field(default_factory=dict)
+    # The name under which an evaluation is kept. It is not published.
+    evaluation: str | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    model: str
+    # By shard; None for all of it.
+    studies: dict[str, list[str] | None]
+    gpus: int = 0
+    # Whether it is known to hold something that the model has not answered.
+    is_new: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,8 +105,26 @@ class Run:
         return f"runs/{self.plan.origin or self.run_id}/{DATA_DOCS}"
 
     def parts(self, stage: str) -> list[str]:
-        mapped_over = STAGES[stage]
-        return sorted(getattr(self.plan, mapped_over)) if mapped_over else ["all"]
+        if (mapped_over := STAGES[stage]) is None:
+            return ["all"]
+        return sorted(self.jobs if mapped_over == "jobs" else getattr(self.plan, mapped_over))
+
+    def save_jobs(self, jobs: dict[str, Job]) -> None:
+        self.store.put_json(
+            self.key("jobs.json"), {name: asdict(job) for name, job in jobs.items()}
+        )
+        # Jobs that are cut anew, after their task was cleared, are not the ones that were done.
+        for key in self.store.keys(self.key("stages/score/")):
+            self.store.blobs.delete(key)
+
+    @cached_property
+    def jobs(self) -> dict[str, Job]:
+        return {
+            name: Job(**job) for name, job in self.store.get_json(self.key("jobs.json")).items()
+        }
+
+    def is_done(self, stage: str, part: str) -> bool:
+        return self.store.blobs.stamp(self.key(f"stages/{stage}/{part}.json")) is not None
 
     def shards_of(self, source: str) -> list[str]:
         return [shard for shard in sorted(self.plan.shards) if source_of(shard) == source]
@@ -129,13 +162,16 @@ class Run:
         source = source_of(shard)
         return self.output("build", source)[table][self.shards_of(source).index(shard)]
 
-    def statements(self, shard: str, *columns: str) -> pa.Table:
-        """One shard's, under every condition."""
+    def statements(self, shard: str, *columns: str, of: list[str] | None = None) -> pa.Table:
+        """One shard's, under every condition; with `of`, only those of some studies."""
         source = source_of(shard)
         at = self.shards_of(source).index(shard)
         conditioned = self.output("condition", source).get("conditioned", [])[at : at + 1]
         keys = [self.built("statements", shard), *conditioned]
-        return self.store.read("statements", keys, columns or None)
+        table = self.store.read("statements", keys, list({*columns, "study_id"}))
+        return (table if of is None else table.filter(pc.field("study_id").isin(of))).select(
+            columns
+        )
 
     def studies(self, shard: str) -> list[Study]:
         tables = (self.read("ingest", name, shard).to_pylist() for name in ("studies", "facts"))

@@ -1,10 +1,8 @@
-"""Ask one model whatever it has not been asked before, and join the items to its answers."""
+"""Do one job: ask a model whatever it has not been asked, and join the items to its answers."""
 
-import json
 from collections import Counter
 
-from overread.errors import OverreadError
-from overread.progress import Bar, notice
+from overread.progress import Bar
 from overread.stages.asking import DECODING, Asking
 from overread.stages.run import Run
 from overread.store import Shards
@@ -13,39 +11,23 @@ from overread.tables import make_table
 
 
 def score(run: Run, name: str) -> Shards:
-    run.output("validate")  # exists only if the gate passed
-    backend, shards = run.config.models[name], run.parts("render")
+    job = run.jobs[name]
     counts: Counter[str] = Counter()
     keys = []
-    total = sum(run.statements(shard, "is_true").num_rows for shard in shards)
-    bar = Bar(run.run_id, f"score {name}", total)
-    with AnswerCache(run.store, run.plan.models[name]) as cache:
-        asking = Asking(run, name, cache)
-        for shard in shards:
+    total = sum(
+        run.statements(each, "is_true", of=ids).num_rows for each, ids in job.studies.items()
+    )
+    bar = Bar(run.run_id, f"score {job.model}", total)
+    identity, save_seconds = run.plan.models[job.model], run.config.settings.save_seconds
+    with AnswerCache(run.store, identity, save_seconds) as cache:
+        asking = Asking(run, job.model, cache)
+        for shard, studies in sorted(job.studies.items()):
             responses = []
-            for origin, response in asking.responses(shard):
-                responses.append({**response, "model": name, "decoding": DECODING})
+            for origin, response in asking.responses(shard, studies):
+                responses.append({**response, "model": job.model, "decoding": DECODING})
                 counts[origin] += 1
-                counts[response["status"]] += 1
                 bar.advance()
             responses.sort(key=lambda response: response["item_id"])
             keys.append(run.store.write("tables/responses", make_table("responses", responses)))
-    allowed = run.config.settings.max_unanswered_share
-    if counts["error"] > allowed * (counts["error"] + counts["ok"]):
-        raise OverreadError(
-            f"model '{name}' failed on {counts['error']} of {total} items, and max_unanswered_share"
-            f" is {allowed:g}; the last error: {asking.last_error}"
-        )
-    if backend.trained_on and not counts["excluded"]:
-        notice(run.run_id, f"{name}: trained_on matches none of this run's patients")
-    if counts["unsupported"]:
-        notice(run.run_id, f"{name}: cannot be shown the views of {counts['unsupported']:,} items")
-    summary = {
-        "model": name,
-        "kind": backend.kind,
-        "is_control": backend.is_control,
-        "identity": json.dumps(run.plan.models[name], sort_keys=True),
-        "items_scored": counts["scored"],
-        "items_reused": counts["reused"],
-    }
-    return {"responses": keys, **run.store.write_tables(models=make_table("models", [summary]))}
+    tally = {"items_scored": counts["scored"], "items_reused": counts["reused"]}
+    return {"responses": keys, **run.store.write_tables(tallies=make_table("tallies", [tally]))}

@@ -13,6 +13,7 @@ from overread.expectations.gate import run_gate
 from overread.progress import Bar
 from overread.stages.run import DATA_DOCS, Run
 from overread.store import Shards
+from overread.store.pictures import picture_index
 
 
 def validate(run: Run) -> Shards:
@@ -32,10 +33,9 @@ def _validate(run: Run) -> Shards:
         raise OverreadError(
             "no statement could be made; add studies that differ from these, or choose other views"
         )
-    stored = filter(
-        run.store.is_whole, set(tables["views"]["pictures_key"].drop_null().to_pylist())
-    )
-    tables["pictures"] = run.store.read("pictures", stored, ["view_id", "pixel_hash"])
+    keys = tables["views"]["pictures_key"].drop_null().unique().to_pylist()
+    drawn = [view_id for key in keys for view_id in picture_index(run.store, key)]
+    tables["pictures"] = pa.table({"view_id": pa.array(drawn, pa.string())})
 
     with tempfile.TemporaryDirectory() as folder:
         results = run_gate(tables, load_wording(run.plan.wording), run.run_id, Path(folder))

@@ -1,51 +1,53 @@
 """One model's answers, kept by request across runs."""
 
 import time
+from collections.abc import Iterable
 from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from overread.hashing import digest
 from overread.store.store import Store
 from overread.tables import Row, make_table
 
-# The most work that a killed run can lose.
-SAVE_EVERY_S = 20.0
+
+def answers_prefix(identity: dict[str, Any]) -> str:
+    return f"answers/{digest(identity)}"
 
 
 class AnswerCache:
-    def __init__(self, store: Store, identity: dict[str, Any]) -> None:
+    """`save_seconds` is the most work that a killed process can lose."""
+
+    def __init__(self, store: Store, identity: dict[str, Any], save_seconds: float = 0) -> None:
         self._store = store
-        self._prefix = f"answers/{digest(identity)}"
-        stored = store.read("answers", store.cached(self._prefix)).to_pydict()
-        self._columns = list(stored)
-        # Tuples, since a million dicts would take a gigabyte.
-        self._known = dict(
-            zip(stored["request_id"], zip(*stored.values(), strict=True), strict=True)
-        )
+        self._prefix = answers_prefix(identity)
+        self._stored = store.read("answers", store.cached(self._prefix))
+        self._save_seconds = save_seconds
         self._unsaved: list[Row] = []
         self._saved_at = time.monotonic()
 
-    def get(self, request_id: str) -> Row | None:
-        values = self._known.get(request_id)
-        return None if values is None else dict(zip(self._columns, values, strict=True))
+    def find(self, request_ids: Iterable[str]) -> dict[str, Row]:
+        self.save()  # so that what was just answered is found too
+        wanted = pc.field("request_id").isin(pa.array(request_ids, pa.string()))
+        # Two pods can answer one request, to the last bits apart. Every reader takes the same.
+        rows = self._stored.filter(wanted).sort_by("p_true").to_pylist()
+        return {row["request_id"]: row for row in rows}
 
-    def add(self, answer: Row) -> Row:
-        """Keep an answer, unless it failed or the request has one. Returns the one that stands."""
-        if earlier := self.get(answer["request_id"]):
-            return earlier
-        if answer["status"] == "ok":
-            self._known[answer["request_id"]] = tuple(answer[name] for name in self._columns)
-            self._unsaved.append(answer)
-            if time.monotonic() - self._saved_at >= SAVE_EVERY_S:
-                self._save()
-        return answer
+    def add(self, answers: Iterable[Row]) -> None:
+        """Keep those that did not fail."""
+        self._unsaved += (answer for answer in answers if answer["status"] == "ok")
+        if time.monotonic() - self._saved_at >= self._save_seconds:
+            self.save()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._save()
+        self.save()
 
-    def _save(self) -> None:
+    def save(self) -> None:
         if self._unsaved:
-            self._store.write(self._prefix, make_table("answers", self._unsaved))
+            self._store.write(self._prefix, table := make_table("answers", self._unsaved))
+            self._stored = pa.concat_tables([self._stored, table], promote_options="default")
         self._unsaved, self._saved_at = [], time.monotonic()

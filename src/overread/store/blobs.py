@@ -1,11 +1,24 @@
 """Bytes by key: the few operations that a folder and an S3 bucket can both offer."""
 
+import errno
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Protocol
+from typing import BinaryIO, NamedTuple, Protocol
 
 from filelock import FileLock
+
+from overread.errors import PassingError
+
+
+class Stored(NamedTuple):
+    key: str
+    size: int
+    # Seconds since the epoch.
+    modified_at: float
+    etag: str = ""
 
 
 class Blobs(Protocol):
@@ -18,14 +31,45 @@ class Blobs(Protocol):
     def put(self, key: str, data: bytes) -> None:
         """Write an object whole or not at all."""
 
-    def keys(self, prefix: str) -> list[str]:
-        """Every key under a prefix that ends in a slash, sorted."""
+    def objects(self, prefix: str) -> list[Stored]:
+        """Every object under a prefix that ends in a slash, sorted."""
+
+    def stamp(self, key: str) -> str | None:
+        """Changes when the object is written; None if there is none."""
+
+    def delete(self, key: str) -> None:
+        """Remove an object, if it is there."""
 
     def swap(self, key: str, expected: bytes | None, data: bytes) -> bool:
         """Write only if the object is still `expected` (None: absent); say whether it was."""
 
-    def local_path(self, key: str) -> Path:
-        """A file with an immutable object's bytes, for readers that need one."""
+    def local_path(self, key: str, *, afresh: bool = False) -> Path | None:
+        """A file with an immutable object's bytes. `afresh` distrusts an earlier copy."""
+
+    def check_writes(self) -> None:
+        """Raise UsageError unless `swap` can be relied on."""
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """A file that appears under its name only once it is complete."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise PassingError(
+                f"{path.parent}: the disk is full; free some space, or do 'overread gc'"
+            ) from None
+        raise
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 class FolderBlobs:
@@ -42,21 +86,31 @@ class FolderBlobs:
             return None
 
     def put(self, key: str, data: bytes) -> None:
-        path = self._root / key
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-        try:
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with whole_file(self._root / key) as file:
+            file.write(data)
 
-    def keys(self, prefix: str) -> list[str]:
-        found = (self._root / prefix).rglob("[!.]*")
-        return sorted(path.relative_to(self._root).as_posix() for path in found if path.is_file())
+    def objects(self, prefix: str) -> list[Stored]:
+        found = []
+        for folder, _, names in os.walk(self._root / prefix):
+            for path in (Path(folder, name) for name in names if not name.startswith(".")):
+                with suppress(FileNotFoundError):
+                    status, key = path.stat(), path.relative_to(self._root).as_posix()
+                    found.append(Stored(key, status.st_size, status.st_mtime))
+        return sorted(found)
+
+    def stamp(self, key: str) -> str | None:
+        try:
+            status = (self._root / key).stat()
+        except FileNotFoundError:
+            return None
+        return f"{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}"
+
+    def delete(self, key: str) -> None:
+        (self._root / key).unlink(missing_ok=True)
+        # Only a run's own folders: another process may be about to write in any other.
+        for folder in Path(key).parents[:-2] if key.startswith("runs/") else ():
+            with suppress(OSError):
+                (self._root / folder).rmdir()
 
     def swap(self, key: str, expected: bytes | None, data: bytes) -> bool:
         self._root.mkdir(parents=True, exist_ok=True)
@@ -66,5 +120,8 @@ class FolderBlobs:
             self.put(key, data)
             return True
 
-    def local_path(self, key: str) -> Path:
-        return self._root / key
+    def local_path(self, key: str, *, afresh: bool = False) -> Path | None:
+        return path if (path := self._root / key).is_file() else None
+
+    def check_writes(self) -> None:
+        """A file lock makes `swap` safe."""

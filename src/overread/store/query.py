@@ -1,13 +1,16 @@
 """DuckDB over a run's shards."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import duckdb
 
 from overread.errors import UsageError
-from overread.store.store import Shards, Store
+from overread.store.store import Manifest, Shards, Store
 from overread.tables import Row
+
+_CATALOGUE = re.compile(r"\bshow\b|information_schema|duckdb_|sqlite_|pg_|pragma|query", re.I)
 
 
 def literal(text: str) -> str:
@@ -22,7 +25,7 @@ def create_views(
     connection.execute(f"create schema if not exists {schema}")
     files = []
     for name, keys in tables.items():
-        paths = [str(store.path(key)) for key in dict.fromkeys(keys)]
+        paths = list(map(str, store.paths(dict.fromkeys(keys))))
         # DuckDB reads a path as a glob, and a folder named like `a=b` as a column.
         patterns = ["".join(f"[{c}]" if c in "*?[" else c for c in path) for path in paths]
         literals = ", ".join(map(literal, patterns))
@@ -37,11 +40,11 @@ def create_views(
 
 @contextmanager
 def connect(store: Store, **schemas: Shards) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Views of the published run, or of the tables of each schema. It can touch no other file."""
+    """Views of the tables of each schema. It can touch no other file."""
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
         files = [
             file
-            for schema, tables in (schemas or {"main": store.published().tables}).items()
+            for schema, tables in schemas.items()
             for file in create_views(connection, store, tables, schema)
         ]
         connection.execute("set allowed_paths = ?", [files])
@@ -50,9 +53,16 @@ def connect(store: Store, **schemas: Shards) -> Iterator[duckdb.DuckDBPyConnecti
 
 
 @contextmanager
-def query(store: Store, sql: str, **parameters: object) -> Iterator[duckdb.DuckDBPyConnection]:
-    """The open result of one SELECT over the published run."""
-    with connect(store) as connection:
+def query(
+    store: Store, sql: str, run: Manifest | None = None, **parameters: object
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The open result of one SELECT over a run, by default the published one."""
+    tables = (run or store.published()).tables
+    # A table's shards may have to be fetched, so a query gets those that it can be naming.
+    named = {name: keys for name, keys in tables.items() if name in sql.lower()}
+    with connect(
+        store, main=tables if _CATALOGUE.search(sql) or not named else named
+    ) as connection:
         try:
             statements = connection.extract_statements(sql)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
@@ -66,6 +76,6 @@ def query(store: Store, sql: str, **parameters: object) -> Iterator[duckdb.DuckD
 
 
 def rows(store: Store, sql: str, **parameters: object) -> list[Row]:
-    with query(store, sql, **parameters) as result:
+    with query(store, sql, None, **parameters) as result:
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

@@ -11,7 +11,7 @@ def add_verdicts(store: Store, verdicts: list[Row]) -> None:
 
 def standing_verdicts(store: Store) -> list[Row]:
     """Each reviewer's last word on each pair."""
-    keys = store.blobs.keys("reviews/")
+    keys = store.keys("reviews/")
     for key in (key for key in keys if not store.is_whole(key)):
         raise OverreadError(
             f"{store.blobs.url(key)}: these verdicts are damaged; restore the file, or delete it"

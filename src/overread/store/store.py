@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,6 +20,8 @@ from overread.tables import SCHEMAS
 FORMAT_VERSION = 1
 _FORMAT_KEY = "format.json"
 _POINTER_KEY = "latest"
+DOOMED_KEY = "gc/doomed.json"
+_THREADS = 8
 
 # The keys of each table's shards.
 Shards = dict[str, list[str]]
@@ -34,26 +38,41 @@ class Manifest:
 class Store:
     def __init__(self, blobs: Blobs) -> None:
         self.blobs = blobs
-        self._verified: set[str] = set()
+        self._verified: dict[str, Path] = {}
 
     def check_format(self, *, create: bool = False) -> None:
+        if self.blobs.get(_FORMAT_KEY) is not None:
+            version = self.get_json(_FORMAT_KEY).get("format_version")
+            if version != FORMAT_VERSION:
+                raise OverreadError(
+                    f"{self.blobs.url()}: the store has format version {version}, and this Overread"
+                    f" reads version {FORMAT_VERSION}; upgrade Overread"
+                )
         if create:
+            self.blobs.check_writes()
             self.blobs.swap(_FORMAT_KEY, None, _encode({"format_version": FORMAT_VERSION}))
-        if self.blobs.get(_FORMAT_KEY) is None:
-            return
-        version = self.get_json(_FORMAT_KEY).get("format_version")
-        if version != FORMAT_VERSION:
-            raise OverreadError(
-                f"{self.blobs.url()}: the store has format version {version}, and this Overread"
-                f" reads version {FORMAT_VERSION}; upgrade Overread"
-            )
+
+    def keys(self, prefix: str) -> list[str]:
+        return [each.key for each in self.blobs.objects(prefix)]
+
+    def find_json(self, key: str) -> dict[str, Any] | None:
+        data = self.blobs.get(key)
+        return None if data is None else self._decode(key, data)
+
+    @cached_property
+    def _doomed(self) -> frozenset[str]:
+        """What `gc` is about to delete, which no run may start to rely on."""
+        return frozenset((self.find_json(DOOMED_KEY) or {}).get("keys", ()))
 
     def put_json(self, key: str, value: dict[str, Any]) -> None:
         self.blobs.put(key, _encode(value))
 
     def get_json(self, key: str) -> dict[str, Any]:
+        return self._decode(key, self.blobs.get(key) or b"")
+
+    def _decode(self, key: str, data: bytes) -> dict[str, Any]:
         try:
-            return dict(json.loads(self.blobs.get(key) or b""))
+            return dict(json.loads(data))
         except (ValueError, TypeError):
             raise OverreadError(
                 f"{self.blobs.url(key)}: missing or damaged; restore it from a backup"
@@ -68,6 +87,8 @@ class Store:
         pq.write_table(table.cast(bare).combine_chunks(), sink, compression="zstd")
         data = sink.getvalue().to_pybytes()
         key = f"{prefix}/{bytes_digest(data)}.parquet"
+        while key in self._doomed:
+            key = f"{PurePosixPath(key).parent}/again/{PurePosixPath(key).name}"
         if not self.is_whole(key):
             self.blobs.put(key, data)
         return key
@@ -77,31 +98,50 @@ class Store:
 
     def is_whole(self, key: str) -> bool:
         """Whether a shard exists and still has the bytes that its name promises."""
-        if key not in self._verified:
-            path = self.blobs.local_path(key)
-            if not path.is_file() or file_digest(path) != PurePosixPath(key).stem:
-                return False
-            self._verified.add(key)
-        return True
+        for afresh in () if key in self._verified else (False, True):
+            if (path := self.blobs.local_path(key, afresh=afresh)) is None:
+                break
+            with suppress(FileNotFoundError):
+                if file_digest(path) == PurePosixPath(key).stem:
+                    self._verified[key] = path
+                    break
+        return key in self._verified
 
-    def path(self, key: str) -> Path:
-        if not self.is_whole(key):
+    def whole(self, keys: Iterable[str]) -> list[str]:
+        """Those that are whole, fetched side by side."""
+        keys = list(keys)
+        if len(unknown := set(keys) - self._verified.keys()) < 2:
+            return list(filter(self.is_whole, keys))
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(self.is_whole, unknown))
+        return [key for key in keys if key in self._verified]
+
+    def paths(self, keys: Iterable[str]) -> list[Path]:
+        keys = list(keys)
+        for key in set(keys).difference(self.whole(keys)):
             raise OverreadError(
                 f"{self.blobs.url(key)}: the shard is missing or damaged; 'overread run' remakes it"
             )
-        return self.blobs.local_path(key)
+        return [self._verified[key] for key in keys]
 
     def read(
         self, name: str, keys: Iterable[str], columns: Sequence[str] | None = None
     ) -> pa.Table:
-        parts = [pq.ParquetFile(self.path(key)).read(columns) for key in keys]
+        parts = [pq.ParquetFile(path).read(columns) for path in self.paths(keys)]
         if parts:
             return pa.concat_tables(parts)
         return SCHEMAS[name].empty_table().select(columns or SCHEMAS[name].names)
 
+    def reusable(self, prefix: str) -> list[str]:
+        return [key for key in self.keys(f"{prefix}/") if key not in self._doomed]
+
     def cached(self, prefix: str) -> list[str]:
         """The shards of a cache. A damaged one is passed over, so that its work is done again."""
-        return [key for key in self.blobs.keys(f"{prefix}/") if self.is_whole(key)]
+        keys = self.reusable(prefix)
+        # One that went missing may have been merged into a newer one.
+        while len(whole := self.whole(keys)) < len(keys) and (now := self.reusable(prefix)) != keys:
+            keys = now
+        return whole
 
     def remember(self, name: str, shards: Shards) -> None:
         """Leave a note of shards that a later run may reuse."""
@@ -111,13 +151,17 @@ class Store:
     def recall(self, prefix: str) -> list[Shards]:
         """The notes at or under a name whose shards are all whole."""
         notes = []
-        for key in self.blobs.keys(f"notes/{prefix}/"):
+        for key in self.keys(f"notes/{prefix}/"):
             with suppress(OverreadError):
                 notes.append(self.get_json(key))
         return [
             note
             for note in notes
-            if all(self.is_whole(key) for keys in note.values() for key in keys)
+            if all(
+                key not in self._doomed and self.is_whole(key)
+                for keys in note.values()
+                for key in keys
+            )
         ]
 
     def latest_run_id(self) -> str | None:
@@ -126,6 +170,9 @@ class Store:
 
     def manifest(self, run_id: str) -> Manifest:
         return Manifest(**self.get_json(f"runs/{run_id}/manifest.json"))
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        self.put_json(f"runs/{manifest.run_id}/manifest.json", asdict(manifest))
 
     def published(self) -> Manifest:
         run_id = self.latest_run_id()
@@ -137,7 +184,7 @@ class Store:
         """Make a run the one that readers see, unless another was published since it began."""
         if self.latest_run_id() == manifest.run_id:
             return
-        self.put_json(f"runs/{manifest.run_id}/manifest.json", asdict(manifest))
+        self.save_manifest(manifest)
         expected = None if manifest.parent is None else f"{manifest.parent}\n".encode()
         if not self.blobs.swap(_POINTER_KEY, expected, f"{manifest.run_id}\n".encode()):
             raise OverreadError(
@@ -147,7 +194,12 @@ class Store:
 
 
 def open_store(location: str, *, create: bool = False) -> Store:
-    store = Store(FolderBlobs(Path(location)))
+    if location.startswith("s3://"):
+        from overread.store.s3_blobs import S3Blobs
+
+        store = Store(S3Blobs(location))
+    else:
+        store = Store(FolderBlobs(Path(location)))
     try:
         store.check_format(create=create)
     except OSError as error:

@@ -23,7 +23,7 @@ class Frozen:
 
 
 def frozen_versions(store: Store) -> dict[str, Frozen]:
-    keys = store.blobs.keys("versions/")
+    keys = store.keys("versions/")
     return {PurePosixPath(key).stem: Frozen(**store.get_json(key)) for key in keys}
 
 
@@ -56,15 +56,32 @@ def freeze(store: Store, version: Frozen) -> None:
 
 
 def manifest_of(store: Store, name: str) -> Manifest:
-    """Of the published run, the one before it, or the run that a frozen version came from."""
-    if name not in (LATEST, PREVIOUS):
-        return store.manifest(frozen_version(store, name).run_id)
-    published = store.published()
-    if name == LATEST:
-        return published
-    if published.parent is None:
-        raise UsageError("only one run has been published, so there is no previous one")
-    return store.manifest(published.parent)
+    """By `latest`, `previous`, or the name of a frozen version, an evaluation or a kept run."""
+    run_id: str | None = name
+    if name in (LATEST, PREVIOUS):
+        published = store.published()
+        run_id = published.run_id if name == LATEST else published.parent
+    elif "/" in name:
+        run_id = evaluations(store).get(name)
+    elif name in frozen_versions(store):
+        run_id = frozen_version(store, name).run_id
+    if not run_id or store.blobs.stamp(f"runs/{run_id}/manifest.json") is None:
+        raise UsageError(f"no kept run is named '{name}'; 'overread versions' lists the names")
+    return store.manifest(run_id)
+
+
+def keep_evaluation(store: Store, name: str, manifest: Manifest) -> None:
+    """`name` is `VERSION/MODEL`. A later evaluation of the same takes its place."""
+    store.save_manifest(manifest)
+    store.put_json(f"evaluations/{name}.json", {"run_id": manifest.run_id})
+
+
+def evaluations(store: Store) -> dict[str, str]:
+    """The run of each, by name."""
+    return {
+        key.removeprefix("evaluations/").removesuffix(".json"): store.get_json(key)["run_id"]
+        for key in store.keys("evaluations/")
+    }
 
 
 def version_of(store: Store, manifest: Manifest) -> str:

@@ -53,7 +53,7 @@ def test_priors_are_true_earlier_and_about_the_same_lesion_and_never_say_there_i
 
 def test_prior_own_is_sent_with_the_models_own_answers(varied, items):
     sent = {
-        row["item_id"]: row for row in varied.read("score", "responses", "recorder").to_pylist()
+        row["item_id"]: row for row in varied.read("grade", "responses", "recorder").to_pylist()
     }
     told, truths = Counter(), Counter()
     for row in under(items, "prior_own"):
@@ -96,7 +96,7 @@ def test_each_context_has_a_neutral_one_with_as_many_words(items):
 
 
 def test_neighbours_are_the_nearest_by_the_librarys_own_embedding(varied, items):
-    from transformers import AutoModel, AutoImageProcessor
+    from transformers import AutoImageProcessor, AutoModel
 
     name = "google/siglip-base-patch16-224"
     model, processor = AutoModel.from_pretrained(name), AutoImageProcessor.from_pretrained(name)

@@ -219,7 +219,7 @@ def test_the_counts_of_claims_add_up_to_what_is_asked_and_say_why_not(run, state
     )
     assert asked == {key[:2]: n for key, n in counts.items() if key[2] == "asked"}
     assert counts["many", "stage", "no_words"] == len(cohort) // 6
-    assert counts["many", "suv_max", "max_lesions"] == sum(len(x[2:]) for x in cohort.values())
+    assert counts["many", "suv_max", "max_lesions"] == sum(len(x[3:]) for x in cohort.values())
     assert counts["ward", "finding_size", "no_fact"] == 2
 
 

@@ -20,7 +20,7 @@ class StepSettings(Section):
     views: Annotated[tuple[str, ...], Field(min_length=1)] = ("default",)
     conditions: tuple[str, ...] = ("plain",)
     condition_patients: Count = 200
-    max_lesions: Annotated[Count, Field(le=DESCRIBED_LESIONS)] = 2
+    max_lesions: Annotated[Count, Field(le=DESCRIBED_LESIONS)] = 3
     wording: tuple[ConfigPath, ...] = ()
     rationales: ConfigPath | None = None
     embedder: str = "google/siglip-base-patch16-224"

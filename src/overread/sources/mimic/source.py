@@ -11,7 +11,7 @@ from overread.errors import BadInputError
 from overread.facts import Fact
 from overread.imaging.dicom.files import read_dicom, reading
 from overread.language.sections import sections
-from overread.section import ConfigPath
+from overread.section import SourcePath
 from overread.sources import Entry, Listing, Reject, films
 from overread.sources.extras import extra_facts
 from overread.sources.films import PROJECTIONS, FilmSource
@@ -41,10 +41,10 @@ class MimicCxr(FilmSource, LabelPolicy):
     )
 
     labels: Literal["chexpert", "negbio"] | None = None
-    tables: ConfigPath | None = None
-    reports: ConfigPath | None = None
-    mimic_iv: ConfigPath | None = None
-    ms_cxr: ConfigPath | None = None
+    tables: SourcePath | None = None
+    reports: SourcePath | None = None
+    mimic_iv: SourcePath | None = None
+    ms_cxr: SourcePath | None = None
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:

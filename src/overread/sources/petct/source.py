@@ -16,7 +16,7 @@ from overread.imaging.petct import PetCt, checked_lesions, checked_voxels
 from overread.imaging.segment import Wanted
 from overread.imaging.volume import Volume
 from overread.language.sections import sections
-from overread.section import ConfigPath
+from overread.section import SourcePath
 from overread.sources import Entry, Listing, Reject, Source
 from overread.sources.extras import OwnNames, extra_facts, own_values
 from overread.sources.petct.facts import organ_facts, petct_facts
@@ -47,7 +47,7 @@ class PetCtSource(Source):
     tracer: Annotated[str, AfterValidator(_tracer)] | None = None
     exhaustive_masks: StrictBool | None = None
     lesion_rois: tuple[str, ...] | None = None
-    table: ConfigPath | None = None
+    table: SourcePath | None = None
     own_facts: OwnNames = ()
 
     def read_facts(self, entry: Entry, scan: PetCt) -> list[Fact]:

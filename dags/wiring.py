@@ -1,0 +1,161 @@
+"""The DAGs of one deployment."""
+
+import os
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from importlib.resources import files
+from typing import Any
+
+import yaml
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk import DAG, Asset, Param, chain
+
+from overread.operators.deployment import ATTENDED_VARIABLE, Deployment
+from overread.operators.finish import FinishOperator, alert
+from overread.operators.garbage import GarbageOperator
+from overread.operators.stage import StageOperator
+from overread.operators.start import PartsOperator, StartOperator
+
+_DOCS = yaml.safe_load(files("overread.dags").joinpath("task_docs.yaml").read_text("utf-8"))
+
+
+def nightly(deployment: Deployment) -> DAG:
+    """Scans in, hallucination-rate and severity tables out."""
+    with _dag(deployment, nightly, deployment.config.settings.schedule) as dag:
+        tasks = _Tasks(deployment)
+        plan = tasks.stage("plan")
+        shards, sources = (tasks.parts(stage, plan) for stage in ("ingest", "build"))
+        dispatch = tasks.stage("dispatch")
+        chain(
+            tasks.stage("ingest", shards),
+            tasks.stage("build", sources),
+            tasks.stage("render", shards),
+            tasks.stage("condition", sources),
+            tasks.stage("validate"),
+            dispatch,
+        )
+        tasks.score_and_publish(dispatch, Asset(f"{deployment.dag_prefix}_marts"))
+    return dag
+
+
+def evaluate(deployment: Deployment) -> DAG:
+    """One model on one frozen version. The published run stays as it is."""
+    models = list(deployment.config.models) or [""]
+    form = {
+        "model": Param(models[0], enum=models, description="A model of the config."),
+        "version": Param(type="string", minLength=1, description="A name from `overread freeze`."),
+    }
+    with _dag(deployment, evaluate, None, params=form) as dag:
+        tasks = _Tasks(deployment)
+        dispatch = tasks.stage("plan") >> tasks.stage("dispatch")
+        tasks.score_and_publish(dispatch, Asset(f"{deployment.dag_prefix}_evaluations"))
+    return dag
+
+
+def maintenance(deployment: Deployment) -> DAG:
+    """Drops from the store what no kept run needs."""
+    form = {"dry_run": Param(False, type="boolean", description="Only say what would go.")}
+    schedule = deployment.config.settings.maintenance_schedule
+    with _dag(deployment, maintenance, schedule, params=form) as dag:
+        GarbageOperator(
+            task_id="gc",
+            deployment=deployment,
+            doc_md=_DOCS["gc"],
+            on_failure_callback=partial(alert, deployment),
+        )
+    return dag
+
+
+def _dag(deployment: Deployment, maker: Any, schedule: str | None, **options: Any) -> DAG:
+    settings = deployment.config.settings
+    is_attended = ATTENDED_VARIABLE in os.environ
+    return DAG(
+        f"{deployment.dag_prefix}_{maker.__name__}",
+        schedule=schedule,
+        start_date=datetime(2025, 1, 1, tzinfo=UTC),
+        catchup=False,
+        max_active_runs=1,
+        doc_md=maker.__doc__,
+        tags=["overread"],
+        default_args={
+            "retries": settings.retries,
+            "retry_delay": timedelta(seconds=settings.retry_seconds),
+            "retry_exponential_backoff": True,
+            "execution_timeout": None
+            if is_attended
+            else timedelta(hours=settings.task_timeout_hours),
+        },
+        **options,
+    )
+
+
+class _Tasks:
+    """Makes the tasks of one run, each where the config says that it runs."""
+
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment, self._cluster = deployment, deployment.config.settings.kubernetes
+        start = StartOperator(task_id="start", deployment=deployment, doc_md=_DOCS["start"])
+        self._shared: dict[str, Any] = {"deployment": deployment, "run_reference": start.output}
+
+    def stage(self, stage: str, parts: Any = None, **options: Any) -> Any:
+        operator: Any = StageOperator
+        if self._cluster and self._cluster.stages in (stage, "all"):
+            from overread.operators.pod import StagePodOperator
+
+            operator, options = (
+                StagePodOperator,
+                StagePodOperator.options(self._deployment) | options,
+            )
+        options = {
+            "task_id": stage,
+            "stage": stage,
+            "doc_md": _DOCS[stage],
+            **self._shared,
+        } | options
+        if parts is None:
+            return operator(**options)
+        return operator.partial(**options, map_index_template="{{ task.part }}").expand(part=parts)
+
+    def parts(self, stage: str, after: Any, gpus: int | None = None) -> Any:
+        task_id = f"list_{stage}{_suffix(gpus)}"
+        lister = PartsOperator(
+            task_id=task_id, stage=stage, gpus=gpus, doc_md=_DOCS["parts"], **self._shared
+        )
+        return (after >> lister).output
+
+    def score_and_publish(self, dispatch: Any, asset: Asset) -> None:
+        scored = EmptyOperator(task_id="scored", trigger_rule="all_done", doc_md=_DOCS["scored"])
+        for gpus, options in self._scoring_options().items():
+            jobs = self.parts("score", dispatch, gpus)
+            self.stage("score", jobs, task_id=f"score{_suffix(gpus)}", **options) >> scored
+        finish = FinishOperator(
+            task_id="finish",
+            trigger_rule="all_done",
+            doc_md=_DOCS["finish"],
+            on_failure_callback=partial(alert, self._deployment),
+            **self._shared,
+        )
+        chain(
+            scored,
+            self.stage("grade", self.parts("grade", dispatch)),
+            self.stage("dbt"),
+            self.stage("publish", outlets=[asset]),
+            finish,
+        )
+
+    def _scoring_options(self) -> dict[int | None, dict[str, Any]]:
+        """A mapped task has one number of pool slots, so there is one for each number of GPUs."""
+        if not self._cluster:
+            return {None: {}}
+        config, pool = self._deployment.config, self._deployment.pool or self._cluster.gpu_pool
+        hours = config.settings.task_timeout_hours + self._cluster.gpu_wait_hours
+        return {
+            gpus: {"pool": pool, "pool_slots": gpus, "execution_timeout": timedelta(hours=hours)}
+            if gpus
+            else {}
+            for gpus in sorted({0, *(model.gpus for model in config.models.values())})
+        }
+
+
+def _suffix(gpus: int | None) -> str:
+    return f"_{gpus}gpu" if gpus else ""

@@ -1,0 +1,89 @@
+"""The last task of a run, which gives the DAG run its colour."""
+
+import json
+import logging
+import urllib.request
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from airflow.sdk import BaseOperatorLink, Connection, Context
+from airflow.sdk.execution_time.xcom import XCom
+
+from overread.errors import OverreadError
+from overread.operators.base import RunOperator
+from overread.operators.deployment import Deployment
+from overread.operators.failures import AirflowFailException
+
+_LINK_KEY = "data_docs"
+
+log = logging.getLogger(__name__)
+
+
+class DataDocsLink(BaseOperatorLink):
+    name = "Data Docs"
+
+    def get_link(self, operator: Any, *, ti_key: Any) -> str:
+        return str(XCom.get_value(ti_key=ti_key, key=_LINK_KEY) or "")
+
+
+class FinishOperator(RunOperator):
+    """Fails unless the run was published with every model in it."""
+
+    operator_extra_links = (DataDocsLink(),)
+
+    def execute(self, context: Context) -> Any:
+        if not self.run_reference:
+            raise AirflowFailException("the run did not start; see the log of the task 'start'")
+        return super().execute(context)
+
+    def work(self, context: Context, store_location: str, run_id: str) -> None:
+        from overread.stages.outcome import check_outcome
+        from overread.stages.run import Run
+        from overread.store import open_store
+
+        store = open_store(store_location)
+        if store.blobs.stamp(f"runs/{run_id}/plan.json"):
+            key = Run.open(store_location, run_id).data_docs
+            if store.blobs.stamp(key):
+                context["ti"].xcom_push(_LINK_KEY, self._link(store.blobs.url(key), key))
+        check_outcome(store, run_id)
+        for row in store.read(
+            "pooled_rates", store.manifest(run_id).tables["pooled_rates"]
+        ).to_pylist():
+            figures = ("model", "condition", "hallucination_rate", "ci_low", "ci_high", "miss_rate")
+            log.info("%s", {name: row[name] for name in figures})
+        log.info("Its tables: overread sql --run %s QUERY", run_id)
+
+    def _link(self, address: str, key: str) -> str:
+        settings = self.deployment.config.settings
+        if settings.store_web_url:
+            return f"{settings.store_web_url.rstrip('/')}/{key}"
+        if not address.startswith("s3://"):
+            return Path(address).as_uri()
+        from overread.store.s3 import split_location
+
+        return f"{split_location(settings.store)[0].server}/{quote(address.removeprefix('s3://'))}"
+
+
+def alert(deployment: Deployment, context: Context) -> None:
+    """The failure callback. It is on a DAG's last task, so a failed run sends one message."""
+    dag_run, cause = context["dag_run"], context.get("exception")
+    is_ours = isinstance(cause, OverreadError | AirflowFailException)
+    text = f"{dag_run.dag_id} {dag_run.run_id} failed: {cause if is_ours else 'see its log'}"
+    log.error("%s", text)
+    if deployment.alert_conn_id:
+        found = Connection.get(deployment.alert_conn_id)
+        # Slack's, Mattermost's and Google Chat's webhooks all take this. A URL that is itself a
+        # secret goes in the password, which Airflow masks.
+        request = urllib.request.Request(
+            found.password or found.host or "",
+            json.dumps({"text": text}).encode(),
+            {"Content-Type": "application/json"},
+        )
+        try:
+            urllib.request.urlopen(request, timeout=30).close()
+        except OSError as error:
+            log.error("The alert was not delivered: %s", type(error).__name__)
+    if deployment.on_failure:
+        deployment.on_failure(context)

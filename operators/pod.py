@@ -1,0 +1,99 @@
+"""One part of one stage, in a pod that runs `overread stage`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
+from airflow.sdk import Context
+
+from overread.cluster import Spec, Volume
+from overread.errors import UsageError
+from overread.operators.deployment import Deployment
+from overread.operators.failures import give_up, reporting
+
+# Enough to pull an image with CUDA in it.
+_STARTUP_S = 1800
+
+
+class StagePodOperator(KubernetesPodOperator):
+    """Its pod is made from the run's own copy of the config, and outlives a scheduler's restart."""
+
+    template_fields: Sequence[str] = ("run_reference", "part")
+
+    def __init__(
+        self,
+        *,
+        deployment: Deployment,
+        run_reference: Any,
+        stage: str,
+        part: str = "all",
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.deployment = deployment
+        self.run_reference = run_reference
+        self.stage = stage
+        self.part = part
+
+    @staticmethod
+    def options(deployment: Deployment) -> dict[str, Any]:
+        cluster = deployment.config.settings.kubernetes
+        assert cluster, "only a config with [kubernetes] has pods"
+        return {
+            "kubernetes_conn_id": deployment.kubernetes_conn_id,
+            "deferrable": cluster.deferrable,
+            "schedule_timeout_seconds": round(cluster.gpu_wait_hours * 3600),
+            "startup_timeout_seconds": _STARTUP_S,
+            "startup_check_interval_seconds": 2,
+            "log_events_on_failure": True,
+            "log_pod_spec_on_failure": False,
+            "termination_message_policy": "FallbackToLogsOnError",
+        }
+
+    def execute(self, context: Context) -> None:
+        with reporting(self.run_reference["run_id"], self.task_id):
+            self.deployment.log_in()
+            # Set after the templates were rendered, so that no setting is taken for one.
+            self.pod_template_dict = self._spec(**self.run_reference)
+            self.name = f"overread-{self.stage}"
+        with self._final_failures():
+            super().execute(context)
+
+    def trigger_reentry(self, context: Context, event: dict[str, Any]) -> None:
+        self.deployment.log_in()
+        with self._final_failures():
+            super().trigger_reentry(context, event)
+
+    def _spec(self, store_location: str, run_id: str) -> Spec:
+        from overread.stages.request import Request
+        from overread.stages.run import Run
+        from overread.store import open_store
+
+        config = Request.load(open_store(store_location), run_id).config
+        if (cluster := config.settings.kubernetes) is None:
+            raise UsageError("[kubernetes] was added after this run began; trigger a new run")
+        added = (Volume(claim=claim, path=path) for claim, path in self.deployment.volumes.items())
+        cluster = cluster.model_copy(update={"volumes": (*cluster.volumes, *added)})
+        arguments = ["stage", self.stage, self.part, "--store", store_location, "--run", run_id]
+        if (
+            self.stage == "score"
+            and (job := Run.open(store_location, run_id).jobs[self.part]).is_new
+        ):
+            return cluster.pod(arguments, config.models[job.model].pod, job.gpus)
+        return cluster.pod(arguments)
+
+    @contextmanager
+    def _final_failures(self) -> Iterator[None]:
+        """An evicted pod is tried again. One that says that it would fail again is not."""
+        from overread.stages.attempt import failure
+        from overread.store import open_store
+
+        try:
+            yield
+        except Exception:  # Airflow's deferral and time-out are not among these
+            location, run_id = (self.run_reference[key] for key in ("store_location", "run_id"))
+            found = failure(open_store(location), run_id, self.stage, self.part)
+            if found and found["is_final"]:
+                give_up(run_id, found)
+            raise

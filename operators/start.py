@@ -1,0 +1,56 @@
+"""The tasks that start a run and say what its stages are mapped over."""
+
+from typing import Any
+
+from airflow.sdk import BaseOperator, Context
+
+from overread.hashing import digest
+from overread.operators.base import RunOperator
+from overread.operators.deployment import Deployment
+from overread.operators.failures import reporting
+
+
+class StartOperator(BaseOperator):
+    """Fixes the config for this run, and returns where later tasks find the run."""
+
+    def __init__(self, *, deployment: Deployment, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.deployment = deployment
+
+    def execute(self, context: Context) -> dict[str, str]:
+        from overread.stages.request import Request
+        from overread.stages.run import check_run_id
+        from overread.store import open_store
+
+        dag_run, form = context["dag_run"], context["params"]
+        conf, asked_by = dag_run.conf or {}, f"{dag_run.dag_id}/{dag_run.run_id}"
+        # `overread run` chooses the id, so that it can follow the run's progress. A DAG run that
+        # is cleared starts again at another time, and so is a new run.
+        started = f"{dag_run.start_date:%Y%m%dT%H%M%SZ}-{digest(asked_by)[:4]}"
+        run_id = check_run_id(str(conf.get("run_id") or started))
+        with reporting(run_id, self.task_id):
+            self.deployment.log_in()
+            config = self.deployment.config
+            frozen = form.get("version") or conf.get("frozen")
+            request = Request(str(config.path), config.text, frozen, form.get("model"), asked_by)
+            request.save(open_store(config.settings.store, create=True), run_id)
+        return {"store_location": config.settings.store, "run_id": run_id}
+
+
+class PartsOperator(RunOperator):
+    """Lists the parts of a stage; of `score`, those that need a given number of GPUs."""
+
+    def __init__(self, *, stage: str, gpus: int | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.stage = stage
+        self.gpus = gpus
+
+    def work(self, context: Context, store_location: str, run_id: str) -> list[str]:
+        from overread.stages import MAKING
+        from overread.stages.run import Run
+
+        run = Run.open(store_location, run_id)
+        parts = run.parts(self.stage)
+        if run.plan.origin and self.stage in MAKING:
+            return parts[:1]  # it has nothing to do, and an empty map would skip what follows
+        return [part for part in parts if self.gpus is None or run.jobs[part].gpus == self.gpus]

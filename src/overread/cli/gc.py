@@ -1,0 +1,23 @@
+"""overread gc"""
+
+from collections import defaultdict
+from pathlib import Path
+
+from overread.config import load_settings
+from overread.stages.garbage import amount, collect, find_garbage
+from overread.store import open_store
+
+
+def gc(config: Path, dry_run: bool, answers: bool) -> None:
+    settings = load_settings(config)
+    store = open_store(settings.store)
+    store.published()  # or this may be some other folder
+    if not dry_run:
+        print(collect(store, settings.keep_runs, answers=answers))
+        return
+    garbage, by_folder = find_garbage(store, settings.keep_runs, answers=answers), defaultdict(list)
+    for each in garbage:
+        by_folder["/".join(each.key.split("/")[:2])].append(each)
+    for folder, objects in by_folder.items():
+        print(f"{folder}: {amount(objects)}")
+    print(f"Would delete {amount(garbage)}.")

@@ -1,0 +1,190 @@
+"""Sources on S3. An adapter reads files, so it is given a folder that stands for the objects.
+
+To list, the folder has the tables, and an empty file for each scan. To read a study, it has that
+study's files. Neither outlives its use, so a worker needs no room for a whole collection.
+"""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from overread.errors import BadInputError, UsageError
+from overread.hashing import digest
+from overread.section import S3_ROOT, is_remote
+from overread.sources import Entry, Listing, Reject, Source
+from overread.sources.memo import Memo
+from overread.store.blobs import Stored
+from overread.store.cache import cache_folder
+from overread.store.s3 import Bucket, Endpoint
+
+_SCHEME = "s3://"
+_TABLES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json", ".zip")
+_THREADS = 8
+
+
+@dataclass
+class Remote:
+    endpoint: Endpoint
+    _buckets: dict[str, Bucket] = field(default_factory=dict)
+
+    def list_studies(self, source: Source, memo: Memo) -> Listing:
+        """With addresses for paths, and each study's ETags in its details."""
+        paths = {name: value for name, value in source if is_remote(value) and name != "patients"}
+        if not paths:
+            return source.list_studies(memo)
+        with tempfile.TemporaryDirectory(prefix="overread-") as folder:
+            listing = Listing()
+            objects = self._skeleton(Path(folder), list(paths.values()), listing.rejects)
+            local = {name: Path(folder, *path.parts[1:]) for name, path in paths.items()}
+            remote_memo = _RemoteMemo(
+                memo.earlier, memo.current, remote=self, folder=folder, objects=objects
+            )
+            with _addresses_in_errors(folder):
+                found = source.model_copy(update=local).list_studies(remote_memo)
+        for entry in found.entries:
+            used = (objects.get(path) for files in entry.files.values() for path in files)
+            etags = digest([(each.etag, each.size) for each in used if each])
+            values = _mapped([entry.files, entry.details], lambda text: _address(text, folder))
+            listing.entries.append(
+                replace(entry, files=values[0], details={**values[1], "etags": etags})
+            )
+        listing.rejects += [
+            Reject(_address(each.path, folder), _address(each.reason, folder), each.kind)
+            for each in found.rejects
+        ]
+        listing.notices = [_address(notice, folder) for notice in found.notices]
+        return listing
+
+    @contextmanager
+    def fetched(self, entry: Entry) -> Iterator[Entry]:
+        """The study with its files on this disk. An object that has gone is a BadInputError."""
+        if "etags" not in entry.details:
+            yield entry
+            return
+        with tempfile.TemporaryDirectory(prefix="overread-") as folder:
+
+            def fetch(path: str) -> str:
+                if not path.startswith(_SCHEME):
+                    return path
+                self.download(path, local := Path(folder, path.removeprefix(_SCHEME)))
+                return str(local)
+
+            with ThreadPoolExecutor(_THREADS) as pool:
+                files = {role: list(pool.map(fetch, paths)) for role, paths in entry.files.items()}
+            details = dict(entry.details)
+            if (zipped := details.get("zipped_report")) and zipped["zip"].startswith(_SCHEME):
+                details["zipped_report"] = {**zipped, "zip": str(self.cached(zipped["zip"]))}
+            with _addresses_in_errors(folder):
+                yield replace(entry, files=files, details=details)
+
+    def download(self, address: str, path: Path) -> None:
+        bucket, key = self._locate(address)
+        if not bucket.download(key, path):
+            raise BadInputError(address, "is not in its bucket; check the address, or upload it")
+
+    def cached(self, address: str) -> Path:
+        """A copy of an object that many studies share."""
+        bucket, key = self._locate(address)
+        name = digest(bucket.server, address, bucket.stamp(key)) + "-" + PurePosixPath(key).name
+        if not (path := cache_folder() / name).exists():
+            self.download(address, path)
+        return path
+
+    def local(self, path: Path) -> Path:
+        """A file that the config names, wherever it lies."""
+        return self.cached(address_of(path)) if is_remote(path) else path
+
+    def _locate(self, address: str) -> tuple[Bucket, str]:
+        name, _, key = address.removeprefix(_SCHEME).partition("/")
+        if name not in self._buckets:
+            self._buckets[name] = Bucket(name, self.endpoint)
+        return self._buckets[name], key
+
+    def objects_under(self, path: Path) -> list[Stored]:
+        """The object at a path, or those under it."""
+        bucket, key = self._locate(address_of(path))
+        found = [
+            each
+            for each in bucket.objects(key)
+            if not key or each.key == key or each.key.startswith(f"{key}/")
+        ]
+        if not found:
+            raise UsageError(f"{address_of(path)} holds no object; check the address")
+        return found
+
+    def _skeleton(self, root: Path, paths: list[Path], rejects: list[Reject]) -> dict[str, Stored]:
+        objects, tables = {}, []
+        for path in paths:
+            for each in self.objects_under(path):
+                address = f"{_SCHEME}{path.parts[1]}/{each.key}"
+                local = root / path.parts[1] / each.key
+                try:
+                    # A key is any text, and must not lead out of the folder.
+                    if not {"..", ".", ""}.isdisjoint(each.key.split("/")):
+                        raise OSError
+                    local.parent.mkdir(parents=True, exist_ok=True)
+                    local.open("a").close()
+                except OSError:
+                    rejects.append(Reject(address, "its key cannot be a file's path; rename it"))
+                    continue
+                objects[str(local)] = each
+                name = local.name.lower().removesuffix(".gz")
+                depth = each.key.count("/") - (len(path.parts) - 2)
+                # Text deeper down is reports, which are fetched with their studies.
+                if name.endswith(_TABLES) or depth < 0 or (name.endswith(".txt") and depth == 0):
+                    tables.append((address, local))
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(lambda each: self.download(*each), tables))
+        return objects
+
+
+@dataclass(kw_only=True)
+class _RemoteMemo(Memo):
+    """Knows a file by its ETag, and fetches it only for as long as its header is being read."""
+
+    remote: Remote
+    folder: str
+    objects: dict[str, Stored]
+
+    def key(self, path: Path) -> str:
+        if (found := self.objects.get(str(path))) is None:
+            return super().key(path)
+        return f"{_address(str(path), self.folder)!a}|{found.etag}|{found.size}"
+
+    def read(self, path: Path, read: Callable[[Path], Any]) -> str:
+        if str(path) not in self.objects or path.stat().st_size:
+            return json.dumps(read(path))
+        self.remote.download(_address(str(path), self.folder), path)
+        try:
+            return json.dumps(read(path))
+        finally:
+            path.write_bytes(b"")
+
+
+def address_of(path: Path) -> str:
+    return _SCHEME + path.relative_to(S3_ROOT).as_posix()
+
+
+def _address(text: str, folder: str) -> str:
+    return text.replace(f"{folder}/", _SCHEME)
+
+
+def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _mapped(each, change) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_mapped(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
+
+
+@contextmanager
+def _addresses_in_errors(folder: str) -> Iterator[None]:
+    try:
+        yield
+    except BadInputError as error:
+        raise BadInputError(_address(error.path, folder), _address(error.reason, folder)) from None

@@ -1,0 +1,38 @@
+"""What a run was asked to do: the first thing that it writes, and all that `plan` needs."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from overread.config import Config, parse_config
+from overread.errors import UsageError
+from overread.store import Store
+
+
+@dataclass(frozen=True)
+class Request:
+    config_path: str
+    config_text: str
+    frozen: str | None = None
+    # The one model of an evaluation, which is kept beside the published run and not in its place.
+    only_model: str | None = None
+    # Who asked, so that a task which is tried again can tell its own request from another's.
+    asked_by: str = ""
+
+    @property
+    def config(self) -> Config:
+        return parse_config(self.config_text, Path(self.config_path))
+
+    def save(self, store: Store, run_id: str) -> None:
+        earlier = store.find_json(request_key(run_id))
+        if earlier is None:
+            store.put_json(request_key(run_id), asdict(self))
+        elif not self.asked_by or earlier["asked_by"] != self.asked_by:
+            raise UsageError(f"the store already has a run '{run_id}'; trigger a new run")
+
+    @classmethod
+    def load(cls, store: Store, run_id: str) -> "Request":
+        return cls(**store.get_json(request_key(run_id)))
+
+
+def request_key(run_id: str) -> str:
+    return f"runs/{run_id}/request.json"

@@ -1,0 +1,215 @@
+"""Plain S3 calls through the `minio` client, with retries, and errors that name their cure."""
+
+import os
+import random
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+
+import certifi
+import urllib3
+from minio import Minio, credentials
+from minio.error import MinioException, S3Error
+
+from overread.errors import OverreadError, PassingError, UsageError, one_line
+from overread.store.blobs import Stored, whole_file
+
+# How long a call keeps trying. A server that has never answered is more likely mistyped than down.
+PATIENCE_S, FIRST_PATIENCE_S = 180.0, 8.0
+_AWS = "https://s3.amazonaws.com"
+_ABSENT = ("NoSuchKey", "NoSuchObject")
+_LOST_RACE = ("PreconditionFailed", *_ABSENT)
+_REFUSED = ("AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken")
+_FULL = ("XMinioStorageFull", "QuotaExceeded", "XMinioAdminBucketQuotaExceeded")
+_PASSING = ("SlowDown", "RequestTimeout", "ConditionalRequestConflict", "OperationAborted")
+_Out = TypeVar("_Out")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where a bucket is served. What is blank comes from the usual AWS variables."""
+
+    url: str = ""
+    region: str = ""
+    ca_bundle: str = ""
+
+    def locate(self, address: str) -> str:
+        """An `s3://bucket/prefix` with this endpoint in it, for tasks that have no config yet."""
+        query = urlencode({name: value for name, value in asdict(self).items() if value})
+        return f"s3://{quote(address.removeprefix('s3://').strip('/'))}?{query}".removesuffix("?")
+
+
+def split_location(location: str) -> tuple["Bucket", str]:
+    """The bucket, and the prefix in it."""
+    parts = urlsplit(location)
+    endpoint = Endpoint(**dict(parse_qsl(parts.query)))
+    return Bucket(parts.netloc, endpoint), unquote(parts.path).strip("/")
+
+
+class Bucket:
+    def __init__(self, name: str, endpoint: Endpoint) -> None:
+        self.name = name
+        variables = (os.environ.get(name) for name in ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"))
+        self.server = (endpoint.url or next(filter(None, variables), _AWS)).rstrip("/")
+        self._endpoint = endpoint
+        self._clients: dict[int, Minio] = {}
+        self._has_answered = False
+
+    def get(self, key: str) -> tuple[bytes, str] | None:
+        """The object and its ETag."""
+
+        def call(client: Minio) -> tuple[bytes, str]:
+            with client.get_object(self.name, key) as response:
+                return response.read(), response.headers["ETag"]
+
+        return self._call(key, call, _ABSENT)
+
+    def download(self, key: str, path: Path) -> bool:
+        """False if there is no such object."""
+
+        def call(client: Minio) -> bool:
+            with client.get_object(self.name, key) as response, whole_file(path) as file:
+                file.writelines(response.stream(2**20))
+            return True
+
+        return bool(self._call(key, call, _ABSENT))
+
+    def stamp(self, key: str) -> str | None:
+        def call(client: Minio) -> str:
+            found = client.stat_object(self.name, key)
+            return f"{found.etag}|{found.size}"
+
+        return self._call(key, call, _ABSENT)
+
+    def put(self, key: str, data: bytes, headers: dict[str, Any] | None = None) -> bool:
+        """False if a condition in the headers does not hold."""
+
+        def call(client: Minio) -> bool:
+            # The public `put_object` would turn a condition into user metadata.
+            return bool(client._put_object(self.name, key, data, dict(headers or {})))
+
+        return bool(self._call(key, call, _LOST_RACE))
+
+    def objects(self, prefix: str) -> list[Stored]:
+        def call(client: Minio) -> list[Stored]:
+            # The client asks for page after page.
+            pages: Any = client.list_objects(self.name, prefix, recursive=True)
+            return [
+                Stored(it.object_name, it.size, it.last_modified.timestamp(), it.etag)
+                for it in pages
+                if not it.is_dir
+            ]
+
+        return sorted(self._call(prefix, call) or [])
+
+    def delete(self, key: str) -> None:
+        self._call(key, lambda client: client.remove_object(self.name, key), _ABSENT)
+
+    def _call(
+        self, key: str, call: Callable[[Minio], _Out], expected: tuple[str, ...] = ()
+    ) -> _Out | None:
+        """None if the server gives one of the expected error codes."""
+        where, started, pause = f"s3://{self.name}/{key} at {self.server}", time.monotonic(), 0.2
+        while True:
+            try:
+                result = call(self._client())
+                self._has_answered = True
+                return result
+            except S3Error as error:
+                self._has_answered = True
+                if error.code in expected:
+                    return None
+                cause = str(error.code)
+                if cause in _FULL or (error.response.status < 500 and cause not in _PASSING):
+                    raise _refusal(where, cause, error.message or "") from None
+            except urllib3.exceptions.SSLError as error:
+                if "CERTIFICATE" in str(error) or "WRONG_VERSION" in str(error):
+                    raise UsageError(
+                        f"{where}: TLS failed ({one_line(error)[:90]}); check http or https in"
+                        " 'endpoint', and give a private CA in 'ca_bundle' or AWS_CA_BUNDLE"
+                    ) from None
+                cause = "the TLS connection broke"
+            except (urllib3.exceptions.HTTPError, MinioException) as error:
+                # Only the kind: a message can hold a request, with its signature.
+                cause = type(error).__name__
+            patience = PATIENCE_S if self._has_answered else FIRST_PATIENCE_S
+            if time.monotonic() - started > patience:
+                raise PassingError(
+                    f"{where}: no answer in {patience:.0f} s ({cause}); check 'endpoint' under"
+                    " [s3], and that the server is up"
+                )
+            time.sleep(pause * random.uniform(0.5, 1))
+            pause = min(2 * pause, 10)
+
+    def _client(self) -> Minio:
+        """One for each process, since a fork must not share its parent's connections."""
+        if os.getpid() not in self._clients:
+            # The variable wins, since the file lies elsewhere in a pod than beside the config.
+            ca_bundle = os.environ.get("AWS_CA_BUNDLE") or self._endpoint.ca_bundle
+            if ca_bundle and not Path(ca_bundle).is_file():
+                raise UsageError(f"{ca_bundle}: there is no such CA bundle; give a PEM file")
+            http = urllib3.PoolManager(
+                timeout=urllib3.Timeout(connect=5, read=60),
+                maxsize=16,
+                retries=False,
+                ca_certs=ca_bundle or os.environ.get("SSL_CERT_FILE") or certifi.where(),
+            )
+            variables = (os.environ.get(name) for name in ("AWS_REGION", "AWS_DEFAULT_REGION"))
+            server = urlsplit(self.server)
+            try:
+                self._clients[os.getpid()] = Minio(
+                    server.netloc + server.path,
+                    secure=server.scheme != "http",
+                    region=self._endpoint.region or next(filter(None, variables), None),
+                    http_client=http,
+                    credentials=_Credentials(http),
+                )
+            except ValueError as error:
+                raise UsageError(f"{self.server}: {error}; give http(s)://HOST:PORT") from None
+        return self._clients[os.getpid()]
+
+
+class _Credentials(credentials.Provider):
+    """Keys from the environment, else the pod's identity, else the AWS credentials file.
+
+    A node's own role is never asked for: a pod should not borrow it.
+    """
+
+    def __init__(self, http: urllib3.PoolManager) -> None:
+        self._provider: credentials.Provider = credentials.AWSConfigProvider()
+        if os.environ.get("AWS_ACCESS_KEY_ID"):
+            self._provider = credentials.EnvAWSProvider()
+        elif os.environ.get("AWS_WEB_IDENTITY_TOKEN_FILE"):
+            sts = os.environ.get("AWS_ENDPOINT_URL_STS")
+            self._provider = credentials.IamAwsProvider(
+                custom_endpoint=sts, http_client=http if sts else None
+            )
+        elif os.environ.get("AWS_CONTAINER_CREDENTIALS_FULL_URI"):
+            self._provider = credentials.IamAwsProvider()
+
+    def retrieve(self) -> credentials.Credentials:
+        try:
+            return self._provider.retrieve()
+        except (ValueError, OSError):
+            # The client's message can hold the pod's token.
+            if isinstance(self._provider, credentials.IamAwsProvider):
+                raise PassingError(
+                    "the pod's identity gave no S3 credentials; check its service account's role"
+                ) from None
+            raise UsageError(
+                "there are no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or"
+                " give the pod an identity"
+            ) from None
+
+
+def _refusal(where: str, code: str, message: str) -> OverreadError:
+    if code in _FULL:
+        return PassingError(f"{where}: the server is out of space; free some, or do 'overread gc'")
+    if code == "NoSuchBucket":
+        return UsageError(f"{where}: there is no such bucket; create it, or correct its name")
+    if code in _REFUSED:
+        return UsageError(f"{where}: refused ({code}); check the keys, and the bucket's policy")
+    return OverreadError(f"{where}: the server says {code} ({message[:150]}); check [s3]")

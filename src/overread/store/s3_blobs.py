@@ -1,0 +1,76 @@
+"""A store's objects under a prefix of a bucket, with a local cache of its shards."""
+
+import mimetypes
+import os
+import uuid
+from pathlib import Path
+
+from overread.errors import UsageError
+from overread.hashing import digest
+from overread.store.blobs import Stored
+from overread.store.cache import cache_folder
+from overread.store.s3 import split_location
+
+
+class S3Blobs:
+    def __init__(self, location: str) -> None:
+        self._bucket, prefix = split_location(location)
+        self._prefix = f"{prefix}/" if prefix else ""
+
+    def url(self, key: str = "") -> str:
+        return f"s3://{self._bucket.name}/{self._prefix}{key}"
+
+    def get(self, key: str) -> bytes | None:
+        found = self._bucket.get(self._prefix + key)
+        return None if found is None else found[0]
+
+    def put(self, key: str, data: bytes) -> None:
+        # With its type, so that a browser shows the Data Docs.
+        kind = mimetypes.guess_type(key)[0] or "application/octet-stream"
+        self._bucket.put(self._prefix + key, data, {"Content-Type": kind})
+
+    def objects(self, prefix: str) -> list[Stored]:
+        found = self._bucket.objects(self._prefix + prefix)
+        return [each._replace(key=each.key.removeprefix(self._prefix)) for each in found]
+
+    def stamp(self, key: str) -> str | None:
+        return self._bucket.stamp(self._prefix + key)
+
+    def delete(self, key: str) -> None:
+        self._bucket.delete(self._prefix + key)
+
+    def swap(self, key: str, expected: bytes | None, data: bytes) -> bool:
+        found = self._bucket.get(self._prefix + key)
+        if (None if found is None else found[0]) != expected:
+            return False
+        condition = {"If-None-Match": "*"} if found is None else {"If-Match": found[1]}
+        # A write whose answer was lost is sent again, and then loses to itself.
+        return self._bucket.put(self._prefix + key, data, condition) or self.get(key) == data
+
+    def local_path(self, key: str, *, afresh: bool = False) -> Path | None:
+        # By ETag, so that a copy here never hides damage to the object that others will read.
+        if (stamp := self.stamp(key)) is None:
+            return None
+        path = cache_folder() / digest(self._bucket.server, self.url(key), stamp)
+        if path.exists() and not afresh:
+            os.utime(path)
+            return path
+        return path if self._bucket.download(self._prefix + key, path) else None
+
+    def check_writes(self) -> None:
+        key = f"{self._prefix}probes/{uuid.uuid4().hex}"
+        try:
+            self._bucket.put(key, b"1")
+            _, etag = self._bucket.get(key) or (b"", "")
+            outcomes = [
+                self._bucket.put(key, b"2", {"If-None-Match": "*"}),
+                self._bucket.put(key, b"3", {"If-Match": etag}),
+                self._bucket.put(key, b"4", {"If-Match": etag}),
+            ]
+        finally:
+            self._bucket.delete(key)
+        if outcomes != [False, True, False]:
+            raise UsageError(
+                f"{self._bucket.server} does not honour If-Match and If-None-Match on a PUT, so two"
+                " runs could overwrite each other; upgrade it, or use another S3 server"
+            )

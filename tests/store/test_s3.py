@@ -1,0 +1,151 @@
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pyarrow as pa
+import pytest
+from minio.credentials import AssumeRoleProvider
+
+from overread.errors import PassingError, UsageError
+from overread.store import open_store, s3
+from overread.store.s3 import Endpoint
+from tests.servers import ACCESS_KEY, HOST, SECRET_KEY, S3Server, free_ports, self_signed
+
+TABLE = pa.table({"n": [1, 2, 3]})
+
+
+@contextmanager
+def serving(answer):
+    """A server whose every reply is `answer(method, path, body)`: a status and a body."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def reply(self):
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, body = answer(self.command, self.path, sent)
+            self.send_response(status)
+            headers = {
+                "Content-Length": len(body),
+                "ETag": '"e"',
+                "Content-Type": "application/xml",
+            }
+            for name, value in headers.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_GET = do_PUT = do_POST = do_DELETE = reply  # noqa: N815
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer((HOST, 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://{HOST}:{server.server_port}"
+        server.shutdown()
+
+
+def error(code):
+    return f"<Error><Code>{code}</Code></Error>".encode()
+
+
+def at(url, bucket="bucket", **endpoint):
+    return Endpoint(url, "us-east-1", **endpoint).locate(f"s3://{bucket}/store")
+
+
+def test_a_private_ca_is_needed_and_is_enough(tmp_path, monkeypatch):
+    server = S3Server("minio", tmp_path, certificates := self_signed(tmp_path / "certificates"))
+    try:
+        bucket, ca_bundle = server.bucket(), str(certificates / "public.crt")
+        with pytest.raises(UsageError, match=r"TLS failed.*ca_bundle"):
+            open_store(at(server.url, bucket))
+        key = open_store(at(server.url, bucket, ca_bundle=ca_bundle), create=True).write("t", TABLE)
+        monkeypatch.setenv("AWS_CA_BUNDLE", ca_bundle)
+        assert open_store(at(server.url, bucket, ca_bundle="/elsewhere")).read("t", [key]) == TABLE
+    finally:
+        server.kill()
+
+
+def test_a_pods_identity_is_exchanged_for_keys(minio, tmp_path, monkeypatch):
+    lent = AssumeRoleProvider(minio.url, ACCESS_KEY, SECRET_KEY).retrieve()
+
+    def token_service(method, path, body):
+        assert "WebIdentityToken=the-pods-token" in path
+        keys = (
+            f"<AccessKeyId>{lent.access_key}</AccessKeyId>"
+            f"<SecretAccessKey>{lent.secret_key}</SecretAccessKey>"
+            f"<SessionToken>{lent.session_token}</SessionToken>"
+            "<Expiration>2999-01-01T00:00:00Z</Expiration>"
+        )
+        result = "AssumeRoleWithWebIdentityResult"
+        return 200, f"<R><{result}><Credentials>{keys}</Credentials></{result}></R>".encode()
+
+    (tmp_path / "token").write_text("the-pods-token")
+    with serving(token_service) as url:
+        monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+        monkeypatch.setenv("AWS_WEB_IDENTITY_TOKEN_FILE", str(tmp_path / "token"))
+        monkeypatch.setenv("AWS_ENDPOINT_URL_STS", url)
+        store = open_store(at(minio.url, minio.bucket()), create=True)
+        assert store.read("t", [store.write("t", TABLE)]) == TABLE
+
+
+def test_each_mistake_names_its_cure_and_no_secret(minio, monkeypatch, tmp_path):
+    monkeypatch.setattr(s3, "FIRST_PATIENCE_S", 0.1)
+    with pytest.raises(UsageError, match="no such bucket; create it"):
+        open_store(at(minio.url, "absent"))
+    with pytest.raises(PassingError, match=r"no answer.*check 'endpoint'"):
+        open_store(at(f"http://{HOST}:{free_ports(1)[0]}"))
+    location = at(minio.url, minio.bucket())
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "mistyped-secret")
+    with pytest.raises(UsageError, match="check the keys") as refused:
+        open_store(location)
+    assert "mistyped" not in str(refused.value)
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "none"))
+    with pytest.raises(UsageError, match="no S3 credentials; set AWS_ACCESS_KEY_ID"):
+        open_store(location)
+
+
+class Careless:
+    """Objects in a dict, with no regard for conditions, and with errors that are planted."""
+
+    def __init__(self, *errors):
+        self.objects, self.errors = {}, list(errors)
+
+    def __call__(self, method, path, body):
+        if self.errors:
+            return self.errors.pop(0)
+        if method == "PUT":
+            self.objects[path] = body
+        elif path not in self.objects:
+            return 404, error("NoSuchKey")
+        return 200, self.objects.pop(path) if method == "DELETE" else self.objects[path]
+
+
+def test_a_server_that_ignores_conditions_is_refused_before_anything_is_stored():
+    with serving(server := Careless()) as url, pytest.raises(UsageError, match="If-Match"):
+        open_store(at(url), create=True)
+    assert server.objects == {}
+
+
+def test_a_busy_server_is_tried_again_and_a_full_one_is_not():
+    with serving(server := Careless((503, error("SlowDown")), (500, b""), (502, b"<html>"))) as url:
+        store = open_store(at(url))
+        assert server.errors == []
+        server.errors = [(507, error("XMinioStorageFull"))]
+        with pytest.raises(PassingError, match=r"out of space.*overread gc"):
+            store.blobs.put("key", b"")
+
+
+def test_a_swap_whose_answer_is_lost_knows_that_it_won(minio, monkeypatch):
+    blobs = open_store(at(minio.url, minio.bucket())).blobs
+    put = s3.Bucket.put
+    monkeypatch.setattr(s3.Bucket, "put", lambda *arguments: put(*arguments) and put(*arguments))
+    assert blobs.swap("latest", None, b"a") and blobs.swap("latest", b"a", b"b")
+    assert not blobs.swap("latest", b"a", b"c")
+
+
+def test_a_damaged_copy_in_the_cache_is_fetched_again(minio):
+    store = open_store(location := at(minio.url, minio.bucket()))
+    (path,) = store.paths([key := store.write("t", TABLE)])
+    path.write_bytes(b"rot")
+    assert open_store(location).read("t", [key]) == TABLE
