@@ -74,7 +74,8 @@ class StagePodOperator(KubernetesPodOperator):
         if (cluster := config.settings.kubernetes) is None:
             raise UsageError("[kubernetes] was added after this run began; trigger a new run")
         added = (Volume(claim=claim, path=path) for claim, path in self.deployment.volumes.items())
-        cluster = cluster.model_copy(update={"volumes": (*cluster.volumes, *added)})
+        volumes = {volume.path: volume for volume in (*cluster.volumes, *added)}
+        cluster = cluster.model_copy(update={"volumes": tuple(volumes.values())})
         arguments = ["stage", self.stage, self.part, "--store", store_location, "--run", run_id]
         if (
             self.stage == "score"

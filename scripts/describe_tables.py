@@ -20,7 +20,7 @@ GRAINS = {
     "reviews": "One row a reviewer and pair: their last verdict before this run began.",
     "text_only": "One row a source and step. At or below 0.5, the words give nothing away.",
     "checks": "One row an expectation of the gate.",
-    "models": "One row a model of the run.",
+    "models": "One row a model of the run, failed or not.",
     "responses": "One row an item, model and decoding.",
     "grades": "One row a response.",
     "runs": "One row a published run, this one and the earlier ones.",

@@ -5,7 +5,8 @@ from collections import defaultdict
 
 from overread.benchmarks.steps.settings import StepSettings
 from overread.cli import main
-from overread.config import Settings, parse_config
+from overread.cluster import Cluster, Pod
+from overread.config import S3, Settings, parse_config
 from overread.registry import MODELS, SOURCES
 from tests.support import ROOT, sql
 
@@ -34,7 +35,11 @@ def test_the_tables_page_is_current_and_names_what_sql_sees(published):
 
 def test_every_config_key_is_documented():
     kinds = [registry.load(name) for registry in (SOURCES, MODELS) for name in registry.built_in]
-    keys = {key for section in (Settings, StepSettings, *kinds) for key in section.model_fields}
+    keys = {
+        key
+        for section in (Settings, StepSettings, S3, Cluster, Pod, *kinds)
+        for key in section.model_fields
+    }
     assert {key for key in keys if f"`{key}`" not in TEXT} == {"sources", "models"}
 
 

@@ -25,7 +25,8 @@ def parsed(folder, text):
     (folder / "c.toml").write_text(text)
     return evaluate(
         "from overread.dags import overread_evaluate, overread_maintenance, overread_nightly\n"
-        "dags = {m.dag.dag_id: [m.dag.schedule, m.dag.max_active_runs, m.dag.catchup, list(m.dag.params),"
+        "dags = {m.dag.dag_id: [m.dag.schedule, m.dag.max_active_runs, m.dag.catchup,"
+        " list(m.dag.params),"
         " {t.task_id: [t.task_type, t.is_mapped, t.pool_slots, t.retries, bool(t.doc_md),"
         " bool(t.execution_timeout), sorted(t.upstream_task_ids)] for t in m.dag.tasks}]"
         " for m in (overread_evaluate, overread_maintenance, overread_nightly)}\n"

@@ -1,7 +1,7 @@
 """A stand-in for a node and its scheduler. It runs each pod's exact command as a process.
 
 A process has the pod's environment and nothing of the tests', bar what an image would supply. It
-gets an empty home, so that no pod can lean on another's disk. Volumes are taken to be at their paths.
+gets an empty home, so that no pod can lean on another's disk. Nothing is mounted.
 """
 
 import base64

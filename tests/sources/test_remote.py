@@ -46,7 +46,7 @@ def test_facts_pictures_and_rejects_are_those_of_the_folder(minio, phantoms, tmp
 
     def read(path, name):
         (folder := tmp_path / name).mkdir()
-        run = run_until("render", folder, config(minio, kind, path))
+        run = run_until("condition", folder, config(minio, kind, path))
         rejects = run.store.read("rejects", run.benchmark_shards()["rejects"]).to_pylist()
         views = run.read("render", "views", None, "view_id", "pixel_hash")
         return run.read("ingest", "facts"), views, str(rejects).replace(str(path), "ROOT")

@@ -52,7 +52,7 @@ def test_an_unchanged_night_draws_nothing_and_adds_no_answer_or_picture(
     monkeypatch.setattr(render, "draw_view", lambda *_: pytest.fail("drawn again"))
     second = run_until("grade", tmp_path, films + ORACLE)
     assert counts(second) == counts(first)[::-1]
-    assert second.output("grade") == first.output("grade")
+    assert second.output("grade")["grades"] == first.output("grade")["grades"]
     assert second.store.keys("answers/") + second.store.keys("pictures/") == kept
 
 

@@ -66,7 +66,9 @@ def test_a_private_ca_is_needed_and_is_enough(tmp_path, monkeypatch):
 
 
 def test_a_pods_identity_is_exchanged_for_keys(minio, tmp_path, monkeypatch):
-    lent = AssumeRoleProvider(minio.url, ACCESS_KEY, SECRET_KEY).retrieve()
+    lent = AssumeRoleProvider(
+        sts_endpoint=minio.url, access_key=ACCESS_KEY, secret_key=SECRET_KEY
+    ).retrieve()
 
     def token_service(method, path, body):
         assert "WebIdentityToken=the-pods-token" in path

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+from xml.etree.ElementTree import ParseError
 
 import certifi
 import urllib3
@@ -132,7 +133,7 @@ class Bucket:
                         " 'endpoint', and give a private CA in 'ca_bundle' or AWS_CA_BUNDLE"
                     ) from None
                 cause = "the TLS connection broke"
-            except (urllib3.exceptions.HTTPError, MinioException) as error:
+            except (urllib3.exceptions.HTTPError, MinioException, ParseError) as error:
                 # Only the kind: a message can hold a request, with its signature.
                 cause = type(error).__name__
             patience = PATIENCE_S if self._has_answered else FIRST_PATIENCE_S
