@@ -79,8 +79,8 @@ def _dag(deployment: Deployment, maker: Any, schedule: str | None, **options: An
         tags=["overread"],
         default_args={
             "retries": settings.retries,
+            # No exponential back-off: on a mapped task it crashes Airflow 3.1.0's scheduler.
             "retry_delay": timedelta(seconds=settings.retry_seconds),
-            "retry_exponential_backoff": True,
             "execution_timeout": None
             if is_attended
             else timedelta(hours=settings.task_timeout_hours),

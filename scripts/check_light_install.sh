@@ -2,9 +2,9 @@
 # Install Overread beside the oldest Airflow that it supports, with no torch, GX or dbt, and run the
 # nightly DAG there with every stage in a pod.
 # Usage: check_light_install.sh [CONSTRAINTS]   (a copy of Airflow's constraints file, or its URL)
-# Without one, each package is taken as it was on that release's day, as Airflow's own file is made.
+# Without one, each package is taken as it was in that release's week, as Airflow's own file is made.
 set -euo pipefail
-airflow=3.1.0 released=2025-09-26
+airflow=3.1.0 released=2025-09-30
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -56,7 +56,7 @@ class Settings(Section):
     save_seconds: Annotated[float, Field(ge=0)] = 20
     task_timeout_hours: Annotated[float, Field(gt=0, le=48)] = 24
     retries: Annotated[int, Field(strict=True, ge=0)] = 4
-    retry_seconds: Annotated[float, Field(gt=0)] = 60
+    retry_seconds: Annotated[float, Field(gt=0)] = 180
     store_web_url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     kubernetes: Cluster | None = None
     workers: Count | None = None

@@ -2,7 +2,9 @@
 
 import base64
 import json
+import ssl
 
+import httpx
 import yaml
 from kubernetes import client, config, utils
 
@@ -46,7 +48,13 @@ class Cluster:
         self.servers = [Server(each, folder / f"{name}.log") for name, each in commands.items()]
         self.api = config.new_client_from_config_dict(self.kubeconfig("admin-token"))
         self.core = client.CoreV1Api(self.api)
-        self.servers[1].until(lambda: self.core.read_namespace("default"))
+        # Ready, and not merely answering: it makes its built-in roles after it starts to answer.
+        trust = ssl.create_default_context(cafile=folder / "public.crt")
+        login = {"Authorization": "Bearer admin-token"}
+        self.http = httpx.Client(
+            base_url=self.url, headers=login, verify=trust, trust_env=False, timeout=60
+        )
+        self.servers[1].until(lambda: self.http.get("/readyz").raise_for_status())
         objects = list(yaml.safe_load_all((ROOT / "infra/rbac.yaml").read_text()))
         utils.create_from_yaml(self.api, yaml_objects=objects)
         secret = {"metadata": {"name": "overread-s3"}, "stringData": KEYS}

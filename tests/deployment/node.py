@@ -36,13 +36,7 @@ def gpus(pod):
 class Node:
     def __init__(self, cluster, folder):
         self.folder = folder
-        self._api = httpx.Client(
-            base_url=f"{cluster.url}/api/v1",
-            headers={"Authorization": "Bearer admin-token"},
-            verify=ssl.create_default_context(cafile=cluster.folder / "public.crt"),
-            trust_env=False,
-            timeout=60,
-        )
+        self._api = cluster.http
         # Every pod that was ever seen, and the process of each that was started.
         self.pods, self.processes = {}, {}
         self.has_gpus, self.most_gpus_asked = True, 0
@@ -77,7 +71,11 @@ class Node:
     def _call(self, method, path, body=None):
         kind = "merge-patch+json" if method == "PATCH" else "json"
         headers = {"Content-Type": f"application/{kind}"}
-        return self._api.request(method, path, json=body, headers=headers).raise_for_status().json()
+        return (
+            self._api.request(method, f"/api/v1{path}", json=body, headers=headers)
+            .raise_for_status()
+            .json()
+        )
 
     def _watch(self):
         while not self._stopping.wait(0.2):

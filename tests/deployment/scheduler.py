@@ -141,7 +141,11 @@ class Airflow:
         return self.get(f"{run}/taskInstances?limit=100")["task_instances"]
 
     def outcome(self, run):
-        wait_for(lambda: self.get(run)["state"] in ("success", "failed"), 900, every=2)
+        def has_ended():
+            assert self.servers["scheduler"].process.poll() is None, "the scheduler has died"
+            return self.get(run)["state"] in ("success", "failed")
+
+        wait_for(has_ended, 900, every=2)
         return self.get(run)["state"]
 
     def kill(self, name):
