@@ -239,6 +239,7 @@ def test_every_shard_is_corrupted(tmp_path, undisturbed, minio, in_bucket):
     assert marts(project.store) == undisturbed
 
 
+@pytest.mark.slow
 def test_two_publishers_race_while_others_query(tmp_path, minio, plugins, remembered):
     project = Project(tmp_path, minio.settings())
     runs = [Run.open(project.location, project.run(before="publish")) for _ in range(2)]

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from overread.benchmarks.steps.conditions import statement_key
 from overread.benchmarks.steps.wording import load_wording
 from overread.errors import OverreadError
 from overread.expectations.evidence import Tables
 from overread.expectations.gate import run_gate
-from overread.progress import Bar
+from overread.progress import Bar, notice
 from overread.stages.run import DATA_DOCS, Run
 from overread.store import Shards
 from overread.store.pictures import picture_index
@@ -49,6 +50,9 @@ def _validate(run: Run) -> Shards:
             f"the gate failed, so nothing was scored: {names}{_cure(tables)};"
             f" see {run.store.blobs.url(run.key(DATA_DOCS))}"
         )
+    asked = set(map(statement_key, tables["statements"]["text"].unique().to_pylist()))
+    if unused := sorted(run.plan.rationales.keys() - asked):
+        notice(run.run_id, f"{len(unused):,} rationales fit no statement, such as '{unused[0]}'")
     bar.advance()
     return run.store.write_tables(**results)
 

@@ -114,12 +114,12 @@ def accepts(text, reading):
         return False
 
 
-def scores(run, resize):
+def scores(run, resize, claims=CLAIMS):
     """The right answers and the statements, by claim."""
     right, asked = Counter(), Counter()
     by_view = {}
     for row in run.read("build", "statements").to_pylist():
-        if row["claim"] in CLAIMS:
+        if row["claim"] in claims:
             by_view.setdefault(row["view_id"], []).append(row)
     views = [row for row in run.read("render", "views").to_pylist() if row["view_id"] in by_view]
     for view, drawn in load_views(run.store, views):

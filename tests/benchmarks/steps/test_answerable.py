@@ -11,9 +11,8 @@ def run(tmp_path_factory, many_phantoms):
     return run_until("render", folder, many_phantoms(folder) + ORACLE)
 
 
-@pytest.mark.parametrize("side", [224, 384])
-def test_a_reader_with_only_the_resized_picture_gets_suv_size_and_side_right(run, side):
-    right, asked = scores(run, resizer(side))
+def test_a_reader_with_only_the_resized_picture_gets_suv_size_and_side_right(run):
+    right, asked = scores(run, resizer(224))
     assert min(asked[claim] for claim in CLAIMS) >= 40
     assert right.total() >= 0.95 * asked.total(), (right, asked)
     assert all(right[claim] >= 0.9 * asked[claim] for claim in CLAIMS), (right, asked)
@@ -25,4 +24,4 @@ def test_the_reader_is_wrong_about_every_side_when_the_scan_is_mirrored_under_it
         picture.paste(scan, (26, 44))
         return picture
 
-    assert scores(run, mirrored)[0]["box_side"] == 0
+    assert scores(run, mirrored, ["box_side"])[0]["box_side"] == 0

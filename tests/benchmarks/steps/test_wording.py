@@ -73,6 +73,7 @@ NEW = "claims: {x: {step: 1, about: film, fact: f, values: [a, b], error_type: w
         (NEW.replace("about: film,", "") % "wordings: ['{a|b}']", "needs 'about' and 'fact'"),
         (NEW.replace("step: 1", "step: 2") % "wordings: ['{a|b}']", "lesion_fabrication"),
         ("findings: {tb: {words: TB, overlaps: [opacity]}}", "did you mean 'lung_opacity'"),
+        ("findings: {edema: {words: }}", "findings.edema: words"),
         ("together: [[edema]]", "pairs of findings"),
         ("rationales: {plane: {casual: '{a|b|c}'}}", "unknown style"),
     ],

@@ -1,6 +1,7 @@
 """The conditions beyond `plain`: the same statements, with something added or withheld."""
 
 import json
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -40,6 +41,7 @@ def verdict_mark(item_id: str) -> str:
 
 
 def statement_key(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text)
     return " ".join(text.casefold().replace("\u2019", "'").split()).rstrip(".")
 
 

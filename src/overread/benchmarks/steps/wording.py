@@ -8,10 +8,10 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import StrictBool
+from pydantic import Field, StrictBool
 
 from overread.benchmarks.steps.template import Template
 from overread.errors import UsageError, suggest
@@ -21,17 +21,18 @@ from overread.section import Section
 STYLES = ("plain", "clinical")
 _OWN_GROUPS = ("claims", "findings", "organs", "together", "rationales")
 _SCANS = {"ct": "CT", "pet": "{tracer}PET", "fused": "fused {tracer}PET/CT"}
+Words = Annotated[str, Field(pattern=r"^\S.*$")]
 _Entry = TypeVar("_Entry", bound=Section)
 
 
 class Finding(Section):
-    words: str
+    words: Words
     overlaps: tuple[str, ...] = ()
     cardiopulmonary: StrictBool = True
 
 
 class Organ(Section):
-    words: str
+    words: Words
     masks: tuple[str, ...]
 
 
