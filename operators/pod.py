@@ -52,18 +52,29 @@ class StagePodOperator(KubernetesPodOperator):
         }
 
     def execute(self, context: Context) -> None:
+        self._prepare()
+        with self._final_failures():
+            super().execute(context)
+
+    def trigger_reentry(self, context: Context, event: dict[str, Any]) -> None:
+        self._prepare()
+        with self._final_failures():
+            if self._exists(event["name"], event["namespace"]):
+                super().trigger_reentry(context, event)
+            elif event["status"] != "success":
+                # It was evicted; or this is a retry, which Airflow 3.1 starts here and not afresh.
+                self.execute_async(context)
+
+    def _prepare(self) -> None:
         with reporting(self.run_reference["run_id"], self.task_id):
             self.deployment.log_in()
             # Set after the templates were rendered, so that no setting is taken for one.
             self.pod_template_dict = self._spec(**self.run_reference)
             self.name = f"overread-{self.stage}"
-        with self._final_failures():
-            super().execute(context)
 
-    def trigger_reentry(self, context: Context, event: dict[str, Any]) -> None:
-        self.deployment.log_in()
-        with self._final_failures():
-            super().trigger_reentry(context, event)
+    def _exists(self, name: str, namespace: str) -> bool:
+        found = self.client.list_namespaced_pod(namespace, field_selector=f"metadata.name={name}")
+        return bool(found.items)
 
     def _spec(self, store_location: str, run_id: str) -> Spec:
         from overread.stages.request import Request

@@ -36,7 +36,8 @@ def claims(study: Study, wording: Wording, seed: int) -> Found:
     yield from _findings(study, wording, states)
     for number, box in boxes.items():
         yield from _box_claims(f"box:{number}", box)
-    if study.facts.get("overall") == "normal":
+    # A normal film can show a device, which is not normal anatomy.
+    if study.facts.get("overall") == "normal" and "present" not in states.values():
         yield Claim("finding_in_box", STUDY, "absent", None, {"overall": "normal"})
     elif not boxes:
         yield from (Unasked(name, "no_box") for name in ("finding_in_box", "zone", "extent"))
