@@ -71,8 +71,8 @@ def _validate(
     outcome = context.validation_definitions.add(definition).run(
         batch_parameters={"dataframe": table.to_pandas()},
         result_format=_RESULT_FORMAT,
-        # Given no time, it parses the name as one, and takes a run's suffix for a time zone.
-        run_id=gx.RunIdentifier(run_name=run_id, run_time=datetime.now(UTC)),
+        # It would parse a bare id as a time, and fail on a suffix that is no time zone.
+        run_id=gx.RunIdentifier(run_name=f"run_{run_id}", run_time=datetime.now(UTC)),
     )
     checks = []
     for result in outcome.results:

@@ -1,3 +1,5 @@
+import re
+
 import pyarrow as pa
 import pytest
 
@@ -85,7 +87,9 @@ def without_first_pair(table):
 
 def test_sound_tables_pass_and_get_data_docs(tables, tmp_path):
     assert failures(tables, tmp_path) == set()
-    assert "statements" in (tmp_path / "index.html").read_text()
+    links = re.findall(r'validations/[^"\\]*\.html', (tmp_path / "index.html").read_text())
+    assert any("statements" in link for link in links)
+    assert all((tmp_path / link).is_file() for link in links)
 
 
 FAULTS = {

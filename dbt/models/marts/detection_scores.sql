@@ -46,7 +46,7 @@ ranking as (
     select
         {{ grain() }},
         sum(n_true * n_below) / nullif(sum(n_true) * sum(n_false), 0) as auroc,
-        round(sum(n_true * (1 - p_true) ^ 2 + n_false * p_true ^ 2) / sum(n_true + n_false), 10) as brier
+        {{ exact_sum('n_true * (1 - p_true) ^ 2 + n_false * p_true ^ 2') }} / sum(n_true + n_false) as brier
     from ranked
     group by all
 ),
@@ -54,7 +54,7 @@ ranking as (
 calibrated as (
     select
         {{ grain() }},
-        round(sum(n_answered * abs(mean_p_true - true_share)) / sum(n_answered), 10) as ece
+        {{ exact_sum('n_answered * abs(mean_p_true - true_share)') }} / sum(n_answered) as ece
     from {{ ref('calibration') }}
     group by all
 )
