@@ -31,8 +31,10 @@ class StartOperator(BaseOperator):
         with reporting(run_id, self.task_id):
             self.deployment.log_in()
             config = self.deployment.config
-            frozen = form.get("version") or conf.get("frozen")
-            request = Request(str(config.path), config.text, frozen, form.get("model"), asked_by)
+            frozen, model = conf.get("frozen"), None
+            if form.get("version"):
+                frozen, model = form["version"], form["model"]
+            request = Request(str(config.path), config.text, frozen, model, asked_by)
             request.save(open_store(config.settings.store, create=True), run_id)
         return {"store_location": config.settings.store, "run_id": run_id}
 
