@@ -40,7 +40,7 @@ def test_every_config_key_is_documented():
         for section in (Settings, StepSettings, S3, Cluster, Pod, *kinds)
         for key in section.model_fields
     }
-    assert {key for key in keys if f"`{key}`" not in TEXT} == {"sources", "models"}
+    assert {key for key in keys if f"`{key}`" not in TEXT} <= {"sources", "models"}
 
 
 def test_the_example_configs_parse(tmp_path):

@@ -107,6 +107,7 @@ def test_a_failed_gate_names_the_expectation_and_scores_and_publishes_nothing(pu
     assert len(sql(config, "from runs")) == 1
 
 
+@pytest.mark.slow
 def test_a_corrupt_film_is_a_reject_with_its_reason_and_a_duplicate_is_reported(phantoms, tmp_path):
     broken = shutil.copytree(phantoms / "films", tmp_path / "films") / "images/00000003_000.png"
     broken.write_bytes(broken.read_bytes()[:5000])

@@ -53,7 +53,7 @@ def test_the_usual_ways_of_looking_around_work(ask, query):
 )
 def test_what_is_not_a_query_of_the_run_is_refused_in_one_line(ask, published, query):
     store = open_store(str(published[0].parent / "store"))
-    shard = store.path(store.published().tables["runs"][0])
+    (shard,) = store.paths(store.published().tables["runs"])
     before = shard.read_bytes()
     quoted = {
         "shard": str(shard).replace("'", "''"),

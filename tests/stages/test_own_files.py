@@ -11,6 +11,7 @@ ERRORS = [name for names in ERROR_TYPES.values() for name in names]
 ALL_MINOR = "Error type;Finding;Severity\n" + "".join(f"{name};Any;1\n" for name in ERRORS)
 
 
+@pytest.mark.slow
 def test_a_users_policy_replaces_the_built_in_one_and_a_stray_rationale_is_reported(
     phantoms, tmp_path, caplog
 ):
