@@ -8,8 +8,9 @@ flags:
 vars:
   # Whether the run has the free-text audit, whose files lie in the folders named `reports`.
   reports: true
-  # Likewise for the VQA benchmark.
+  # Likewise for the VQA and trace benchmarks.
   vqa: true
+  traces: true
 
 models:
   overread:

@@ -16,6 +16,7 @@ from overread.benchmarks.reports.settings import ReportSettings
 from overread.benchmarks.steps.settings import StepSettings
 from overread.benchmarks.vqa.settings import VqaSettings
 from overread.cluster import Cluster
+from overread.comparison.settings import RegressionSettings
 from overread.errors import UsageError, one_line, suggest
 from overread.models import Backend
 from overread.models.decoding.settings import PROPOSAL, RegionSettings
@@ -69,6 +70,7 @@ class Settings(Section):
     reports: ReportSettings = ReportSettings()
     vqa: VqaSettings = VqaSettings()
     regions: RegionSettings = RegionSettings()
+    regression: RegressionSettings = RegressionSettings()
     sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)
 

@@ -28,7 +28,7 @@ from overread.tables import Row
 PROJECT = Path(__file__).parent.parent / "dbt"
 KEPT_IN_HISTORY = ("hallucination_rates", "rate_trends")
 # The names of the project's folders that only some runs need.
-REPORTS, VQA, MITIGATION = "reports", "vqa", "mitigation"
+REPORTS, VQA, TRACES, MITIGATION = "reports", "vqa", "traces", "mitigation"
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +50,7 @@ def dbt(run: Run) -> Shards:
 def build_marts(run: Run, inputs: Shards) -> dict[str, pa.Table]:
     compares = any(len(run.config.models[name].decodings) > 1 for name in run.plan.models)
     folders = {"": True, REPORTS: run.has_reports, VQA: run.has_vqa, MITIGATION: compares}
+    folders[TRACES] = run.has_traces
     names = [name for folder, is_used in folders.items() if is_used for name in mart_names(folder)]
     baselines = partial(create_baseline_views, run=run)
     return marts_of(run.store, inputs, names, run.plan.severity_policy, baselines)
@@ -84,6 +85,7 @@ def marts_of(
             policy=policy,
             reports="readings" in inputs,
             vqa="vqa_grades" in inputs,
+            traces="trace_grades" in inputs,
             mitigation=MITIGATION in names,
         )
         with duckdb.connect(folder / "marts.duckdb", read_only=True) as connection:
@@ -99,11 +101,12 @@ def run_dbt(
     source: Path = PROJECT,
     reports: bool = False,
     vqa: bool = False,
+    traces: bool = False,
     mitigation: bool = False,
 ) -> None:
     """Run dbt on `folder/marts.duckdb`. It writes beside its project, so it gets a copy."""
     # dbt parses even what it does not build, so what is not wanted is not copied.
-    used = {REPORTS: reports, VQA: vqa, MITIGATION: mitigation}
+    used = {REPORTS: reports, VQA: vqa, TRACES: traces, MITIGATION: mitigation}
     unwanted = shutil.ignore_patterns(*(name for name in used if not used[name]))
     project = shutil.copytree(
         source, folder / "project", ignore=unwanted, copy_function=shutil.copyfile

@@ -119,6 +119,10 @@ class Run:
     def has_vqa(self) -> bool:
         return "questions" in self.output("build")
 
+    @property
+    def has_traces(self) -> bool:
+        return "gold_traces" in self.output("build")
+
     def parts(self, stage: str) -> list[str]:
         if (mapped_over := STAGES[stage]) is None:
             return ["all"]
