@@ -13,6 +13,7 @@ from airflow.sdk import DAG, Asset, Param, chain
 from overread.operators.deployment import ATTENDED_VARIABLE, Deployment
 from overread.operators.finish import FinishOperator, alert
 from overread.operators.garbage import GarbageOperator
+from overread.operators.regression import RegressionOperator
 from overread.operators.stage import StageOperator
 from overread.operators.start import PartsOperator, StartOperator
 
@@ -38,7 +39,8 @@ def nightly(deployment: Deployment) -> DAG:
             *tasks.propose(validate),
             dispatch,
         )
-        tasks.score_and_publish(dispatch, Asset(f"{deployment.dag_prefix}_marts"))
+        finish = tasks.score_and_publish(dispatch, Asset(f"{deployment.dag_prefix}_marts"))
+        finish >> tasks.regression()
     return dag
 
 
@@ -136,7 +138,7 @@ class _Tasks:
         options = self._gpu_options(config.region_gpus)
         return [self.stage("propose", self.parts("propose", after), **options)]
 
-    def score_and_publish(self, dispatch: Any, asset: Asset) -> None:
+    def score_and_publish(self, dispatch: Any, asset: Asset) -> FinishOperator:
         scored = EmptyOperator(task_id="scored", trigger_rule="all_done", doc_md=_DOCS["scored"])
         for gpus, options in self._scoring_options().items():
             jobs = self.parts("score", dispatch, gpus)
@@ -156,6 +158,16 @@ class _Tasks:
                 task_id="judged", trigger_rule="all_done", doc_md=_DOCS["judged"]
             )
             chain(grade, self.stage("judge", **options), judged, dbt)
+        return finish
+
+    def regression(self) -> RegressionOperator:
+        """It runs only if `finish` succeeds, so at most one of the two sends the alert."""
+        return RegressionOperator(
+            task_id="regression",
+            doc_md=_DOCS["regression"],
+            on_failure_callback=partial(alert, self._deployment),
+            **self._shared,
+        )
 
     def _scoring_options(self) -> dict[int | None, dict[str, Any]]:
         """A mapped task has one number of pool slots, so there is one for each number of GPUs."""

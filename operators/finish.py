@@ -1,4 +1,4 @@
-"""The last task of a run, which gives the DAG run its colour."""
+"""The task that gives the DAG run its colour, and the alert."""
 
 import json
 import logging
@@ -68,10 +68,16 @@ class FinishOperator(RunOperator):
 
 
 def alert(deployment: Deployment, context: Context) -> None:
-    """The failure callback. It is on a DAG's last task, so a failed run sends one message."""
+    """The failure callback. It is on a DAG's last tasks, so a failed run sends one message."""
     dag_run, cause = context["dag_run"], context.get("exception")
     is_ours = isinstance(cause, OverreadError | AirflowFailException)
-    text = f"{dag_run.dag_id} {dag_run.run_id} failed: {cause if is_ours else 'see its log'}"
+    why = cause if is_ours else "see its log"
+    send(deployment, f"{dag_run.dag_id} {dag_run.run_id} failed: {why}")
+    if deployment.on_failure:
+        deployment.on_failure(context)
+
+
+def send(deployment: Deployment, text: str) -> None:
     log.error("%s", text)
     if deployment.alert_conn_id:
         found = Connection.get(deployment.alert_conn_id)
@@ -86,5 +92,3 @@ def alert(deployment: Deployment, context: Context) -> None:
             urllib.request.urlopen(request, timeout=30).close()
         except OSError as error:
             log.error("The alert was not delivered: %s", type(error).__name__)
-    if deployment.on_failure:
-        deployment.on_failure(context)

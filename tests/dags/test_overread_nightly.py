@@ -48,6 +48,8 @@ def test_the_dags_parse_without_heavy_imports_or_a_store(phantom_sources, tmp_pa
         "ingest build render condition validate dispatch list_score score scored grade dbt publish"
     )
     assert all(before in tasks[after][-1] for before, after in pairwise([*order.split(), "finish"]))
+    assert tasks["regression"][-1] == ["finish", "start"]
+    assert "regression" not in dags["overread_evaluate"][4]
     mapped = ["ingest", "build", "render", "condition", "score", "grade"]
     assert {name for name, task in tasks.items() if task[1]} == set(mapped)
     assert not {"judge", "propose"} & tasks.keys()

@@ -50,6 +50,7 @@ def test_pods_give_local_modes_marts_and_one_failed_model_holds_back_no_other(
             (task["task_id"], task["state"]) for task in tasks if task["state"] != "success"
         ] == [
             ("finish", "failed"),
+            ("regression", "upstream_failed"),
             ("score", "failed"),
         ]
         scoring = [task for task in tasks if task["task_id"] == "score_1gpu"]

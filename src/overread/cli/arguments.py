@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from overread import __version__
+from overread.cli.result_arguments import add_result_commands
 
 _FORMATS = ("table", "csv", "json")
 
@@ -108,6 +109,7 @@ def parser() -> argparse.ArgumentParser:
     label.add_argument(
         "--checkpoint", metavar="PATH", type=Path, help="a CheXbert-style model, not the rules"
     )
+    add_result_commands(command, _FORMATS)
     _add_ask(command)
     _add_benchmark_commands(command)
     _add_report_commands(command)

@@ -1,0 +1,47 @@
+"""The arguments of the commands that compare, tabulate and hand over a run's results."""
+
+from pathlib import Path
+from typing import Any
+
+_RUN = "a kept run's id, or a name from 'versions'"
+
+
+def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
+    compare = command("compare", "give the paired differences of two models, decodings or runs")
+    side = "a model, a decoding, a run, or MODEL:DECODING@RUN"
+    compare.add_argument("a", metavar="A", help=f"the baseline: {side}")
+    compare.add_argument("b", metavar="B", help="the candidate, likewise")
+    compare.add_argument(
+        "--gate", action="store_true", help="exit 1 if B is worse than A, or if that cannot be told"
+    )
+    compare.add_argument("--format", dest="form", choices=formats, default="table")
+
+    table = command("table", "write a paper's table of the rates")
+    table.add_argument(
+        "--format", dest="form", choices=("markdown", "latex", "csv"), default="markdown"
+    )
+    table.add_argument(
+        "--by",
+        choices=("source", "step", "part"),
+        action="append",
+        help="a row for each; default: pooled",
+    )
+    table.add_argument("--condition", metavar="NAME", default="plain", help="default: plain")
+    table.add_argument(
+        "--model", dest="models", metavar="NAME", action="append", help="only this model"
+    )
+    for each in (compare, table):
+        each.add_argument(
+            "--benchmark", dest="benchmarks", metavar="NAME", action="append", help="only this one"
+        )
+
+    catalog = command("catalog", "write dbt's documentation site as one page that needs no network")
+    catalog.add_argument("file", metavar="FILE", nargs="?", type=Path, default="catalog.html")
+
+    database = command("database", "write the marts as a file that any DuckDB client can open")
+    database.add_argument("file", metavar="FILE", nargs="?", type=Path, default="overread.duckdb")
+    database.add_argument(
+        "--include-restricted", action="store_true", help="write restricted studies' rows too"
+    )
+    for each in (table, catalog, database):
+        each.add_argument("--run", default="latest", help=_RUN)

@@ -1,0 +1,7 @@
+"""The gate's verdicts, which docs/compare.md explains."""
+
+WORSE, TRADED, INCONCLUSIVE = "worse", "traded", "inconclusive"
+BETTER, NOT_WORSE, UNCHANGED = "better", "not_worse", "unchanged"
+# Only a night gives these two.
+NO_BASELINE, NOT_SCORED = "no_baseline", "not_scored"
+REGRESSED = (WORSE, TRADED)
