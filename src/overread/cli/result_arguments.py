@@ -20,12 +20,7 @@ def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
     table.add_argument(
         "--format", dest="form", choices=("markdown", "latex", "csv"), default="markdown"
     )
-    table.add_argument(
-        "--by",
-        choices=("source", "step", "part"),
-        action="append",
-        help="a row for each; default: pooled",
-    )
+    table.add_argument("--detail", action="store_true", help="also by source, and step or part")
     table.add_argument("--condition", metavar="NAME", default="plain", help="default: plain")
     table.add_argument(
         "--model", dest="models", metavar="NAME", action="append", help="only this model"

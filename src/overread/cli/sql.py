@@ -4,7 +4,7 @@ import csv
 import json
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,10 @@ def sql(config: Path, text: str, form: str, run: str) -> None:
 def print_result(result: Any, form: str) -> None:
     names = [column[0] for column in result.description]
     rows = (row for batch in iter(lambda: result.fetchmany(_BATCH_ROWS), []) for row in batch)
+    print_rows(names, rows, form)
+
+
+def print_rows(names: Sequence[str], rows: Iterable[Sequence[Any]], form: str) -> None:
     if form == "table":
         print(columns(names, list(rows)))
     elif form == "csv":
@@ -41,7 +45,7 @@ def print_result(result: Any, form: str) -> None:
         _print_json(names, rows)
 
 
-def _print_json(names: list[str], rows: Iterator[tuple[Any, ...]]) -> None:
+def _print_json(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     if twice := [name for name in names if names.count(name) > 1]:
         raise UsageError(f"two columns are named '{twice[0]}', and JSON would lose one; use AS")
     print("[", end="")
