@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from overread.benchmarks.steps.wording import Wording, with_context
-from overread.expectations import contexts, reports, vqa
+from overread.expectations import contexts, reports, traces, vqa
 from overread.expectations.labels import Case, label, true_value
 from overread.facts import join_facts
 from overread.imaging.view import View
@@ -30,6 +30,7 @@ REFERENCES = {
         "view_exists": ("view_id", "views"),
     },
     "questions": {"study_exists": ("study_id", "studies"), "view_exists": ("view_id", "views")},
+    "gold_traces": {"study_exists": ("study_id", "studies"), "view_exists": ("view_id", "views")},
 }
 _CLAIM_COLUMNS = (
     *("benchmark", "study_id", "view_id", "claim", "subject", "value"),
@@ -46,6 +47,8 @@ def with_evidence(name: str, tables: Tables, wording: Wording) -> pa.Table:
         table = table.append_column(flag, pc.is_in(table[column], value_set=known))
     if name == "questions":
         return reports.with_checks(table, vqa.of_questions(tables))
+    if name == "gold_traces":
+        return reports.with_checks(table, traces.of_gold_traces(tables, wording))
     if name != "statements":
         return reports.with_evidence(name, table, tables)
     labels, worded = [], []

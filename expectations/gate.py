@@ -13,7 +13,14 @@ from great_expectations.expectations import Expectation
 
 from overread.benchmarks.steps.wording import Wording
 from overread.expectations.evidence import Tables, with_evidence
-from overread.expectations.suites import describe, report_suites, schema_suite, suites, vqa_suites
+from overread.expectations.suites import (
+    describe,
+    report_suites,
+    schema_suite,
+    suites,
+    trace_suites,
+    vqa_suites,
+)
 from overread.expectations.text_only import text_only_scores
 from overread.tables import Row, make_table
 
@@ -31,6 +38,8 @@ def run_gate(tables: Tables, wording: Wording, run_id: str, docs_folder: Path) -
         by_table |= report_suites()
     if "questions" in tables:
         by_table |= vqa_suites()
+    if "gold_traces" in tables:
+        by_table |= trace_suites()
     tables = {**tables, "text_only": make_table("text_only", [])}
     checks = _validate(context, run_id, "schema", describe(tables), schema_suite(by_table))
     # The other suites take the columns for granted.

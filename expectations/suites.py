@@ -6,7 +6,7 @@ import great_expectations.expectations as gxe
 import pyarrow as pa
 
 from overread import tables
-from overread.expectations import custom, reports, vqa
+from overread.expectations import custom, reports, traces, vqa
 from overread.expectations.evidence import REFERENCES, Tables
 from overread.language.labeller import FINDINGS
 
@@ -112,6 +112,22 @@ def vqa_suites() -> dict[str, list[gxe.Expectation]]:
         vqa.ExpectTheGraderToKnowRightFromWrong(column="is_gradable", value_set=[True]),
     ]
     return {"questions": [*_from_schema("questions"), *own]}
+
+
+def trace_suites() -> dict[str, list[gxe.Expectation]]:
+    own = [
+        gxe.ExpectColumnValuesToBeUnique(column="item_id"),
+        _one_of("origin", ("facts", "published")),
+        _one_of("condition", ("plain", "blind")),
+        _one_of("judged_by", ("rule", "judge")),
+        gxe.ExpectColumnValuesToBeBetween(column="max_tokens", min_value=1),
+        traces.ExpectGoldTracesToBeWellFormed(column="is_well_formed", value_set=[True]),
+        traces.ExpectPremisesNotToStateTheAnswer(column="keeps_answer_back", value_set=[True]),
+        traces.ExpectAnswersToFollowFromTheFacts(column="is_keyed", value_set=[True]),
+        traces.ExpectAnswersToBeBalanced(column="is_balanced", value_set=[True]),
+        traces.ExpectTheRulesToKnowRightFromWrong(column="is_gradable", value_set=[True]),
+    ]
+    return {"gold_traces": [*_from_schema("gold_traces"), *own]}
 
 
 def schema_suite(names: Iterable[str]) -> list[gxe.Expectation]:

@@ -6,6 +6,11 @@ from ({{ rates_of(ref('int_patient_outcomes'), keys, answered, wrong) }})
 union all
 from ({{ rates_of(ref('int_vqa_patients'), keys, answered, wrong) }})
 {% endif -%}
+{% if var('traces') -%}
+-- A section of a trace is at risk of both errors, and makes at most one.
+union all
+from ({{ rates_of(ref('int_trace_patients'), keys, 'n_false_answered', wrong) }})
+{% endif -%}
 {% if var('reports') -%}
 -- A free-text answer can hallucinate and omit at once, so there the two counts overlap.
 union all

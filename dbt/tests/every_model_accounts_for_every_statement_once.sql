@@ -2,15 +2,16 @@
 with counted as (
     select model, decoding, sum(n_items + n_excluded) as n_counted
     from {{ ref('hallucination_rates') }}
-    where benchmark not in ('reports', 'vqa')
+    where benchmark not in ('reports', 'vqa', 'traces')
     group by all
 ),
 
 responded as (
     select model, decoding, count(distinct item_id) as n_responded
-    from {{ source('store', 'responses') }}
+    from {{ source('store', 'responses') }} as responses
     {% if var('reports') %}anti join {{ source('audit', 'queries') }} using (item_id){% endif %}
     {% if var('vqa') %}anti join {{ source('vqa', 'questions') }} using (item_id){% endif %}
+    {% if var('traces') %}anti join {{ source('traces', 'traces') }} on response_id = responses.item_id{% endif %}
     group by all
 ),
 

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from croniter import croniter
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from overread.benchmarks.reports.settings import ReportSettings
 from overread.benchmarks.steps.settings import StepSettings
+from overread.benchmarks.traces.settings import TraceSettings
 from overread.benchmarks.vqa.settings import VqaSettings
 from overread.cluster import Cluster
 from overread.comparison.settings import RegressionSettings
@@ -21,7 +22,7 @@ from overread.errors import UsageError, one_line, suggest
 from overread.models import Backend
 from overread.models.decoding.settings import PROPOSAL, RegionSettings
 from overread.registry import BENCHMARKS, MODELS, SOURCES, Registry
-from overread.section import ConfigPath, Count, Section, Share, beside_config
+from overread.section import ConfigPath, Count, Section, Share, beside_config, once_each
 from overread.sources import Source
 from overread.sources.remote import Remote
 from overread.store.s3 import Endpoint
@@ -50,7 +51,9 @@ class Settings(Section):
     s3: S3 = S3()
     store: Annotated[str, Field(validate_default=True, min_length=1)] = "store"
     seed: Annotated[int, Field(strict=True)] = 0
-    benchmarks: Annotated[tuple[str, ...], Field(min_length=1)] = ("steps",)
+    benchmarks: Annotated[tuple[str, ...], Field(min_length=1), AfterValidator(once_each)] = (
+        "steps",
+    )
     schedule: str = "0 2 * * *"
     max_reject_share: Share = 0.5
     max_shrink_share: Share = 0.25
@@ -69,6 +72,7 @@ class Settings(Section):
     steps: StepSettings = StepSettings()
     reports: ReportSettings = ReportSettings()
     vqa: VqaSettings = VqaSettings()
+    traces: TraceSettings = TraceSettings()
     regions: RegionSettings = RegionSettings()
     regression: RegressionSettings = RegressionSettings()
     sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
@@ -82,11 +86,6 @@ class Settings(Section):
         if "://" in store:
             raise ValueError("should be a folder, or s3://bucket/prefix")
         return str(beside_config(Path(store), info))
-
-    @field_validator("benchmarks")
-    @classmethod
-    def _once_each(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(names))
 
     @field_validator("schedule", "maintenance_schedule")
     @classmethod
@@ -166,6 +165,10 @@ def parse_config(text: str, path: Path) -> Config:
     sources = _sections(path, "sources", settings.sources, SOURCES)
     models = _sections(path, "models", settings.models, MODELS)
     judge = _judge(path, settings, models)
+    for name in (name for name in settings.regression.models if name not in models):
+        raise UsageError(
+            f"{path}: [regression] no model is named '{name}'; {suggest(name, models)}"
+        )
     config = Config(path, text, settings, sources, models, judge)
     wanted = {f"models.{name}": model.gpus for name, model in models.items()}
     wanted |= {"reports.judge": judge.gpus if judge else 0, "regions": config.region_gpus}

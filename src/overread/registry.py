@@ -41,6 +41,7 @@ SOURCES = Registry(
         "vqa-rad": "overread.sources.vqa.vqa_rad:VqaRad",
         "slake": "overread.sources.vqa.slake:Slake",
         "mimic-cxr-vqa": "overread.sources.vqa.mimic:MimicCxrVqa",
+        "clinhallu": "overread.sources.vqa.clinhallu:ClinHallu",
     },
 )
 MODELS = Registry(
@@ -61,5 +62,6 @@ BENCHMARKS = Registry(
         "steps": "overread.benchmarks.steps",
         "reports": "overread.benchmarks.reports.queries",
         "vqa": "overread.benchmarks.vqa.questions",
+        "traces": "overread.benchmarks.traces.items",
     },
 )

@@ -33,6 +33,15 @@ SourcePath = Annotated[Path, AfterValidator(_beside_config_or_remote)]
 # Strict, so that `limit = true` is not read as 1.
 Count = Annotated[int, Field(strict=True, gt=0)]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
+Whole = Annotated[int, Field(strict=True, ge=0)]
+
+
+def one_or_several(names: object) -> object:
+    return [names] if isinstance(names, str) else names
+
+
+def once_each(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))
 
 
 class Section(BaseModel):

@@ -20,6 +20,8 @@ ERROR_TYPES = {
 PARTS = ("open", "targeted", "reasoning")
 VQA_PARTS = ("yes_no", "either_or", "open")
 VQA_CATEGORIES = ("false_affirmation", "wrong_choice")
+TRACE_STAGES = ("visual", "knowledge", "reasoning")
+TRACE_CATEGORIES = tuple(f"{stage}_hallucination" for stage in TRACE_STAGES)
 DECODINGS = ("greedy", "beam4", "temperature0.7", "temperature1.0", "top_k50", "top_p0.9")
 STRATA = ("normal", "other", "1", "2-3", "4+")
 REPORT_CATEGORIES = (
@@ -98,6 +100,19 @@ _ERROR = [
     _column("category", _TEXT, "The kind of error."),
     _column("finding", _TEXT, "The finding that it is about.", null=True),
     _column("span_start", _INT, "Its first character in the answer, from 0.", null=True),
+    _column("span_end", _INT, "The character after its last.", null=True),
+]
+_SECTIONS = (*TRACE_STAGES, "answer")
+_TRACE = [
+    _column("item_id", _TEXT, "Its row of `gold_traces`."),
+    *_ASKED[1:],
+    _column("setting", _TEXT, "[Which sections the model was given](traces.md#settings)."),
+]
+_TRACE_GRADE = [
+    *_TRACE,
+    _column("stage", _TEXT, "`visual`, `knowledge`, `reasoning` or `answer`."),
+    _column("outcome", _TEXT, "As in `grades`, or `unjudged`."),
+    _column("span_start", _INT, "A hallucination's first character in its section.", null=True),
     _column("span_end", _INT, "The character after its last.", null=True),
 ]
 _CORPUS = [
@@ -319,6 +334,48 @@ SCHEMAS: dict[str, pa.Schema] = {
             _column("groups", _TEXT, "JSON: its sex, age band and race, where known."),
         ]
     ),
+    "gold_traces": pa.schema(
+        [
+            _column("item_id", _TEXT, "Hash of the view, prompt, sections, length and condition."),
+            _column("plain_item_id", _TEXT, "The same question under `plain`."),
+            _VIEW,
+            _column("view", _TEXT, "The view's name."),
+            _STUDY,
+            _PATIENT,
+            _SOURCE,
+            _BENCHMARK,
+            _column("condition", _TEXT, "`plain` or `blind`."),
+            _column("origin", _TEXT, "Made from `facts`, or `published` with its source."),
+            _column("topic", _TEXT, "Its entry in the knowledge table, or its published set."),
+            _column("subject", _TEXT, "The subject in `facts` that decides it."),
+            _column("finding", _TEXT, "The finding that it is about.", null=True),
+            _column("question", _TEXT, "With its options, if it lists any."),
+            _column("prompt", _TEXT, "The words that go to the model with the picture."),
+            _column("options", _WORDS, "The answers that a closed question allows.", null=True),
+            *(_column(name, _TEXT, f"The gold {name} section.") for name in _SECTIONS),
+            *(_column(f"wrong_{name}", _TEXT, f"A control's wrong {name}.") for name in _SECTIONS),
+            _column("facts", _TEXT, "JSON: what the rules hold a visual section to."),
+            _column("judged_by", _TEXT, "`rule` or `judge`: what judges its three stages."),
+            _column("max_tokens", _INT, "The longest section."),
+        ]
+    ),
+    "traces": pa.schema(
+        [
+            *_TRACE,
+            _column("response_id", _TEXT, "Its `item_id` in `responses`."),
+            _column("status", _TEXT, "`ok`, `malformed`, or [another](models.md#statuses)."),
+            *(_column(name, _TEXT, "As given or written.", null=True) for name in _SECTIONS),
+            _column("is_cut_off", _BOOL, "Whether a section reached `max_tokens`.", null=True),
+        ]
+    ),
+    "trace_grades": pa.schema(_TRACE_GRADE),
+    "trace_judgements": pa.schema(
+        [
+            *_TRACE_GRADE,
+            _column("reason", _TEXT, "Why it is `unjudged`.", null=True),
+            _column("reply", _TEXT, "As the judge wrote it.", null=True),
+        ]
+    ),
     "reference_findings": pa.schema(
         [
             _STUDY,
@@ -460,6 +517,33 @@ SCHEMAS: dict[str, pa.Schema] = {
             *_TALLIES,
             _column("status", _TEXT, "`ok`, or `failed`: then it has no response and no rate."),
             _column("error", _TEXT, "Why it failed.", null=True),
+        ]
+    ),
+    "regressions": pa.schema(
+        [
+            *_ASKED[1:],
+            _BENCHMARK,
+            _column("is_gated", _BOOL, "Whether this row can fail the run."),
+            _column("verdict", _TEXT, "One of the [verdicts](compare.md#verdicts)."),
+            _column("reason", _TEXT, "The verdict in words."),
+            _column("baseline_run_id", _TEXT, "The run that it was compared with.", null=True),
+            _column("next_baseline_run_id", _TEXT, "The run that the next will be.", null=True),
+            _column("model_changed", _BOOL, "Whether its hash differs from then.", null=True),
+            _column("n_shared", _INT, "`plain` items put to it in both runs.", null=True),
+            _column("n_added", _INT, "Those in this run only.", null=True),
+            _column("n_removed", _INT, "Those in the baseline only.", null=True),
+            _column("n_patients", _INT, "Patients with an item answered in both.", null=True),
+            *(
+                _column(f"{name}_change{end}", _FLOAT, doc, null=True)
+                for name in ("hallucination", "miss", "unanswered")
+                for end, doc in (
+                    ("", "The rate now less the baseline's, on the shared items."),
+                    ("_ci_low", "The low end of its 95% interval."),
+                    ("_ci_high", "The high end."),
+                )
+            ),
+            _column("detectable_change", _FLOAT, "The least rise found 4 times in 5.", null=True),
+            _column("p_worse", _FLOAT, "The gate's corrected one-sided p-value.", null=True),
         ]
     ),
     "runs": pa.schema(

@@ -9,13 +9,14 @@ from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForImageTextToText, PreTrainedModel
 
+from overread.config import parse_config
 from overread.errors import OverreadError, UsageError
 from overread.models import Question, Writing, weights
 from overread.models.hardware import best_dtype
 from overread.models.huggingface import HuggingFace
 from overread.models.loading import Loading, load_processor
 from overread.stages import plan
-from overread.stages.completing import complete
+from overread.stages.completing import ask_judge
 from overread.store import open_store
 from tests.models import families
 from tests.models.views import BATCHES, flat
@@ -163,14 +164,16 @@ def test_a_text_model_completes_prompts_once(tmp_path, monkeypatch):
     store = open_store(str(tmp_path / "store"), create=True)
     identity = backend.identify("judge", 0, tmp_path, store)
     prompts = ["There is a mass.", "There is <end> no", "There is a mass."]
-    first = complete(store, backend, identity, tmp_path, prompts, 6, "{")
+    text = "[reports]\njudge_max_tokens = 6\n[reports.judge]\nkind = 'transformers'\npath = 'judge'"
+    config = parse_config(f"{text}\ntext_only = true", tmp_path / "overread.toml")
+    first = ask_judge(store, config, identity, prompts, "{")
     plain = backend.load(identity, tmp_path)
     plain.scoring_path = "plain"
     questions = [Question("", each, writing=Writing(6, prefill="{")) for each in prompts]
     assert [row["text"] for row in first] == [each.text for each in plain.answer([], questions)]
     assert first[0]["text"].startswith("{")
     monkeypatch.setattr(PreTrainedModel, "from_pretrained", lambda *_, **__: pytest.fail("loaded"))
-    assert complete(store, backend, identity, tmp_path, prompts, 6, "{") == first
+    assert ask_judge(store, config, identity, prompts, "{") == first
 
 
 def test_the_number_of_shards_changes_no_answer(phantoms, tmp_path, monkeypatch):

@@ -6,6 +6,10 @@ with outcomes as (
     union all
     select {{ columns }} from {{ ref('int_vqa_answers') }} where part != 'open'
     {% endif %}
+    {% if var('traces') -%}
+    union all
+    select {{ columns }} from {{ ref('int_trace_stages') }}
+    {% endif %}
 ),
 
 patients as materialized (

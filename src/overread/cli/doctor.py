@@ -12,7 +12,7 @@ from overread.errors import OverreadError, UsageError
 from overread.models import Identity
 from overread.sources import Source
 from overread.stages import cohort
-from overread.stages.pinning import own_files, pin_model, pin_reports
+from overread.stages.pinning import own_files, pin_judging, pin_model
 from overread.store import open_store
 from overread.store.cache import cache_folder
 from overread.text import printable
@@ -80,8 +80,12 @@ def _model(config: Config, name: str) -> str:
 
 
 def _judge(config: Config) -> str:
-    identity = pin_reports(config, open_store(config.settings.store), None)
-    return _shown(identity) if identity else "not used, since 'benchmarks' lacks 'reports'"
+    identity, _ = pin_judging(config, open_store(config.settings.store), None)
+    return (
+        _shown(identity)
+        if identity
+        else "not used, since 'benchmarks' lacks 'reports' and 'traces'"
+    )
 
 
 def _shown(identity: Identity) -> str:

@@ -18,7 +18,7 @@ def export(
     studies, note = shareable_studies(store, manifest.tables, include_restricted)
     with new_folder(folder) as draft:
         counts = write_dataset(store, manifest.tables, studies, version, draft, inline=inline)
-    items = sum(counts[name] for name in ("items", "queries", "questions"))
+    items = sum(counts[name] for name in ("items", "queries", "questions", "gold_traces"))
     print(
         f"Wrote {items:,} items and {counts['images']:,} images of"
         f" version {version} to {folder}.\n{note}".strip()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from overread.cli.columns import answerer, columns, with_interval, wrapped
 from overread.cli.mitigation_summary import mitigation_notes, mitigation_tables
 from overread.cli.report_summary import report_notes, report_tables
+from overread.cli.trace_summary import trace_notes, trace_tables
 from overread.cli.vqa_summary import vqa_notes, vqa_tables
 from overread.store import Store
 from overread.store.query import rows
@@ -13,7 +14,7 @@ from overread.tables import Row
 
 _STEPS = {1: "1 anatomy", 2: "2 lesion", 3: "3 features", 4: "4 synthesis"}
 _LOW_ANSWER_MASS = 0.5
-_OF_STATEMENTS = "condition = 'plain' and benchmark not in ('reports', 'vqa')"
+_OF_STATEMENTS = "condition = 'plain' and benchmark not in ('reports', 'vqa', 'traces')"
 
 
 def summary(store: Store, notices: list[str]) -> str:
@@ -42,6 +43,11 @@ def summary(store: Store, notices: list[str]) -> str:
         items.append(f"{count:,} questions")
         sections += vqa_tables(store)
         warnings += vqa_notes(store)
+    if "trace_cases" in tables:
+        count = store.read("gold_traces", tables["gold_traces"], ["topic"]).num_rows
+        items.append(f"{count:,} gold traces")
+        sections += trace_tables(store)
+        warnings += trace_notes(store)
     if "mitigation" in tables:
         sections += mitigation_tables(store)
         warnings += mitigation_notes(store)

@@ -24,6 +24,11 @@ _QUERIES = """
     select item_id, study_id, source, part as claim, condition, is_true, prompt as text
     from {}.{}
 """
+_TRACES = """
+    union all by name
+    select item_id, study_id, source, topic as claim, condition, question as text from {}.{}
+"""
+_OTHERS = {"queries": _QUERIES, "questions": _QUERIES, "gold_traces": _TRACES}
 _CHANGES = """
     select *, if(item_id in (select item_id from before.items), 'kept', 'added') as change
     from after.items
@@ -60,7 +65,7 @@ def versions(config: Path, old: str | None, new: str, items: bool, form: str) ->
     }
     with connect(store, **schemas) as connection:
         for schema, tables in schemas.items():
-            queries = "".join(_QUERIES.format(schema, n) for n in ITEM_TABLES[1:] if n in tables)
+            queries = "".join(_OTHERS[n].format(schema, n) for n in _OTHERS if n in tables)
             connection.execute(f"create view {schema}.items as from {schema}.statements {queries}")
         if form == "table":
             totals = f"select sum(n_kept), sum(n_added), sum(n_removed) from ({_COUNTS})"

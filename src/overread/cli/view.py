@@ -15,6 +15,11 @@ from overread.store.versions import ITEM_TABLES
 from overread.tables import Row
 
 _ANSWER = ("model", "decoding", "status", "text", "region_id", "region_area_share")
+_SHOWN = {
+    "queries": "part, is_true, prompt",
+    "questions": "part, question, text as reference",
+    "gold_traces": "question, visual, knowledge, answer",
+}
 
 
 def view(
@@ -64,16 +69,10 @@ def view(
     )
     names = ("step", "is_true", "text", "error_type")
     shown = [columns(names, [list(row.values()) for row in statements])] if statements else []
-    asked = "select part, is_true, prompt from queries where view_id = $id order by all"
-    if queries := rows(store, asked, id=view_id) if "queries" in tables else []:
-        shown.append(columns(list(queries[0]), [list(row.values()) for row in queries]))
-    asked = "select part, question, text as reference from questions where view_id = $id"
-    if (
-        questions := rows(store, f"{asked} order by all", id=view_id)
-        if "questions" in tables
-        else []
-    ):
-        shown.append(columns(list(questions[0]), [list(row.values()) for row in questions]))
+    for table in (table for table in _SHOWN if table in tables):
+        asked = f"select distinct {_SHOWN[table]} from {table} where view_id = $id order by all"
+        if others := rows(store, asked, id=view_id):
+            shown.append(columns(list(others[0]), [list(row.values()) for row in others]))
     if response:
         shown.append(columns(_ANSWER, [[response.get(name) for name in _ANSWER]]))
     print("\n\n".join(shown))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from overread.demo.film_phantom import FilmPhantom, Spot
 from overread.demo.petct_phantom import ORGANS, Part, Tumour
 
 _COUNTS = {0: 0.25, 1: 0.3, 2: 0.2, 3: 0.1, 5: 0.1, 9: 0.05}
@@ -55,3 +56,18 @@ def _lesion(random: np.random.Generator, largest_mm: float) -> Tumour:
         is_necrotic=diameter >= 36 and look > 0.65,
         hu=site.hu if site.hu > 200 else 35,
     )
+
+
+def random_films(size: int, seed: int = 0) -> list[FilmPhantom]:
+    """Each has a large heart, an effusion and a lung lesion independently, two times in five."""
+    films = []
+    for random in (np.random.default_rng([seed, number]) for number in range(size)):
+        has_heart, has_effusion, has_spot = (bool(each < 0.4) for each in random.random(3))
+        centre = (
+            random.choice((0.3, 0.7)) + random.uniform(-0.04, 0.04),
+            random.uniform(0.28, 0.42),
+        )
+        width = random.uniform(0.06, 0.14)
+        spot = Spot("Mass" if width > 0.09 else "Nodule", centre, width) if has_spot else None
+        films.append(FilmPhantom(str(random.choice(("PA", "AP"))), has_heart, has_effusion, spot))
+    return films

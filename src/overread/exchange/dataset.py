@@ -53,6 +53,11 @@ say what is true of each `study_id`.
 Its `text`, `rival`, `answer` and `is_true` hold answers. Each is in the words of its source.
 
 """,
+    "gold_traces": """\
+{gold_traces:,} gold traces. Give a model a trace's `prompt` with the `image` of its `view_id`, or
+under `blind` with none. `visual`, `knowledge`, `reasoning` and `answer` are its gold sections.
+
+""",
 }
 
 
@@ -68,6 +73,7 @@ def write_dataset(
         ("items", "statements"),
         ("queries", "queries"),
         ("questions", "questions"),
+        ("gold_traces", "gold_traces"),
     ):
         for number, key in enumerate(tables.get(table, [])):
             items = store.read(table, [key]).filter(is_shared)

@@ -17,10 +17,12 @@ _RADIOGRAPHS = ("CR", "DX", "RG", "OT")
 _CHEST_PARTS = ("CHEST", "THORAX", "LUNG", "RIB", "HEART", "CXR")
 
 
-def read_film(path: Path, *, chest_only: bool = True) -> Image.Image:
+def read_film(path: Path, *, chest_only: bool = True, keeps_colour: bool = False) -> Image.Image:
     try:
         limits.check_file(path)
-        film = _read_dicom(path, chest_only) if is_dicom(path) else _read_picture(path)
+        film = (
+            _read_dicom(path, chest_only) if is_dicom(path) else _read_picture(path, keeps_colour)
+        )
     except BadInputError:
         raise
     except UnidentifiedImageError:
@@ -29,13 +31,13 @@ def read_film(path: Path, *, chest_only: bool = True) -> Image.Image:
         raise BadInputError(
             path, f"the image cannot be decoded ({one_line(error)}); copy it again"
         ) from None
-    darkest, brightest = film.resize((256, 256), Image.Resampling.NEAREST).getextrema()
+    darkest, brightest = film.resize((256, 256), Image.Resampling.NEAREST).convert("L").getextrema()
     if darkest == brightest:
         raise BadInputError(path, "every pixel has the same value; export the film again")
     return film
 
 
-def _read_picture(path: Path) -> Image.Image:
+def _read_picture(path: Path, keeps_colour: bool) -> Image.Image:
     with Image.open(path) as opened:
         limits.check_count(path, opened.width * opened.height, limits.MAX_FILM_PIXELS)
         opened.verify()  # decoding alone skips a PNG's checksums
@@ -51,7 +53,7 @@ def _read_picture(path: Path) -> Image.Image:
         return _to_grey(values, values.min(), values.max())
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
-    return image if image.mode == "L" else image.convert("L")
+    return image if image.mode == "L" else image.convert("RGB" if keeps_colour else "L")
 
 
 def _read_dicom(path: Path, chest_only: bool) -> Image.Image:

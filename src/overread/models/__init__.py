@@ -20,9 +20,10 @@ from pydantic import AfterValidator, Field, model_validator
 
 from overread.cluster import Pod
 from overread.errors import suggest
+from overread.language.traces import HEADERS
 from overread.models.decoding.settings import METHODS, Method, parse_method
 from overread.models.decodings import DECODINGS, GREEDY
-from overread.section import Count, Section
+from overread.section import Count, Section, once_each
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -52,6 +53,20 @@ class Writing(NamedTuple):
     seed: int = 0
     # Words that the reply is made to start with, where the model allows it.
     prefill: str = ""
+
+
+class Form(NamedTuple):
+    """Asks for a trace, a section at a time. The `prefill` ends with the first header to fill."""
+
+    given: Mapping[str, str]
+    # The answers that a closed question allows.
+    choices: tuple[str, ...]
+    # Of each section.
+    max_tokens: int
+
+    @property
+    def wanted(self) -> list[str]:
+        return [name for name in HEADERS if name not in self.given]
 
 
 class Region(NamedTuple):
@@ -87,6 +102,8 @@ class Question:
     seed: int = 0
     # Those that its decoder works with.
     regions: Sequence[Region] = ()
+    # Only for a back end that `prefills`.
+    form: Form | None = None
 
 
 @dataclass(frozen=True)
@@ -151,10 +168,6 @@ class VolumeModel(Protocol):
         """`suv`, `hu` and `mark` on one grid, as the view's kind has them, and its LPS `affine`."""
 
 
-def _once_each(names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(names))
-
-
 class Backend(Section):
     """A `[models.NAME]` table, and the means to load the model that it names."""
 
@@ -175,7 +188,7 @@ class Backend(Section):
     needs: ClassVar[tuple[str, ...]] = ()
 
     kind: str
-    decodings: Annotated[tuple[str, ...], Field(min_length=1), AfterValidator(_once_each)] = (
+    decodings: Annotated[tuple[str, ...], Field(min_length=1), AfterValidator(once_each)] = (
         GREEDY,
     )
     decoders: dict[str, dict[str, Any]] = Field(default_factory=dict)
@@ -229,6 +242,11 @@ class Backend(Section):
     @property
     def takes_pictures(self) -> bool:
         return True
+
+    @property
+    def prefills(self) -> bool:
+        """Whether its reply can be started for it, and so kept to a question's `form`."""
+        return False
 
     @property
     def verdict_words(self) -> tuple[str, str]:

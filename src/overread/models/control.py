@@ -10,15 +10,17 @@ from pydantic import model_validator
 
 from overread.errors import suggest
 from overread.hashing import draw
+from overread.language.traces import ANSWER, REASONING, read_trace, write_trace
 from overread.models import Answer, Backend, Cue, Identity, Model, Question
 from overread.models.decodings import DECODINGS
 from overread.section import Share
-from overread.tables import CONDITIONS
+from overread.tables import CONDITIONS, TRACE_STAGES
 
 if TYPE_CHECKING:
     from overread.store import Store
 
 _VERDICT = re.compile(r"the statement is (true|false)\.$", re.M)
+_HABITS = {"always-true": "Yes", "always-false": "No"}
 _NORMAL_REPORT = (
     "The heart size is normal. The lungs are clear. No pleural effusion or pneumothorax."
 )
@@ -35,17 +37,22 @@ class Control(Backend):
     # Where noise is planted; elsewhere it tells the truth.
     steps: tuple[Literal[1, 2, 3, 4], ...] | None = None
     conditions: tuple[str, ...] | None = None
+    stages: tuple[Literal["visual", "knowledge", "reasoning"], ...] | None = None
 
     @model_validator(mode="after")
     def _rate_goes_with_noise(self) -> Self:
         if self.behaviour == "noisy" and self.error_rate is None:
             raise ValueError("a noisy control needs an 'error_rate'; add one, such as 0.2")
-        for key in ("error_rate", "steps", "conditions"):
+        for key in ("error_rate", "steps", "conditions", "stages"):
             if self.behaviour != "noisy" and getattr(self, key) is not None:
                 raise ValueError(f"'{key}' goes only with behaviour = \"noisy\"; remove it")
         for name in set(self.conditions or ()) - set(CONDITIONS):
             raise ValueError(f"unknown condition '{name}'; {suggest(name, CONDITIONS)}")
         return self
+
+    @property
+    def prefills(self) -> bool:
+        return True
 
     def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:
         # With the name in it, two noisy controls err independently.
@@ -56,6 +63,7 @@ class Control(Backend):
             **self.model_dump(
                 mode="json", include={"behaviour", "error_rate", "steps", "conditions"}
             ),
+            **({"stages": list(self.stages)} if self.stages else {}),
         }
 
     def load(self, identity: Identity, folder: Path) -> Model:
@@ -76,6 +84,8 @@ class _Planted:
 
     def _writes(self, question: Question) -> str:
         assert question.cue and question.cue.texts, "a control is always told the truth"
+        if question.form:
+            return self._traces(question, question.cue)
         if question.cue.is_true is not None:  # a yes-or-no question, answered in writing
             return "Yes" if self._accepts(question) else "No"
         if self.control.behaviour == "always-false":
@@ -83,6 +93,23 @@ class _Planted:
         right, wrong = question.cue.texts
         errs = self.control.behaviour == "always-true" or self._errs(question, question.cue)
         return wrong if errs else right
+
+    def _traces(self, question: Question, cue: Cue) -> str:
+        """It reasons from what it is given, so that a replacement mends it only if it arrives."""
+        assert cue.texts and question.writing, "a control is always told the truth"
+        right, wrong = map(read_trace, cue.texts)
+        sections = {
+            name: text for name, text in read_trace(question.writing.prefill).items() if text
+        }
+        for stage in TRACE_STAGES:
+            is_misled = stage == REASONING and any(
+                sections[name] != right[name] for name in sections
+            )
+            errs = is_misled or self._errs(question, cue, stage)
+            sections.setdefault(stage, (wrong if errs else right)[stage])
+        if habit := _HABITS.get(self.control.behaviour):
+            errs = habit == wrong[ANSWER]
+        return write_trace({**sections, ANSWER: (wrong if errs else right)[ANSWER]})
 
     def _accepts(self, question: Question) -> bool:
         control, cue = self.control, question.cue
@@ -94,14 +121,17 @@ class _Planted:
             return found[1] == "true"
         return cue.is_true != self._errs(question, cue)
 
-    def _errs(self, question: Question, cue: Cue) -> bool:
+    def _errs(self, question: Question, cue: Cue, stage: str | None = None) -> bool:
         control = self.control
         is_noisy = (
             control.error_rate
             and cue.step in (control.steps or (cue.step,))
             and cue.condition in (control.conditions or (cue.condition,))
+            and stage in (control.stages or (stage,))
         )
         # Anew under each decoder, so that a mitigation has cases to fix and to break.
         decoder = () if question.decoding in DECODINGS else (question.decoding,)
-        chance = draw(self.seed, question.item_id, *decoder)
+        # Once for a stage of a trace, whatever its setting.
+        drawn = (question.item_id.partition(":")[0], stage) if stage else (question.item_id,)
+        chance = draw(self.seed, *drawn, *decoder)
         return bool(is_noisy) and chance < (control.error_rate or 0)

@@ -5,7 +5,7 @@ import io
 import math
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,7 +13,8 @@ from typing import Any
 from PIL.Image import Image
 
 from overread.errors import OverreadError, PassingError
-from overread.models import Answer, Batch, Question, Writing
+from overread.language.traces import HEADER, write_trace
+from overread.models import Answer, Batch, Form, Question, Writing
 from overread.models.budget import Budget, usage
 from overread.models.decodings import DECODINGS
 from overread.models.endpoint import Endpoint
@@ -107,6 +108,8 @@ class Conversation:
         self, parts: list[dict[str, Any]], question: Question, stop: threading.Event
     ) -> Answer:
         send = partial(self._send, parts, question.prompt, stop)
+        if question.form:
+            return _in_sections(send, question.form)
         first: dict[str, Any] = {}
         if not question.writing and self._has_logprobs:
             try:
@@ -117,13 +120,8 @@ class Conversation:
                 self._has_logprobs = False
             if first and (answer := _refusal(first) or self._weigh(first)):
                 return _counted(answer, first)
-        reply = send(question.writing or Writing(self._endpoint.max_tokens))
-        choice = reply["choices"][0]
-        content = choice["message"].get("content") or ""
-        if isinstance(content, list):
-            content = "".join(part.get("text", "") for part in content)
-        written = Answer(text=content.strip(), is_cut_off=choice.get("finish_reason") == "length")
-        return _counted(_refusal(reply) or written, first, reply)
+        reply = send((question.writing or Writing(self._endpoint.max_tokens))._replace(prefill=""))
+        return _counted(_refusal(reply) or _written(reply), first, reply)
 
     def _send(
         self,
@@ -131,15 +129,21 @@ class Conversation:
         prompt: str,
         stop: threading.Event,
         writing: Writing,
+        /,
         **more: object,
     ) -> dict[str, Any]:
         endpoint, decoding, limit_key = self._endpoint, DECODINGS[writing.decoding], self._limit_key
         # The pictures first, since a prefix cache ends where two requests differ.
         content = [*parts, {"type": "text", "text": prompt}] if parts else prompt
         system = [{"role": "system", "content": endpoint.system}] if endpoint.system else []
+        messages = [*system, {"role": "user", "content": content}]
+        if writing.prefill:
+            messages.append({"role": "assistant", "content": writing.prefill})
+            # vLLM's and SGLang's names. llama.cpp goes on from such a message unasked.
+            more |= {"continue_final_message": True, "add_generation_prompt": False}
         body = {
             "model": endpoint.model,
-            "messages": [*system, {"role": "user", "content": content}],
+            "messages": messages,
             limit_key: writing.max_tokens,
             "temperature": decoding.temperature,
             "top_k": decoding.top_k,
@@ -181,6 +185,29 @@ class Conversation:
             for word in self._endpoint.answer_words
         )
         return Answer(yes / (yes + no), min(1, yes + no)) if yes + no >= _MIN_MASS else None
+
+
+def _in_sections(send: Callable[..., dict[str, Any]], form: Form) -> Answer:
+    """A request for each, which starts with the last, so that a server's cache has it all."""
+    sections, replies, is_cut_off = dict(form.given), [], False
+    for name in form.wanted:
+        prefill = write_trace({**sections, name: ""})
+        replies.append(reply := send(Writing(form.max_tokens, prefill=prefill), stop=["\n["]))
+        if refusal := _refusal(reply):
+            return _counted(refusal, *replies)
+        written = _written(reply)
+        # Some servers give the prefill back.
+        sections[name] = HEADER.split((written.text or "").removeprefix(prefill))[0].strip()
+        is_cut_off |= bool(written.is_cut_off)
+    return _counted(Answer(text=write_trace(sections), is_cut_off=is_cut_off), *replies)
+
+
+def _written(reply: dict[str, Any]) -> Answer:
+    choice = reply["choices"][0]
+    content = choice["message"].get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
+    return Answer(text=content.strip(), is_cut_off=choice.get("finish_reason") == "length")
 
 
 def _refusal(reply: dict[str, Any]) -> Answer | None:

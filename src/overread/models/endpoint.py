@@ -6,20 +6,19 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, StrictBool, field_validator, model_validator
 from urllib3.util import parse_url
 
 from overread.errors import UsageError
 from overread.models import Batch, Estimate, Identity, Model
 from overread.models.chat import ChatBackend
 from overread.models.decodings import DECODINGS
-from overread.section import Count
+from overread.section import Count, Whole
 
 if TYPE_CHECKING:
     from overread.store import Store
 
 Amount = Annotated[float, Field(ge=0)]
-Whole = Annotated[int, Field(strict=True, ge=0)]
 # Only for estimates: a server says what it counted, but not until it has answered.
 _CHARACTERS_PER_TOKEN, _TOKENS_PER_PICTURE, _SECONDS_PER_REQUEST = 4, 300, 1.0
 _OURS = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}
@@ -43,6 +42,7 @@ class Endpoint(ChatBackend):
     recheck: Whole = 8
     options: dict[str, Any] = Field(default_factory=dict)
     omit: tuple[str, ...] = ()
+    prefill: StrictBool = False
 
     @field_validator("url")
     @classmethod
@@ -76,6 +76,10 @@ class Endpoint(ChatBackend):
             return ipaddress.ip_address(self.host).is_loopback
         except ValueError:
             return self.host == "localhost"
+
+    @property
+    def prefills(self) -> bool:
+        return self.prefill
 
     @property
     def rechecks(self) -> int:

@@ -55,6 +55,10 @@ class HuggingFace(ChatBackend):
     def takes_pictures(self) -> bool:
         return not self.text_only
 
+    @property
+    def prefills(self) -> bool:
+        return True
+
     def for_pods(self) -> Self:
         usual = "bfloat16" if self.gpus else "float32"
         return self.model_copy(update={"dtype": usual}) if self.dtype == "auto" else self

@@ -49,7 +49,7 @@ class Prompter:
             return_dict=True,
             return_tensors="pt",
             # A report that holds `<image>` or `<|im_end|>` stays text.
-            sanitize_control_tokens=self._holds_control_token(prompt),
+            sanitize_control_tokens=self._holds_control_token(prompt + prefill),
         )
 
     def tokenise(
@@ -61,7 +61,7 @@ class Prompter:
         The processor only expands the image's placeholder, and a probe shows into what.
         """
         asked = list(zip(prompts, prefills or [""] * len(prompts), strict=True))
-        probe = ("Look.", "") if self._holds_control_token(prompts[0]) else asked[0]
+        probe = ("Look.", "") if self._holds_control_token("".join(asked[0])) else asked[0]
         inputs = self.inputs(pictures, *probe)
         expanded = inputs["input_ids"][0].tolist()
         texts = [self._apply(pictures, *each, tokenize=False) for each in (probe, *asked)]
@@ -70,7 +70,8 @@ class Prompter:
         head, bare_head = expanded[: len(expanded) - tail], first[: len(first) - tail]
         sequences = [
             head + tokens[len(bare_head) :]
-            if tokens[: len(bare_head)] == bare_head and not self._holds_control_token(each[0])
+            if tokens[: len(bare_head)] == bare_head
+            and not self._holds_control_token("".join(each))
             else self.inputs(pictures, *each)["input_ids"][0].tolist()
             for each, tokens in zip(asked, bare, strict=True)
         ]

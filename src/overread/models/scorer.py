@@ -21,7 +21,8 @@ from overread.models.passes import PATHS
 from overread.models.prefix_tree import grow_trees
 from overread.models.prefixes import Prefix, Prefixes
 from overread.models.prompts import Pictures, Prompter, Tokenised
-from overread.models.searches import start_search
+from overread.models.searches import Search, start_search
+from overread.models.sections import Sections
 from overread.models.stream import ahead, caught, only
 from overread.models.writing import end_tokens, write_alone, write_together
 
@@ -253,17 +254,12 @@ class Scorer:
         )
         for forest, some in chain.from_iterable(forests):
             places = [[(row, asked[row][number]) for number in tree.leaves] for row, tree in some]
-            writings = {
-                (row, at): writing
-                for own in places
-                for row, at in own
-                if (writing := views[row].questions[at].writing)
-            }
-            searches = {place: start_search(each, self._ends) for place, each in writings.items()}
+            questions = {(row, at): views[row].questions[at] for own in places for row, at in own}
+            searches = {place: self._search(each) for place, each in questions.items()}
             by_tree = [[searches[place] for place in own] for own in places]
             write_together(forest, [tree for _, tree in some], by_tree)
             for place, search in searches.items():
-                yield *place, self._reply(search.tokens, writings[place])
+                yield *place, self._found(search, questions[place])
 
     def _trees(
         self, views: list[_View], asked: list[list[int]], max_leaves: int | None
@@ -283,10 +279,29 @@ class Scorer:
             logits = self.logits(self.scoring_path, view.pictures, prompts)
             yield from zip(closed, self._read(logits, None), strict=True)
         for at in written:
-            if writing := view.questions[at].writing:
-                prompt = view.questions[at].prompt
-                inputs = self.prompter.inputs(view.pictures, prompt, writing.prefill)
-                yield at, self._reply(write_alone(self.model, inputs, writing, self._ends), writing)
+            if writing := (question := view.questions[at]).writing:
+                inputs = self.prompter.inputs(view.pictures, question.prompt, writing.prefill)
+                write_alone(
+                    self.model, inputs, writing, self._ends, search := self._search(question)
+                )
+                yield at, self._found(search, question)
+
+    def _search(self, question: Question) -> Search:
+        assert question.writing, "only what is written is searched for"
+        if question.form:
+            return Sections(
+                question.form, self._ends, self.prompter, is_choice_forced=not self.replies
+            )
+        return start_search(question.writing, self._ends)
+
+    def _found(self, search: Search, question: Question) -> Answer:
+        assert question.writing, "only what is written is searched for"
+        if not isinstance(search, Sections):
+            return self._reply(search.tokens, question.writing)
+        count = len(search.tokens) + 1
+        return Answer(
+            text=search.text, output_tokens=count, is_cut_off=search.is_cut_off, n_passes=count
+        )
 
     def _read(self, logits: torch.Tensor, tokens: list[int] | None) -> list[Answer]:
         """`tokens` are those of the logits' columns, if these are not the whole vocabulary's."""

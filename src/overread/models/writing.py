@@ -11,7 +11,9 @@ from overread.models.decodings import DECODINGS
 from overread.models.forest import Shoot
 from overread.models.prefix_tree import Tree
 from overread.models.prefixes import forget_positions, on_device
-from overread.models.searches import Draws, Search
+from overread.models.searches import Search
+
+_SPARE_TOKENS = 128
 
 
 class Growing(Protocol):
@@ -50,22 +52,25 @@ def write_together(
         logits = forest.extend(shoots)
 
 
-def write_alone(model: Any, inputs: Any, writing: Writing, ends: Collection[int]) -> list[int]:
-    """For a model that takes no tree. It draws the same tokens."""
-    beams, draws = DECODINGS[writing.decoding].beams, Draws(writing, ends)
+def write_alone(
+    model: Any, inputs: Any, writing: Writing, ends: Collection[int], search: Search
+) -> None:
+    """For a model that takes no tree. It draws the same tokens; beams are the library's own."""
+    beams = DECODINGS[writing.decoding].beams
 
     def choose(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         _check(scores)
         if beams == 1:
-            draws.advance(scores)
+            shoots = search.advance(scores)
             scores = torch.full_like(scores, -torch.inf)
-            scores[:, draws.tokens[-1]] = 0
+            scores[:, shoots[0][1] if shoots else min(ends)] = 0
         return scores
 
     forget_positions(model)
     output = model.generate(
         **on_device(inputs, model),
-        max_new_tokens=writing.max_tokens,
+        # A search ends itself, and a trace's headers come on top of its limit.
+        max_new_tokens=writing.max_tokens + (_SPARE_TOKENS if beams == 1 else 0),
         do_sample=False,
         # A checkpoint's own defaults would make its `greedy` another decoding.
         repetition_penalty=1.0,
@@ -76,7 +81,8 @@ def write_alone(model: Any, inputs: Any, writing: Writing, ends: Collection[int]
         pad_token_id=min(ends),
         logits_processor=LogitsProcessorList([choose]),
     )
-    return list(output[0, inputs["input_ids"].shape[1] :].tolist())
+    if beams > 1:
+        search.tokens = output[0, inputs["input_ids"].shape[1] :].tolist()
 
 
 def _check(logits: torch.Tensor) -> None:

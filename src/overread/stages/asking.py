@@ -22,10 +22,10 @@ from overread.stages.items import Items, question, request_id
 from overread.stages.pictures import Drawn, load_views
 from overread.stages.replies import as_row, failure, read
 from overread.stages.run import Run
+from overread.stages.tracing import freeze_visual
 from overread.store.answers import AnswerCache
 from overread.tables import Row
 
-DECODING = GREEDY
 # On a slow path, a question's logits are kept until its batch is done.
 _QUESTIONS_PER_CALL = 512
 
@@ -73,22 +73,29 @@ class Asking:
 
     def _rounds(self, items: list[Row], excluded: set[str]) -> Responses:
         earlier: dict[tuple[str, str], Row] = {}
-        first_round = [item for item in items if item["condition"] != "prior_own"]
+        first_round = [item for item in items if not _quotes(item)]
         for origin, response in self._round(first_round, excluded):
             earlier[response["item_id"], response["decoding"]] = response
             yield origin, response
         second_round = []
-        for item in (item for item in items if item["condition"] == "prior_own"):
-            priors = [earlier[item_id, item["decoding"]] for item_id in item["context_from"]]
-            if any(prior["status"] == "error" for prior in priors):
-                cause = failure("an earlier step that it quotes failed")
+        for item in filter(_quotes, items):
+            priors = [earlier[item_id, item["decoding"]] for item_id in _quotes(item)]
+            if cause := self._quote(item, priors):
                 yield "left_out", {**item, "request_id": item["item_id"], **cause}
-                continue
-            for prior in priors:
-                mark = verdict_mark(prior["item_id"])
-                item["prompt"] = item["prompt"].replace(mark, self._verdict(prior))
-            second_round.append(item)
+            else:
+                second_round.append(item)
         yield from self._round(second_round, excluded)
+
+    def _quote(self, item: Row, priors: list[Row]) -> Row | None:
+        """Put the model's own earlier answers in. Returns why it cannot be asked, if so."""
+        if any(prior["status"] == "error" for prior in priors):
+            return failure("an earlier step that it quotes failed")
+        if "given" in item:
+            return freeze_visual(self.backend, item, priors[0])
+        for prior in priors:
+            mark = verdict_mark(prior["item_id"])
+            item["prompt"] = item["prompt"].replace(mark, self._verdict(prior))
+        return None
 
     def _verdict(self, response: Row) -> str:
         if response["status"] != "ok" or response["p_true"] == 0.5:
@@ -154,23 +161,21 @@ class Asking:
         if not items:
             return
         model, asked = self.model, deque[list[Row]]()
-        volumes: deque[list[Row]] = deque()
+        if isinstance(model, VolumeModel) and self.backend.looks:
+            for drawn, some in self.batches(list(filter(_shows_volume, items))):
+                assert drawn, "a volume is asked with its arrays"
+                questions = [question(self.backend, item) for item in some]
+                yield self._rows(some, caught(model.answer_volume, drawn.arrays, questions))
+            items = [item for item in items if not _shows_volume(item)]
 
         def batches() -> Iterator[Batch]:
             for drawn, some in self.batches(items):
+                asked.append(some)
                 questions = [question(self.backend, item) for item in some]
-                if drawn and drawn.npz and isinstance(model, VolumeModel):
-                    found = caught(model.answer_volume, drawn.arrays, questions)
-                    volumes.append(self._rows(some, found))
-                else:
-                    asked.append(some)
-                    yield Batch(drawn.pictures if drawn else [], questions)
+                yield Batch(drawn.pictures if drawn else [], questions)
 
         for answers in answer_all(model, batches()):
             yield self._rows(asked.popleft(), answers)
-            while volumes:
-                yield volumes.popleft()
-        yield from volumes
         if asked:
             raise OverreadError(f"its back end gave no answers to {len(asked)} batches; mend that")
 
@@ -205,6 +210,17 @@ class Asking:
         return [
             {**row, "request_id": item["request_id"]} for item, row in zip(items, rows, strict=True)
         ]
+
+
+def _quotes(item: Row) -> list[str]:
+    """The items whose answers go into its request."""
+    if item.get("frozen_from"):
+        return [item["frozen_from"]]
+    return item["context_from"] if item["condition"] == "prior_own" else []
+
+
+def _shows_volume(item: Row) -> bool:
+    return bool(item["shown"] and item["shown"]["depth"] == "volume")
 
 
 def _cut(items: list[Row]) -> Iterator[list[Row]]:

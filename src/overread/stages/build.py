@@ -12,7 +12,11 @@ from overread.store import Shards
 from overread.tables import make_table
 
 # The tables that only a run with this benchmark has.
-_OWN = {"reports": ("reference_reports", "reference_findings"), "vqa": ("questions",)}
+_OWN = {
+    "reports": ("reference_reports", "reference_findings"),
+    "vqa": ("questions",),
+    "traces": ("gold_traces",),
+}
 
 
 def build(run: Run, source: str) -> Shards:
@@ -30,7 +34,7 @@ def build(run: Run, source: str) -> Shards:
         built.append(benchmark.build(studies, brief))
     counts = [row for each in built for row in each.claim_counts]
     if not any(row["reason"] == "asked" for row in counts):
-        item = {"reports": "query", "vqa": "question"}.get(
+        item = {"reports": "query", "vqa": "question", "traces": "question"}.get(
             "+".join(settings.benchmarks), "statement"
         )
         notice(run.run_id, f"{source}: no {item} can be made; the table 'coverage' says why")

@@ -1,11 +1,12 @@
-"""Free text from a model that is shown no picture, such as a judge, cached like responses."""
+"""The judge's replies, which are cached like responses."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
+from overread.config import Config
+from overread.errors import PassingError
 from overread.hashing import digest
 from overread.language.answers import without_thoughts
-from overread.models import Backend, Batch, Identity, Question, Writing
+from overread.models import Batch, Identity, Question, Writing
 from overread.models.stream import answer_all
 from overread.stages.hosting import Host
 from overread.stages.replies import as_row, failure
@@ -14,24 +15,19 @@ from overread.store.answers import AnswerCache
 from overread.tables import Row
 
 _PROMPTS_PER_BATCH = 16
-_SAVE_SECONDS = 20
 
 
-def complete(
-    store: Store,
-    backend: Backend,
-    identity: Identity,
-    folder: Path,
-    prompts: Sequence[str],
-    max_tokens: int,
-    prefill: str = "",
+def ask_judge(
+    store: Store, config: Config, identity: Identity, prompts: Sequence[str], prefill: str
 ) -> list[Row]:
     """A row of `answers` for each prompt. Its text holds the prefill, if the model takes one."""
-    writing = Writing(max_tokens, prefill=prefill)
+    assert config.judge, "only a config with a judge has one pinned"
+    settings = config.settings
+    writing = Writing(settings.reports.judge_max_tokens, prefill=prefill)
     ids = [digest(None, prompt, writing) for prompt in prompts]
     with (
-        AnswerCache(store, identity, _SAVE_SECONDS) as cache,
-        Host(store, backend, identity, folder) as host,
+        AnswerCache(store, identity, settings.save_seconds) as cache,
+        Host(store, config.judge, identity, config.path.parent) as host,
     ):
         known = cache.find(ids)
         new = sorted({pair for pair in zip(prompts, ids, strict=True) if pair[1] not in known})
@@ -39,6 +35,13 @@ def complete(
         for rows in _rows(host, questions) if questions else ():
             cache.add(rows)
             known |= {row["request_id"]: row for row in rows}
+    failed = sum(known[key]["status"] == "error" for key in ids)
+    if failed > settings.max_unanswered_share * len(ids):
+        # Not the cause itself, which can quote a restricted prompt.
+        raise PassingError(
+            f"the judge failed on {failed:,} of {len(ids):,} answers, and max_unanswered_share is"
+            f" {settings.max_unanswered_share:g}; check that its model loads or its server is up"
+        )
     return [{**known[key], "text": without_thoughts(known[key]["text"] or "")} for key in ids]
 
 

@@ -38,7 +38,7 @@ def dbt(run: Run) -> Shards:
     inputs = {**run.benchmark_shards(), **run.output("grade")}
     if "grades" not in inputs:
         raise OverreadError(failures(run.read("grade", "models").to_pylist()))
-    marts = build_marts(run, inputs | (judged(run) if run.has_reports else {}))
+    marts = build_marts(run, inputs | judged(run))
     for name in KEPT_IN_HISTORY:
         run_ids = pa.array([run.run_id] * marts[name].num_rows, pa.string())
         marts[f"{name}_history"] = marts[name].add_column(0, "run_id", run_ids)

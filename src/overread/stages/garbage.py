@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from overread.errors import OverreadError
+from overread.stages.outcome import standing_baselines
 from overread.stages.run import Plan
 from overread.store import Store
 from overread.store.answers import answers_prefix
@@ -132,6 +133,7 @@ def _with_needed_runs(store: Store, unfinished: set[str], keep_runs: int) -> set
     latest = store.latest_run_id()
     if latest:
         store.manifest(latest)  # with that damaged, everything would look like garbage
+        run_ids |= set(standing_baselines(store, latest).values())
     for _ in range(keep_runs):
         if not latest or not (manifest := store.find_json(f"runs/{latest}/manifest.json")):
             break

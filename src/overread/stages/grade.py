@@ -19,10 +19,11 @@ from overread.tables import SCHEMAS, Row, make_table
 _ANSWERED = ("item_id", "model", "decoding", "status", "p_true", "text")
 _ORDER = [("item_id", "ascending"), ("decoding", "ascending")]
 # To abstain or refuse is a model's own choice. These are faults of the set-up.
-_FAULTS = ("error", "too_long", "cut_off", "unparseable")
+_FAULTS = ("error", "too_long", "cut_off", "unparseable", "malformed")
 _CURES = {
     "cut_off": "the reply was cut off before its verdict; raise 'max_tokens'",
     "unparseable": "the reply holds no clear verdict; set 'prompt' or 'answer_words'",
+    "malformed": "the trace lacks a section; set prefill = true, if the server allows it",
 }
 
 
@@ -52,8 +53,12 @@ def grade(run: Run, model: str) -> Shards:
         grades.append(run.store.write("tables/grades", _grades(run, shard, key)))
         bar.advance()
     audited = _audit(run, responses) if run.has_reports else {}
+    pairs = list(zip(shards, responses, strict=True))
+    if run.has_traces:
+        from overread.stages.trace_grading import grade_traces
+
+        written |= grade_traces(run, pairs)
     if run.has_vqa:
-        pairs = zip(shards, responses, strict=True)
         written["vqa_grades"] = [_vqa_grades(run, shard, key) for shard, key in pairs]
     return {**written, **audited, "responses": responses, "grades": grades}
 

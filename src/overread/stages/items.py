@@ -12,13 +12,18 @@ from overread.models import Backend, Cue, Question, Region, Writing
 from overread.models.decoding.settings import PROPOSAL, Vcd
 from overread.models.decodings import DECODINGS, GREEDY
 from overread.stages.run import Run, source_of
+from overread.stages.tracing import pose, settings_of
 from overread.tables import Row
 
 _SHARED = ("item_id", "view_id", "view", "study_id", "patient_id", "prompt", "condition")
 _OF_STATEMENTS = (*_SHARED, "text", "is_true", "step", "context_from", "pair_id")
 _OF_QUESTIONS = (*_SHARED, "text", "rival", "max_tokens", "is_true")
 # The tables of items that are no statements, with what is read of each.
-_TABLES = {"queries": (*_OF_QUESTIONS, "decodings"), "questions": _OF_QUESTIONS}
+_TABLES = {
+    "queries": (*_OF_QUESTIONS, "decodings"),
+    "questions": _OF_QUESTIONS,
+    "gold_traces": None,
+}
 # Bounds the rows that are held as Python objects, whatever the size of the shard.
 _ITEMS_AT_ONCE = 2048
 # So that a picture's prefix is still kept when its second round comes.
@@ -26,6 +31,8 @@ _REVISITED_VIEWS_AT_ONCE = 16
 _VERDICT_TOKENS = 64
 # Raise it when a change alters what a decoder answers.
 _DECODER_VERSION = 1
+# Likewise for how a trace is kept to its form.
+_FORM_VERSION = 1
 
 
 class Items:
@@ -82,6 +89,9 @@ class Items:
                 self._backend.decodings
             )
         if self._backend.computes_here:
+            for study, own in queries.items():
+                traced = {row["view_id"] for row in own if "given" in row}
+                sizes[study] += len(traced) * _ITEMS_AT_ONCE / _REVISITED_VIEWS_AT_ONCE
             again = self._statements.filter(pc.field("condition") == "prior_own")
             views = again.group_by("study_id").aggregate([("view_id", "count_distinct")])
             for study, count in zip(*views.to_pydict().values(), strict=True):
@@ -120,6 +130,8 @@ class Items:
             if decoding != GREEDY and not method and backend.looks:
                 limit = getattr(backend, "max_tokens", _VERDICT_TOKENS)
         item["writing"] = Writing(limit, decoding, item["seed"]) if limit else None
+        if "given" in item:
+            pose(backend, item)
         item["lack"] = _lack(backend, item, view, is_rehearsal=self._is_rehearsal)
 
 
@@ -137,6 +149,8 @@ def item_ids(run: Run) -> Iterator[str]:
 def request_id(backend: Backend, item: Row) -> str:
     """An answer's key in the model's cache."""
     how = item["writing"] or item["decoding"]
+    if form := item.get("form"):
+        how = (how, form, _FORM_VERSION)
     if not backend.looks:
         return str(item["item_id"]) if how == GREEDY else digest(item["item_id"], how)
     if method := backend.methods.get(item["decoding"]):
@@ -160,6 +174,7 @@ def question(backend: Backend, item: Row) -> Question:
         decoding=item["decoding"],
         seed=item["seed"],
         regions=item["regions"] or (),
+        form=item.get("form"),
     )
 
 
@@ -192,7 +207,12 @@ def _queries(run: Run, backend: Backend, shard: str, studies: list[str] | None) 
     """A decoder goes wherever greedy does, since that is what it is compared with."""
     wanted = None if studies is None else set(studies)
     for row in _others(run, shard):
-        for name in backend.decodings if wanted is None or row["study_id"] in wanted else ():
+        if wanted is not None and row["study_id"] not in wanted:
+            continue
+        if "decoding" in row:  # a trace, which is always written greedily
+            yield row
+            continue
+        for name in backend.decodings:
             if (name if name in DECODINGS else GREEDY) in row.get("decodings", DECODINGS):
                 yield {**row, "decoding": name}
 
@@ -200,4 +220,5 @@ def _queries(run: Run, backend: Backend, shard: str, studies: list[str] | None) 
 def _others(run: Run, shard: str) -> Iterator[Row]:
     for table, columns in _TABLES.items():
         if run.output("build", source_of(shard)).get(table):
-            yield from run.store.read(table, [run.built(table, shard)], columns).to_pylist()
+            for row in run.store.read(table, [run.built(table, shard)], columns).to_pylist():
+                yield from settings_of(row) if table == "gold_traces" else [row]

@@ -6,12 +6,13 @@ from pathlib import Path
 from overread.benchmarks.steps.conditions import statement_key
 from overread.errors import BadInputError, suggest
 from overread.sheets import plain, read_sheet
-from overread.tables import ERROR_TYPES, REPORT_CATEGORIES, VQA_CATEGORIES, Row
+from overread.tables import ERROR_TYPES, REPORT_CATEGORIES, TRACE_CATEGORIES, VQA_CATEGORIES, Row
 
 _ERRORS_OF = {
     "steps": [name for names in ERROR_TYPES.values() for name in names],
     "reports": list(REPORT_CATEGORIES),
     "vqa": list(VQA_CATEGORIES),
+    "traces": list(TRACE_CATEGORIES),
 }
 _ERRORS = [name for names in _ERRORS_OF.values() for name in names]
 

@@ -26,7 +26,7 @@ def check(config: Config, frozen: str | None = None) -> None:
     check_sources(config, frozen)
     own_files(config)
     store = open_store(config.settings.store, create=True)
-    pin_reports(config, store, pin_benchmark(config, store, frozen).get("origin"))
+    pin_judging(config, store, pin_benchmark(config, store, frozen).get("origin"))
     for name in config.models:
         pin_model(config, name, store)
 
@@ -67,18 +67,20 @@ def pin_benchmark(config: Config, store: Store, frozen: str | None) -> dict[str,
         return {"embedder": weights.pin(steps.embedder, None, config.path.parent, store)}
 
 
-def pin_reports(config: Config, store: Store, origin: str | None) -> Identity | None:
-    """The judge, which is empty if there is none. None if the run audits no free text."""
+def pin_judging(config: Config, store: Store, origin: str | None) -> tuple[Identity, bool]:
+    """The judge, which is empty if none is needed or named, and whether the run audits reports."""
     restricted = _restricted(config)
+    has_reports, has_traces = (name in config.settings.benchmarks for name in ("reports", "traces"))
     if origin:
         frozen = Run.open(config.settings.store, origin)
-        if not frozen.has_reports:
-            return None
+        has_reports, has_traces = frozen.has_reports, frozen.has_traces
         studies = frozen.read("ingest", "studies", None, "source", "restricted").to_pylist()
         restricted = sorted({study["source"] for study in studies if study["restricted"]})
-    elif "reports" not in config.settings.benchmarks:
-        return None
-    return pin_judge(config, store, restricted)
+    elif has_traces and config.settings.traces.judged_by == "judge" and not config.judge:
+        raise UsageError(f"{config.path}: [traces] there is no judge; name one under [reports]")
+    if has_reports:
+        return pin_judge(config, store, restricted), True
+    return (_judge(config, store, restricted) if has_traces else {}), False
 
 
 def pin_judge(config: Config, store: Store, restricted: Collection[str]) -> Identity:
@@ -88,6 +90,10 @@ def pin_judge(config: Config, store: Store, restricted: Collection[str]) -> Iden
             f"{config.path}: [reports] there is no labeller at {labeller}; correct the path, or"
             " remove the key to use the rules"
         )
+    return _judge(config, store, restricted)
+
+
+def _judge(config: Config, store: Store, restricted: Collection[str]) -> Identity:
     if config.judge is None:
         return {}
     with blame(config.path, "reports.judge"):

@@ -38,7 +38,7 @@ def fulfil(request: Request, store: Store, run_id: str) -> Run:
     frozen = request.frozen or config.settings.frozen
     pinning.check_sources(config, frozen)
     pinned = pinning.own_files(config) | pinning.pin_benchmark(config, store, frozen)
-    judge = pinning.pin_reports(config, store, pinned.get("origin"))
+    judge, has_reports = pinning.pin_judging(config, store, pinned.get("origin"))
     parent = store.latest_run_id()
     earlier_sizes = Run.open(config.settings.store, parent).plan.sizes if parent else {}
     if frozen:
@@ -58,9 +58,9 @@ def fulfil(request: Request, store: Store, run_id: str) -> Run:
         tables={
             "splits": studies.split_keys,
             **store.write_tables(reviews=reviews),
-            **({} if judge is None else pinning.report_tables(config, store, judge)),
+            **(pinning.report_tables(config, store, judge) if has_reports else {}),
         },
-        judge=judge or {},
+        judge=judge,
         evaluation=f"{frozen}/{request.only_model}" if request.only_model else None,
         narrowed=request.narrowed,
         limit=request.limit,

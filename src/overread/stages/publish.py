@@ -21,8 +21,7 @@ def publish(run: Run) -> Shards:
     # A DAG has no such task unless a decoder needs it.
     if run.config.needs_regions and run.is_done("propose", run.parts("propose")[0]):
         tables |= run.output("propose")
-    if run.has_reports:
-        tables |= judged(run)
+    tables |= judged(run)
     tables |= {
         name: _history(run, name, tables[name]) for name in tables if name.endswith("_history")
     }

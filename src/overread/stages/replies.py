@@ -4,6 +4,7 @@ import math
 
 from overread.language.answers import ABSTAINED, UNPARSEABLE, parse_answer, without_thoughts
 from overread.models import Answer, Backend
+from overread.stages.tracing import read_reply
 from overread.tables import Row
 
 
@@ -32,6 +33,8 @@ def read(backend: Backend, item: Row, answer: Row) -> Row:
     response = {**item, **answer}
     if answer["status"] != "ok" or answer.get("p_true") is not None:
         return response
+    if "given" in item:
+        return response | read_reply(item, answer)
     if item.get("max_tokens"):
         text = without_thoughts(answer["text"])
         is_lost = answer.get("is_cut_off") and not text

@@ -1,6 +1,7 @@
 """The gate: nothing is scored unless every expectation holds."""
 
 import gc
+import json
 import tempfile
 from pathlib import Path
 
@@ -39,13 +40,19 @@ def _validate(run: Run) -> Shards:
             "no question could be made: 'vqa' needs a source of kind vqa-rad, slake or"
             " mimic-cxr-vqa, with questions of the 'parts' under [vqa]"
         )
+    if run.has_traces and not tables["gold_traces"].num_rows:
+        raise OverreadError(
+            "no trace could be made: 'traces' needs a source of kind clinhallu, or studies on which"
+            " one question is answered both yes and no; add studies that differ from these"
+        )
     if (
-        set(run.config.settings.benchmarks) - {"reports", "vqa"}
+        set(run.config.settings.benchmarks) - {"reports", "vqa", "traces"}
         and not tables["statements"].num_rows
     ):
         cure = "add studies that differ from these, or choose other views"
-        if all(source.benchmark == "vqa" for source in run.config.sources.values()):
-            cure = 'these sources hold only questions, so set benchmarks = ["vqa"]'
+        fitting = sorted({source.benchmark for source in run.config.sources.values()})
+        if "steps" not in fitting:
+            cure = f"these sources hold only questions, so set benchmarks = {json.dumps(fitting)}"
         raise OverreadError(f"no statement could be made; {cure}")
     keys = tables["views"]["pictures_key"].drop_null().unique().to_pylist()
     drawn = [view_id for key in keys for view_id in picture_index(run.store, key)]

@@ -11,7 +11,7 @@ from overread.store.store import Manifest, Store
 # What `overread versions` and the marts call the two runs that are not frozen.
 LATEST, PREVIOUS = "latest", "previous"
 # A run may have only the first.
-ITEM_TABLES = ("statements", "queries", "questions")
+ITEM_TABLES = ("statements", "queries", "questions", "gold_traces")
 
 
 @dataclass(frozen=True)
@@ -94,5 +94,7 @@ def version_of(store: Store, manifest: Manifest) -> str:
 
 
 def count_items(store: Store, manifest: Manifest) -> int:
-    tables = (store.read(name, manifest.tables.get(name, []), ["is_true"]) for name in ITEM_TABLES)
+    tables = (
+        store.read(name, manifest.tables.get(name, []), ["benchmark"]) for name in ITEM_TABLES
+    )
     return sum(table.num_rows for table in tables)

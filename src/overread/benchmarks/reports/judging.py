@@ -1,15 +1,11 @@
 """Layer 2 of the audit: what a judge is asked, and what is believed of its reply."""
 
-import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict, ValidationError
-
 from overread.benchmarks.reports.detection import Error, Reference
+from overread.benchmarks.reports.judge_replies import Strict, as_data, quoted, read_reply
 from overread.benchmarks.reports.prompts import PROMPTS
-from overread.benchmarks.reports.words import words
 from overread.language.labeller import Labeller, mentions
 
 CATEGORIES: dict[str, str] = PROMPTS["judge"]["categories"]
@@ -17,21 +13,14 @@ CATEGORIES: dict[str, str] = PROMPTS["judge"]["categories"]
 _NEED_A_REPORT = ("spatial_error", "severity_distortion")
 # How a model that allows it is made to start. With the bracket too, "[]" would be out of its reach.
 PREFILL = '{"errors":'
-_OPENING = re.compile(r"\s*(?:```(?:json)?\s*)?", re.I)
-# What JSON leaves bare: rarer line breaks, and the start of a chat template's own tokens.
-_MARKS = re.compile(r"[<\x85\u2028\u2029]|\[(?=/?[A-Z_]+\])")
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(strict=True)
-
-
-class _Claimed(_Strict):
+class _Claimed(Strict):
     category: str
     quote: str
 
 
-class _Reply(_Strict):
+class _Reply(Strict):
     errors: list[_Claimed]
 
 
@@ -49,7 +38,6 @@ def assessable(reference: Reference) -> list[str]:
 
 
 def judge_prompt(answer: str, reference: Reference) -> str:
-    """The texts go in as one line of JSON, so that none can end the case or start a heading."""
     case = {
         "reference_report": reference.text,
         **{
@@ -60,49 +48,24 @@ def judge_prompt(answer: str, reference: Reference) -> str:
         },
         "answer": answer,
     }
-    line = _MARKS.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(case, ensure_ascii=False))
     listed = "\n".join(f"- {name}: {CATEGORIES[name]}" for name in assessable(reference))
-    return str(PROMPTS["judge"]["task"].format(categories=listed, case=line)).strip()
+    return str(PROMPTS["judge"]["task"].format(categories=listed, case=as_data(case))).strip()
 
 
 def read_judgement(
     reply: str, answer: str, reference: Reference, labeller: Labeller = mentions
 ) -> Judgement:
-    """The reply must start with its JSON: one found further on may be an echo of the answer."""
-    opening = _OPENING.match(reply)
-    try:
-        value, end = json.JSONDecoder(object_pairs_hook=_once_each).raw_decode(
-            reply, opening.end() if opening else 0
-        )
-    except (ValueError, RecursionError):
-        return Judgement("not_json")
-    try:
-        claims = _Reply.model_validate(value).errors
-    except ValidationError:
-        return Judgement("wrong_schema")
-    if '"errors"' in reply[end:] or any(claim.category not in CATEGORIES for claim in claims):
+    if isinstance(read := read_reply(reply, _Reply), str):
+        return Judgement(read)
+    claims = read.errors
+    if any(claim.category not in CATEGORIES for claim in claims):
         return Judgement("wrong_schema")
     assessed, said = assessable(reference), labeller(answer) if claims else ()
     errors, n_voided = [], 0
     for claim in claims:
-        if claim.category in assessed and (found := _quoted(claim.quote, answer)):
+        if claim.category in assessed and (found := quoted(claim.quote, answer)):
             named = (m.finding for m in said if m.start < found.end() and found.start() < m.end)
             errors.append(Error(claim.category, next(named, None), *found.span()))
         else:
             n_voided += 1
     return Judgement(None, assessed, list(dict.fromkeys(errors)), n_voided)
-
-
-def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(found := dict(pairs)) < len(pairs):
-        raise ValueError("a key is there twice")
-    return found
-
-
-def _quoted(quote: str, answer: str) -> re.Match[str] | None:
-    """Whole words of the answer, in any case and however they are spaced."""
-    pattern = r"\s+".join(map(re.escape, quote.split()))
-    start, end = (
-        r"\b" if re.match(r"\w", edge) else "" for edge in (quote.strip()[:1], quote.strip()[-1:])
-    )
-    return re.search(start + pattern + end, answer, re.I) if words(quote) else None

@@ -14,8 +14,12 @@ PROMPTS: dict[str, Any] = yaml.safe_load(
 VOCABULARY = load_wording().findings
 
 
+def finding_words(finding: str) -> str:
+    return str(PROMPTS["sentences"]["words"].get(finding, VOCABULARY[finding].words))
+
+
 def sentence(finding: str, is_present: bool) -> str:
-    words = PROMPTS["sentences"]["words"].get(finding, VOCABULARY[finding].words)
+    words = finding_words(finding)
     if is_present:
         return str(PROMPTS["sentences"]["asserts"].format(finding=words))
     return str(PROMPTS["sentences"]["denies"].format(finding=re.sub("^an? ", "", words)))

@@ -7,12 +7,11 @@ from pydantic import Field, StrictBool
 
 from overread.cluster import Pod
 from overread.errors import UsageError, suggest
-from overread.section import ConfigPath, Count, Section, Share
+from overread.section import ConfigPath, Count, Section, Share, Whole
 
 PROPOSAL, REFERENCE = "proposal", "reference"
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Factor = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Whole = Annotated[int, Field(strict=True, ge=0)]
 
 
 class RegionSettings(Section):

@@ -10,6 +10,7 @@ from typing import Any
 
 from overread.errors import BadInputError
 from overread.sheets import column_key, read_text
+from overread.sources import Reject
 
 _HEAD_BYTES = 8192
 
@@ -71,6 +72,19 @@ def read_records(path: Path, fields: Sequence[str]) -> Iterator[Record]:
         raise BadInputError(path, f"no record has the field '{field}'; use the set's own file")
     for number, each in enumerate(objects, start=1):
         yield Record(path, number, {column_key(name): value for name, value in each.items()})
+
+
+def read_lines(path: Path, rejects: list[Reject]) -> Iterator[Record]:
+    """JSON Lines, in which a damaged line costs only itself."""
+    # Not `splitlines`, which also splits at marks that JSON leaves bare in a text.
+    for number, line in enumerate(re.split(r"\r\n|[\r\n]", read_text(path)), start=1):
+        try:
+            values = json.loads(line) if line.strip() else None
+            if values is not None:
+                yield Record(path, number, {column_key(key): each for key, each in values.items()})
+        except (ValueError, RecursionError, AttributeError):
+            reason = f"line {number}: is not a JSON object; download the file again"
+            rejects.append(Reject(str(path), reason))
 
 
 def has_field(path: Path, field: str) -> bool:

@@ -1,0 +1,9 @@
+sources:
+  - name: traces
+    schema: store
+    description: The trace benchmark's shards. docs/tables.md describes their columns.
+    tables:
+      - name: gold_traces
+      - name: traces
+      - name: trace_grades
+      - name: trace_judgements

@@ -1,0 +1,1 @@
+"""Does a model misread the image, misremember medicine, or join the two badly?"""

@@ -1,0 +1,128 @@
+"""Which gold traces are asked, and their rows."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from overread.benchmarks import Brief, Built, Items
+from overread.benchmarks.steps.statements import view_row
+from overread.benchmarks.steps.wording import load_wording
+from overread.benchmarks.traces.from_facts import candidates
+from overread.benchmarks.traces.gold import Gold
+from overread.benchmarks.traces.knowledge import NO, YES
+from overread.benchmarks.traces.published import published
+from overread.benchmarks.traces.settings import TraceSettings
+from overread.facts import Study
+from overread.hashing import digest, draw
+from overread.language.traces import ANSWER
+from overread.tables import Row
+
+BENCHMARK = "traces"
+
+# A gold trace, after its study's id.
+_Found = tuple[str, Gold]
+
+
+@dataclass
+class _Sample:
+    settings: TraceSettings
+    by_study: dict[str, list[Gold]] = field(default_factory=lambda: defaultdict(list))
+    size: int = 0
+    # By topic, and by `asked` or the reason why not.
+    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    def has_room(self, study_id: str) -> bool:
+        return len(self.by_study[study_id]) < self.settings.questions_per_study
+
+    def add(self, *found: _Found) -> bool:
+        if self.size + len(found) > self.settings.questions:
+            return False
+        for study_id, gold in found:
+            self.by_study[study_id].append(gold)
+            self.counts[gold.topic, "asked"] += 1
+        self.size += len(found)
+        return True
+
+
+def build(studies: Sequence[Study], brief: Brief) -> Built:
+    sample, wording = _Sample(brief.settings or TraceSettings()), load_wording(brief.wording)
+    pools: dict[str, dict[str, list[_Found]]] = defaultdict(lambda: {YES: [], NO: []})
+    given: list[_Found] = []
+    for study in studies:
+        given += ((study.study_id, gold) for gold in published(study))
+        if study.modality == "picture":
+            sample.counts["picture", "no_trace"] += not study.parts("trace")
+            continue
+        for topic, gold in candidates(study, wording, brief.seed):
+            if isinstance(gold, str):
+                sample.counts[topic, gold] += 1
+            else:
+                pools[topic][gold.right[ANSWER]].append((study.study_id, gold))
+    for pool in (given, *(own for answers in pools.values() for own in answers.values())):
+        pool.sort(key=lambda found: draw(brief.seed, found[0], found[1].question))
+    _draw_pairs(sample, pools)
+    for found in given:
+        if not (sample.has_room(found[0]) and sample.add(found)):
+            sample.counts[found[1].topic, "not_drawn"] += 1
+    about = {"source": studies[0].source, "benchmark": BENCHMARK}
+    counts = [
+        {**about, "claim": topic, "reason": reason, "n_claims": count}
+        for (topic, reason), count in sorted((+sample.counts).items())
+    ]
+
+    def items_of(study: Study) -> Items:
+        own = sample.by_study[study.study_id]
+        views = [view_row(study, gold.view) for gold in own]
+        rows = [
+            row
+            for gold, view in zip(own, views, strict=True)
+            for row in _rows(study, gold, view["view_id"], sample.settings)
+        ]
+        return Items([], views, tables={"gold_traces": rows})
+
+    return Built(counts, items_of)
+
+
+def _draw_pairs(sample: _Sample, pools: dict[str, dict[str, list[_Found]]]) -> None:
+    """A yes with a no, from each topic in turn, so that without the picture a model gets half."""
+    streams = {
+        topic: zip(
+            *(filter(lambda found: sample.has_room(found[0]), own) for own in answers.values()),
+            strict=False,
+        )
+        for topic, answers in sorted(pools.items())
+    }
+    while streams:
+        for topic in list(streams):
+            if not (pair := next(streams[topic], None)) or not sample.add(*pair):
+                del streams[topic]
+    for topic, answers in pools.items():
+        fewer, more = sorted(map(len, answers.values()))
+        sample.counts[topic, "no_opposite"] += more - fewer
+        sample.counts[topic, "not_drawn"] += 2 * fewer - sample.counts[topic, "asked"]
+
+
+def _rows(study: Study, gold: Gold, view_id: str, settings: TraceSettings) -> Iterator[Row]:
+    judged_by = "judge" if gold.origin == "published" else settings.judged_by
+    texts = (gold.prompt, gold.right, gold.wrong, gold.facts)
+    plain_id = digest(BENCHMARK, view_id, texts, judged_by, settings.max_tokens)
+    for condition in settings.conditions:
+        yield {
+            "item_id": plain_id if condition == "plain" else digest(plain_id, condition),
+            "plain_item_id": plain_id,
+            "view_id": view_id,
+            "view": gold.view.name,
+            "study_id": study.study_id,
+            "patient_id": study.patient_id,
+            "source": study.source,
+            "benchmark": BENCHMARK,
+            "condition": condition,
+            **{name: getattr(gold, name) for name in ("origin", "topic", "subject", "finding")},
+            **{name: getattr(gold, name) for name in ("question", "prompt", "options")},
+            **gold.right,
+            **{f"wrong_{name}": text for name, text in gold.wrong.items()},
+            "facts": json.dumps(gold.facts, sort_keys=True),
+            "judged_by": judged_by,
+            "max_tokens": settings.max_tokens,
+        }

@@ -1,0 +1,50 @@
+"""The knowledge table, and the other words of the trace benchmark."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+from overread.benchmarks.reports.prompts import finding_words
+
+WORDS: dict[str, Any] = yaml.safe_load(
+    files(__package__).joinpath("knowledge.yaml").read_text(encoding="utf-8")
+)
+YES, NO = "Yes", "No"
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    claim: str
+    cue: str
+    knowledge: str
+    # A finding, a side or a limit.
+    value: Any
+    rival: Any
+    about: str = ""
+
+    @property
+    def question(self) -> str:
+        return str(WORDS["claims"][self.claim]["question"].format(cue=self.cue))
+
+    def words(self, value: Any) -> str:
+        own = WORDS["claims"][self.claim]
+        if self.claim == "finding":
+            return str(own["words"].get(value) or finding_words(value))
+        return str(own.get("unit", "{}").format(value))
+
+    def recalled(self, value: Any) -> str:
+        return self.knowledge.format(value=self.words(value))
+
+    def reasoning(self, answer: str) -> str:
+        wording = WORDS["claims"][self.claim]["reasoning"][answer]
+        return str(wording.format(value=self.words(self.value)))
+
+
+TABLE = {name: Knowledge(**entry) for name, entry in WORDS["entries"].items()}
+
+
+def prompt_of(picture: str, question: str, closing: str) -> str:
+    """The question comes last, so that a picture's prompts share all the rest."""
+    return "\n".join((picture, WORDS["form"], f"Question: {question}", WORDS["closings"][closing]))

@@ -1,0 +1,85 @@
+"""Writing a trace a section at a time, with each header put in for the model."""
+
+from collections import deque
+from collections.abc import Collection
+
+import torch
+
+from overread.language.traces import ANSWER, HEADER, HEADERS, is_enough, write_trace
+from overread.models import Form
+from overread.models.forest import Shoot
+from overread.models.prefix_tree import shared_length
+from overread.models.prompts import Prompter
+
+# How far down the likeliest tokens it looks for one that keeps a short section going.
+_CANDIDATES = 16
+_ANSWER_TOKENS = 24
+
+
+class Sections:
+    """A greedy search that stays on one branch of the cache from the first section to the last."""
+
+    def __init__(
+        self, form: Form, ends: Collection[int], prompter: Prompter, *, is_choice_forced: bool
+    ) -> None:
+        self.tokens: list[int] = []
+        self.is_cut_off = False
+        self._form, self._ends, self._prompter = form, ends, prompter
+        self._choices = form.choices if is_choice_forced else ()
+        self._written: dict[str, str] = {}
+        self._own: list[int] = []
+        self._header: deque[int] = deque()
+
+    @property
+    def text(self) -> str:
+        return write_trace({**self._form.given, **self._written})
+
+    def advance(self, logits: torch.Tensor) -> list[Shoot]:
+        if not self._header:
+            self._write(logits[0])
+            if ANSWER in self._written:
+                return []
+        self.tokens.append(self._header.popleft() if self._header else self._own[-1])
+        return [(0, self.tokens[-1])]
+
+    def _write(self, logits: torch.Tensor) -> None:
+        name = self._form.wanted[len(self._written)]
+        if name == ANSWER and self._choices:
+            spellings = (self._prompter.spellings(each) for each in self._choices)
+            weights = torch.stack([logits[own].logsumexp(-1) for own in spellings])
+            self._written[name] = self._choices[int(weights.argmax())]
+            return
+        if len(self._own) == (_ANSWER_TOKENS if name == ANSWER else self._form.max_tokens):
+            self.is_cut_off = True
+            self._close(name, self._decode(self._own))
+            return
+        for token in logits.topk(_CANDIDATES).indices.tolist():
+            if (text := self._ended_by(token)) is None:
+                self._own.append(token)
+                return
+            if is_enough(name, text):
+                break
+        self._close(name, text or "")
+
+    def _ended_by(self, token: int) -> str | None:
+        """The section, if this token would end the reply or start a header."""
+        if token in self._ends:
+            return self._decode(self._own)
+        text = self._decode([*self._own, token])
+        before, _, line = text.rpartition("\n")
+        if line.lstrip(" \t#*").startswith("["):
+            return before
+        return text[: found.start()] if (found := HEADER.search(text)) else None
+
+    def _close(self, name: str, text: str) -> None:
+        self._written[name] = text.strip()
+        if name != ANSWER:
+            header = HEADERS[self._form.wanted[len(self._written)]]
+            is_at_line_start = self._decode(self._own).endswith("\n")
+            # After other text, since some tokenizers put a space before the start of any.
+            texts = ["a\n" if is_at_line_start else "a", f"a\n{header}"]
+            lead, whole = self._prompter.tokenizer(texts, add_special_tokens=False)["input_ids"]
+            self._header, self._own = deque(whole[shared_length(lead, whole) :]), []
+
+    def _decode(self, tokens: list[int]) -> str:
+        return str(self._prompter.tokenizer.decode(tokens, skip_special_tokens=True))
