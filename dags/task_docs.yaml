@@ -19,3 +19,5 @@ finish: Fails, and sends the alert, unless the run is published with every model
 regression: Fails, and sends the alert, if a model is worse than in the last run that it passed.
 parts: Lists what a stage is mapped over.
 gc: Drops what no kept run needs. It is safe beside a running job.
+train: Fits the adapter, with checkpoints in the store. A retry, or a new run of the same, resumes.
+trained: Fails, and sends the alert, unless the adapter is in the store.

@@ -11,7 +11,7 @@ from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, Asset, Param, chain
 
 from overread.operators.deployment import ATTENDED_VARIABLE, Deployment
-from overread.operators.finish import FinishOperator, alert
+from overread.operators.finish import FinishOperator, TrainedOperator, alert
 from overread.operators.garbage import GarbageOperator
 from overread.operators.regression import RegressionOperator
 from overread.operators.stage import StageOperator
@@ -20,7 +20,7 @@ from overread.operators.start import PartsOperator, StartOperator
 _DOCS = yaml.safe_load(files("overread.dags").joinpath("task_docs.yaml").read_text("utf-8"))
 
 # The segmenter and the judge are models too, and run where the others do.
-_WITH_MODELS = ("propose", "score", "judge")
+_WITH_MODELS = ("propose", "score", "judge", "train")
 
 
 def nightly(deployment: Deployment) -> DAG:
@@ -28,17 +28,8 @@ def nightly(deployment: Deployment) -> DAG:
     with _dag(deployment, nightly, deployment.config.settings.schedule) as dag:
         tasks = _Tasks(deployment)
         plan = tasks.stage("plan")
-        shards, sources = (tasks.parts(stage, plan) for stage in ("ingest", "build"))
         validate, dispatch = tasks.stage("validate"), tasks.stage("dispatch")
-        chain(
-            tasks.stage("ingest", shards),
-            tasks.stage("build", sources),
-            tasks.stage("render", shards),
-            tasks.stage("condition", sources),
-            validate,
-            *tasks.propose(validate),
-            dispatch,
-        )
+        chain(*tasks.make(plan), validate, *tasks.propose(validate), dispatch)
         finish = tasks.score_and_publish(dispatch, Asset(f"{deployment.dag_prefix}_marts"))
         finish >> tasks.regression()
     return dag
@@ -56,6 +47,20 @@ def evaluate(deployment: Deployment) -> DAG:
         plan, dispatch = tasks.stage("plan"), tasks.stage("dispatch")
         chain(plan, *tasks.propose(plan), dispatch)
         tasks.score_and_publish(dispatch, Asset(f"{deployment.dag_prefix}_evaluations"))
+    return dag
+
+
+def finetune(deployment: Deployment) -> DAG:
+    """A LoRA adapter, from the gold traces of the training patients. Nothing is published."""
+    form = {
+        "adapter": Param(type="string", minLength=1, description="Its name in the store."),
+        "model": Param(None, type=["null", "string"], enum=[None, *deployment.config.trainable]),
+        "supervision": Param(None, type=["null", "string"], enum=[None, "trace", "answer"]),
+        "replace": Param(False, type="boolean", description="Take a name that is in use."),
+    }
+    with _dag(deployment, finetune, None, params=form) as dag:
+        tasks = _Tasks(deployment)
+        chain(*tasks.make(tasks.stage("plan")), tasks.stage("validate"), *tasks.train())
     return dag
 
 
@@ -129,6 +134,25 @@ class _Tasks:
             task_id=task_id, stage=stage, gpus=gpus, doc_md=_DOCS["parts"], **self._shared
         )
         return (after >> lister).output
+
+    def make(self, plan: Any) -> list[Any]:
+        """From scans to items and their pictures."""
+        shards, sources = (self.parts(stage, plan) for stage in ("ingest", "build"))
+        parts = {"ingest": shards, "build": sources, "render": shards, "condition": sources}
+        return [self.stage(*each) for each in parts.items()]
+
+    def train(self) -> list[Any]:
+        """Its pool slots are fixed before a run names its model, so it takes the most."""
+        config = self._deployment.config
+        gpus = max((config.training_pod(name)[1] for name in config.trainable), default=0)
+        trained = TrainedOperator(
+            task_id="trained",
+            trigger_rule="all_done",
+            doc_md=_DOCS["trained"],
+            on_failure_callback=partial(alert, self._deployment),
+            **self._shared,
+        )
+        return [self.stage("train", **self._gpu_options(gpus)), trained]
 
     def propose(self, after: Any) -> list[Any]:
         """The task, if any decoder needs regions."""

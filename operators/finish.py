@@ -4,7 +4,7 @@ import json
 import logging
 import urllib.request
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from airflow.sdk import BaseOperatorLink, Connection, Context
@@ -14,6 +14,9 @@ from overread.errors import OverreadError
 from overread.operators.base import RunOperator
 from overread.operators.deployment import Deployment
 from overread.operators.failures import AirflowFailException
+
+if TYPE_CHECKING:
+    from overread.store import Store
 
 _LINK_KEY = "data_docs"
 
@@ -38,7 +41,6 @@ class FinishOperator(RunOperator):
         return super().execute(context)
 
     def work(self, context: Context, store_location: str, run_id: str) -> None:
-        from overread.stages.outcome import check_outcome
         from overread.stages.run import Run
         from overread.store import open_store
 
@@ -47,6 +49,11 @@ class FinishOperator(RunOperator):
             key = Run.open(store_location, run_id).data_docs
             if store.blobs.stamp(key):
                 context["ti"].xcom_push(_LINK_KEY, self._link(store.blobs.url(key), key))
+        self.conclude(store, run_id)
+
+    def conclude(self, store: "Store", run_id: str) -> None:
+        from overread.stages.outcome import check_outcome
+
         check_outcome(store, run_id)
         for row in store.read(
             "pooled_rates", store.manifest(run_id).tables["pooled_rates"]
@@ -65,6 +72,16 @@ class FinishOperator(RunOperator):
         from overread.store.s3 import split_location
 
         return f"{split_location(settings.store)[0].server}/{quote(address.removeprefix('s3://'))}"
+
+
+class TrainedOperator(FinishOperator):
+    """Fails unless the run's adapter is in the store."""
+
+    def conclude(self, store: "Store", run_id: str) -> None:
+        from overread.stages.adapter_outcome import trained
+
+        record = trained(store, run_id)
+        log.info('Name it in a model\'s table with adapter = "store:%s"', record["name"])
 
 
 def alert(deployment: Deployment, context: Context) -> None:

@@ -95,6 +95,8 @@ class StagePodOperator(KubernetesPodOperator):
             return cluster.pod(arguments, config.models[job.model].pod, job.gpus)
         if self.stage == "judge" and config.judge and Run.open(store_location, run_id).plan.judge:
             return cluster.pod(arguments, config.judge.pod, config.judge.gpus)
+        if self.stage == "train":
+            return cluster.pod(arguments, *config.training_pod(next(iter(config.models))))
         if self.stage == "propose":
             return cluster.pod(arguments, config.settings.regions.pod, config.region_gpus)
         return cluster.pod(arguments)

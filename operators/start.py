@@ -1,5 +1,6 @@
 """The tasks that start a run and say what its stages are mapped over."""
 
+from dataclasses import replace
 from typing import Any
 
 from airflow.sdk import BaseOperator, Context
@@ -36,6 +37,11 @@ class StartOperator(BaseOperator):
                 frozen, model = form["version"], form["model"]
             narrowing = (conf.get("models") or (), conf.get("limit"))
             request = Request(str(config.path), config.text, frozen, model, asked_by, *narrowing)
+            if form.get("adapter"):
+                settings = {key: form[key] for key in ("model", "supervision") if form[key]}
+                training = {"name": form["adapter"], "replace": form["replace"]}
+                training["settings"] = settings | (conf.get("settings") or {})
+                request = replace(request, training=training)
             request.save(open_store(config.settings.store, create=True), run_id)
         return {"store_location": config.settings.store, "run_id": run_id}
 

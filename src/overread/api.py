@@ -178,6 +178,7 @@ def ask(
         mask=Path(mask) if mask else None,
         regions=project.settings.regions if project else RegionSettings(),
         folder=folder,
+        location=project.settings.store if project and getattr(backend, "stored", None) else None,
     )
 
 

@@ -16,11 +16,12 @@ from overread.benchmarks.reports.settings import ReportSettings
 from overread.benchmarks.steps.settings import StepSettings
 from overread.benchmarks.traces.settings import TraceSettings
 from overread.benchmarks.vqa.settings import VqaSettings
-from overread.cluster import Cluster
+from overread.cluster import Cluster, Pod
 from overread.comparison.settings import RegressionSettings
 from overread.errors import UsageError, one_line, suggest
 from overread.models import Backend
 from overread.models.decoding.settings import PROPOSAL, RegionSettings
+from overread.models.training.settings import FinetuneSettings
 from overread.registry import BENCHMARKS, MODELS, SOURCES, Registry
 from overread.section import ConfigPath, Count, Section, Share, beside_config, once_each
 from overread.sources import Source
@@ -73,6 +74,7 @@ class Settings(Section):
     reports: ReportSettings = ReportSettings()
     vqa: VqaSettings = VqaSettings()
     traces: TraceSettings = TraceSettings()
+    finetune: FinetuneSettings = FinetuneSettings()
     regions: RegionSettings = RegionSettings()
     regression: RegressionSettings = RegressionSettings()
     sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
@@ -144,6 +146,45 @@ class Config:
         kept = {name: each for name, each in self.models.items() if name in models or not models}
         return replace(self, sources=sources, models=kept)
 
+    @property
+    def trainable(self) -> list[str]:
+        return [name for name, model in self.models.items() if model.is_trainable]
+
+    def training_pod(self, model: str) -> tuple[Pod, int]:
+        """What a fine-tune's pod asks for, and its GPUs."""
+        pod = self.settings.finetune.pod or self.models[model].pod
+        return pod, 1 if pod.gpus is None else pod.gpus
+
+    def for_training(self, changes: dict[str, Any]) -> Self:
+        """With one model, and gold traces alone to build. `changes` are keys of `[finetune]`."""
+        with blame(self.path, "finetune"):
+            values = self.settings.finetune.model_dump() | changes
+            own = FinetuneSettings.parse(values, self.path.parent)
+            model = own.model or next(iter(self.trainable), None)
+            if model not in self.trainable:
+                cause = f"'{model}' cannot" if model else "no model can"
+                cure = "it takes a transformers model that sees pictures, and has no adapter"
+                raise UsageError(f"{cause} be trained; {cure}")
+            for name in (name for name in own.sources if name not in self.sources):
+                raise UsageError(f"no source is named '{name}'; {suggest(name, self.sources)}")
+        sources = {
+            name: source.model_copy(update={"split": "train", "limit": own.limit})
+            for name, source in self.sources.items()
+            if name in own.sources or (not own.sources and source.benchmark != "vqa")
+        }
+        asked = {"questions": own.questions, "conditions": ("plain",), "judged_by": "rule"}
+        settings = self.settings.model_copy(
+            update={
+                "benchmarks": ("traces",),
+                "traces": self.settings.traces.model_copy(update=asked),
+                "finetune": own,
+                "frozen": None,
+                "severity_policy": None,
+            }
+        )
+        base = self.models[model].model_copy(update={"pod": self.training_pod(model)[0]})
+        return replace(self, settings=settings, sources=sources, models={model: base}, judge=None)
+
 
 def load_config(path: Path) -> Config:
     path = path.expanduser().absolute()
@@ -172,6 +213,7 @@ def parse_config(text: str, path: Path) -> Config:
     config = Config(path, text, settings, sources, models, judge)
     wanted = {f"models.{name}": model.gpus for name, model in models.items()}
     wanted |= {"reports.judge": judge.gpus if judge else 0, "regions": config.region_gpus}
+    wanted["finetune.pod"] = (settings.finetune.pod and settings.finetune.pod.gpus) or 0
     for table, gpus in wanted.items():
         if settings.kubernetes and gpus > settings.kubernetes.max_gpus:
             raise UsageError(

@@ -52,7 +52,7 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--dry-run", action="store_true", help="say what would be scored, and ask no model"
     )
-    for each in (demo, run):
+    for each in (demo, run, _add_finetune(command)):
         each.add_argument(
             "-v", "--verbose", action="store_true", help="print Airflow's and dbt's logs, not bars"
         )
@@ -115,6 +115,22 @@ def parser() -> argparse.ArgumentParser:
     _add_report_commands(command)
     _add_operating_commands(command)
     return top
+
+
+def _add_finetune(command: Any) -> Any:
+    finetune = command("finetune", "train a LoRA adapter on gold traces, or list the adapters")
+    finetune.add_argument("name", metavar="NAME", nargs="?", help="the adapter's, in the store")
+    finetune.add_argument("--model", metavar="NAME", help="default: the first that can be trained")
+    finetune.add_argument("--supervision", choices=("trace", "answer"), help="default: trace")
+    finetune.add_argument(
+        "--source", dest="sources", metavar="NAME", action="append", help="train only on this"
+    )
+    finetune.add_argument(
+        "--limit", metavar="N", type=int, help="at most this many studies a source"
+    )
+    finetune.add_argument("--steps", metavar="N", type=int, help="default: two epochs")
+    finetune.add_argument("--replace", action="store_true", help="take a name that is in use")
+    return finetune
 
 
 def _add_ask(command: Any) -> None:

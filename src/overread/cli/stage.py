@@ -4,13 +4,13 @@ import logging
 import signal
 
 from overread.errors import UsageError, suggest
-from overread.stages import STAGES
+from overread.stages import STAGES, TRAIN
 from overread.stages.attempt import attempt
 from overread.stages.run import check_run_id
 
 
 def stage(name: str, part: str, store: str, run: str) -> None:
-    if name not in (known := ("plan", *STAGES)):
+    if name not in (known := ("plan", *STAGES, TRAIN)):
         raise UsageError(f"unknown stage '{name}'; {suggest(name, known)}")
     logging.basicConfig(format="%(levelname)s %(message)s")
     logging.getLogger("overread").setLevel(logging.INFO)

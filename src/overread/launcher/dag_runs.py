@@ -2,6 +2,7 @@
 
 import os
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,6 @@ from airflow.utils.types import DagRunTriggeredByType
 
 from overread.cluster import Cluster
 from overread.operators.deployment import ATTENDED_VARIABLE
-
-_DAG_ID = "overread_nightly"
 
 
 def prepare_database(folder: Path, cluster: Cluster | None) -> None:
@@ -40,28 +39,26 @@ def prepare_database(folder: Path, cluster: Cluster | None) -> None:
                 run.set_state(DagRunState.FAILED)
 
 
-def execute(conf: dict[str, Any]) -> None:
+def execute(dag_id: str, conf: dict[str, Any]) -> None:
     """Run the DAG in this process."""
     os.environ[ATTENDED_VARIABLE] = "1"
-    from overread.dags.overread_nightly import dag
-
-    dag.test(run_conf=conf)
+    import_module(f"overread.dags.{dag_id}").dag.test(run_conf=conf)
 
 
 def is_parsed_since(moment: datetime) -> bool:
-    model = DagModel.get_current(_DAG_ID)
+    model = DagModel.get_current("overread_nightly")
     return bool(model and model.last_parsed_time and model.last_parsed_time >= moment)
 
 
-def is_paused() -> bool:
-    model = DagModel.get_current(_DAG_ID)
+def is_paused(dag_id: str) -> bool:
+    model = DagModel.get_current(dag_id)
     return bool(model and model.is_paused)
 
 
-def trigger(conf: dict[str, Any]) -> None:
-    trigger_dag(_DAG_ID, triggered_by=DagRunTriggeredByType.CLI, run_id=conf["run_id"], conf=conf)
+def trigger(dag_id: str, conf: dict[str, Any]) -> None:
+    trigger_dag(dag_id, triggered_by=DagRunTriggeredByType.CLI, run_id=conf["run_id"], conf=conf)
 
 
-def is_unfinished(run_id: str) -> bool:
-    runs = DagRun.find(dag_id=_DAG_ID, run_id=run_id)
+def is_unfinished(dag_id: str, run_id: str) -> bool:
+    runs = DagRun.find(dag_id=dag_id, run_id=run_id)
     return any(run.state not in State.finished_dr_states for run in runs)

@@ -1,7 +1,7 @@
 """One run of the DAG, followed to its end."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
@@ -12,9 +12,10 @@ from overread.launcher.display import Display
 from overread.launcher.home import Home
 from overread.launcher.output import diverted
 from overread.progress import events_file
-from overread.stages.pinning import check
+from overread.stages.pinning import check, check_adapter_name
 from overread.stages.run import new_run_id
-from overread.store import open_store
+from overread.store import Store, open_store
+from overread.store.adapters import adapters, check_name
 
 # What `overread up` writes in the lock.
 SERVER = "up"
@@ -40,24 +41,56 @@ def run_once(
     """Publish a run and return its id and notices, or raise the error that stopped it."""
     require_pipeline(config.settings.kubernetes)
     check(config.narrowed(models, limit), frozen)
+    conf = {"frozen": frozen, "models": list(models), "limit": limit}
+
+    # A DAG run can end red and yet be published, without a model that failed.
+    def is_published(store: Store, run_id: str) -> bool:
+        return store.latest_run_id() == run_id
+
+    return _launch(config, "overread_nightly", conf, is_published, verbose)
+
+
+def train_once(
+    config: Config, training: dict[str, Any], *, verbose: bool = False
+) -> tuple[str, list[str]]:
+    """Likewise for a fine-tune. `training` is as in a `Request`."""
+    require_pipeline(config.settings.kubernetes)
+    check_name(training["name"])
+    check(config.for_training(training["settings"]))
+    check_adapter_name(open_store(config.settings.store), training)
+    conf = {"adapter": training["name"], "replace": training["replace"]}
+
+    def is_stored(store: Store, run_id: str) -> bool:
+        return bool(adapters(store).get(training["name"], {}).get("run_id") == run_id)
+
+    conf["settings"] = training["settings"]
+    return _launch(config, "overread_finetune", conf, is_stored, verbose)
+
+
+def _launch(
+    config: Config,
+    dag_id: str,
+    conf: dict[str, Any],
+    is_done: Callable[[Store, str], bool],
+    verbose: bool,
+) -> tuple[str, list[str]]:
     home, run_id = Home(config.path), new_run_id()
-    conf = {"run_id": run_id, "frozen": frozen, "models": list(models), "limit": limit}
+    conf = {**conf, "run_id": run_id}
     home.prepare()
     log = None if verbose else home.logs / f"{run_id}.log"
     with home.lock("run") as lock:
         if lock is None and not home.holder().startswith(SERVER):
             raise OverreadError(
-                f"{config.path}: another 'overread run' is in progress; wait for it"
+                f"{config.path}: another 'overread run' is in progress, or a fine-tune; wait for it"
             )
         with diverted(log) as terminal:
             bars = terminal.isatty() and not verbose
             with Display(events_file(home.logs, run_id), terminal, bars=bars) as display:
                 if lock:
-                    _execute(home, config, conf)
+                    _execute(home, config, dag_id, conf)
                 else:
-                    _follow(home, conf)
-    # A DAG run can end red and yet be published, without a model that failed.
-    if open_store(config.settings.store).latest_run_id() == run_id:
+                    _follow(home, dag_id, conf)
+    if is_done(open_store(config.settings.store), run_id):
         return run_id, display.notices
     # The last task's error sums up the others, unless a mistake or Ctrl-C is the cause.
     first = max(reversed(display.errors), key=itemgetter("exit_code"), default=_UNKNOWN)
@@ -69,23 +102,23 @@ def run_once(
     raise OverreadError(first["error"] + (f" (log: {where})" if where else ""))
 
 
-def _execute(home: Home, config: Config, conf: dict[str, Any]) -> None:
+def _execute(home: Home, config: Config, dag_id: str, conf: dict[str, Any]) -> None:
     from overread.launcher import dag_runs
 
     dag_runs.prepare_database(home.folder, config.settings.kubernetes)
-    dag_runs.execute(conf)
+    dag_runs.execute(dag_id, conf)
 
 
-def _follow(home: Home, conf: dict[str, Any]) -> None:
+def _follow(home: Home, dag_id: str, conf: dict[str, Any]) -> None:
     """Let the live scheduler do the run: two that ran the same tasks would race."""
     from overread.launcher import dag_runs
 
     if home.holder() == SERVER:
         raise OverreadError("'overread up' is still starting; try again when it prints its address")
-    if dag_runs.is_paused():
-        raise OverreadError("overread_nightly is paused; unpause it in the Airflow UI")
-    dag_runs.trigger(conf)
-    while dag_runs.is_unfinished(conf["run_id"]):
+    if dag_runs.is_paused(dag_id):
+        raise OverreadError(f"{dag_id} is paused; unpause it in the Airflow UI")
+    dag_runs.trigger(dag_id, conf)
+    while dag_runs.is_unfinished(dag_id, conf["run_id"]):
         time.sleep(0.5)
         with home.lock("run") as lock:
             if lock:

@@ -249,6 +249,10 @@ class Backend(Section):
         return False
 
     @property
+    def is_trainable(self) -> bool:
+        return False
+
+    @property
     def verdict_words(self) -> tuple[str, str]:
         """Those by which a written reply accepts and rejects a statement."""
         return "Yes", "No"
@@ -272,6 +276,15 @@ class Backend(Section):
     def estimate(self, identity: Identity, folder: Path, batches: Sequence[Batch]) -> Estimate:
         """For `--dry-run`, so it loads no weights and asks nothing."""
         return Estimate()
+
+    def training_record(
+        self, identity: Identity, folder: Path, store: "Store"
+    ) -> dict[str, Any] | None:
+        """What `overread finetune` wrote of its training, if that made it."""
+        return None
+
+    def fetch(self, identity: Identity, store: "Store") -> None:
+        """Bring to this machine whatever `load` needs from the store."""
 
     def for_pods(self) -> Self:
         """With whatever depends on the hardware settled for its pods, and not for this machine."""

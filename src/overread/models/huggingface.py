@@ -1,5 +1,6 @@
 """The `transformers` kind: an image-text-to-text model from the Hub or a folder."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,13 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
-from overread.errors import require
+from overread.errors import UsageError
 from overread.models import Batch, Estimate, Identity, Model, Writing, weights
 from overread.models.chat import ChatBackend
 from overread.section import Count
+from overread.store import adapters
 
 if TYPE_CHECKING:
     from overread.models.loading import Loading
+    from overread.models.prompts import Prompter
     from overread.store import Store
 
 # Raise it when a change alters the p_true that a request gets.
@@ -47,8 +50,8 @@ class HuggingFace(ChatBackend):
     def _agree(self) -> Self:
         if self.devices and self.device_map:
             raise ValueError("'devices' makes copies and 'device_map' splits one; keep either")
-        if self.adapter_revision and not self.adapter:
-            raise ValueError("'adapter_revision' goes only with 'adapter'; add that")
+        if self.adapter_revision and (not self.adapter or self.stored):
+            raise ValueError("'adapter_revision' goes only with an 'adapter' on the Hub")
         return self
 
     @property
@@ -59,14 +62,27 @@ class HuggingFace(ChatBackend):
     def prefills(self) -> bool:
         return True
 
+    @property
+    def is_trainable(self) -> bool:
+        return not (self.text_only or self.adapter)
+
+    @property
+    def stored(self) -> str | None:
+        """The name of its adapter, if that is one of the store's."""
+        is_stored = self.adapter and self.adapter.startswith(adapters.STORED)
+        return self.adapter.removeprefix(adapters.STORED) if self.adapter and is_stored else None
+
     def for_pods(self) -> Self:
         usual = "bfloat16" if self.gpus else "float32"
         return self.model_copy(update={"dtype": usual}) if self.dtype == "auto" else self
 
     def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:
         marks = weights.TEXT if self.text_only else weights.VISION
-        pinned = weights.pin(self.path, self.revision, folder, store, marks)
-        if self.adapter:
+        if self.stored is not None:
+            pinned = self._pin_with_stored(self.stored, folder, store)
+        else:
+            pinned = weights.pin(self.path, self.revision, folder, store, marks)
+        if self.adapter and self.stored is None:
             pinned["adapter"] = weights.pin(
                 self.adapter, self.adapter_revision, folder, store, weights.ADAPTER
             )
@@ -92,12 +108,48 @@ class HuggingFace(ChatBackend):
             **self.changed(*_IDENTIFYING, *scoring, "text_only"),
         }
 
+    def _pin_with_stored(self, name: str, folder: Path, store: "Store") -> Identity:
+        files = adapters.adapter_files(store, name)
+        record = adapters.record_of(store, files)
+        is_same_name = record["base"].get("repository") == self.path
+        revision = self.revision or (record["base"]["commit"] if is_same_name else None)
+        pinned = weights.pin(self.path, revision, folder, store)
+        if not pinned.items() <= record["base"].items():
+            raise UsageError(
+                f"the adapter '{name}' was trained on other weights than these; name as 'path'"
+                f" {record['path']} as it then was, or train again"
+            )
+        return {**pinned, "adapter": {"stored": files}}
+
+    def training_record(
+        self, identity: Identity, folder: Path, store: "Store"
+    ) -> dict[str, Any] | None:
+        if self.stored:
+            return adapters.record_of(store, identity["adapter"]["stored"])
+        if self.adapter and (
+            path := weights.file_of(identity["adapter"], self.adapter, folder, adapters.RECORD)
+        ):
+            try:
+                return dict(json.loads(path.read_bytes()))
+            except ValueError:
+                raise UsageError(f"{path} is damaged; copy it again") from None
+        return None
+
+    def fetch(self, identity: Identity, store: "Store") -> None:
+        if self.stored:
+            adapters.fetch_adapter(store, identity["adapter"]["stored"])
+
+    def trainable(self, identity: Identity, folder: Path) -> tuple[Any, "Prompter"]:
+        from overread.models.loading import load_model
+
+        loading = replace(self._loading(identity, folder), device_map=self.device_map)
+        model, processor = load_model(loading)
+        return model, self._prompter(processor)
+
     def load(self, identity: Identity, folder: Path) -> Model:
         from overread.models.loading import load_model
         from overread.models.replicas import Replicas
 
-        if self.quantisation:
-            require("quantised", "bitsandbytes")
         loading = self._loading(identity, folder)
         scorers = [
             self.scorer(*load_model(replace(loading, device_map=device)))
@@ -108,12 +160,11 @@ class HuggingFace(ChatBackend):
     def scorer(self, model: Any, processor: Any) -> Any:
         """A loaded model with this table's settings, past its self-check."""
         from overread.models.forced_choice import Scorer, checked
-        from overread.models.prompts import Prompter
 
         return checked(
             Scorer(
                 model,
-                Prompter(processor, self.system, self.template_options),
+                self._prompter(processor),
                 answer_words=self.answer_words,
                 replies=self._replies,
                 has_mass=self.answer_mass,
@@ -126,10 +177,9 @@ class HuggingFace(ChatBackend):
     def estimate(self, identity: Identity, folder: Path, batches: Sequence[Batch]) -> Estimate:
         from overread.models.arithmetic import estimate
         from overread.models.loading import load_processor
-        from overread.models.prompts import Prompter
 
         loading = self._loading(identity, folder)
-        prompter = Prompter(load_processor(loading), self.system, self.template_options)
+        prompter = self._prompter(load_processor(loading))
         found = estimate(loading, prompter, batches, self._replies, self.methods)
         return found._replace(seconds=(found.seconds or 0) / max(1, len(self.devices)))
 
@@ -138,14 +188,22 @@ class HuggingFace(ChatBackend):
         # A model that takes only text is a judge, and is never asked for yes or no.
         return Writing(self.max_tokens) if self.scoring == "text" or self.text_only else None
 
+    def _prompter(self, processor: Any) -> "Prompter":
+        from overread.models.prompts import Prompter
+
+        return Prompter(processor, self.system, self.template_options)
+
     def _loading(self, identity: Identity, folder: Path) -> "Loading":
         from overread.models.loading import Loading
 
+        adapter: tuple[str, str | None] | None = None
+        if self.stored:
+            adapter = str(adapters.local_folder(identity["adapter"]["stored"])), None
+        elif self.adapter:
+            adapter = weights.locate(identity["adapter"], self.adapter, folder)
         return Loading(
             *weights.locate(identity, self.path, folder),
             identity["dtype"],
-            adapter=weights.locate(identity["adapter"], self.adapter, folder)
-            if self.adapter
-            else None,
+            adapter=adapter,
             **self.model_dump(include={"tiling", "text_only", "trust_remote_code", "quantisation"}),
         )

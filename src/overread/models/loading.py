@@ -9,7 +9,7 @@ import torch
 import transformers
 from transformers.models.auto.processing_auto import PROCESSOR_MAPPING
 
-from overread.errors import OverreadError, UsageError, one_line
+from overread.errors import OverreadError, UsageError, one_line, require
 from overread.models.hardware import best_device
 
 log = logging.getLogger(__name__)
@@ -104,6 +104,7 @@ def _processor(loading: Loading) -> Any:
 def _quantisation(loading: Loading, dtype: torch.dtype) -> dict[str, Any]:
     if not loading.quantisation:
         return {}
+    require("quantised", "bitsandbytes")
     config = transformers.BitsAndBytesConfig(
         load_in_8bit=loading.quantisation == "int8",
         load_in_4bit=loading.quantisation == "nf4",

@@ -39,8 +39,9 @@ def ask_model(
     mask: Path | None,
     regions: RegionSettings,
     folder: Path,
+    location: str | None = None,
 ) -> Reply:
-    """Under the back end's one decoding."""
+    """Under the back end's one decoding. `location` is a store that it needs something from."""
     (decoding,) = backend.decodings
     method = backend.methods.get(decoding)
     if not question.strip() or max_tokens < 1:
@@ -53,8 +54,9 @@ def ask_model(
     backend.check_privacy(["your picture"])
     picture = fitted_film(image if isinstance(image, Image.Image) else _read(image))
     with TemporaryDirectory() as scratch:
-        store = open_store(scratch, create=True)
+        store = open_store(location or scratch, create=not location)
         identity = backend.identify("", 0, folder, store)
+        backend.fetch(identity, store)
         found = _regions(picture, mask, regions, folder, store) if kind else []
     writing = Writing(max_tokens, decoding, int(digest(question)[:15], 16))
     asked = Question("", question, writing=writing, decoding=decoding, regions=found)

@@ -43,6 +43,20 @@ def locate(identity: Identity, name: str, folder: Path) -> tuple[str, str | None
     return identity.get("repository") or str(_local(name, folder)), identity.get("commit")
 
 
+def file_of(identity: Identity, name: str, folder: Path, file: str) -> Path | None:
+    """One of a pinned model's files, if it has it."""
+    location, commit = locate(identity, name, folder)
+    if commit is None:
+        return path if (path := Path(location, file)).is_file() else None
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    try:
+        return Path(hf_hub_download(location, file, revision=commit))
+    except EntryNotFoundError:
+        return None
+
+
 def _local(name: str, folder: Path) -> Path | None:
     path = folder / Path(name).expanduser()
     if path.is_dir():

@@ -89,6 +89,8 @@ class Source(Section):
     layout: ClassVar[str]
     # The one that `overread init` turns on for it.
     benchmark: ClassVar[str] = "steps"
+    # Where all copies of a collection, in any layout, give a patient the same id: its name.
+    collection: ClassVar[str | None] = None
     # Keys worth setting, as lines that `overread init` writes commented out.
     hints: ClassVar[tuple[str, ...]] = ()
 

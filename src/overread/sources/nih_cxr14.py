@@ -37,6 +37,7 @@ _BOX_COLUMNS = ("Bbox [x", "y", "w", "h]")
 
 
 class NihCxr14(FilmSource):
+    collection: ClassVar[str] = "nih"
     layout: ClassVar[str] = "Data_Entry_2017*.csv and the PNG films"
 
     restricted: bool = False

@@ -25,6 +25,7 @@ _TERMS: dict[str, dict[str, list[str]]] = yaml.safe_load(
 
 
 class OpenI(FilmSource, LabelPolicy):
+    collection: ClassVar[str] = "openi"
     layout: ClassVar[str] = "the unpacked XML reports and the films"
 
     hints: ClassVar[tuple[str, ...]] = (

@@ -29,7 +29,8 @@ class Patients:
 
     def has(self, source: str, patient: str) -> bool:
         """An id may be given with its source's prefix or without."""
-        return plain_id(patient) in self.ids or plain_id(f"{source}:{patient}") in self.ids
+        forms = (patient, f"{source}:{patient}", f"{source}:{plain_id(patient)}")
+        return not self.ids.isdisjoint(map(plain_id, forms))
 
 
 def plain_id(patient: str) -> str:

@@ -22,6 +22,8 @@ STAGES = {
     "dbt": None,
     "publish": None,
 }
+# A fine-tune makes its items as any run does, and then has this stage alone.
+TRAIN = "train"
 # Those that make the benchmark. A run on a frozen version takes their shards from that version.
 MAKING = ("ingest", "build", "render", "condition", "validate")
 
@@ -31,6 +33,6 @@ def run_stage(run: "Run", stage: str, part: str = "all") -> "Shards":
     if run.plan.origin and stage in MAKING:
         return run.output(stage, part)
     function = getattr(import_module(f"overread.stages.{stage}"), stage)
-    shards: Shards = function(run, part) if STAGES[stage] else function(run)
+    shards: Shards = function(run, part) if STAGES.get(stage) else function(run)
     run.record(stage, part, shards)
     return shards

@@ -15,13 +15,13 @@ from overread.models import Answer, Batch, Model, VolumeModel
 from overread.models.decodings import GREEDY
 from overread.models.stream import answer_all, caught
 from overread.progress import Bar
-from overread.sources.patients import Patients
 from overread.stages.drift import check_drift
 from overread.stages.hosting import Host
 from overread.stages.items import Items, question, request_id
 from overread.stages.pictures import Drawn, load_views
 from overread.stages.replies import as_row, failure, read
 from overread.stages.run import Run
+from overread.stages.seen import excluded_patients
 from overread.stages.tracing import freeze_visual
 from overread.store.answers import AnswerCache
 from overread.tables import Row
@@ -66,7 +66,7 @@ class Asking:
         return model
 
     def responses(self, shard: str, studies: list[str] | None = None) -> Responses:
-        excluded = self._excluded_patients(shard)
+        excluded = excluded_patients(self.run, self.name, shard)
         own = Items(self.run, self.backend, shard, studies, is_rehearsal=self.is_rehearsal)
         for items in own.groups():
             yield from self._rounds(items, excluded)
@@ -145,16 +145,6 @@ class Asking:
                 if (key := now["request_id"])
             ]
         )
-
-    def _excluded_patients(self, shard: str) -> set[str]:
-        seen = self.run.plan.trained_on[self.name]
-        patients = Patients.of(seen["patients"])
-        studies = self.run.read("ingest", "studies", shard, "patient_id", "split").to_pylist()
-        return {
-            study["patient_id"]
-            for study in studies
-            if study["split"] in seen["splits"] or patients.has(*study["patient_id"].split(":", 1))
-        }
 
     def _ask(self, items: list[Row]) -> Iterator[list[Row]]:
         """The answers to distinct requests, a batch at a time."""

@@ -40,5 +40,12 @@ def failure(store: Store, run_id: str, stage: str, part: str) -> dict[str, Any] 
     return store.find_json(_key(run_id, stage, part))
 
 
+def first_failure(store: Store, run_id: str) -> str:
+    """What stopped a run. That is no model's failure, unless no other is on record."""
+    keys = store.keys(f"runs/{run_id}/failures/")
+    keys.sort(key=lambda key: "/score/" in key or "/judge/" in key)
+    return str(store.get_json(keys[0])["error"]) if keys else "see the log of its failed task"
+
+
 def _key(run_id: str, stage: str, part: str) -> str:
     return f"runs/{run_id}/failures/{stage}/{part}.json"

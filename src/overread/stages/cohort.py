@@ -1,6 +1,7 @@
 """Which of a source's studies a run uses."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from overread.errors import BadInputError, UsageError, suggest
@@ -52,6 +53,19 @@ def _reject_bad_ids(listing: Listing) -> None:
             continue
         listing.rejects.append(Reject(entry.first_file, reason))
     listing.entries = kept
+
+
+def hold_out(listing: Listing, share: float, seed: int) -> None:
+    """Give a source without splits one to train on, of all its patients but a seeded share."""
+    if not any(entry.split for entry in listing.entries):
+        listing.entries = [
+            replace(each, split="test" if draw(seed, "held out", each.patient) < share else "train")
+            for each in listing.entries
+        ]
+        kept = {entry.patient for entry in listing.entries if entry.split == "test"}
+        listing.count(len(kept), "patients are held out, since the source has no splits")
+    elif not any(entry.split == "train" for entry in listing.entries):
+        raise UsageError("none of its studies is in the split 'train'; name others with --source")
 
 
 def narrow(listing: Listing, name: str, source: Source, remote: Remote) -> list[Entry]:

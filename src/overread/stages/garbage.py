@@ -15,6 +15,7 @@ from overread.errors import OverreadError
 from overread.stages.outcome import standing_baselines
 from overread.stages.run import Plan
 from overread.store import Store
+from overread.store.adapters import CHECKPOINTS
 from overread.store.answers import answers_prefix
 from overread.store.blobs import Stored
 from overread.store.pictures import index_key
@@ -23,6 +24,7 @@ from overread.store.versions import evaluations, frozen_versions
 
 # A run that has written nothing for this long is taken for dead: longer than any task may take.
 ABANDONED_S = 3 * 24 * 3600
+_CHECKPOINT_S = 30 * 24 * 3600
 _LOCK_KEY, _LOCK_S = "gc/lock", 3600
 _MAX_ANSWER_SHARDS = 16
 
@@ -67,7 +69,9 @@ def find_garbage(store: Store, keep_runs: int, *, answers: bool = False) -> list
     pictures = set(store.read("views", views, ["pictures_key"])[0].unique().to_pylist())
     needed |= pictures | set(map(index_key, pictures))
     prefixes = ("runs/", "tables/", "pictures/", "indexes/", *(["answers/"] if answers else []))
-    return [
+    idle_since = time.time() - _CHECKPOINT_S
+    forgotten = [each for each in store.blobs.objects(CHECKPOINTS) if each.modified_at < idle_since]
+    return forgotten + [
         each
         for prefix in prefixes
         for each in store.blobs.objects(prefix)
@@ -118,7 +122,7 @@ def _unfinished(store: Store) -> set[str]:
     for each in store.blobs.objects("runs/"):
         _, run_id, name = each.key.split("/", 2)
         written[run_id] = max(each.modified_at, written.get(run_id, 0))
-        if name == "stages/publish/all.json":
+        if name in ("stages/publish/all.json", "stages/train/all.json"):
             finished.add(run_id)
         elif name == "request.json":
             requested.add(run_id)

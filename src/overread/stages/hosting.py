@@ -3,7 +3,8 @@
 import os
 import socket
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -29,19 +30,11 @@ class Host:
         if self.loaded is None:
             start = time.perf_counter()
             if "torch" in self._backend.needs:
-                self._take_turn()
+                self._held.enter_context(turn(self._store))
+            self._backend.fetch(self._identity, self._store)
             self.loaded = self._backend.load(self._identity, self._folder)
             self.loading_seconds = time.perf_counter() - start
         return self.loaded
-
-    def _take_turn(self) -> None:
-        """A scheduler starts several models' tasks at once, and they would share one GPU."""
-        from overread.models.hardware import release_memory
-
-        place = (socket.gethostname(), os.environ.get("CUDA_VISIBLE_DEVICES"))
-        name = f"{digest(*place, self._store.blobs.url())}.lock"
-        self._held.enter_context(FileLock(cache_home() / "turns" / name))
-        self._held.callback(release_memory)
 
     def __enter__(self) -> Self:
         return self
@@ -49,3 +42,16 @@ class Host:
     def __exit__(self, *_: object) -> None:
         self.loaded = None
         self._held.close()
+
+
+@contextmanager
+def turn(store: Store) -> Iterator[None]:
+    """A scheduler starts several models' tasks at once, and they would share one GPU."""
+    from overread.models.hardware import release_memory
+
+    place = (socket.gethostname(), os.environ.get("CUDA_VISIBLE_DEVICES"))
+    with FileLock(cache_home() / "turns" / f"{digest(*place, store.blobs.url())}.lock"):
+        try:
+            yield
+        finally:
+            release_memory()

@@ -49,8 +49,13 @@ def ingest(run: Run, shard: str) -> Shards:
         # Not kept from night to night: what failed may have been the disk, and not the file.
         rejects=make_table("rejects", new["rejects"]),
     )
-    run.store.remember(f"studies/{shard}", {table: written[table] for table in _KEPT})
+    run.store.remember(f"{_notes(run)}/{shard}", {table: written[table] for table in _KEPT})
     return written
+
+
+def _notes(run: Run) -> str:
+    """A fine-tune reads other studies than a night does, and must not displace those."""
+    return "training" if run.plan.training else "studies"
 
 
 def _fingerprint(options: str, listed: str, entry: Entry) -> str:
@@ -72,8 +77,8 @@ def _unchanged(run: Run, shard: str, fingerprints: list[str]) -> dict[str, pa.Ta
     """Rows of the last ingest of this shard or, if the source is now cut otherwise, of any."""
     wanted = pa.array(fingerprints, pa.string())
     kept = {table: [make_table(table, [])] for table in _KEPT}
-    for earlier in run.store.recall(f"studies/{shard}") or run.store.recall(
-        f"studies/{source_of(shard)}"
+    for earlier in run.store.recall(f"{_notes(run)}/{shard}") or run.store.recall(
+        f"{_notes(run)}/{source_of(shard)}"
     ):
         studies = run.store.read("studies", earlier["studies"])
         studies = studies.filter(pc.is_in(studies["fingerprint"], wanted))

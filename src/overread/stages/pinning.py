@@ -11,9 +11,18 @@ from overread.models import Backend, Identity, weights
 from overread.stages.own_files import read_rationales, read_severity_policy
 from overread.stages.run import Run
 from overread.store import Shards, Store, open_store
+from overread.store.adapters import adapters, check_name
 from overread.store.reviews import standing_labels
 from overread.store.versions import frozen_version
 from overread.tables import make_table
+
+
+def check_adapter_name(store: Store, training: dict[str, Any]) -> None:
+    if check_name(training["name"]) in adapters(store) and not training["replace"]:
+        raise UsageError(
+            f"the store already has an adapter '{training['name']}'; choose another name, or add"
+            " --replace"
+        )
 
 
 def check(config: Config, frozen: str | None = None) -> None:

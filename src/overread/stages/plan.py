@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from overread.config import Config, blame
-from overread.errors import OverreadError, UsageError, suggest
+from overread.errors import OverreadError, UsageError
 from overread.hashing import digest, draw
 from overread.models import Identity
 from overread.progress import notice
 from overread.sources import Entry
-from overread.stages import cohort, pinning
+from overread.stages import cohort, pinning, seen
 from overread.stages.request import Request
 from overread.stages.run import Plan, Run, check_run_id
 from overread.store import Store, open_store
@@ -39,12 +39,14 @@ def fulfil(request: Request, store: Store, run_id: str) -> Run:
     pinning.check_sources(config, frozen)
     pinned = pinning.own_files(config) | pinning.pin_benchmark(config, store, frozen)
     judge, has_reports = pinning.pin_judging(config, store, pinned.get("origin"))
-    parent = store.latest_run_id()
+    if request.training:
+        pinning.check_adapter_name(store, request.training)
+    parent = None if request.training else store.latest_run_id()
     earlier_sizes = Run.open(config.settings.store, parent).plan.sizes if parent else {}
     if frozen:
         studies = _frozen_studies(Run.open(config.settings.store, pinned["origin"]), earlier_sizes)
     else:
-        studies = _list_studies(config, store, earlier_sizes)
+        studies = _list_studies(config, store, earlier_sizes, is_training=bool(request.training))
     names = [request.only_model] if request.only_model else list(config.models)
     reviews = make_table("reviews", standing_verdicts(store))
     fixed = Plan(
@@ -64,6 +66,7 @@ def fulfil(request: Request, store: Store, run_id: str) -> Run:
         evaluation=f"{frozen}/{request.only_model}" if request.only_model else None,
         narrowed=request.narrowed,
         limit=request.limit,
+        training=request.training,
         **_models(config, store, names, studies.splits),
         **pinned,
     )
@@ -85,7 +88,9 @@ def _models(config: Config, store: Store, names: list[str], splits: set[str]) ->
             unpinned[name] = str(error)
     if len(unpinned) == len(names):
         raise UsageError(unpinned[names[0]])
-    trained_on = {name: _trained_on(config, name, splits) for name in names}
+    trained_on = {
+        name: seen.trained_on(config, store, name, models[name], splits) for name in names
+    }
     return {"models": models, "unpinned": unpinned, "trained_on": trained_on}
 
 
@@ -120,11 +125,16 @@ def _frozen_studies(origin: Run, earlier_sizes: dict[str, int]) -> _Studies:
     return studies
 
 
-def _list_studies(config: Config, store: Store, earlier_sizes: dict[str, int]) -> _Studies:
+def _list_studies(
+    config: Config, store: Store, earlier_sizes: dict[str, int], *, is_training: bool
+) -> _Studies:
     studies = _Studies()
     for name, source in config.sources.items():
         with blame(config.path, f"sources.{name}"):
             listing = cohort.list_source(store, name, source, config.remote)
+            if is_training:
+                share = config.settings.finetune.held_out_share
+                cohort.hold_out(listing, share, config.settings.seed)
             entries = cohort.narrow(listing, name, source, config.remote)
         selection = digest(
             name, source.model_dump_json(include={"kind", "path", "split", "patients"})
@@ -160,20 +170,3 @@ def _cut(entries: list[Entry], size: int) -> dict[str, list[Entry]]:
     for entry in sorted(entries, key=lambda entry: entry.study):
         shards.setdefault(f"{int(draw(entry.patient) * count):03}-of-{count:03}", []).append(entry)
     return shards
-
-
-def _trained_on(config: Config, model: str, splits: set[str]) -> dict[str, list[str]]:
-    seen: dict[str, list[str]] = {"splits": [], "patients": []}
-    for name in config.models[model].trained_on:
-        path = config.path.parent / name
-        with blame(config.path, f"models.{model}"):
-            if name in splits:
-                seen["splits"].append(name)
-                continue
-            if not path.is_file():
-                raise UsageError(
-                    f"trained_on: '{name}' is neither a split nor a file of patient ids;"
-                    f" {suggest(name, splits)}"
-                )
-            seen["patients"] += cohort.patient_ids(path, config.remote)
-    return seen

@@ -1,8 +1,9 @@
 """What a run was asked to do: the first thing that it writes, and all that `plan` needs."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from overread.config import Config, parse_config
 from overread.errors import UsageError
@@ -21,10 +22,14 @@ class Request:
     # What `--model` and `--limit` narrow it to.
     models: Sequence[str] = ()
     limit: int | None = None
+    # Of a fine-tune: the adapter's `name`, whether to `replace` it, and `settings` of its own.
+    training: dict[str, Any] = field(default_factory=dict)
 
     @property
     def config(self) -> Config:
         config = parse_config(self.config_text, Path(self.config_path))
+        if self.training:
+            return config.for_training(self.training["settings"])
         return config.narrowed(self.models, self.limit)
 
     @property

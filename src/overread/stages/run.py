@@ -71,6 +71,8 @@ class Plan:
     limit: int | None = None
     # The judge of free-text answers, if there is one.
     judge: Identity = field(default_factory=dict)
+    # As in its request, if it is a fine-tune.
+    training: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ class Run:
     @cached_property
     def config(self) -> Config:
         config = parse_config(self.plan.config_text, Path(self.plan.config_path))
+        if self.plan.training:
+            return config.for_training(self.plan.training["settings"])
         return config.narrowed(limit=self.plan.limit)
 
     def key(self, name: str) -> str:
@@ -124,7 +128,7 @@ class Run:
         return "gold_traces" in self.output("build")
 
     def parts(self, stage: str) -> list[str]:
-        if (mapped_over := STAGES[stage]) is None:
+        if (mapped_over := STAGES.get(stage)) is None:
             return ["all"]
         return sorted(self.jobs if mapped_over == "jobs" else getattr(self.plan, mapped_over))
 

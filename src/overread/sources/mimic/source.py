@@ -32,6 +32,7 @@ class _Film(NamedTuple):
 
 
 class MimicCxr(FilmSource, LabelPolicy):
+    collection: ClassVar[str] = "mimic"
     layout: ClassVar[str] = "files/ and mimic-cxr-2.0.0-metadata.csv.gz or cxr-record-list.csv.gz"
 
     hints: ClassVar[tuple[str, ...]] = (

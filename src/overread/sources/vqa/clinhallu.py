@@ -88,7 +88,7 @@ class ClinHallu(Source):
         # VQA-RAD's own folder has one picture for the questions of both splits.
         splits = {trace.shown[1] for trace in traces}
         wanted = (self.split or "test").lower()
-        split = wanted if wanted in splits else next((n for n in SPLITS if n in splits), None)
+        split = next(name for name in (wanted, *SPLITS, traces[0].shown[1]) if name in splits)
         own = [trace for trace in traces if wanted == "all" or trace.shown[1] == split]
         topic, first_split, names = min(trace.shown for trace in traces if trace.shown[1] == split)
         patient = "/".join(filter(None, (topic, first_split, films.film_key(names[0]))))

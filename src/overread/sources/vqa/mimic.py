@@ -19,6 +19,7 @@ _SEXES = {"m": "male", "f": "female"}
 
 class MimicCxrVqa(VqaSource):
     modality: ClassVar[str] = "cxr"
+    collection: ClassVar[str] = "mimic"
     layout: ClassVar[str] = "test.json, and the films of MIMIC-CXR-JPG there or under 'images'"
     hints: ClassVar[tuple[str, ...]] = (
         'images = "path/to/mimic-cxr-jpg"  # needed, unless the films are under path',

@@ -13,6 +13,7 @@ _FIELDS = ("image_name", "question", "answer", "answer_type")
 
 
 class VqaRad(VqaSource):
+    collection: ClassVar[str] = "vqa-rad"
     layout: ClassVar[str] = "VQA_RAD Dataset Public.json and the folder of pictures"
 
     restricted: bool = False
