@@ -1,6 +1,6 @@
 """Overread's DAGs, for an Airflow that you already have. Copy this file into its DAGs folder."""
 
-from overread.dags.wiring import evaluate, maintenance, nightly
+from overread.dags.wiring import evaluate, finetune, maintenance, nightly
 from overread.operators.deployment import Deployment
 
 deployment = Deployment(
@@ -14,4 +14,4 @@ deployment = Deployment(
     volumes={"overread-scans": "/scans"},
 )
 nightly_dag, evaluate_dag = nightly(deployment), evaluate(deployment)
-maintenance_dag = maintenance(deployment)
+finetune_dag, maintenance_dag = finetune(deployment), maintenance(deployment)

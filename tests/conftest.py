@@ -158,7 +158,8 @@ def plugins(tmp_path_factory):
         "[overread.models]\nrecorder = tests.backends:Recorder\n"
         "volume-recorder = tests.backends:VolumeRecorder\nlogged = tests.backends:Logged\n"
         "reader = tests.clinic:Reader\nscripted-judge = tests.clinic:ScriptedJudge\n"
-        "steered = tests.quiz:Steered\n"
+        "steered = tests.quiz:Steered\ntracer = tests.tracers:Tracer\n"
+        "trace-judge = tests.tracers:TraceJudge\n"
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(info.parent)

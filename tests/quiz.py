@@ -13,6 +13,12 @@ from overread.models import Answer, Backend
 
 PICTURES = 24
 MARKER = "kingfisher"
+# What would run in a page or a spreadsheet, were it not kept as text.
+REPORT = '=1+1 <img src=x onerror="window.ran=1"></script><b>So.</b> There is a pneumothorax.'
+TRACE = (
+    "[Visual Recognition] The lungs are clear. [Knowledge Recall] It causes cardiomegaly."
+    " [Reasoning] So the answer is yes. [Answer] Yes"
+)
 # Seconds and passes for one answer.
 COSTS = {"greedy": (0.5, 2), "vcd": (1.0, 4), "arcd": (1.5, 5)}
 
@@ -63,7 +69,7 @@ def reply(number, kind, decoding):
 
 def project(quiz, films):
     return f"""
-benchmarks = ["steps", "reports", "vqa"]
+benchmarks = ["steps", "reports", "vqa", "traces"]
 [reports]
 films = 8
 decoding_films = 4
@@ -116,4 +122,6 @@ class _Steering:
         if asked := re.match(rf"(\w+) .*{MARKER} (\d+)", question.prompt):
             kind, number = asked.groups()
             return Answer(text=reply(int(number), kind, question.decoding), **known)
-        return Answer(text="There is a pneumothorax.", **known)
+        if "[Reasoning]" in question.prompt:
+            return Answer(text=TRACE, **known)
+        return Answer(text=REPORT, **known)

@@ -20,7 +20,7 @@ SOURCE = source_text("nih-cxr14", "films")
 @pytest.fixture
 def night(tmp_path, monkeypatch):
     """Runs on a given version of the films. The marts are no concern of gc's, and dbt is slow."""
-    empty = dict.fromkeys(dbt.KEPT_IN_HISTORY, make_table("checks", []))
+    empty = dict.fromkeys(["pooled_rates"], make_table("checks", []))
     monkeypatch.setattr(dbt, "build_marts", lambda *_: dict(empty))
 
     def run(version, last="publish", models=ORACLE, top=""):

@@ -39,7 +39,7 @@ def view(
         store,
         "select * from views where starts_with(view_id, $id)"
         f" or view_id in (select view_id from ({items}) where starts_with(item_id, $id)) limit 2",
-        id=identifier,
+        id=identifier.partition(":")[0],
     )
     if len(found) != 1:
         cause = "more than one" if found else "no"
@@ -81,7 +81,9 @@ def view(
 def _response(store: Store, identifier: str, model: str | None, decoding: str | None) -> Row:
     from overread.store.query import rows
 
-    found = rows(store, "from responses where starts_with(item_id, $id)", id=identifier)
+    # A trace's other settings have ids of the form `ITEM:SETTING`.
+    own = "starts_with(item_id, $id) and contains(item_id, ':') = contains($id, ':')"
+    found = rows(store, f"from responses where {own}", id=identifier)
     if len({row["item_id"] for row in found}) != 1:
         raise UsageError(
             f"an answer is to one item, and '{identifier}' names none; give an item_id"

@@ -49,7 +49,7 @@ class Prompter:
             return_dict=True,
             return_tensors="pt",
             # A report that holds `<image>` or `<|im_end|>` stays text.
-            sanitize_control_tokens=self._holds_control_token(prompt + prefill),
+            sanitize_control_tokens=self._holds_control_token(prompt),
         )
 
     def tokenise(
@@ -61,7 +61,7 @@ class Prompter:
         The processor only expands the image's placeholder, and a probe shows into what.
         """
         asked = list(zip(prompts, prefills or [""] * len(prompts), strict=True))
-        probe = ("Look.", "") if self._holds_control_token("".join(asked[0])) else asked[0]
+        probe = ("Look.", "") if self._holds_control_token(prompts[0]) else asked[0]
         inputs = self.inputs(pictures, *probe)
         expanded = inputs["input_ids"][0].tolist()
         texts = [self._apply(pictures, *each, tokenize=False) for each in (probe, *asked)]
@@ -70,8 +70,7 @@ class Prompter:
         head, bare_head = expanded[: len(expanded) - tail], first[: len(first) - tail]
         sequences = [
             head + tokens[len(bare_head) :]
-            if tokens[: len(bare_head)] == bare_head
-            and not self._holds_control_token("".join(each))
+            if tokens[: len(bare_head)] == bare_head and not self._holds_control_token(each[0])
             else self.inputs(pictures, *each)["input_ids"][0].tolist()
             for each, tokens in zip(asked, bare, strict=True)
         ]
@@ -98,6 +97,8 @@ class Prompter:
         return sorted(tokens)
 
     def _apply(self, pictures: Pictures, prompt: str, prefill: str, **options: Any) -> Any:
+        # The library leaves the control tokens of a message that is to be continued as they are.
+        prefill = self._control_tokens.sub(lambda found: f"{found[0][0]} {found[0][1:]}", prefill)
         turns = (("system", self.system), ("user", prompt), ("assistant", prefill))
         messages = [
             {"role": role, "content": self._content(pictures if role == "user" else (), text or "")}

@@ -1,0 +1,84 @@
+from itertools import islice
+
+import pytest
+import safetensors.torch
+import torch
+
+from overread.models.loading import Loading, load_model
+from overread.models.prefixes import on_device
+from overread.models.prompts import Prompter
+from overread.models.training.settings import FinetuneSettings
+from overread.models.training.trainer import Example, Trainer
+from tests.models import families
+from tests.models.views import noise
+
+EXAMPLES = [
+    Example(str(n % 2), f"Is it {'a mass' * n}?", f"[Answer] {'No' if n % 2 else 'Yes'}")
+    for n in range(5)
+]
+
+
+def pictures_of(key):
+    return [noise(int(key))]
+
+
+def start(folder, **settings):
+    model, processor = load_model(Loading(folder, None, "float32"))
+    return (
+        model,
+        processor,
+        Trainer(model, Prompter(processor), FinetuneSettings(**settings), seed=3),
+    )
+
+
+@pytest.mark.parametrize("family", families.FAST, ids=lambda family: family.__name__)
+def test_the_loss_is_the_library_s_on_the_reply_alone_and_each_picture_is_encoded_once(
+    family, tmp_path
+):
+    folder = families.save(family, tmp_path)
+    model, processor, trainer = start(folder, steps=3, batch_size=5, learning_rate=0.01)
+    expected, prompter = [], Prompter(processor)
+    for example in EXAMPLES:
+        pictures = pictures_of(example.pixel_hash)
+        length = prompter.inputs(pictures, example.prompt)["input_ids"].shape[1]
+        inputs = on_device(prompter.inputs(pictures, example.prompt, example.reply), model)
+        with torch.no_grad():
+            logits = model(**inputs).logits[0, length - 1 :]
+        labels = [*inputs["input_ids"][0, length:].tolist(), processor.tokenizer.eos_token_id]
+        assert processor.tokenizer.decode(labels) == f"{example.reply}<end>"
+        expected.append(-logits.log_softmax(-1)[range(len(labels)), labels].mean().item())
+    encoded = []
+    name, encoder = next(each for each in model.base_model.named_children() if "vis" in each[0])
+    with encoder.register_forward_hook(lambda *_: encoded.append(1)):
+        losses = list(trainer.run(EXAMPLES, pictures_of))
+    assert losses[0] == pytest.approx(sum(expected) / 5, rel=1e-4)
+    assert losses[2] < losses[0]
+    assert len(encoded) == 2
+    weights = safetensors.torch.load(trainer.files()["adapter_model.safetensors"])
+    assert {each.shape[0] for key, each in weights.items() if "lora_A" in key} == {16}
+    assert len(weights) == 2 * 2 * 7
+    assert not any(name in key for key in weights)
+
+
+def test_training_in_parts_gives_the_same_weights_and_peft_loads_them(tmp_path):
+    folder = families.save(families.idefics3, tmp_path / "base")
+    settings = {"steps": 7, "batch_size": 2, "learning_rate": 0.01}
+    model, processor, whole = start(folder, **settings)
+    list(whole.run(EXAMPLES, pictures_of))
+    state = None
+    for count in (2, 3, 9):
+        trainer = start(folder, **settings)[2]
+        if state:
+            trainer.restore(state)
+        assert list(islice(trainer.run(EXAMPLES, pictures_of), count))
+        state = trainer.checkpoint()
+    assert (trainer.files(), trainer.losses) == (whole.files(), whole.losses)
+    for name, data in whole.files().items():
+        (tmp_path / name).write_bytes(data)
+    inputs = on_device(Prompter(processor).inputs([noise(0)], "Is it?"), model)
+    adapted, base = (
+        load_model(Loading(folder, None, "float32", adapter=adapter))[0](**inputs).logits
+        for adapter in ((str(tmp_path), None), None)
+    )
+    assert torch.allclose(adapted, model(**inputs).logits, atol=1e-5)
+    assert not torch.allclose(adapted, base, atol=1e-2)
