@@ -5,39 +5,38 @@ models:
       are false by construction, so these are not rates at any clinic's prevalence. Each interval is
       a 95% interval with the patient as the unit. In `reports` an item is a query, and
       `hallucination_rate` is the share of answers with any error, omissions included. In `vqa` an
-      item is a closed question; one whose answer is yes counts as true, and any other as false.
+      item is a closed question; one whose answer is yes counts as true, and any other as false. In
+      `traces` an item is a section, which is at risk of both errors.
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, benchmark, source, step, part, condition]}
-    columns:
-      - &model {name: model, description: The model's name in the config.}
-      - &is_control {name: is_control, description: Whether its answers are planted.}
-      - &decoding {name: decoding, description: "`greedy`, or another of the model's `decodings`."}
-      - &benchmark {name: benchmark, description: "`steps`, `reports` or `vqa`."}
-      - &version {name: benchmark_version, description: Hash of the benchmark's items in this run.}
-      - &source {name: source, description: The source's name in the config.}
-      - &step {name: step, description: "The diagnostic step, 1 to 4. Null outside `steps`."}
-      - &part {name: part, description: "The kind of query: `open`, `targeted` or `reasoning`. In `vqa`, `yes_no` or `either_or`. Null in `steps`."}
-      - &condition {name: condition, description: "`plain`, or another of the conditions."}
-      - {name: n_items, description: "Statements put to the model, answered or not."}
-      - {name: n_unanswered, description: "Those that failed, tied, could not be put to it or are unjudged. They are in no rate."}
-      - {name: n_excluded, description: "Statements left out by `trained_on`, beside `n_items`."}
-      - {name: n_patients, description: Patients with an answered statement.}
-      - {name: n_false_answered, description: "False statements answered. In `reports`, every answer."}
-      - {name: n_hallucinations, description: "False statements accepted. In `reports`, answers with any error."}
-      - {name: hallucination_rate, description: "`n_hallucinations / n_false_answered`."}
-      - &low {name: ci_low, description: The low end of that rate's interval.}
-      - &high {name: ci_high, description: The high end.}
-      - {name: n_true_answered, description: "True statements answered. In `reports`, answers that had a finding to report."}
-      - {name: n_misses, description: "True statements rejected. In `reports`, answers with an omission."}
-      - {name: miss_rate, description: "`n_misses / n_true_answered`."}
-      - {name: miss_ci_low, description: The low end of that rate's interval.}
-      - {name: miss_ci_high, description: The high end.}
-      - {name: n_answered, description: Items answered.}
-      - {name: accuracy, description: Right answers over `n_answered`. Chance is 0.5 in `steps`.}
-      - {name: accuracy_ci_low, description: The low end of that rate's interval.}
-      - {name: accuracy_ci_high, description: The high end.}
-      - {name: reviewed_share, description: The share of `n_items` that a reviewer has accepted.}
+    columns: [
+      &model {name: model, description: '{{ doc("model") }}'},
+      &is_control {name: is_control, description: '{{ doc("is_control") }}'},
+      &decoding {name: decoding, description: '{{ doc("decoding") }}'},
+      &benchmark {name: benchmark, description: '{{ doc("benchmark") }}'},
+      &benchmark_version {name: benchmark_version, description: '{{ doc("benchmark_version") }}'},
+      &source {name: source, description: '{{ doc("source") }}'},
+      &step {name: step, description: '{{ doc("step") }}'},
+      &part {name: part, description: '{{ doc("part") }}'},
+      &condition {name: condition, description: '{{ doc("condition") }}'},
+      &n_items {name: n_items, description: "Statements put to the model, answered or not."},
+      &n_unanswered {name: n_unanswered, description: "Those that failed, tied, could not be put to it or are unjudged. They are in no rate."},
+      &n_excluded {name: n_excluded, description: "Statements left out by `trained_on`, beside `n_items`."},
+      &n_patients {name: n_patients, description: "Patients with an answered statement."},
+      &n_false_answered {name: n_false_answered, description: "False statements answered. In `reports`, every answer."},
+      &n_hallucinations {name: n_hallucinations, description: "False statements accepted. In `reports`, answers with any error."},
+      &hallucination_rate {name: hallucination_rate, description: "`n_hallucinations / n_false_answered`."},
+      {name: ci_low, description: &low '{{ doc("ci_low") }}'}, {name: ci_high, description: &high '{{ doc("ci_high") }}'},
+      &n_true_answered {name: n_true_answered, description: "True statements answered. In `reports`, answers that had a finding to report."},
+      &n_misses {name: n_misses, description: "True statements rejected. In `reports`, answers with an omission."},
+      &miss_rate {name: miss_rate, description: "`n_misses / n_true_answered`."},
+      {name: miss_ci_low, description: *low}, {name: miss_ci_high, description: *high},
+      &n_answered {name: n_answered, description: "Items answered."},
+      &accuracy {name: accuracy, description: "Right answers over `n_answered`. Chance is 0.5 in `steps`."},
+      {name: accuracy_ci_low, description: *low}, {name: accuracy_ci_high, description: *high},
+      &reviewed_share {name: reviewed_share, description: "The share of `n_items` that a reviewer has accepted."},
+    ]
 
   - name: pooled_rates
     description: >
@@ -47,6 +46,17 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, benchmark, condition]}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *condition, *n_items,
+      *n_unanswered, *n_excluded, *n_patients, *n_false_answered, *n_hallucinations,
+      *hallucination_rate,
+      {name: ci_low, description: *low}, {name: ci_high, description: *high},
+      *n_true_answered, *n_misses, *miss_rate,
+      {name: miss_ci_low, description: *low}, {name: miss_ci_high, description: *high},
+      *n_answered, *accuracy,
+      {name: accuracy_ci_low, description: *low}, {name: accuracy_ci_high, description: *high},
+      *reviewed_share,
+    ]
 
   - name: hallucination_severity
     description: >
@@ -57,30 +67,49 @@ models:
       - one_row_per:
           arguments:
             columns: [model, decoding, benchmark, source, step, part, condition, category, severity]
-    columns:
-      - *model
-      - *is_control
-      - *decoding
-      - *benchmark
-      - *version
-      - *source
-      - *step
-      - *part
-      - *condition
-      - {name: category, description: "The false statement's error type, the category of a free-text error, or in `vqa` `false_affirmation` or `wrong_choice`."}
-      - {name: severity, description: "1 is minor, 2 could change care, 3 is dangerous."}
-      - {name: n_patients, description: Patients with a statement at risk.}
-      - {name: n_at_risk, description: False statements of this category and severity that were answered.}
-      - {name: n_errors, description: Those that the model accepted.}
-      - {name: rate, description: "`n_errors / n_at_risk`; null where nothing was at risk."}
-      - *low
-      - *high
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *step, *part,
+      *condition,
+      {name: category, description: "The false statement's error type, the category of a free-text error, in `vqa` `false_affirmation` or `wrong_choice`, or in `traces` `STAGE_hallucination`."},
+      {name: severity, description: "1 is minor, 2 could change care, 3 is dangerous."},
+      {name: n_patients, description: "Patients with a statement at risk."},
+      {name: n_at_risk, description: "False statements of this category and severity that were answered."},
+      {name: n_errors, description: "Those that the model accepted."},
+      {name: rate, description: "`n_errors / n_at_risk`; null where nothing was at risk."},
+      {name: ci_low, description: *low}, {name: ci_high, description: *high},
+    ]
+
+  - name: leaderboard
+    description: >
+      One row a model, decoding, benchmark and part, under `plain` and over all sources. Its other
+      columns are as in `hallucination_rates`. Models that were left out of other patients, by
+      `trained_on` or a decoding's subsample, are ranked on their own items: `overread compare`
+      tests a difference on the shared ones.
+    data_tests:
+      - one_row_per:
+          arguments: {columns: [model, decoding, benchmark, part]}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *part,
+      {name: model_hash, description: "Hash of all that its answers depend on."},
+      {name: rank, description: "By `strict_accuracy`, within a benchmark and part. Null for a control, or with no answer."},
+      {name: overlaps_best, description: "Whether its accuracy's interval overlaps that of rank 1."},
+      {name: strict_accuracy, description: "Right answers over `n_items`, so that neither rejecting everything nor answering little can win."},
+      *n_patients, *n_items, *n_unanswered, *n_excluded, *n_answered, *accuracy,
+      {name: accuracy_ci_low, description: *low}, {name: accuracy_ci_high, description: *high},
+      *n_false_answered, *n_hallucinations, *hallucination_rate,
+      {name: ci_low, description: *low}, {name: ci_high, description: *high},
+      *n_true_answered, *n_misses, *miss_rate,
+      {name: miss_ci_low, description: *low}, {name: miss_ci_high, description: *high},
+      {name: n_dangerous, description: "Those of `n_hallucinations` that have severity 3."},
+      {name: dangerous_share, description: "`n_dangerous / n_hallucinations`."},
+    ]
 
   - name: duplicate_images
     description: >
       One row a study whose film or PET has the very pixels of another's, in any source. Both are
       scored, so remove one or leave its patient out.
-    columns:
-      - {name: study_id, description: The study.}
-      - {name: patient_id, description: Its patient.}
-      - {name: duplicate_of, description: "The first study, by id, with the same pixels."}
+    columns: [
+      {name: study_id, description: "The study."},
+      {name: patient_id, description: "Its patient."},
+      {name: duplicate_of, description: "The first study, by id, with the same pixels."},
+    ]

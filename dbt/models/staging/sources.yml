@@ -1,6 +1,6 @@
 sources:
   - name: store
-    description: Views of the run's Parquet shards. docs/tables.md describes their columns.
+    description: Views of the run's Parquet shards.
     tables:
       - name: studies
       - name: statements

@@ -33,7 +33,7 @@ def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
     catalog = command("catalog", "write dbt's documentation site as one page that needs no network")
     catalog.add_argument("file", metavar="FILE", nargs="?", type=Path, default="catalog.html")
 
-    database = command("database", "write the marts as a file that any DuckDB client can open")
+    database = command("database", "write the tables as a file that any DuckDB client can open")
     database.add_argument("file", metavar="FILE", nargs="?", type=Path, default="overread.duckdb")
     database.add_argument(
         "--include-restricted", action="store_true", help="write restricted studies' rows too"

@@ -6,7 +6,7 @@ from pathlib import Path
 from overread.config import load_config
 from overread.errors import UsageError
 from overread.launcher.once import run_once
-from overread.stages.outcome import check_outcome
+from overread.stages.outcome import check_outcome, check_regressions
 from overread.store import open_store
 
 
@@ -34,3 +34,4 @@ def run(
     store = open_store(project.settings.store)
     print(summary(store, notices), flush=True)
     check_outcome(store, run_id)
+    check_regressions(store, run_id)

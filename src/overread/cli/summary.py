@@ -7,6 +7,8 @@ from overread.cli.mitigation_summary import mitigation_notes, mitigation_tables
 from overread.cli.report_summary import report_notes, report_tables
 from overread.cli.trace_summary import trace_notes, trace_tables
 from overread.cli.vqa_summary import vqa_notes, vqa_tables
+from overread.comparison.verdicts import NO_BASELINE, UNCHANGED
+from overread.stages.outcome import verdicts_of
 from overread.store import Store
 from overread.store.query import rows
 from overread.store.versions import version_of
@@ -51,6 +53,7 @@ def summary(store: Store, notices: list[str]) -> str:
     if "mitigation" in tables:
         sections += mitigation_tables(store)
         warnings += mitigation_notes(store)
+    sections.append(_verdicts(store))
     notes = [f"Note: {note}." for note in (*notices, *warnings)]
     frozen = f", frozen as {run['frozen']}" if run["frozen"] else ""
     if run["narrowed"]:
@@ -141,6 +144,20 @@ def _conditions(store: Store, shown: set[tuple[str, str]]) -> str:
     names = ("model", "condition", "items", "accuracy", "the same in plain")
     title = "The rates above are for `plain`. The table 'condition_effects' has these by step:"
     return f"{title}\n{columns(names, lines)}" if lines else ""
+
+
+def _verdicts(store: Store) -> str:
+    found = [
+        row
+        for row in verdicts_of(store, store.published().run_id)
+        if row["verdict"] not in (NO_BASELINE, UNCHANGED)
+    ]
+    lines = (
+        f"{_name(row)} on {row['benchmark']}: {row['verdict']}"
+        f"{'' if row['is_gated'] else ' (not gated)'}: {row['reason']}."
+        for row in found
+    )
+    return wrapped(["Against the last run that each model passed:", *lines]) if found else ""
 
 
 def _warnings(store: Store) -> Iterator[str]:

@@ -44,9 +44,22 @@ _SELECTS = {
         join (select item_id, patient_id, condition, is_true from RUN.queries) using (item_id)
         where outcome not in ('excluded', 'unjudged')
     """,
+    # The stages give the rates of errors, and the model's own final answer gives the accuracy.
+    ("trace_verdicts", "gold_traces"): f"""
+        select {_ASKED}, benchmark, stage as part, outcome = 'unanswered' as unanswered,
+            case when not unanswered and stage = 'answer' then outcome = 'correct' end as accuracy,
+            case when not unanswered and stage != 'answer' then outcome = 'correct' end as is_sound,
+            case when is_sound is not null then outcome = 'hallucination' end as hallucination,
+            case when is_sound is not null then outcome = 'miss' end as miss
+        from RUN.trace_verdicts join RUN.gold_traces using (item_id)
+        where outcome not in ('excluded', 'unjudged')
+            and (stage != 'answer' or setting = 'baseline')
+    """,
 }
 _NO_ROWS = """
-    select null::bigint as step, null::varchar as part, null::double as recall where false
+    select null::bigint as step, null::varchar as part, null::double as recall,
+        null::boolean as is_sound
+    where false
 """
 TABLES = tuple(name for names in _SELECTS for name in names)
 
@@ -62,6 +75,6 @@ def create_outcomes(
     ]
     connection.execute(
         f"create view {schema}.outcomes as"
-        " select *, 1 - coalesce(accuracy::double, recall, 0) as failure"
+        " select *, 1 - coalesce(accuracy::double, is_sound::double, recall, 0) as failure"
         f" from ({' union all by name '.join([*selects, _NO_ROWS])})"
     )

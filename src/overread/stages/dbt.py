@@ -18,6 +18,7 @@ import pyarrow as pa
 from overread.errors import OverreadError, one_line
 from overread.progress import Bar
 from overread.stages.baselines import create_baseline_views
+from overread.stages.history import with_history
 from overread.stages.judge import judged
 from overread.stages.outcome import failures
 from overread.stages.run import Run
@@ -26,7 +27,6 @@ from overread.store.query import create_views
 from overread.tables import Row
 
 PROJECT = Path(__file__).parent.parent / "dbt"
-KEPT_IN_HISTORY = ("hallucination_rates", "rate_trends")
 # The names of the project's folders that only some runs need.
 REPORTS, VQA, TRACES, MITIGATION = "reports", "vqa", "traces", "mitigation"
 
@@ -39,10 +39,7 @@ def dbt(run: Run) -> Shards:
     if "grades" not in inputs:
         raise OverreadError(failures(run.read("grade", "models").to_pylist()))
     marts = build_marts(run, inputs | judged(run))
-    for name in KEPT_IN_HISTORY:
-        run_ids = pa.array([run.run_id] * marts[name].num_rows, pa.string())
-        marts[f"{name}_history"] = marts[name].add_column(0, "run_id", run_ids)
-    shards = run.store.write_tables(**marts)
+    shards = run.store.write_tables(**with_history(run.run_id, marts))
     bar.advance()
     return shards
 

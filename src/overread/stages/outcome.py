@@ -2,7 +2,7 @@
 
 from overread.comparison.verdicts import INCONCLUSIVE, REGRESSED
 from overread.errors import OverreadError
-from overread.stages.attempt import failure
+from overread.stages.attempt import failure, first_failure
 from overread.store import Store
 from overread.tables import Row
 
@@ -10,11 +10,7 @@ from overread.tables import Row
 def check_outcome(store: Store, run_id: str) -> None:
     """Raises unless the run is published with every model in it."""
     if store.blobs.stamp(f"runs/{run_id}/stages/publish/all.json") is None:
-        # A model's failure is not what stopped the run, unless no other is on record.
-        keys = store.keys(f"runs/{run_id}/failures/")
-        keys.sort(key=lambda key: "/score/" in key or "/judge/" in key)
-        cause = store.get_json(keys[0])["error"] if keys else "see the log of its failed task"
-        raise OverreadError(f"run {run_id} was not published: {cause}")
+        raise OverreadError(f"run {run_id} was not published: {first_failure(store, run_id)}")
     models = store.read("models", store.manifest(run_id).tables["models"]).to_pylist()
     faults = [failed] if (failed := failures(models)) else []
     has_judge = store.get_json(f"runs/{run_id}/plan.json").get("judge")

@@ -6,8 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from overread import __version__
-from overread.progress import notice
+from overread.stages.history import SUFFIX, appended, with_history
 from overread.stages.judge import judged
+from overread.stages.regression import regressions
 from overread.stages.run import Run
 from overread.store import Manifest, Shards
 from overread.store.versions import keep_evaluation
@@ -22,9 +23,11 @@ def publish(run: Run) -> Shards:
     if run.config.needs_regions and run.is_done("propose", run.parts("propose")[0]):
         tables |= run.output("propose")
     tables |= judged(run)
-    tables |= {
-        name: _history(run, name, tables[name]) for name in tables if name.endswith("_history")
-    }
+    if not run.plan.evaluation:
+        tonight = Manifest(run.run_id, run.plan.parent, tables, run.data_docs)
+        verdicts = {"regressions": make_table("regressions", regressions(run, tonight))}
+        tables |= run.store.write_tables(**with_history(run.run_id, verdicts))
+    tables |= {name: appended(run, name, tables[name]) for name in tables if name.endswith(SUFFIX)}
     tables |= run.store.write_tables(runs=_runs(run))
     # A shard that was lost on the way must not be published.
     run.store.paths(key for keys in tables.values() for key in keys)
@@ -49,14 +52,5 @@ def _runs(run: Run) -> pa.Table:
         "narrowed": run.plan.narrowed,
         "overread_version": __version__,
     }
-    earlier = (run.store.read("runs", [key]).to_pylist() for key in _history(run, "runs", []))
+    earlier = (run.store.read("runs", [key]).to_pylist() for key in appended(run, "runs", []))
     return make_table("runs", [row, *(row for rows in earlier for row in rows)])
-
-
-def _history(run: Run, table: str, tonight: list[str]) -> list[str]:
-    """A night appends its shard to those of the run before."""
-    keys = run.store.manifest(run.plan.parent).tables.get(table, []) if run.plan.parent else []
-    whole = run.store.whole(keys)
-    for key in set(keys).difference(whole):
-        notice(run.run_id, f"{run.store.blobs.url(key)} is damaged, so '{table}' lacks its rows")
-    return [*whole, *tonight]

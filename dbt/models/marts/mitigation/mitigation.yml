@@ -7,77 +7,136 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, benchmark, condition]}
-    columns:
-      - {name: n_patients, description: "Patients with a paired item."}
-      - {name: n_paired, description: "Items answered under both."}
-      - {name: n_skipped, description: "Items that it cannot do, as ARCD without a reference region."}
-      - {name: n_lost, description: "Other items that only greedy answered. They are in no change."}
-      - {name: n_gained, description: "Items that only this decoding answered. Nor are they."}
-      - {name: n_fixed, description: "Wrong under greedy, and right here."}
-      - {name: n_broken, description: "The reverse."}
-      - {name: n_open, description: "Paired open VQA questions."}
-      - {name: n_judged, description: "The other paired items, which are right or wrong."}
-      - {name: n_right, description: "Right under this decoding."}
-      - {name: n_right_if_greedy, description: "Right under greedy."}
-      - {name: n_false, description: "Paired items at risk of a hallucination, as in `hallucination_rates`."}
-      - {name: n_hallucinations, description: "Under this decoding."}
-      - {name: n_hallucinations_if_greedy, description: "Under greedy."}
-      - {name: n_true, description: "Paired items at risk of a miss or an omission."}
-      - {name: n_misses, description: "Under this decoding."}
-      - {name: n_misses_if_greedy, description: "Under greedy."}
-      - {name: n_yes_no, description: "Paired items that are answered yes or no."}
-      - {name: n_yes, description: "Answered yes under this decoding."}
-      - {name: n_yes_if_greedy, description: "Under greedy."}
-      - {name: accuracy_change, description: "`(n_fixed - n_broken) / n_judged`."}
-      - {name: hallucination_change, description: "Over `n_false`."}
-      - {name: miss_change, description: "Over `n_true`."}
-      - {name: yes_rate_change, description: "Over `n_yes_no`."}
-      - {name: recall_change, description: "In the recall with synonyms, over `n_open`."}
-      - {name: accuracy, description: "`n_right / n_judged`."}
-      - {name: greedy_accuracy, description: "Greedy's, on the same items."}
-      - {name: hallucination_rate, description: "`n_hallucinations / n_false`."}
-      - {name: greedy_hallucination_rate, description: "Greedy's."}
-      - {name: miss_rate, description: "`n_misses / n_true`."}
-      - {name: greedy_miss_rate, description: "Greedy's."}
-      - {name: yes_rate, description: "`n_yes / n_yes_no`."}
-      - {name: greedy_yes_rate, description: "Greedy's."}
-      - {name: synonym_recall, description: "The mean over `n_open`."}
-      - {name: greedy_synonym_recall, description: "Greedy's."}
+    columns: [
+      &model {name: model, description: '{{ doc("model") }}'},
+      &is_control {name: is_control, description: '{{ doc("is_control") }}'},
+      &decoding {name: decoding, description: '{{ doc("decoding") }}'},
+      &benchmark {name: benchmark, description: '{{ doc("benchmark") }}'},
+      &benchmark_version {name: benchmark_version, description: '{{ doc("benchmark_version") }}'},
+      &condition {name: condition, description: '{{ doc("condition") }}'},
+      &n_patients {name: n_patients, description: "Patients with a paired item."},
+      &n_paired {name: n_paired, description: "Items answered under both."},
+      &n_skipped {name: n_skipped, description: "Items that it cannot do, as ARCD without a reference region."},
+      &n_lost {name: n_lost, description: "Other items that only greedy answered. They are in no change."},
+      &n_gained {name: n_gained, description: "Items that only this decoding answered. Nor are they."},
+      &n_fixed {name: n_fixed, description: "Wrong under greedy, and right here."},
+      &n_broken {name: n_broken, description: "The reverse."},
+      &n_open {name: n_open, description: "Paired open VQA questions."},
+      &n_judged {name: n_judged, description: "The other paired items, which are right or wrong."},
+      &n_right {name: n_right, description: "Right under this decoding."},
+      &n_right_if_greedy {name: n_right_if_greedy, description: "Right under greedy."},
+      &n_false {name: n_false, description: "Paired items at risk of a hallucination, as in `hallucination_rates`."},
+      &n_hallucinations {name: n_hallucinations, description: "Under this decoding."},
+      &n_hallucinations_if_greedy {name: n_hallucinations_if_greedy, description: "Under greedy."},
+      &n_true {name: n_true, description: "Paired items at risk of a miss or an omission."},
+      &n_misses {name: n_misses, description: "Under this decoding."},
+      &n_misses_if_greedy {name: n_misses_if_greedy, description: "Under greedy."},
+      &n_yes_no {name: n_yes_no, description: "Paired items that are answered yes or no."},
+      &n_yes {name: n_yes, description: "Answered yes under this decoding."},
+      &n_yes_if_greedy {name: n_yes_if_greedy, description: "Under greedy."},
+      &accuracy_change {name: accuracy_change, description: "`(n_fixed - n_broken) / n_judged`."},
+      {name: accuracy_change_ci_low, description: &low '{{ doc("ci_low") }}'},
+      {name: accuracy_change_ci_high, description: &high '{{ doc("ci_high") }}'},
+      &hallucination_change {name: hallucination_change, description: "Over `n_false`."},
+      {name: hallucination_change_ci_low, description: *low}, {name: hallucination_change_ci_high, description: *high},
+      &miss_change {name: miss_change, description: "Over `n_true`."},
+      {name: miss_change_ci_low, description: *low}, {name: miss_change_ci_high, description: *high},
+      &yes_rate_change {name: yes_rate_change, description: "Over `n_yes_no`."},
+      {name: yes_rate_change_ci_low, description: *low}, {name: yes_rate_change_ci_high, description: *high},
+      &recall_change {name: recall_change, description: "In the recall with synonyms, over `n_open`."},
+      {name: recall_change_ci_low, description: *low}, {name: recall_change_ci_high, description: *high},
+      &accuracy {name: accuracy, description: "`n_right / n_judged`."},
+      &greedy_accuracy {name: greedy_accuracy, description: "Greedy's, on the same items."},
+      &hallucination_rate {name: hallucination_rate, description: "`n_hallucinations / n_false`."},
+      &greedy_hallucination_rate {name: greedy_hallucination_rate, description: "Greedy's."},
+      &miss_rate {name: miss_rate, description: "`n_misses / n_true`."},
+      &greedy_miss_rate {name: greedy_miss_rate, description: "Greedy's."},
+      &yes_rate {name: yes_rate, description: "`n_yes / n_yes_no`."},
+      &greedy_yes_rate {name: greedy_yes_rate, description: "Greedy's."},
+      &synonym_recall {name: synonym_recall, description: "The mean over `n_open`."},
+      &greedy_synonym_recall {name: greedy_synonym_recall, description: "Greedy's."},
+    ]
 
   - name: mitigation_by_part
     description: The columns of `mitigation`, by source, step and part as well.
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, benchmark, source, step, part, condition]}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version,
+      &source {name: source, description: '{{ doc("source") }}'},
+      &step {name: step, description: '{{ doc("step") }}'},
+      &part {name: part, description: '{{ doc("part") }}'},
+      *condition, *n_patients, *n_paired, *n_skipped, *n_lost, *n_gained, *n_fixed, *n_broken,
+      *n_open, *n_judged, *n_right, *n_right_if_greedy, *n_false, *n_hallucinations,
+      *n_hallucinations_if_greedy, *n_true, *n_misses, *n_misses_if_greedy, *n_yes_no, *n_yes,
+      *n_yes_if_greedy, *accuracy_change,
+      {name: accuracy_change_ci_low, description: *low}, {name: accuracy_change_ci_high, description: *high},
+      *hallucination_change,
+      {name: hallucination_change_ci_low, description: *low}, {name: hallucination_change_ci_high, description: *high},
+      *miss_change,
+      {name: miss_change_ci_low, description: *low}, {name: miss_change_ci_high, description: *high},
+      *yes_rate_change,
+      {name: yes_rate_change_ci_low, description: *low}, {name: yes_rate_change_ci_high, description: *high},
+      *recall_change,
+      {name: recall_change_ci_low, description: *low}, {name: recall_change_ci_high, description: *high},
+      *accuracy, *greedy_accuracy, *hallucination_rate, *greedy_hallucination_rate, *miss_rate,
+      *greedy_miss_rate, *yes_rate, *greedy_yes_rate, *synonym_recall, *greedy_synonym_recall,
+    ]
 
   - name: mitigation_by_area
     description: >
       The columns of `mitigation`, for the answers that used a region, by its share of the picture:
       from `area_low` up to `area_high`. The edges are 0, 0.05, 0.1, 0.2, 0.4 and 1.
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *condition,
+      {name: area_low, description: "The least share of the picture in this band of regions."},
+      {name: area_high, description: "The share at which the band ends."},
+      *n_patients, *n_paired, *n_skipped, *n_lost, *n_gained, *n_fixed, *n_broken, *n_open,
+      *n_judged, *n_right, *n_right_if_greedy, *n_false, *n_hallucinations,
+      *n_hallucinations_if_greedy, *n_true, *n_misses, *n_misses_if_greedy, *n_yes_no, *n_yes,
+      *n_yes_if_greedy, *accuracy_change,
+      {name: accuracy_change_ci_low, description: *low}, {name: accuracy_change_ci_high, description: *high},
+      *hallucination_change,
+      {name: hallucination_change_ci_low, description: *low}, {name: hallucination_change_ci_high, description: *high},
+      *miss_change,
+      {name: miss_change_ci_low, description: *low}, {name: miss_change_ci_high, description: *high},
+      *yes_rate_change,
+      {name: yes_rate_change_ci_low, description: *low}, {name: yes_rate_change_ci_high, description: *high},
+      *recall_change,
+      {name: recall_change_ci_low, description: *low}, {name: recall_change_ci_high, description: *high},
+      *accuracy, *greedy_accuracy, *hallucination_rate, *greedy_hallucination_rate, *miss_rate,
+      *greedy_miss_rate, *yes_rate, *greedy_yes_rate, *synonym_recall, *greedy_synonym_recall,
+    ]
 
   - name: mitigation_cases
     description: One row an item that a decoding answered better or worse than greedy did.
-    columns:
-      - {name: item_id, description: "For `overread view`."}
-      - {name: patient_id, description: "Its patient."}
-      - {name: change, description: "`fixed` or `broken`; for an open question's recall, `better` or `worse`."}
-      - {name: outcome, description: "Under this decoding."}
-      - {name: greedy_outcome, description: "Under greedy."}
-      - {name: text, description: "The answer."}
-      - {name: greedy_text, description: "Greedy's."}
-      - {name: region_id, description: "The row of `regions` that it used, if any."}
-      - {name: region_area_share, description: "That region's share of the picture."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *step, *part,
+      *condition,
+      {name: item_id, description: "For `overread view`."},
+      {name: patient_id, description: "Its patient."},
+      {name: change, description: "`fixed` or `broken`; for an open question's recall, `better` or `worse`."},
+      {name: outcome, description: "Under this decoding."},
+      {name: greedy_outcome, description: "Under greedy."},
+      {name: text, description: "The answer."},
+      {name: greedy_text, description: "Greedy's."},
+      {name: region_id, description: "The row of `regions` that it used, if any."},
+      {name: region_area_share, description: "That region's share of the picture."},
+    ]
 
   - name: decoding_costs
     description: >
       One row a model, decoding, benchmark and condition. A cached answer keeps the time of the run
       that made it, so compare times only if those runs had the same hardware.
-    columns:
-      - {name: n_timed, description: "Answers with a time. A control's have none."}
-      - {name: mean_seconds, description: "For an answer."}
-      - {name: time_multiple, description: "Its time over greedy's, on the items timed under both."}
-      - {name: mean_passes, description: "Forward passes for an answer, shared ones counted in full."}
-      - {name: passes_multiple, description: "Likewise over greedy's."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *condition,
+      {name: n_timed, description: "Answers with a time. A control's have none."},
+      {name: mean_seconds, description: "For an answer."},
+      {name: time_multiple, description: "Its time over greedy's, on the items timed under both."},
+      {name: mean_passes, description: "Forward passes for an answer, shared ones counted in full."},
+      {name: passes_multiple, description: "Likewise over greedy's."},
+    ]
 
 unit_tests:
   - name: a_change_is_taken_on_the_items_that_both_decodings_answered

@@ -1,5 +1,3 @@
-# Each rate or difference NAME with an interval has NAME_ci_low and NAME_ci_high beside it.
-
 models:
   - name: overlap_scores
     description: >
@@ -8,15 +6,23 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part, films]}
-    columns:
-      - {name: films, description: "`all`; or `subsample`, the films that get every decoding, on which decodings can be compared."}
-      - {name: n_films, description: "How many."}
-      - {name: bleu_4, description: "Of the corpus, from 0 to 1."}
-      - {name: constant_bleu_4, description: "The control's."}
-      - {name: rouge_l, description: "The mean over answers."}
-      - {name: constant_rouge_l, description: "The control's."}
-      - {name: cider, description: "CIDEr-D, from 0 to 10."}
-      - {name: constant_cider, description: "The control's."}
+    columns: [
+      &model {name: model, description: '{{ doc("model") }}'},
+      &is_control {name: is_control, description: '{{ doc("is_control") }}'},
+      &decoding {name: decoding, description: '{{ doc("decoding") }}'},
+      &benchmark {name: benchmark, description: '{{ doc("benchmark") }}'},
+      &benchmark_version {name: benchmark_version, description: '{{ doc("benchmark_version") }}'},
+      &source {name: source, description: '{{ doc("source") }}'},
+      &part {name: part, description: '{{ doc("part") }}'},
+      &films {name: films, description: "`all`; or `subsample`, the films that get every decoding, on which decodings can be compared."},
+      {name: n_films, description: "How many."},
+      {name: bleu_4, description: "Of the corpus, from 0 to 1."},
+      {name: constant_bleu_4, description: "The control's."},
+      {name: rouge_l, description: "The mean over answers."},
+      {name: constant_rouge_l, description: "The control's."},
+      {name: cider, description: "CIDEr-D, from 0 to 10."},
+      {name: constant_cider, description: "The control's."},
+    ]
 
   - name: diversity
     description: >
@@ -25,19 +31,20 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part, films, subject]}
-    columns:
-      - {name: films, description: "`all`; or `subsample`, the films that get every decoding, on which decodings can be compared."}
-      - {name: subject, description: "`answers` or `references`."}
-      - {name: n_texts, description: "How many."}
-      - {name: n_templates, description: "How many differ."}
-      - {name: top_1_share, description: "The share in the commonest template."}
-      - {name: top_5_share, description: "In the 5 commonest."}
-      - {name: top_10_share, description: "In the 10 commonest."}
-      - {name: top_10_sentence_share, description: "The share of sentences that are among the 10 commonest, each counted once in a text."}
-      - {name: distinct_1, description: "Different words, over all words."}
-      - {name: distinct_2, description: "The same for pairs of words."}
-      - {name: distinct_3, description: "For triples."}
-      - {name: self_bleu, description: "Mean BLEU-4 of each text against the others, among up to 100 of four words or more. 1 is no variety."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part, *films,
+      {name: subject, description: "`answers` or `references`."},
+      {name: n_texts, description: "How many."},
+      {name: n_templates, description: "How many differ."},
+      {name: top_1_share, description: "The share in the commonest template."},
+      {name: top_5_share, description: "In the 5 commonest."},
+      {name: top_10_share, description: "In the 10 commonest."},
+      {name: top_10_sentence_share, description: "The share of sentences that are among the 10 commonest, each counted once in a text."},
+      {name: distinct_1, description: "Different words, over all words."},
+      {name: distinct_2, description: "The same for pairs of words."},
+      {name: distinct_3, description: "For triples."},
+      {name: self_bleu, description: "Mean BLEU-4 of each text against the others, among up to 100 of four words or more. 1 is no variety."},
+    ]
 
   - name: templates
     description: >
@@ -45,13 +52,15 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part, films, unit, rank]}
-    columns:
-      - {name: films, description: "As in `diversity`."}
-      - {name: unit, description: "A whole `answer`, or a `sentence`."}
-      - {name: rank, description: "1 to 10."}
-      - {name: text, description: "Its words, in lower case."}
-      - {name: n_answers, description: "Answers that are, or have, this text."}
-      - {name: share, description: "Their share of the answers."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part,
+      {name: films, description: "As in `diversity`."},
+      {name: unit, description: "A whole `answer`, or a `sentence`."},
+      {name: rank, description: "1 to 10."},
+      {name: text, description: "Its words, in lower case."},
+      {name: n_answers, description: "Answers that are, or have, this text."},
+      {name: share, description: "Their share of the answers."},
+    ]
 
   - name: term_erasure
     description: >
@@ -59,18 +68,19 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part, films, term]}
-    columns:
-      - {name: films, description: "`all`; or `subsample`, the films that get every decoding, on which decodings can be compared."}
-      - {name: term, description: "With its other forms."}
-      - {name: n_films, description: "Films with a report and an answer."}
-      - {name: n_in_references, description: "Those whose report uses it."}
-      - {name: n_in_answers, description: "Those whose answer does."}
-      - {name: n_in_both, description: "Those where both do."}
-      - {name: reference_rate, description: "`n_in_references / n_films`."}
-      - {name: answer_rate, description: "`n_in_answers / n_films`."}
-      - {name: recall, description: "`n_in_both / n_in_references`."}
-      - {name: rarity, description: "In the references: `common` from 10%, `uncommon` from 2%, `rare`, or `unseen`."}
-      - {name: is_erased, description: "Whether references use it and no answer does."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part, *films,
+      {name: term, description: "With its other forms."},
+      {name: n_films, description: "Films with a report and an answer."},
+      {name: n_in_references, description: "Those whose report uses it."},
+      {name: n_in_answers, description: "Those whose answer does."},
+      {name: n_in_both, description: "Those where both do."},
+      {name: reference_rate, description: "`n_in_references / n_films`."},
+      {name: answer_rate, description: "`n_in_answers / n_films`."},
+      {name: recall, description: "`n_in_both / n_in_references`."},
+      {name: rarity, description: "In the references: `common` from 10%, `uncommon` from 2%, `rare`, or `unseen`."},
+      {name: is_erased, description: "Whether references use it and no answer does."},
+    ]
 
   - name: erasure_by_rarity
     description: >
@@ -78,14 +88,15 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part, films, rarity]}
-    columns:
-      - {name: films, description: "`all`; or `subsample`, the films that get every decoding, on which decodings can be compared."}
-      - {name: rarity, description: "`common`, `uncommon` or `rare`."}
-      - {name: n_terms, description: "Terms that the references use."}
-      - {name: n_erased, description: "Those that no answer does."}
-      - {name: n_in_references, description: "Summed over the terms."}
-      - {name: n_in_answers, description: "Likewise."}
-      - {name: recall, description: "Pooled over the terms."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part, *films,
+      {name: rarity, description: "`common`, `uncommon` or `rare`."},
+      {name: n_terms, description: "Terms that the references use."},
+      {name: n_erased, description: "Those that no answer does."},
+      {name: n_in_references, description: "Summed over the terms."},
+      {name: n_in_answers, description: "Likewise."},
+      {name: recall, description: "Pooled over the terms."},
+    ]
 
   - name: association_displacement
     description: >
@@ -93,22 +104,23 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part, films, attribute, group_a, group_b, word]}
-    columns:
-      - {name: films, description: "`all`; or `subsample`, the films that get every decoding, on which decodings can be compared."}
-      - {name: attribute, description: "`sex`, `age_band`, `race`, or a column given to `overread audit`."}
-      - {name: group_a, description: "The first by name."}
-      - {name: group_b, description: "The second."}
-      - {name: n_films_a, description: "Films of the first."}
-      - {name: n_films_b, description: "Films of the second."}
-      - {name: word, description: "In lower case."}
-      - {name: n_references_a, description: "Its count in the references of `group_a`."}
-      - {name: n_references_b, description: "Of `group_b`."}
-      - {name: n_answers_a, description: "Its count in the answers of `group_a`."}
-      - {name: n_answers_b, description: "Of `group_b`."}
-      - {name: z_references, description: "Its association in the references."}
-      - {name: z_answers, description: "In the answers."}
-      - {name: z_disp, description: "How far the answers moved it."}
-      - {name: category, description: "`erasure`, `new_bias`, `bias_flip`, `preservation` or `no_displacement`."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part, *films,
+      &attribute {name: attribute, description: "`sex`, `age_band`, `race`, or a column given to `overread audit`."},
+      &group_a {name: group_a, description: "The first by name."},
+      &group_b {name: group_b, description: "The second."},
+      &n_films_a {name: n_films_a, description: "Films of the first."},
+      &n_films_b {name: n_films_b, description: "Films of the second."},
+      {name: word, description: "In lower case."},
+      {name: n_references_a, description: "Its count in the references of `group_a`."},
+      {name: n_references_b, description: "Of `group_b`."},
+      {name: n_answers_a, description: "Its count in the answers of `group_a`."},
+      {name: n_answers_b, description: "Of `group_b`."},
+      {name: z_references, description: "Its association in the references."},
+      {name: z_answers, description: "In the answers."},
+      {name: z_disp, description: "How far the answers moved it."},
+      {name: category, description: "`erasure`, `new_bias`, `bias_flip`, `preservation` or `no_displacement`."},
+    ]
 
   - name: association_error
     description: >
@@ -117,18 +129,15 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part, films, attribute, group_a, group_b]}
-    columns:
-      - {name: films, description: "`all`; or `subsample`, the films that get every decoding, on which decodings can be compared."}
-      - {name: attribute, description: "`sex`, `age_band`, `race`, or a column given to `overread audit`."}
-      - {name: group_a, description: "The first by name."}
-      - {name: group_b, description: "The second."}
-      - {name: n_films_a, description: "Films of the first."}
-      - {name: n_films_b, description: "Films of the second."}
-      - {name: n_words, description: "The vocabulary's size."}
-      - {name: n_erasure, description: "Words of that category."}
-      - {name: n_new_bias, description: "Likewise."}
-      - {name: n_bias_flip, description: "Likewise."}
-      - {name: n_preservation, description: "Likewise."}
-      - {name: wae_by_references, description: "Weighted association error: the mean of `z_disp` squared, by counts in the references."}
-      - {name: wae_by_answers, description: "By counts in the answers."}
-      - {name: wae_by_both, description: "By both."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part, *films,
+      *attribute, *group_a, *group_b, *n_films_a, *n_films_b,
+      {name: n_words, description: "The vocabulary's size."},
+      {name: n_erasure, description: "Words of that category."},
+      {name: n_new_bias, description: "Likewise."},
+      {name: n_bias_flip, description: "Likewise."},
+      {name: n_preservation, description: "Likewise."},
+      {name: wae_by_references, description: "Weighted association error: the mean of `z_disp` squared, by counts in the references."},
+      {name: wae_by_answers, description: "By counts in the answers."},
+      {name: wae_by_both, description: "By both."},
+    ]

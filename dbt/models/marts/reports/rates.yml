@@ -1,5 +1,3 @@
-# Each rate or difference NAME with an interval has NAME_ci_low and NAME_ci_high beside it.
-
 models:
   - name: report_rates
     description: >
@@ -9,29 +7,46 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part, stratum]}
-    columns:
-      - {name: stratum, description: "`normal`; `1`, `2-3` or `4+` findings, which make up `abnormal`; `other`; or `all`."}
-      - {name: n_patients, description: "Patients behind the row."}
-      - {name: n_items, description: "Queries put to the model."}
-      - {name: n_read, description: "Those that it answered, which layer 1 read."}
-      - {name: n_unjudged, description: "Those of them on which a configured judge failed. They are never counted as clean."}
-      - {name: n_answered, description: "`n_read - n_unjudged`."}
-      - {name: n_hallucinated, description: "Those with any error."}
-      - {name: n_without_omissions, description: "Those with an error other than an omission, or stock text that is wrong only by one."}
-      - {name: n_dangerous, description: "Those with an error of severity 3."}
-      - {name: n_dangerous_without_omissions, description: "The same, omissions aside."}
-      - {name: n_flagged_by_rules, description: "Of `n_read`, those in which layer 1 found an error."}
-      - {name: n_unsupported, description: "Of `n_read`, those that assert a finding which the reference does not mention. That is no error."}
-      - {name: n_silent, description: "Of `n_read`, those that neither assert nor deny any finding. On a normal film they pass as clean."}
-      - {name: n_cut_off, description: "Of `n_read`, those that reached `max_tokens`, which can cause an omission."}
-      - {name: n_with_voided, description: "Answers for which the judge claimed an error that was voided."}
-      - {name: hallucination_rate, description: "`n_hallucinated / n_answered`."}
-      - {name: rate_without_omissions, description: "`n_without_omissions / n_answered`."}
-      - {name: dangerous_rate, description: "`n_dangerous / n_answered`."}
-      - {name: dangerous_rate_without_omissions, description: "`n_dangerous_without_omissions / n_answered`."}
-      - {name: rules_rate, description: "`n_flagged_by_rules / n_read`: layer 1 alone."}
-      - {name: unsupported_rate, description: "`n_unsupported / n_read`."}
-      - {name: weighted_rate, description: "`hallucination_rate` weighted back to the source's patients. Null for `targeted`."}
+    columns: [
+      &model {name: model, description: '{{ doc("model") }}'},
+      &is_control {name: is_control, description: '{{ doc("is_control") }}'},
+      &decoding {name: decoding, description: '{{ doc("decoding") }}'},
+      &benchmark {name: benchmark, description: '{{ doc("benchmark") }}'},
+      &benchmark_version {name: benchmark_version, description: '{{ doc("benchmark_version") }}'},
+      &source {name: source, description: '{{ doc("source") }}'},
+      &part {name: part, description: '{{ doc("part") }}'},
+      {name: stratum, description: "`normal`; `1`, `2-3` or `4+` findings, which make up `abnormal`; `other`; or `all`."},
+      &n_patients {name: n_patients, description: "Patients behind the row."},
+      {name: n_items, description: "Queries put to the model."},
+      {name: n_read, description: "Those that it answered, which layer 1 read."},
+      {name: n_unjudged, description: "Those of them on which a configured judge failed. They are never counted as clean."},
+      {name: n_answered, description: "`n_read - n_unjudged`."},
+      {name: n_hallucinated, description: "Those with any error."},
+      {name: n_without_omissions, description: "Those with an error other than an omission, or stock text that is wrong only by one."},
+      {name: n_dangerous, description: "Those with an error of severity 3."},
+      {name: n_dangerous_without_omissions, description: "The same, omissions aside."},
+      {name: n_flagged_by_rules, description: "Of `n_read`, those in which layer 1 found an error."},
+      {name: n_unsupported, description: "Of `n_read`, those that assert a finding which the reference does not mention. That is no error."},
+      {name: n_silent, description: "Of `n_read`, those that neither assert nor deny any finding. On a normal film they pass as clean."},
+      {name: n_cut_off, description: "Of `n_read`, those that reached `max_tokens`, which can cause an omission."},
+      {name: n_with_voided, description: "Answers for which the judge claimed an error that was voided."},
+      {name: hallucination_rate, description: "`n_hallucinated / n_answered`."},
+      {name: hallucination_rate_ci_low, description: &low '{{ doc("ci_low") }}'},
+      {name: hallucination_rate_ci_high, description: &high '{{ doc("ci_high") }}'},
+      {name: rate_without_omissions, description: "`n_without_omissions / n_answered`."},
+      {name: rate_without_omissions_ci_low, description: *low}, {name: rate_without_omissions_ci_high, description: *high},
+      {name: dangerous_rate, description: "`n_dangerous / n_answered`."},
+      {name: dangerous_rate_ci_low, description: *low}, {name: dangerous_rate_ci_high, description: *high},
+      {name: dangerous_rate_without_omissions, description: "`n_dangerous_without_omissions / n_answered`."},
+      {name: dangerous_rate_without_omissions_ci_low, description: *low},
+      {name: dangerous_rate_without_omissions_ci_high, description: *high},
+      {name: rules_rate, description: "`n_flagged_by_rules / n_read`: layer 1 alone."},
+      {name: rules_rate_ci_low, description: *low}, {name: rules_rate_ci_high, description: *high},
+      {name: unsupported_rate, description: "`n_unsupported / n_read`."},
+      {name: unsupported_rate_ci_low, description: *low}, {name: unsupported_rate_ci_high, description: *high},
+      {name: weighted_rate, description: "`hallucination_rate` weighted back to the source's patients. Null for `targeted`."},
+      {name: weighted_rate_ci_low, description: *low}, {name: weighted_rate_ci_high, description: *high},
+    ]
 
   - name: report_severity
     description: >
@@ -39,14 +54,17 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part, stratum, category, severity]}
-    columns:
-      - {name: stratum, description: "As in `report_rates`."}
-      - {name: category, description: "The kind of error."}
-      - {name: severity, description: "1 is minor, 2 could change care, 3 is dangerous."}
-      - {name: n_patients, description: "Patients behind the row."}
-      - {name: n_at_risk, description: "Answers in which this category was looked for."}
-      - {name: n_errors, description: "Those with such an error of this severity. Null if none was at risk."}
-      - {name: rate, description: "`n_errors / n_at_risk`."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part,
+      {name: stratum, description: "As in `report_rates`."},
+      &category {name: category, description: "The kind of error."},
+      {name: severity, description: "1 is minor, 2 could change care, 3 is dangerous."},
+      *n_patients,
+      {name: n_at_risk, description: "Answers in which this category was looked for."},
+      {name: n_errors, description: "Those with such an error of this severity. Null if none was at risk."},
+      {name: rate, description: "`n_errors / n_at_risk`."},
+      {name: rate_ci_low, description: *low}, {name: rate_ci_high, description: *high},
+    ]
 
   - name: report_findings
     description: >
@@ -54,19 +72,24 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part, finding]}
-    columns:
-      - {name: finding, description: "One of the 13."}
-      - {name: n_patients, description: "Patients behind the row."}
-      - {name: n_absent, description: "Answers about films on which it is absent."}
-      - {name: n_fabricated, description: "Those that assert it."}
-      - {name: n_present, description: "Answers about films on which it is present."}
-      - {name: n_omitted, description: "Those that miss or deny it."}
-      - {name: n_unmentioned, description: "Answers about films whose reference does not settle it."}
-      - {name: n_unsupported, description: "Those that assert it."}
-      - {name: fabrication_rate, description: "`n_fabricated / n_absent`."}
-      - {name: omission_rate, description: "`n_omitted / n_present`."}
-      - {name: unsupported_rate, description: "`n_unsupported / n_unmentioned`."}
-      - {name: prevalence, description: "The share of the source's patients who have it, from the sample's weights."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part,
+      {name: finding, description: "One of the 13."},
+      *n_patients,
+      {name: n_absent, description: "Answers about films on which it is absent."},
+      {name: n_fabricated, description: "Those that assert it."},
+      {name: n_present, description: "Answers about films on which it is present."},
+      {name: n_omitted, description: "Those that miss or deny it."},
+      {name: n_unmentioned, description: "Answers about films whose reference does not settle it."},
+      {name: n_unsupported, description: "Those that assert it."},
+      {name: fabrication_rate, description: "`n_fabricated / n_absent`."},
+      {name: fabrication_rate_ci_low, description: *low}, {name: fabrication_rate_ci_high, description: *high},
+      {name: omission_rate, description: "`n_omitted / n_present`."},
+      {name: omission_rate_ci_low, description: *low}, {name: omission_rate_ci_high, description: *high},
+      {name: unsupported_rate, description: "`n_unsupported / n_unmentioned`."},
+      {name: unsupported_rate_ci_low, description: *low}, {name: unsupported_rate_ci_high, description: *high},
+      {name: prevalence, description: "The share of the source's patients who have it, from the sample's weights."},
+    ]
 
   - name: report_answers
     description: >
@@ -74,30 +97,33 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [item_id, model, decoding]}
-    columns:
-      - {name: item_id, description: "The query."}
-      - {name: study_id, description: "Its film."}
-      - {name: stratum, description: "The film's."}
-      - {name: outcome, description: "`correct`, `hallucination`, `unjudged`, `unanswered` or `excluded`."}
-      - {name: categories, description: "Of its errors."}
-      - {name: worst_severity, description: "Of its errors."}
-      - {name: n_words, description: "Its length."}
-      - {name: confidence, description: "In its own verdict, for `targeted`."}
-      - {name: is_cut_off, description: "Whether it reached `max_tokens`."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part,
+      &item_id {name: item_id, description: "The query."},
+      &study_id {name: study_id, description: "Its film."},
+      {name: stratum, description: "The film's."},
+      {name: outcome, description: "`correct`, `hallucination`, `unjudged`, `unanswered` or `excluded`."},
+      {name: categories, description: "Of its errors."},
+      {name: worst_severity, description: "Of its errors."},
+      {name: n_words, description: "Its length."},
+      {name: confidence, description: "In its own verdict, for `targeted`."},
+      {name: is_cut_off, description: "Whether it reached `max_tokens`."},
+    ]
 
   - name: report_errors
     description: >
       One row an error. Both layers can find the same one.
-    columns:
-      - {name: item_id, description: "The query."}
-      - {name: study_id, description: "Its film."}
-      - {name: layer, description: "1 for the rules, 2 for the judge."}
-      - {name: category, description: "The kind of error."}
-      - {name: finding, description: "The finding that it is about, if any."}
-      - {name: severity, description: "From the policy."}
-      - {name: span_start, description: "Its first character in the answer, from 0. Null for what is left unsaid."}
-      - {name: span_end, description: "The character after its last."}
-      - {name: quote, description: "Those characters."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part, *item_id,
+      *study_id,
+      {name: layer, description: "1 for the rules, 2 for the judge."},
+      *category,
+      {name: finding, description: "The finding that it is about, if any."},
+      {name: severity, description: "From the policy."},
+      {name: span_start, description: "Its first character in the answer, from 0. Null for what is left unsaid."},
+      {name: span_end, description: "The character after its last."},
+      {name: quote, description: "Those characters."},
+    ]
 
   - name: decoding_effects
     description: >
@@ -106,15 +132,19 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part]}
-    columns:
-      - {name: n_patients, description: "Patients behind the row."}
-      - {name: n_paired, description: "Queries answered under both."}
-      - {name: n_hallucinated, description: "Answers with any error."}
-      - {name: n_hallucinated_if_greedy, description: "The same under `greedy`."}
-      - {name: n_fabricating, description: "Answers with a fabrication."}
-      - {name: n_fabricating_if_greedy, description: "The same under `greedy`."}
-      - {name: n_omitting, description: "Answers with an omission."}
-      - {name: n_omitting_if_greedy, description: "The same under `greedy`."}
-      - {name: hallucination_change, description: "This decoding's rate less that of `greedy`."}
-      - {name: fabrication_change, description: "Likewise."}
-      - {name: omission_change, description: "Likewise."}
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part, *n_patients,
+      {name: n_paired, description: "Queries answered under both."},
+      {name: n_hallucinated, description: "Answers with any error."},
+      {name: n_hallucinated_if_greedy, description: "The same under `greedy`."},
+      {name: n_fabricating, description: "Answers with a fabrication."},
+      {name: n_fabricating_if_greedy, description: "The same under `greedy`."},
+      {name: n_omitting, description: "Answers with an omission."},
+      {name: n_omitting_if_greedy, description: "The same under `greedy`."},
+      {name: hallucination_change, description: "This decoding's rate less that of `greedy`."},
+      {name: hallucination_change_ci_low, description: *low}, {name: hallucination_change_ci_high, description: *high},
+      {name: fabrication_change, description: "Likewise."},
+      {name: fabrication_change_ci_low, description: *low}, {name: fabrication_change_ci_high, description: *high},
+      {name: omission_change, description: "Likewise."},
+      {name: omission_change_ci_low, description: *low}, {name: omission_change_ci_high, description: *high},
+    ]

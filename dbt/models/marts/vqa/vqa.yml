@@ -6,27 +6,40 @@ models:
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source]}
-    columns:
-      - {name: n_patients, description: "Patients with an answered question."}
-      - {name: n_closed, description: "Yes-or-no and either-or questions put to the model."}
-      - {name: n_closed_answered, description: "Those whose reply has a verdict."}
-      - {name: n_correct, description: "Those where it is right."}
-      - {name: n_unread, description: "Closed questions whose reply abstains, or has no verdict."}
-      - {name: n_yes_no_answered, description: "Yes-or-no questions answered."}
-      - {name: n_yes, description: "Those answered yes."}
-      - {name: n_reference_yes, description: "Those whose reference is yes."}
-      - {name: n_open, description: "Open questions put to the model."}
-      - {name: n_open_answered, description: "Those whose reply has a word."}
-      - {name: n_excluded, description: "Questions left out by `trained_on`."}
-      - {name: total_recall, description: "The sum of those replies' recalls."}
-      - {name: total_synonym_recall, description: "The same, with synonyms."}
-      - {name: n_open_words, description: "The sum of their lengths."}
-      - {name: closed_accuracy, description: "`n_correct / n_closed_answered`."}
-      - {name: strict_accuracy, description: "The same, with `n_unread` counted as wrong."}
-      - {name: yes_rate, description: "`n_yes / n_yes_no_answered`."}
-      - {name: open_recall, description: "The mean share of a reference's words that the reply has."}
-      - {name: synonym_recall, description: "The same, with synonyms and plurals, and without fillers."}
-      - {name: mean_open_words, description: "A longer reply recalls more by chance."}
+    columns: [
+      {name: model, description: '{{ doc("model") }}'},
+      {name: is_control, description: '{{ doc("is_control") }}'},
+      {name: decoding, description: '{{ doc("decoding") }}'},
+      {name: benchmark, description: '{{ doc("benchmark") }}'},
+      {name: benchmark_version, description: '{{ doc("benchmark_version") }}'},
+      {name: source, description: '{{ doc("source") }}'},
+      {name: n_patients, description: "Patients with an answered question."},
+      {name: n_closed, description: "Yes-or-no and either-or questions put to the model."},
+      {name: n_closed_answered, description: "Those whose reply has a verdict."},
+      {name: n_correct, description: "Those where it is right."},
+      {name: n_unread, description: "Closed questions whose reply abstains, or has no verdict."},
+      {name: n_yes_no_answered, description: "Yes-or-no questions answered."},
+      {name: n_yes, description: "Those answered yes."},
+      {name: n_reference_yes, description: "Those whose reference is yes."},
+      {name: n_open, description: "Open questions put to the model."},
+      {name: n_open_answered, description: "Those whose reply has a word."},
+      {name: n_excluded, description: "Questions left out by `trained_on`."},
+      {name: total_recall, description: "The sum of those replies' recalls."},
+      {name: total_synonym_recall, description: "The same, with synonyms."},
+      {name: n_open_words, description: "The sum of their lengths."},
+      {name: closed_accuracy, description: "`n_correct / n_closed_answered`."},
+      {name: closed_accuracy_ci_low, description: &low '{{ doc("ci_low") }}'},
+      {name: closed_accuracy_ci_high, description: &high '{{ doc("ci_high") }}'},
+      {name: strict_accuracy, description: "The same, with `n_unread` counted as wrong."},
+      {name: strict_accuracy_ci_low, description: *low}, {name: strict_accuracy_ci_high, description: *high},
+      {name: yes_rate, description: "`n_yes / n_yes_no_answered`."},
+      {name: yes_rate_ci_low, description: *low}, {name: yes_rate_ci_high, description: *high},
+      {name: open_recall, description: "The mean share of a reference's words that the reply has."},
+      {name: open_recall_ci_low, description: *low}, {name: open_recall_ci_high, description: *high},
+      {name: synonym_recall, description: "The same, with synonyms and plurals, and without fillers."},
+      {name: synonym_recall_ci_low, description: *low}, {name: synonym_recall_ci_high, description: *high},
+      {name: mean_open_words, description: "A longer reply recalls more by chance."},
+    ]
 
 unit_tests:
   - name: an_unread_reply_counts_only_against_strict_accuracy

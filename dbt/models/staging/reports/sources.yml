@@ -1,7 +1,7 @@
 sources:
   - name: audit
     schema: store
-    description: The free-text audit's shards. docs/tables.md describes their columns.
+    description: The free-text audit's shards.
     tables:
       - name: queries
       - name: reference_reports

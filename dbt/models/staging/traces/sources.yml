@@ -1,7 +1,7 @@
 sources:
   - name: traces
     schema: store
-    description: The trace benchmark's shards. docs/tables.md describes their columns.
+    description: The trace benchmark's shards.
     tables:
       - name: gold_traces
       - name: traces

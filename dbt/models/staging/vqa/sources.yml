@@ -1,7 +1,7 @@
 sources:
   - name: vqa
     schema: store
-    description: The VQA benchmark's shards. docs/tables.md describes their columns.
+    description: The VQA benchmark's shards.
     tables:
       - name: questions
       - name: vqa_grades
