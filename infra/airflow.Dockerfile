@@ -6,7 +6,7 @@ RUN pip wheel --no-deps --wheel-dir /wheels /source
 
 FROM apache/airflow:slim-3.3.2-python3.11
 # Enough when every stage runs in a pod. EXTRAS=all,kubernetes also runs stages in Airflow itself.
-ARG EXTRAS=kubernetes
+ARG EXTRAS=kubernetes,viewer
 COPY constraints.txt /constraints.txt
 RUN --mount=from=wheel,source=/wheels,target=/wheels \
     pip install --no-cache-dir -c /constraints.txt "$(echo /wheels/*.whl)[$EXTRAS]" \

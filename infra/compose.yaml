@@ -26,6 +26,8 @@ x-airflow: &airflow
     AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE: /opt/airflow/logs/passwords.json
     AIRFLOW__API__SECRET_KEY: ${AIRFLOW_SECRET:?put AIRFLOW_SECRET in .env}
     AIRFLOW__API_AUTH__JWT_SECRET: ${AIRFLOW_SECRET}
+    # The logins that may see restricted cases in the viewer, with commas between them.
+    OVERREAD_RESTRICTED_LOGINS: ${RESTRICTED_LOGINS:-}
     XDG_CACHE_HOME: /opt/airflow/logs/.cache
   volumes:
     - ${PROJECT:?put PROJECT, the folder of overread.toml, in .env}:/opt/airflow/overread:ro

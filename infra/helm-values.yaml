@@ -13,6 +13,10 @@ scheduler:
     name: overread-airflow
 triggerer:
   serviceAccount: *launcher
+apiServer:
+  env:
+    # The logins that may see restricted cases in the viewer, with commas between them.
+    - {name: OVERREAD_RESTRICTED_LOGINS, value: ""}
 
 config:
   core:

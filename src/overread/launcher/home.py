@@ -15,9 +15,12 @@ from overread.errors import UsageError
 from overread.hashing import digest
 from overread.progress import EVENTS_VARIABLE
 from overread.store.cache import cache_home
+from overread.viewer.rights import RESTRICTED_VARIABLE
 
 _DAGS = Path(__file__).parent.parent / "dags"
 LOOPBACK = "127.0.0.1"
+# With their roles. Only the first may see restricted cases in the viewer.
+LOGINS = {"admin": "admin", "guest": "viewer"}
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class Home:
             "CORE__PARALLELISM": "1",
             "CORE__EXECUTION_API_SERVER_URL": f"{url}/execution/",
             "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(plain / self.passwords.name),
+            "CORE__SIMPLE_AUTH_MANAGER_USERS": ",".join(map(":".join, LOGINS.items())),
             "API__HOST": LOOPBACK,
             "API__PORT": str(port),
             "API__BASE_URL": url,
@@ -76,6 +80,7 @@ class Home:
             HF_HUB_DISABLE_TELEMETRY="1",
             **{CONFIG_VARIABLE: str(self.config_path), EVENTS_VARIABLE: str(self.logs)},
         )
+        os.environ.setdefault(RESTRICTED_VARIABLE, "admin")
 
     @contextmanager
     def lock(self, holder: str) -> Iterator[TextIO | None]:

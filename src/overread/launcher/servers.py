@@ -19,7 +19,7 @@ from typing import TextIO
 
 from overread.config import Config
 from overread.errors import OverreadError, UsageError
-from overread.launcher.home import LOOPBACK, Home
+from overread.launcher.home import LOGINS, LOOPBACK, Home
 from overread.launcher.once import SERVER, require_pipeline
 from overread.launcher.output import diverted
 from overread.stages.pinning import check
@@ -44,9 +44,7 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
                 f"{config.path} is in use by 'overread {home.holder()}'; stop that first"
             )
         _check_port(port)
-        if not home.passwords.exists():
-            home.passwords.touch(mode=0o600)
-            home.passwords.write_text(json.dumps({"admin": secrets.token_urlsafe(12)}))
+        _write_passwords(home)
         processes: Processes = {}
         for stop in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(stop, signal.default_int_handler)
@@ -70,7 +68,9 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
             print(f" at {url}, processes {groups}", file=lock, end="", flush=True)
             announce(
                 f"Airflow is at {url}\n"
-                f"Log in as admin, with the password in {home.passwords}\n"
+                f"The viewer is at {url}/plugin/overread\n"
+                "Log in as admin, or as guest, who sees no restricted case and changes nothing.\n"
+                f"The passwords are in {home.passwords}\n"
                 f"The schedule is '{config.settings.schedule}' (UTC). Ctrl-C stops it."
             )
             while True:
@@ -79,6 +79,17 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
             pass
         finally:
             _stop(processes)
+
+
+def _write_passwords(home: Home) -> None:
+    """For each login that lacks one, since Airflow would print those that it makes."""
+    home.passwords.touch(mode=0o600)
+    try:
+        known = dict(json.loads(home.passwords.read_bytes() or "{}"))
+    except (ValueError, TypeError):
+        raise UsageError(f"{home.passwords}: is damaged; delete it to get new passwords") from None
+    fresh = {name: secrets.token_urlsafe(12) for name in LOGINS}
+    home.passwords.write_text(json.dumps(fresh | known))
 
 
 def _check_port(port: int) -> None:

@@ -1,0 +1,1 @@
+"""The pages that lead from a rate to the cases behind it."""

@@ -1,0 +1,1 @@
+"""Single answers: finding them, and all that is shown of each."""
