@@ -18,14 +18,14 @@ LIKE = {
 INTRODUCTION = f"""\
 # Tables
 
-What [SQL](sql.md) sees of the published run. Rates are fractions. `scripts/describe_tables.py` writes this
-page, and `overread catalog` writes the same as dbt's documentation site, with each mart's SQL and lineage.
+What [SQL](sql.md) sees of the published run. Rates are fractions. `scripts/describe_tables.py`
+writes this page. `overread catalog` gives the same with each mart's SQL and lineage.
 
-These tables are also kept from every published run, with a `run_id`, under their name and `{SUFFIX}`:
+These are also kept from every published run, with a `run_id`, under their name and `{SUFFIX}`:
 {", ".join(f"`{name}`" for name in KEPT_IN_HISTORY)}.
 
-The marts share the columns below. A rate or difference NAME that has an interval has `NAME_ci_low` and
-`NAME_ci_high` beside it, unless its section lists other names for them.
+The marts share the columns below. A rate or difference NAME that has an interval has `NAME_ci_low`
+and `NAME_ci_high` beside it, unless its section lists other names for them.
 """
 
 

@@ -24,10 +24,13 @@ DIAGONAL: Line = (0, 0, 1, 1)
 class Axis:
     title: str
     form: Format = percent
+    # A share runs from 0 to 100%, unless its values lie too close to be told apart there.
+    is_fitted: bool = False
 
     @property
     def layout(self) -> dict[str, Any]:
-        scale = {percent: _SHARE, points: {"tickformat": ".0%", "zeroline": True}}
+        share = {"rangemode": "tozero", "tickformat": ".0%"} if self.is_fitted else _SHARE
+        scale = {percent: share, points: {"tickformat": ".0%", "zeroline": True}}
         return {"title": {"text": self.title}, **scale.get(self.form, {"rangemode": "tozero"})}
 
 

@@ -13,7 +13,7 @@ WRONG = "hallucination,miss"
 # The columns of a mart that also select cases.
 _GRAIN = ("benchmark", "model", "decoding", "source", "step", "part", "condition")
 # What a figure shows until the reader chooses.
-_FIRST = ("models", "greedy", "plain", "open", SEVERITIES[3])
+_FIRST = ("models", "greedy", "plain", "open", "steps", "visual", SEVERITIES[3])
 
 Plot = dict[str, Any]
 Format = Callable[[float | None], str]
@@ -175,12 +175,14 @@ def listing(title: str, caption: str, table: Table, *, is_wide: bool = True) -> 
 
 
 def split(
-    things: Iterable[Any], by: Sequence[str], row_of: Callable[[Any], Row]
+    things: Iterable[Any], by: Sequence[str], row_of: Callable[[Any], Row], *, apart: bool = True
 ) -> list[tuple[dict[str, str], list[Any]]]:
+    """Into panels. `apart` gives controls and each decoding their own."""
     groups = defaultdict(list)
     for thing in things:
         row = row_of(thing)
-        keys = [key for key in ("is_control", *by, "decoding") if row.get(key) is not None]
+        names = ("is_control", *by, "decoding") if apart else by
+        keys = [key for key in names if row.get(key) is not None]
         groups[tuple(_choice(key, row[key]) for key in keys)].append(thing)
     ordered = sorted(groups, key=lambda own: [(value not in _FIRST, value) for _, value in own])
     return [(dict(choices), groups[choices]) for choices in ordered]

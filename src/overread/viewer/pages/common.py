@@ -14,7 +14,7 @@ from overread.viewer.wording import STEPS, spaced
 def scores(run: Published, benchmark: str) -> Figure:
     panels = [
         Panel(scoreboard(run, benchmark, rows), None, choices)
-        for choices, rows in split(headline_rates(run, benchmark), (), dict)
+        for choices, rows in split(headline_rates(run, benchmark), ("source",), dict)
     ]
     return Figure("Rates", CAPTIONS.get(benchmark, CAPTIONS["steps"]), panels, is_wide=True)
 
@@ -45,7 +45,9 @@ def severity(run: Published, charts: Charts, benchmark: str, caption: str) -> Fi
         for row in run.mart("hallucination_severity", benchmark=benchmark, condition="plain")
     ]
     chart = charts.intervals(Axis("Of those at risk"))
-    return figure("Errors by severity", caption, points, chart, ("source", "part", "severity"))
+    # Elsewhere a category belongs to one part.
+    by = ("source", "part", "severity") if benchmark == "reports" else ("source", "severity")
+    return figure("Errors by severity", caption, points, chart, by)
 
 
 def trade_off(charts: Charts, rows: Sequence[Row]) -> Figure:

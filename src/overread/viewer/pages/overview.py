@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from overread.viewer.charts import Charts
-from overread.viewer.figures import Cell, Figure, Page, Panel, Section
+from overread.viewer.figures import Cell, Figure, Page, Panel, Section, split
 from overread.viewer.pages.changes import changes, headlines
 from overread.viewer.pages.common import trade_off
 from overread.viewer.pages.scoreboard import (
@@ -47,7 +47,11 @@ def _benchmark(run: Published, charts: Charts, benchmark: str) -> Section:
         return Section(title(benchmark), notes=[Cell("It has only open questions."), more])
     caption = CAPTIONS.get(benchmark, CAPTIONS["steps"])
     caption += " Other decodings are on its own page." * (len(rows) < len(every))
-    figures = [Figure("", caption, [Panel(scoreboard(run, benchmark, rows))], is_wide=True)]
+    panels = [
+        Panel(scoreboard(run, benchmark, own), None, choices)
+        for choices, own in split(rows, ("source", "part"), dict, apart=False)
+    ]
+    figures = [Figure("", caption, panels, is_wide=True)]
     if benchmark == "steps":
         chains = run.mart("first_broken_step", benchmark=benchmark)
         figures += [trade_off(charts, rows), funnel(chains, charts)]

@@ -209,7 +209,10 @@ def _ensembles(run: Published, charts: Charts) -> Figure:
         f"Each model alone, and up to {_MAX_ENSEMBLES} ways to vote, chosen on half of the patients"
         " and measured on the rest. Lower left is better. A point opens its members' errors.",
         points,
-        charts.scatter(Axis("Absent findings invented"), Axis("Present findings missed")),
+        charts.scatter(
+            Axis("Absent findings invented", is_fitted=True),
+            Axis("Present findings missed", is_fitted=True),
+        ),
         ("part",),
     )
 

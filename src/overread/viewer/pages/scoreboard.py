@@ -43,11 +43,16 @@ def scoreboard(run: Published, benchmark: str, rows: Sequence[Row]) -> Table:
     dangerous = _dangerous(run, benchmark)
     columns = ("Model", wrong, missed, "Dangerous share", "Read with care")
     chance = _chance(run, benchmark)
+    has_parts = len({row.get("part") for row in rows}) > 1
+    closed = {"part": "yes_no,either_or"} if benchmark == "vqa" else {}
     groups = defaultdict(list)
-    for row in sorted(rows, key=lambda row: (row["is_control"], _slice(row), answerer(row))):
-        heading = ["Controls, whose answers are planted"] * row["is_control"] + _slice(row)
+    for row in sorted(rows, key=_order):
+        heading = ["Controls, whose answers are planted"] * row["is_control"]
+        heading += _slice(row)[1:] * has_parts
         cells = [
-            Cell(answerer(row), _size(row), link(row), row["n_items"] + row["n_excluded"]),
+            Cell(
+                answerer(row), _size(row), link(row, **closed), row["n_items"] + row["n_excluded"]
+            ),
             _rate(hallucination(row), "hallucination"),
             _rate(miss(row), "miss"),
             _share(row, dangerous.get(_key(row))),
@@ -58,6 +63,10 @@ def scoreboard(run: Published, benchmark: str, rows: Sequence[Row]) -> Table:
     for (title, is_control), own in groups.items():
         lines += [[Cell(title, tone="control" * is_control)]] * bool(title) + own
     return Table(columns, lines)
+
+
+def _order(row: Row) -> tuple[object, ...]:
+    return row["is_control"], row.get("part") != "visual", _slice(row), answerer(row)
 
 
 def _slice(row: Row) -> list[str]:

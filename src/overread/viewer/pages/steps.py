@@ -133,8 +133,8 @@ def _error_types(rows: list[Row], charts: Charts) -> Figure:
 
 def _findings(rows: list[Row], charts: Charts) -> Iterator[Figure]:
     for kind, total, axis in (
-        ("invented", "n_absent", "Said to be there, of those absent"),
-        ("missed", "n_present", "Said not to be there, of those present"),
+        ("invented", "n_absent", "Asserted, of those absent"),
+        ("missed", "n_present", "Denied, of those present"),
     ):
         own = [
             rate(

@@ -20,8 +20,10 @@ def page(run: Published, charts: Charts, benchmark: str) -> Page:
         "Traces",
         "Does a model misread the picture, misremember medicine, or join the two badly?",
         [
-            Section("Which stage fails", [_attribution(run, charts), _stages(run, charts)]),
-            Section("", [scores(run, benchmark)]),
+            Section(
+                "Which stage fails",
+                [_attribution(run, charts), _stages(run, charts), scores(run, benchmark)],
+            ),
             Section(
                 "When it is given the right sections",
                 [*_settings(run, charts), severity(run, charts, benchmark, risk)],

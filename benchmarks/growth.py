@@ -1,0 +1,163 @@
+"""Ten million responses against one million, and the thirtieth night against the first.
+
+Run it from the clone's top: python -m benchmarks.growth [FOLDER]. It needs `chromium`. Statements
+are built as in `million`, and ten models' answers are drawn at random. Exits with 1 if the marts
+take 4 GiB, or if the overview's size or load time, or a night's dbt build, grows by over half.
+"""
+
+import json
+import multiprocessing
+import shutil
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from playwright.sync_api import sync_playwright
+
+from benchmarks.cohorts import NOISY, ingested_phantoms, multiplied, skip_rendering
+from benchmarks.million import MAX_GIB, PHANTOMS, SETTINGS, STUDIES, measured
+from overread.stages import run_stage
+from overread.stages.history import SUFFIX, with_history
+from overread.stages.run import Run, new_run_id
+from overread.store import open_store
+from overread.tables import SCHEMAS, make_table
+from overread.viewer.server import Viewer
+from overread.viewer.site import OVERVIEW, assets
+
+MODELS, NIGHTS, LOADS, MAX_RATIO = 10, 30, 7, 1.5
+OTHERS = "".join(NOISY.replace("models.noisy", f"models.m{n}") for n in range(1, MODELS))
+
+
+def apart(function: Any, *arguments: Any) -> Any:
+    """In a new process, whose memory holds nothing from before."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def built(folder: Path, count: int) -> str:
+    """The id of a run that has its statements."""
+    if not (note := folder / f"{count}.run").exists():
+        (folder / f"{count}.toml").write_text(top := f"store = '{count}'\n")
+        run = multiplied(ingested_phantoms(folder, PHANTOMS, f"{top}{SETTINGS}\n{OTHERS}"), count)
+        for stage in ("build", "condition"):
+            run_stage(run, stage, "phantoms")
+        skip_rendering(run)
+        run.record("validate", "all", {})
+        note.write_text(run.run_id)
+    (folder / f"{count}/latest").unlink(missing_ok=True)
+    return note.read_text()
+
+
+def next_night(run: Run) -> Run:
+    plan = replace(run.plan, origin=run.plan.origin or run.run_id, parent=run.store.latest_run_id())
+    (night := Run(run.store, new_run_id(), plan)).save()
+    return night
+
+
+def answer(run: Run, seed: int) -> None:
+    """Leave what the stage `grade` would."""
+    random = np.random.default_rng(seed)
+    for number, model in enumerate(run.plan.models):
+        row = {"model": model, "kind": "recorded", "is_control": False, "status": "ok"}
+        row |= {"identity": json.dumps([model, seed]), "items_scored": 0, "items_reused": 0}
+        shards = run.store.write_tables(models=make_table("models", [row]))
+        for shard in run.plan.shards:
+            items = run.statements(shard, "item_id", "is_true", "prompt")
+            is_true, n = items["is_true"].to_numpy(), len(items)
+            says_yes = is_true != (random.random(n) < 0.1 + 0.03 * number)
+            same = {"model": model, "decoding": "greedy", "status": "ok", "scoring_path": "tree"}
+            columns = {name: pa.repeat(value, n) for name, value in same.items()} | {
+                "item_id": items["item_id"],
+                "prompt": items["prompt"],
+                "p_true": (says_yes + random.uniform(0.01, 0.99, n)) / 2,
+                "outcome": np.where(
+                    says_yes == is_true, "correct", np.where(is_true, "miss", "hallucination")
+                ),
+            }
+            for name in ("responses", "grades"):
+                table = pa.table({f.name: columns.get(f.name, pa.nulls(n)) for f in SCHEMAS[name]})
+                table = table.cast(pa.schema((f.name, f.type) for f in SCHEMAS[name]))
+                shards.setdefault(name, []).append(run.store.write(f"tables/{name}", table))
+        run.record("grade", model, shards)
+
+
+def timed(location: str, run_id: str, stage: str) -> tuple[float, float]:
+    return measured(Run.open(location, run_id), stage)
+
+
+def night(location: str, origin: str, number: int) -> dict[str, tuple[float, float]]:
+    run = next_night(Run.open(location, origin))
+    answer(run, number)
+    figures = {stage: apart(timed, location, run.run_id, stage) for stage in ("dbt", "publish")}
+    count = run.read("build", "statements", None, "is_true").num_rows * MODELS
+    words = (f"{stage} {s:.1f} s, {gib:.2f} GiB" for stage, (s, gib) in figures.items())
+    print(f"{count:,} responses, night {number}: {'; '.join(words)}", flush=True)
+    return figures
+
+
+def repeat_night(location: str) -> None:
+    """Publish the last night's answers and marts again, which lengthens each history."""
+    last = Run.open(location, open_store(location).published().run_id)
+    run, shards = next_night(last), last.output("dbt")
+    for model in run.plan.models:
+        run.record("grade", model, last.output("grade", model))
+    kept = {name: last.read("dbt", name) for name in shards if name + SUFFIX in shards}
+    run.record("dbt", "all", shards | run.store.write_tables(**with_history(run.run_id, kept)))
+    run_stage(run, "publish")
+
+
+def overviews(folder: Path, counts: tuple[int, int]) -> list[tuple[int, float]]:
+    """Each one's bytes, and its seconds from a server with nothing cached to drawn charts."""
+    (folder / "assets").mkdir(exist_ok=True)
+    for name, path in assets().items():
+        shutil.copyfile(path, folder / name)
+    sizes, times = {}, {count: [] for count in counts}
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for count in counts * LOADS:
+            with browser.new_page() as page:
+                start = time.perf_counter()
+                reply = Viewer(folder / f"{count}.toml").reply(OVERVIEW, {}, True)
+                sizes[count] = (folder / OVERVIEW).write_bytes(reply.body)
+                page.goto((folder / OVERVIEW).as_uri())
+                page.wait_for_selector("main[data-ready] .plot svg")
+                times[count].append(time.perf_counter() - start)
+    for count in counts:
+        start, wrong = time.perf_counter(), {"model": "m1", "outcome": "hallucination"}
+        viewer = Viewer(folder / f"{count}.toml")
+        assert viewer.reply("cases.json", {"benchmark": "steps", **wrong}, True).status == 200
+        print(
+            f"{count:,} studies: the overview has {sizes[count]:,} bytes and loads in"
+            f" {median(times[count]):.2f} s; a page of cases in {time.perf_counter() - start:.1f} s"
+        )
+    return [(sizes[count], median(times[count])) for count in counts]
+
+
+def main(folder: Path) -> int:
+    counts = (STUDIES // 10, STUDIES)
+    runs = [(str(folder / str(count)), apart(built, folder, count)) for count in counts]
+    small, large = ([night(*run, number) for number in (1, 2)] for run in runs)
+    few, many = overviews(folder, counts)
+    for _ in range(NIGHTS - 2):
+        repeat_night(runs[0][0])
+    last = night(*runs[0], NIGHTS + 1)
+    ratios = {
+        "overview's size": many[0] / few[0],
+        "overview's load time": many[1] / few[1],
+        f"dbt after {NIGHTS} nights": last["dbt"][0] / small[0]["dbt"][0],
+    }
+    print("; ".join(f"{name}: {ratio:.2f} times" for name, ratio in ratios.items()))
+    peak = max(gib for each in large for _, gib in each.values())
+    return 0 if peak < MAX_GIB and max(ratios.values()) <= MAX_RATIO else 1
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        raise SystemExit(main(Path(sys.argv[1] if sys.argv[1:] else scratch).resolve()))

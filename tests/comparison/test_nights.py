@@ -1,0 +1,98 @@
+"""The gate from night to night."""
+
+import json
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pyarrow as pa
+import pytest
+
+from overread.cli import main
+from overread.demo.cohort import random_films
+from overread.demo.film_phantom import write_nih
+from overread.errors import OverreadError
+from overread.stages import dbt
+from overread.stages.garbage import collect
+from overread.stages.outcome import check_regressions, verdicts_of
+from tests.support import cli, overread, run_until, source_text, sql
+
+
+@pytest.fixture
+def night(tmp_path, monkeypatch):
+    """Of the marts, the gate reads only who answered which version, and dbt is slow."""
+
+    def marts(run, _):
+        version = str(run.read("build", "statements").num_rows)
+        row = {"model": "m", "decoding": "greedy", "benchmark": "steps"}
+        return {"pooled_rates": pa.Table.from_pylist([{**row, "benchmark_version": version}])}
+
+    monkeypatch.setattr(dbt, "build_marts", marts)
+    write_nih(tmp_path / "films", random_films(20))
+
+    def run(model, keys="", limit=16):
+        behaviour = f"'{model}'" if isinstance(model, str) else f"'noisy'\nerror_rate = {model}"
+        text = f"[regression]\n{keys}\n[models.m]\nkind = 'control'\nbehaviour = {behaviour}\n"
+        source = source_text("nih-cxr14", "films", f"limit = {limit}")
+        run = run_until("publish", tmp_path, source + text)
+        (row,) = verdicts_of(run.store, run.run_id)
+        return run, row
+
+    return run
+
+
+def test_a_regression_fails_every_night_until_it_is_accepted(night):
+    first, row = night(0.1)
+    assert row["verdict"] == "no_baseline"
+    for _ in range(2):
+        run, row = night(0.5)
+        collect(run.store, 1)
+        assert (row["verdict"], row["baseline_run_id"]) == ("worse", first.run_id)
+        assert row["hallucination_change"] == pytest.approx(0.4, abs=0.12)
+        with pytest.raises(OverreadError, match=f'the model changed.*accept = "{run.run_id}"'):
+            check_regressions(run.store, run.run_id)
+    run, row = night(0.5, f"accept = '{run.run_id}'")
+    assert row["verdict"] == "unchanged"
+    check_regressions(run.store, run.run_id)
+    assert len(run.store.published().tables["regressions_history"]) == 4
+
+
+def test_a_changed_benchmark_is_no_regression_and_saying_no_is_no_cure(night, capsys):
+    night(0.3, limit=20)
+    run, row = night(0.3)
+    assert (row["verdict"], row["model_changed"]) == ("unchanged", False)
+    assert "the model is the same; the benchmark changed" in row["reason"] and row["n_removed"]
+    gate = ["compare", "previous", "latest", "--gate", "-c", str(run.config.path)]
+    assert main(gate) == 0
+    run, row = night("always-false", "gate = false")
+    assert (row["verdict"], row["is_gated"]) == ("traded", False)
+    check_regressions(run.store, run.run_id)
+    assert main(gate) == 1
+    assert "hallucination rate fell" in capsys.readouterr().err
+
+
+def test_a_night_that_is_worse_is_published_fails_and_sends_one_alert(published, tmp_path):
+    config = shutil.copytree(published[0].parent, tmp_path / "project") / "overread.toml"
+    config.write_text(config.read_text().replace("error_rate = 0.2", "error_rate = 0.6"))
+    alerts = []
+
+    class Hook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            alerts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["text"])
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Hook) as hook:
+        threading.Thread(target=hook.serve_forever, daemon=True).start()
+        connection = {"conn_type": "http", "host": f"http://127.0.0.1:{hook.server_port}/"}
+        hooked = {"OVERREAD_ALERT_CONN_ID": "hook", "AIRFLOW_CONN_HOOK": json.dumps(connection)}
+        done = overread("run", "-c", config, **hooked)
+        hook.shutdown()
+    fault = "model 'noisy' (greedy, steps) has regressed"
+    assert done.returncode == 1 and fault in done.stderr
+    assert "noisy on steps: worse" in done.stdout
+    assert [fault in each for each in alerts] == [True]
+    assert sql(config, "select count(distinct run_id) as n from leaderboard_history") == [{"n": 2}]
+    cli("report", "-c", config, "--out", tmp_path / "report", "--cases", 0)
+    assert "Regression: noisy on Steps" in (tmp_path / "report/index.html").read_text()
+    assert "Only this run's points" in (tmp_path / "report/health.html").read_text()

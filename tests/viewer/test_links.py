@@ -1,0 +1,52 @@
+"""A figure's count comes from dbt, and its cases from the viewer's own SQL. They must agree."""
+
+import random
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from overread.store import open_store
+from overread.viewer.cases.details import described
+from overread.viewer.cases.search import Search
+from overread.viewer.figures import Cell
+from overread.viewer.published import Published
+from overread.viewer.site import Site
+
+
+def links(site, most):
+    """Of each figure, some links that promise a count; those that promise any case come first."""
+    for name, (_, make) in site.pages.items():
+        for figure in (each for section in make().sections for each in section.figures):
+            cells = [
+                cell
+                for panel in figure.panels
+                for row in panel.table.rows
+                for cell in row
+                if isinstance(cell, Cell) and cell.href and cell.n_cases is not None
+            ]
+            random.Random(0).shuffle(cells)
+            for cell in sorted(cells, key=lambda cell: not cell.n_cases)[:most]:
+                yield f"{name}: {figure.title}", cell
+
+
+@pytest.mark.parametrize("most", [3, pytest.param(40, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("project", ["quizzed", "audited", "varied"])
+def test_a_link_finds_as_many_cases_as_its_figure_counts(request, project, most):
+    made = request.getfixturevalue(project)
+    store = made.store if project == "varied" else open_store(str(made[0].parent / "store"))
+    run = Published(store, store.published(), sees_restricted=True)
+    searches = {name: Search(run, name) for name in run.benchmarks}
+    counts = []
+    for title, cell in links(Site(run), most):
+        filters = dict(parse_qsl(urlsplit(cell.href).query))
+        counts.append((title, cell, searches[filters.pop("benchmark")].count(filters)))
+    assert len({title for title, *_ in counts}) >= 10
+    assert [(title, c.href, c.n_cases, n) for title, c, n in counts if c.n_cases != n] == []
+
+
+def test_a_case_shows_the_chain_up_to_the_step_that_was_planted(varied):
+    search = Search(Published(varied.store, varied.store.published(), True), "steps")
+    (case,) = described(search, search.find({"model": "third", "breaks": "3"}, 0, 1))
+    assert [step["is_first_broken"] for step in case["chain"]] == [False, False, True, False]
+    assert case["evidence"] and all("from" in each["origin"] for each in case["evidence"])
+    assert search.count({"model": "third", "breaks": "1,2,4"}) == 0
