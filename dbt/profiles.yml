@@ -8,3 +8,6 @@ overread:
       threads: 1
       config_options:
         autoinstall_known_extensions: false
+        # Past this it spills beside that file. Each thread needs a share, so they are few.
+        memory_limit: 2500MB
+        threads: "{{ env_var('OVERREAD_THREADS', '4') }}"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Install Overread into a new environment outside the checkout, and run the demo there.
-# Usage: check_install.sh wheel|git   (git installs the last commit)
+# Usage: check_install.sh wheel|folder|git   (git installs the last commit)
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -14,6 +14,8 @@ if [ "$1" = wheel ]; then
   strays=$(python3 -m zipfile -l "$wheel" | tail -n +2 | grep -Ev '^overread(/|-.*\.dist-info/)' || true)
   [ -z "$strays" ] || { echo "The wheel has files outside its package: $strays"; exit 1; }
   requirement="$wheel[all]"
+elif [ "$1" = folder ]; then
+  requirement="$root[all]"
 else
   # Older versions of pip refuse a URL with no host.
   requirement="overread[all] @ git+file://localhost$root"

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Remake the pictures in docs/images: python scripts/screenshots.py [FOLDER]
+"""Remake the pictures in docs/images: python scripts/screenshots.py [FOLDER] [--images DIR]
 
 It publishes two nights of the demo's phantoms. The models are files of answers with planted
 errors, so no weights are loaded. FOLDER keeps the project and its pages. It needs `chromium`.
 """
 
+import argparse
 import csv
 import io
 import shutil
@@ -108,8 +109,8 @@ def overread(folder: Path, *arguments: str, check: bool = True) -> None:
     subprocess.run([sys.executable, "-m", "overread", *arguments], cwd=folder, check=check)
 
 
-def photograph(pages: Path) -> None:
-    IMAGES.mkdir(exist_ok=True)
+def photograph(pages: Path, images: Path) -> None:
+    images.mkdir(exist_ok=True)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for name, (address, top, height) in SHOTS.items():
@@ -119,16 +120,20 @@ def photograph(pages: Path) -> None:
             page.wait_for_load_state("networkidle")
             page.locator(top).evaluate("element => element.scrollIntoView()")
             picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-            picture.save(IMAGES / f"{name}.webp", quality=88)
+            picture.save(images / f"{name}.webp", quality=88)
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, images: Path) -> None:
     if not (folder / "store/latest").exists():
         publish(folder)
     overread(folder, "report", "--cases", "5000")
-    photograph(folder / "overread-report")
+    photograph(folder / "overread-report", images)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1] if sys.argv[1:] else scratch).resolve())
+        parser = argparse.ArgumentParser(description=__doc__)
+        parser.add_argument("folder", type=Path, nargs="?", default=scratch)
+        parser.add_argument("--images", type=Path, default=IMAGES)
+        options = parser.parse_args()
+        main(options.folder.resolve(), options.images)

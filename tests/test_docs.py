@@ -1,44 +1,45 @@
+import json
 import re
 import runpy
 import shlex
-from collections import defaultdict
 
 from overread.benchmarks.reports.settings import ReportSettings
 from overread.benchmarks.steps.settings import StepSettings
+from overread.benchmarks.traces.settings import TraceSettings
 from overread.benchmarks.vqa.settings import VqaSettings
 from overread.cli import main
 from overread.cluster import Cluster, Pod
+from overread.comparison.settings import RegressionSettings
 from overread.config import S3, Settings, parse_config
+from overread.exchange.descriptions import descriptions
 from overread.models.decoding.settings import RegionSettings
+from overread.models.training.settings import FinetuneSettings
 from overread.registry import MODELS, SOURCES
-from tests.support import ROOT, sql
+from overread.results import connect
+from tests.support import ROOT, cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TEXT = "\n".join(page.read_text() for page in PAGES)
 
 
-def test_the_tables_page_is_current_and_names_what_sql_sees(quizzed):
+def test_the_tables_page_is_current_and_dbt_describes_every_column(quizzed):
     page = (ROOT / "docs/tables.md").read_text()
     assert page == runpy.run_path(str(ROOT / "scripts/describe_tables.py"))["page"]()
-    sections = dict(section.split("\n", 1) for section in page.split("\n## ")[1:])
-    assert set(sections) == {row["name"] for row in sql(quizzed[0], "show tables")}
-    described = {name: re.findall(r"(?m)^\| `(\w+)`", text) for name, text in sections.items()}
-    found = defaultdict(list)
-    query = (
-        "select table_name, column_name from information_schema.columns order by ordinal_position"
+    found = connect(quizzed[0]).sql(
+        "select table_name, list(column_name order by ordinal_position)"
+        " from information_schema.columns group by 1"
     )
-    for row in sql(quizzed[0], query):
-        found[row["table_name"]].append(row["column_name"])
-    assert described["hallucination_rates"] == found["hallucination_rates"]
-    keys = found["hallucination_rates"][:9]
-    for name in (name for name in described if described[name]):
-        own = {column for column in found[name] if not re.search("_ci_(low|high)$", column)}
-        assert own - set(keys) <= set(described[name]) <= set(found[name]), name
+    known = descriptions()
+    assert dict(found.fetchall()) == {name: list(each.columns) for name, each in known.items()}
+    assert all(each.grain and all(each.columns.values()) for each in known.values())
+    marts = {path.stem for path in (ROOT / "dbt/models/marts").rglob("*.sql")}
+    assert marts == {name for name, each in known.items() if each.is_mart}
 
 
 def test_every_config_key_is_documented():
     kinds = [registry.load(name) for registry in (SOURCES, MODELS) for name in registry.built_in]
     tables = (StepSettings, ReportSettings, VqaSettings, RegionSettings, S3, Cluster, Pod)
+    tables += (TraceSettings, FinetuneSettings, RegressionSettings)
     keys = {key for section in (Settings, *tables, *kinds) for key in section.model_fields}
     assert {key for key in keys if f"`{key}`" not in TEXT} <= {"sources", "models"}
 
@@ -55,10 +56,26 @@ def test_the_example_queries_run(quizzed):
     assert {main([*shlex.split(query), "-c", str(quizzed[0])]) for query in queries} == {0}
 
 
+def test_each_worked_query_finds_rows(quizzed, monkeypatch):
+    monkeypatch.chdir(quizzed[0].parent)
+    page = (ROOT / "docs/sql.md").read_text()
+    queries = re.findall(r"(?s)```sql\n(.*?)```", page)
+    assert len(queries) >= 12
+    assert [each for each in queries if not json.loads(cli("sql", each, "--format", "json"))] == []
+    exec(re.search(r"(?s)```python\n(.*?)```", page)[1], names := {})
+    assert set(names["board"]["model"]) == {"steered"}
+
+
 def test_links_lead_somewhere():
-    links = [
-        page.parent / link
-        for page in PAGES
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    ]
-    assert [link for link in links if not link.exists()] == []
+    broken = []
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / name if name else page
+            if not path.exists() or (anchor and anchor not in anchors(path)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert broken == []
+
+
+def anchors(path):
+    titles = re.findall(r"(?m)^#+ (.*)", path.read_text())
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}

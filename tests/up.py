@@ -4,7 +4,6 @@ import json
 import os
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 
 import httpx
@@ -14,14 +13,6 @@ from overread.launcher.home import Home
 from tests.support import command
 
 RUNS = "/api/v2/dags/overread_nightly/dagRuns"
-
-
-def wait_for(condition, seconds=240):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(1)
-    return value
 
 
 def password(config, login):

@@ -2,8 +2,9 @@ import socket
 
 import pytest
 
+from tests.servers import wait_for
 from tests.support import ORACLE, overread, source_text, sql
-from tests.up import runs, serving, wait_for
+from tests.up import runs, serving
 
 
 def test_a_port_that_is_taken_is_wrong_usage(published):

@@ -25,11 +25,12 @@ def parsed(folder, text):
     (folder / "c.toml").write_text(text)
     return evaluate(
         "from overread.dags import overread_evaluate, overread_maintenance, overread_nightly\n"
+        "from overread.dags import overread_finetune\n"
         "dags = {m.dag.dag_id: [m.dag.schedule, m.dag.max_active_runs, m.dag.catchup,"
         " list(m.dag.params),"
         " {t.task_id: [t.task_type, t.is_mapped, t.pool_slots, t.retries, bool(t.doc_md),"
         " bool(t.execution_timeout), sorted(t.upstream_task_ids)] for t in m.dag.tasks}]"
-        " for m in (overread_evaluate, overread_maintenance, overread_nightly)}\n"
+        " for m in (overread_evaluate, overread_finetune, overread_maintenance, overread_nightly)}\n"
         f"print(json.dumps([dags, {HEAVY}]))",
         OVERREAD_CONFIG=str(folder / "c.toml"),
         AIRFLOW_HOME=str(folder / "airflow"),
@@ -41,6 +42,7 @@ def test_the_dags_parse_without_heavy_imports_or_a_store(phantom_sources, tmp_pa
     assert {name: dag[:4] for name, dag in dags.items()} == {
         "overread_nightly": ["5 1 * * *", 1, False, []],
         "overread_evaluate": [None, 1, False, ["model", "version"]],
+        "overread_finetune": [None, 1, False, ["adapter", "model", "supervision", "replace"]],
         "overread_maintenance": ["0 14 * * 0", 1, False, ["dry_run"]],
     }
     tasks = dags["overread_nightly"][4]
@@ -65,6 +67,8 @@ def test_a_kubernetes_table_moves_scoring_to_pods_that_hold_a_slot_for_each_gpu(
     tasks = dags["overread_nightly"][4]
     pods = {name: task[2] for name, task in tasks.items() if task[0] == "StagePodOperator"}
     assert (pods, heavy) == ({"score": 1, "score_4gpu": 4}, [])
+    train = dags["overread_finetune"][4]["train"]
+    assert (train[:3], train[-1]) == (["StagePodOperator", False, 4], ["start", "validate"])
 
 
 def test_the_judge_and_the_segmenter_are_tasks_of_both_dags_and_pods_where_scoring_is(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from overread.errors import OverreadError, UsageError
-from overread.models import Batch, Question, Writing
+from overread.models import Batch, Form, Question, Writing
 from overread.models.conversation import Conversation
 from overread.models.endpoint import Endpoint
 from tests.models.faulty import completion, error, faulty_server, prompt_of
@@ -270,6 +270,11 @@ def test_llama_cpp_gives_the_probabilities_and_words_of_the_same_weights(smol, t
     asked.append(Question("", "What colour is this image?", writing=Writing(8)))
     with llama_server(tmp_path, threads=1) as url:
         *served, written = Conversation(table(url)).answer([BLUE], asked)
+        form = Form({"visual": "It is a blue square."}, (), 8)
+        traced = Question("", "What colour is this image?", writing=Writing(8), form=form)
+        (trace,) = Conversation(table(url, prefill=True)).answer([BLUE], [traced])
+    assert trace.text.startswith("[Visual Recognition] It is a blue square.\n[Knowledge Recall] ")
+    assert trace.text.count("blue square.\n") == 1 and trace.text.split("Recall] ")[1]
     *local, own = smol.answer([BLUE], asked)
     assert served[1].p_true > 0.5 > served[0].p_true
     for theirs, ours in zip(served, local, strict=True):

@@ -9,7 +9,8 @@ import pytest
 from overread.store import open_store
 from overread.store.query import rows
 from tests.quiz import MARKER
-from tests.up import RUNS, logged_in, password, runs, serving, wait_for
+from tests.servers import wait_for
+from tests.up import RUNS, logged_in, password, runs, serving
 
 PAGES = ("index", "steps", "reports", "vqa", "traces", "decoders", "health", "cases")
 
@@ -19,7 +20,7 @@ def airflow(quizzed, tmp_path_factory):
     folder = shutil.copytree(quizzed[0].parent, tmp_path_factory.mktemp("up") / "project")
     config = folder / "overread.toml"
     with serving(config, PYTHONPATH=os.environ["OVERREAD_TEST_PLUGINS"]) as api:
-        wait_for(lambda: runs(api) == {("test", "success"), ("timetable", "running")}, 90)
+        wait_for(lambda: runs(api) == {("test", "success"), ("timetable", "running")}, 90, 1)
         # The night that `up` has started would take the cores.
         assert api.patch(RUNS.removesuffix("/dagRuns"), json={"is_paused": True}).is_success
         yield config, api

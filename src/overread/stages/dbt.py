@@ -16,6 +16,7 @@ import duckdb
 import pyarrow as pa
 
 from overread.errors import OverreadError, one_line
+from overread.parallel import worker_count
 from overread.progress import Bar
 from overread.stages.baselines import create_baseline_views
 from overread.stages.history import with_history
@@ -115,6 +116,7 @@ def run_dbt(
         # A team's own DBT_ variables are meant for its own project.
         **{name: value for name, value in os.environ.items() if not name.startswith("DBT_")},
         "OVERREAD_MARTS": str(folder / "marts.duckdb"),
+        "OVERREAD_THREADS": str(worker_count()),
         "DO_NOT_TRACK": "1",
     }
     command = [

@@ -42,6 +42,8 @@ def create_views(
 def connect(store: Store, **schemas: Shards) -> Iterator[duckdb.DuckDBPyConnection]:
     """Views of the tables of each schema. It can touch no other file."""
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+        # It would be drawn on standard output, among the results.
+        connection.execute("set enable_progress_bar = false")
         files = [
             file
             for schema, tables in schemas.items()

@@ -15,7 +15,7 @@ from airflow.plugins_manager import AirflowPlugin
 from overread.viewer.rights import may_see_restricted
 
 _PREFIX = "/overread"
-_DAG = "overread_nightly"
+_DAG = f"{os.environ.get('OVERREAD_DAG_PREFIX', 'overread')}_nightly"
 _HEADERS = {
     # Plotly sets styles on its elements.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline';"

@@ -1,0 +1,45 @@
+"""SmolVLM-256M's traces on real films and PET/CT: python -m benchmarks.traces_run DIR
+
+Exits with 1 if under 95% are well formed, or if a mart has no rows.
+"""
+
+import sys
+from pathlib import Path
+
+from overread.cli import main
+from overread.results import connect
+from overread.stages.dbt import TRACES, mart_names
+from tests.support import SHARED, SMOL_MODEL
+
+CONFIG = f"""\
+benchmarks = ["traces"]
+[traces]
+questions = 24
+max_tokens = 48
+[sources.nih]
+kind = "nih-cxr14"
+path = '{SHARED / "cxr/nih"}'
+split = "all"
+[sources.sts]
+kind = "petct-nifti"
+path = '{SHARED / "petct/sts/nifti"}'
+{SMOL_MODEL}"""
+
+
+def measure(folder: Path) -> int:
+    folder.mkdir(parents=True, exist_ok=True)
+    (config := folder / "overread.toml").write_text(CONFIG)
+    if main(["run", "-c", str(config)]):
+        return 1
+    with connect(config) as run:
+        ((formed, total),) = run.sql(
+            "select sum(n_well_formed), sum(n_items) from trace_settings"
+        ).fetchall()
+        marts = [*mart_names(TRACES), "hallucination_rates", "hallucination_severity"]
+        empty = [name for name in marts if not run.sql(f"from {name} limit 1").fetchall()]
+    print(f"\nWell formed: {formed} of {total}. Marts without rows: {', '.join(empty) or 'none'}.")
+    return int(formed < 0.95 * total or bool(empty))
+
+
+if __name__ == "__main__":
+    raise SystemExit(measure(Path(sys.argv[1])))

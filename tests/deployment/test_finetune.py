@@ -1,0 +1,28 @@
+import pytest
+
+from overread.config import load_settings
+from overread.demo.cohort import random_films
+from overread.demo.film_phantom import write_nih
+from overread.store import open_store
+from overread.store.adapters import adapters, record_of
+from tests.deployment.node import gpus
+from tests.deployment.project import kubernetes
+from tests.deployment.test_nightly import QUIET
+from tests.models import families
+
+
+@pytest.mark.slow
+def test_a_fine_tune_from_the_dags_form_runs_in_a_pod_with_a_gpu(deployed, minio, tmp_path):
+    write_nih(tmp_path / "films", random_films(14))
+    base = families.save(families.idefics3, tmp_path / "base")
+    text = minio.settings(QUIET) + kubernetes("score") + "[finetune]\nsteps = 3\n"
+    text += f"[sources.films]\nkind = 'nih-cxr14'\npath = '{minio.upload(tmp_path / 'films')}'\n"
+    text += f"[models.base]\nkind = 'transformers'\npath = '{base}'\ndtype = 'float32'\n"
+    with deployed(text) as site:
+        run = site.airflow.trigger("finetune", adapter="tuned", supervision="answer")
+        assert site.airflow.outcome(run) == "success"
+        assert [gpus(pod) for pod in site.node.pods.values()] == [1]
+        store = open_store(load_settings(site.config).store)
+    record = record_of(store, adapters(store)["tuned"]["files"])
+    assert (record["supervision"], len(record["losses"])) == ("answer", 3)
+    assert store.latest_run_id() is None

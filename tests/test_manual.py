@@ -1,0 +1,122 @@
+"""Every command in the README and docs is run, here or by a script in .ci, or needs a cluster."""
+
+import csv
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from overread.cli import main
+from overread.cli.arguments import parser
+from overread.results import connect
+from tests import quiz
+from tests.models import families
+from tests.support import ROOT, overread
+from tests.up import serving
+
+# Each page finds the project as those before it left it.
+FIRST = ("README.md", "versions.md", "traces.md")
+PAGES = sorted(
+    [ROOT / "README.md", *(ROOT / "docs").glob("*.md")],
+    key=lambda page: (FIRST.index(page.name) if page.name in FIRST else len(FIRST), page.name),
+)
+CI = "".join(path.read_text() for path in (ROOT / ".ci").iterdir())
+# What runs each of the other commands.
+IN_CI = {
+    "python3 scripts/start.py demo": "python3 scripts/start.py demo",
+    "python3 scripts/start.py test": "python3 scripts/start.py test",
+    ". .venv/bin/activate": ". .venv/bin/activate",
+    "pip install -c constraints.txt '.[all]'": "check_install.sh folder",
+    "pip install -c constraints.txt 'overread[all] @ git+": "check_install.sh git",
+    "python benchmarks/labeller.py": "benchmarks/labeller.py",
+    "python benchmarks/planted_errors.py": "benchmarks/planted_errors.py",
+}
+OWN = """
+benchmarks = ["steps", "reports", "traces", "vqa"]
+max_unanswered_share = 1
+reports = { max_tokens = 4, films = 6 }
+traces = { max_tokens = 4, questions = 8 }
+vqa = { max_tokens = 2, questions_per_picture = 1 }
+regions = { masks = "masks", max_regions = 3 }
+"""
+MINE = """
+[models.mine]
+kind = "transformers"
+path = "checkpoint"
+decodings = ["greedy", "cast"]
+decoders.cast = { draft_tokens = 2 }
+"""
+
+
+def commands():
+    for page in PAGES:
+        for block in re.findall(r"(?s)```(?:sh|bash|console)\n(.*?)```", page.read_text()):
+            if not block.startswith("# Needs a cluster"):
+                yield from block.splitlines()
+
+
+def test_each_command_parses_or_is_in_a_script_of_ci():
+    lines = list(commands())
+    assert len(lines) > 40
+    for line in lines:
+        if line.startswith("overread "):
+            parser().parse_args(shlex.split(line, comments=True)[1:])
+        else:
+            assert any(line.startswith(start) and run in CI for start, run in IN_CI.items()), line
+    text = "".join(page.read_text() for page in PAGES)
+    scripts = set(re.findall(r"python3? (?:-m )?((?:benchmarks|scripts)[./]\w+)", text))
+    assert {name for name in scripts if name not in CI} == set()
+
+
+def fill_in(sheet, column, value, name):
+    with Path(sheet, "review.csv").open(encoding="utf-8-sig", newline="") as file:
+        ids = [row["id"] for row in csv.DictReader(file)]
+    Path(name).write_text(f"id,{column}\n" + "".join(f"{each},{value}\n" for each in ids))
+
+
+def as_a_user_would(line):
+    """What the text after a command tells its reader to do."""
+    config = Path("overread.toml")
+    if line.startswith("overread init"):
+        written = config.read_text()
+        sources = written[written.index("[sources.") : written.index("[models.smol]")]
+        config.write_text(OWN + sources + MINE + written[written.index("[models.noisy]") :])
+    elif line.startswith("overread finetune tuned"):
+        tuned = "[models.tuned]\nkind = 'transformers'\npath = 'checkpoint'\n"
+        config.write_text(f"{config.read_text()}{tuned}adapter = 'store:tuned'\n")
+        assert overread("run").returncode == 0
+    elif "review export sheet" in line:
+        fill_in("sheet", "verdict", "accept", "verdicts.csv")
+    elif "review export answers" in line:
+        fill_in("answers", "errors", "none", "labels.csv")
+
+
+@pytest.mark.slow
+def test_the_manuals_commands_run_in_order(phantoms, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(phantoms / "films", "scans/films")
+    quiz.write_quiz(Path("scans/quiz"))
+    families.save(families.idefics3, tmp_path / "checkpoint")
+    Path("masks").mkdir()
+    shutil.copy(min(Path("scans").rglob("*.png")), "film.png")
+    texts = "1,No pneumothorax.,Small effusion.,A\n2,Cardiomegaly.,Cardiomegaly.,B\n"
+    Path("reports.csv").write_text(f"id,reference,generated,hospital\n{texts}")
+    Path("generated.csv").write_text("id,generated,hospital\n1,Small effusion.,A\n")
+    Path("references.jsonl").write_text('{"id": "1", "reference": "No effusion."}\n')
+    for line in (line for line in commands() if line.startswith("overread ")):
+        if "ITEM_ID" in line:
+            ((item,),) = connect().sql("select min(item_id) from statements").fetchall()
+            line = line.replace("ITEM_ID", item)
+        arguments = shlex.split(line, comments=True)[1:]
+        if arguments == ["up"]:
+            with serving(tmp_path / "overread.toml") as api:
+                assert api.get("/overread/index.html").status_code == 200
+        elif arguments[0] in ("run", "finetune"):
+            done = overread(*arguments)
+            assert done.returncode == 0, f"{line}: {done.stderr}"
+        else:
+            # A tiny model on few patients cannot pass a gate.
+            assert main(arguments) == ("--gate" in arguments), line
+        as_a_user_would(line)
