@@ -30,7 +30,8 @@ def parsed(folder, text):
         " list(m.dag.params),"
         " {t.task_id: [t.task_type, t.is_mapped, t.pool_slots, t.retries, bool(t.doc_md),"
         " bool(t.execution_timeout), sorted(t.upstream_task_ids)] for t in m.dag.tasks}]"
-        " for m in (overread_evaluate, overread_finetune, overread_maintenance, overread_nightly)}\n"
+        " for m in (overread_evaluate, overread_finetune, overread_maintenance,"
+        " overread_nightly)}\n"
         f"print(json.dumps([dags, {HEAVY}]))",
         OVERREAD_CONFIG=str(folder / "c.toml"),
         AIRFLOW_HOME=str(folder / "airflow"),

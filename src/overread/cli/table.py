@@ -28,7 +28,7 @@ _MEANINGS = {
     " is needed. Accuracy: sections with neither.",
 }
 _OF_STATEMENTS = "Hallucination: false statements accepted. Miss: true statements rejected."
-_LATEX = {
+_LATEX: dict[str, str | int | None] = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*"},
     "\\": r"\textbackslash{}",

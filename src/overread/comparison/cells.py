@@ -68,7 +68,8 @@ def cells_of(connection: duckdb.DuckDBPyConnection, a: str, b: str, *, detail: b
             if (patients := lists[f"{name}_by_patient"][number].values)
         }
         own = {name: (row[f"{name}_own_a"], row[f"{name}_own_b"]) for name in MEASURES}
-        cells.append(Cell(*(row[name] for name in (*KEYS, *_COUNTS)), measures, own))
+        named = {name: row[name] for name in (*KEYS, *_COUNTS)}
+        cells.append(Cell(**named, measures=measures, own_rates=own))
     return cells
 
 

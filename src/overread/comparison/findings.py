@@ -67,8 +67,8 @@ def find(
             for benchmark in sorted(each.benchmarks):
                 own = [cell for cell in cells if cell.benchmark == benchmark]
                 empty = Cell(benchmark, PLAIN, None, None, None, 0, 0, 0, 0, {}, {})
-                pooled = (cell for cell in own if cell.is_pooled and cell.condition == PLAIN)
-                measured.append((each, next(pooled, empty), own))
+                candidates = (cell for cell in own if cell.is_pooled and cell.condition == PLAIN)
+                measured.append((each, next(candidates, empty), own))
     n_tests = count_tests([pooled for each, pooled, _ in measured if each.is_gated])
     findings = []
     for each, pooled, own in measured:

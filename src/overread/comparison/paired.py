@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
 POWER = 0.8
@@ -28,7 +28,7 @@ class Paired:
     b: NDArray[np.float64]
 
     @classmethod
-    def of(cls, n: Sequence[float], a: Sequence[float], b: Sequence[float]) -> Self:
+    def of(cls, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Self:
         counts = np.array([n, a, b], float)
         return cls(*counts[:, counts[0] > 0])
 

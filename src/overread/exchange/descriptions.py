@@ -31,7 +31,7 @@ def shared_columns() -> dict[str, str]:
 
 
 def descriptions() -> dict[str, Description]:
-    found = {}
+    found: dict[str, Description] = {}
     for group, grains in yaml.safe_load(
         Path(__file__).with_name("grains.yaml").read_bytes()
     ).items():

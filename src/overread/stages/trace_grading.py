@@ -11,7 +11,7 @@ from overread.benchmarks.traces.replacement import GOLD, response_id
 from overread.stages.completing import ask_judge
 from overread.stages.run import Run
 from overread.store import Shards
-from overread.tables import make_table
+from overread.tables import Row, make_table
 
 _KEY = ("item_id", "model", "decoding", "setting")
 _ANSWERED = ("item_id", "model", "decoding", "status", "text", "is_cut_off")
@@ -24,7 +24,8 @@ def grade_traces(run: Run, responses: list[tuple[str, str]]) -> Shards:
         golds = run.store.read("gold_traces", [run.built("gold_traces", shard)]).to_pylist()
         asked = {response_id(gold, setting): (gold, setting) for gold in golds for setting in GOLD}
         is_trace = pc.field("item_id").isin(pa.array(asked, pa.string()))
-        traces, grades = [], []
+        traces: list[Row] = []
+        grades: list[Row] = []
         for response in run.store.read("responses", [key], _ANSWERED).filter(is_trace).to_pylist():
             gold, setting = asked[response["item_id"]]
             traces.append(trace_row(gold, setting, response))

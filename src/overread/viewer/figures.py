@@ -33,6 +33,9 @@ class Cell:
     flags: Sequence[str] = ()
 
 
+Lines = list[list[Cell | str | int | None]]
+
+
 @dataclass(frozen=True)
 class Table:
     columns: Sequence[str]

@@ -101,7 +101,7 @@ class ClinHallu(Source):
         if not found:
             raise BadInputError(self.path, "has no gold_cot.jsonl; give the folder that holds it")
         answers: dict[object, set[str]] = defaultdict(set)
-        traces = {}
+        traces: dict[object, list[_Trace]] = {}
         for record in (record for path in found for record in read_lines(path, listing.rejects)):
             try:
                 trace = _read(record)
@@ -112,8 +112,8 @@ class ClinHallu(Source):
             answers[key].add(trace.facts[ANSWER].casefold())
             traces.setdefault(key, []).append(trace)
         counts: Counter[str] = Counter()
-        for key, (first, *again) in traces.items():
-            if len(answers[key]) > 1:
+        for asked, (first, *again) in traces.items():
+            if len(answers[asked]) > 1:
                 cause = "another record answers its question differently; keep one"
                 listing.rejects.append(Reject.of(first.record.problem(cause)))
             else:

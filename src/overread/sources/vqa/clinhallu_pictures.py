@@ -20,7 +20,7 @@ class Pictures:
     def __init__(self, root: Path, rejects: list[Reject]) -> None:
         self._root = root
         self._by_name: dict[str, list[Path]] = defaultdict(list)
-        self._tables = []
+        self._tables: list[Path] = []
         for _, files in walk(root, rejects):
             self._tables += (path for path in files if has_field(path, "image_organ"))
             for path in (path for path in files if path.name.lower().endswith(SUFFIXES)):

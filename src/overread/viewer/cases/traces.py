@@ -45,7 +45,7 @@ _TAGS = {
 
 
 def _describe(run: Published, cases: list[Row]) -> None:
-    def by_case(table: str) -> dict[tuple[str, ...], list[Row]]:
+    def by_case(table: str) -> dict[tuple[str, str, str], list[Row]]:
         groups = defaultdict(list)
         for row in run.rows(f"from {table} where item_id {WANTED}", items_of(cases)):
             groups[row["item_id"], row["model"], row["decoding"]].append(row)

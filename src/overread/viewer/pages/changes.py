@@ -100,7 +100,7 @@ def _against(run: Published, row: Row) -> str:
 
 def _moves(run: Published) -> Figure:
     def size(row: Row) -> float:
-        return max(abs(row[f"{name}_change"] or 0.0) for name in ("hallucination", "miss"))
+        return float(max(abs(row[f"{name}_change"] or 0) for name in ("hallucination", "miss")))
 
     rows = run.mart("rate_trends", baseline="previous", condition="plain")
     moved = sorted(filter(size, rows), key=size, reverse=True)

@@ -7,6 +7,7 @@ from overread.viewer.charts import Axis, Charts
 from overread.viewer.figures import (
     Cell,
     Figure,
+    Lines,
     Page,
     Panel,
     Point,
@@ -109,7 +110,7 @@ def _gain(row: Row, label: str, href: str, name: str = "") -> Point:
 
 
 def _table(rows: Sequence[Row]) -> Table:
-    lines = [
+    lines: Lines = [
         [
             Cell(answerer(row), f"{counted(row['n_paired'], 'item')} paired", link(row)),
             *(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from overread.tables import Row
 from overread.viewer.charts import Charts
-from overread.viewer.figures import Cell, Figure, Page, Section, Table, link, listing
+from overread.viewer.figures import Cell, Figure, Lines, Page, Section, Table, link, listing
 from overread.viewer.pages.trends import trends
 from overread.viewer.published import Published
 from overread.viewer.wording import STEPS, counted, percent, spaced, title
@@ -112,7 +112,7 @@ def _checks(run: Published) -> Figure:
     results = defaultdict(list)
     for row in run.mart("checks"):
         results[row["expectation"]].append(row["success"])
-    lines = [
+    lines: Lines = [
         [spaced(name), Cell(f"{sum(own)} of {len(own)}", tone="good" if all(own) else "danger")]
         for name, own in sorted(results.items(), key=lambda each: (all(each[1]), each[0]))
     ]
@@ -136,11 +136,13 @@ def _coverage(run: Published) -> Figure:
     claims = defaultdict(list)
     for row in run.mart("coverage"):
         claims[row["source"], row["benchmark"], row["step"] or 0, row["claim"]].append(row)
-    lines: list[list[Cell | str | None]] = []
+    lines: Lines = []
     last = None
     for (source, benchmark, step, claim), rows in sorted(claims.items()):
-        if last != (last := f"{source} · {title(benchmark)}"):
-            lines.append([Cell(last)])
+        heading = f"{source} · {title(benchmark)}"
+        if heading != last:
+            lines.append([Cell(heading)])
+        last = heading
         total = sum(row["n_claims"] for row in rows)
         asked = sum(row["n_claims"] for row in rows if row["reason"] == "asked")
         share = asked / total if total else 0
