@@ -1,7 +1,7 @@
 """Columns that the gate sees beside a table's own: what other tables say of each row."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 
 import pyarrow as pa
@@ -9,11 +9,10 @@ import pyarrow.compute as pc
 
 from overread.benchmarks.steps.wording import Wording, with_context
 from overread.expectations import contexts, reports, traces, vqa
+from overread.expectations.checks import Tables, with_checks
 from overread.expectations.labels import Case, label, true_value
 from overread.facts import join_facts
 from overread.imaging.view import View
-
-Tables = Mapping[str, pa.Table]
 
 # Columns that name a row of another table. The gate sees each with a flag beside it that says
 # whether that row exists, since a million allowed ids would not fit in an expectation.
@@ -46,9 +45,9 @@ def with_evidence(name: str, tables: Tables, wording: Wording) -> pa.Table:
         known = tables[target][column].combine_chunks()
         table = table.append_column(flag, pc.is_in(table[column], value_set=known))
     if name == "questions":
-        return reports.with_checks(table, vqa.of_questions(tables))
+        return with_checks(table, vqa.of_questions(tables))
     if name == "gold_traces":
-        return reports.with_checks(table, traces.of_gold_traces(tables, wording))
+        return with_checks(table, traces.of_gold_traces(tables, wording))
     if name != "statements":
         return reports.with_evidence(name, table, tables)
     labels, worded = [], []

@@ -12,7 +12,8 @@ from great_expectations.data_context.types.base import ProgressBarsConfig
 from great_expectations.expectations import Expectation
 
 from overread.benchmarks.steps.wording import Wording
-from overread.expectations.evidence import Tables, with_evidence
+from overread.expectations.checks import Tables
+from overread.expectations.evidence import with_evidence
 from overread.expectations.suites import (
     describe,
     report_suites,

@@ -4,7 +4,6 @@ Those are worked out again from the stored tables, and not by the code that buil
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,10 +13,9 @@ from great_expectations.expectations import (
 )
 
 from overread.benchmarks.reports.prompts import PROMPTS, VOCABULARY
+from overread.expectations.checks import Checks, Tables, with_checks
 from overread.tables import DECODINGS, Row
 
-Tables = Mapping[str, pa.Table]
-Checks = dict[str, Callable[[Row], object]]
 _FINDINGS_IN = {"other": (0, 0), "1": (1, 1), "2-3": (2, 3), "4+": (4, 13), "normal": (0, 0)}
 
 
@@ -58,13 +56,6 @@ def with_evidence(name: str, table: pa.Table, tables: Tables) -> pa.Table:
     if (maker := (makers | {"queries": _of_queries}).get(name)) is None:
         return table
     return with_checks(table, maker(tables))
-
-
-def with_checks(table: pa.Table, checks: Checks) -> pa.Table:
-    rows = table.to_pylist()
-    for column, check in checks.items():
-        table = table.append_column(column, pa.array(list(map(check, rows))))
-    return table
 
 
 def _facts(tables: Tables, name: str) -> dict[tuple[str, str], str]:

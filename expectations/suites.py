@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from overread import tables
 from overread.expectations import custom, reports, traces, vqa
-from overread.expectations.evidence import REFERENCES, Tables
+from overread.expectations.checks import Tables
+from overread.expectations.evidence import REFERENCES
 from overread.language.labeller import FINDINGS
 
 

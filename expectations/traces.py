@@ -9,8 +9,8 @@ from great_expectations.expectations import ExpectColumnValuesToBeInSet
 from overread.benchmarks.steps.wording import Wording
 from overread.benchmarks.traces.grading import verdict_on
 from overread.benchmarks.traces.knowledge import TABLE
+from overread.expectations.checks import Checks, Tables
 from overread.expectations.labels import Case, true_value
-from overread.expectations.reports import Checks, Tables
 from overread.facts import join_facts
 from overread.language import traces
 from overread.language.traces import ANSWER, HEADERS, KNOWLEDGE, VISUAL

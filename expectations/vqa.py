@@ -9,7 +9,7 @@ from great_expectations.expectations import ExpectColumnValuesToBeInSet
 
 from overread.benchmarks.vqa.grading import measure
 from overread.benchmarks.vqa.terms import WORDS
-from overread.expectations.reports import Checks, Tables
+from overread.expectations.checks import Checks, Tables
 from overread.tables import Row
 
 

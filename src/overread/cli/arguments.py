@@ -71,24 +71,6 @@ def parser() -> argparse.ArgumentParser:
     view.add_argument("--model", metavar="NAME", help="show its answer to the item")
     view.add_argument("--decoding", metavar="NAME", help="under this decoding, with its region")
 
-    report = command("report", "write the viewer as static pages")
-    report.add_argument(
-        "--out",
-        metavar="DIR",
-        type=Path,
-        default="overread-report",
-        help="default: overread-report",
-    )
-    report.add_argument(
-        "--run", default="latest", help="a kept run's id, or a name from 'versions'"
-    )
-    report.add_argument(
-        "--cases", metavar="N", type=int, help="the most cases of each model on each benchmark"
-    )
-    report.add_argument(
-        "--include-restricted", action="store_true", help="write restricted studies too"
-    )
-
     inspect = command("inspect", "show what is read from a film, series or study", project=False)
     inspect.add_argument("path", metavar="PATH", type=Path)
     inspect.add_argument("--mask", metavar="FILE", type=Path, help="NIfTI, RTSTRUCT or DICOM SEG")

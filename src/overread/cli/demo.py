@@ -14,7 +14,8 @@ _CLOSING = """
 These scans are phantoms, and SmolVLM-256M is a tiny general model with no medical training.
 The numbers show that the pipeline works. They say nothing about medicine.
 
-Look at the tables:
+Look at the cases behind them, and at the tables:
+  {overread} report -c {config}
   {overread} sql -c {config} "select * from hallucination_severity where model = 'smol'"
 
 For your own data, write a config, put your model in it, and run:

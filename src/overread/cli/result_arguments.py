@@ -1,4 +1,4 @@
-"""The arguments of the commands that compare, tabulate and hand over a run's results."""
+"""The arguments of the commands that show, compare, tabulate and hand over a run's results."""
 
 from pathlib import Path
 from typing import Any
@@ -7,6 +7,21 @@ _RUN = "a kept run's id, or a name from 'versions'"
 
 
 def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
+    report = command("report", "write the viewer as static pages")
+    report.add_argument(
+        "--out",
+        metavar="DIR",
+        type=Path,
+        default="overread-report",
+        help="default: overread-report",
+    )
+    report.add_argument(
+        "--cases", metavar="N", type=int, help="the most cases of each model on each benchmark"
+    )
+    report.add_argument(
+        "--include-restricted", action="store_true", help="write restricted studies too"
+    )
+
     compare = command("compare", "give the paired differences of two models, decodings or runs")
     side = "a model, a decoding, a run, or MODEL:DECODING@RUN"
     compare.add_argument("a", metavar="A", help=f"the baseline: {side}")
@@ -38,5 +53,5 @@ def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
     database.add_argument(
         "--include-restricted", action="store_true", help="write restricted studies' rows too"
     )
-    for each in (table, catalog, database):
+    for each in (report, table, catalog, database):
         each.add_argument("--run", default="latest", help=_RUN)

@@ -178,6 +178,7 @@ def _warnings(store: Store) -> Iterator[str]:
     for row in rows(
         store,
         "select model, count(distinct item_id) as n from responses where status = 'excluded' and"
+        " not contains(item_id, ':') and"
         " item_id not in (select item_id from statements where condition != 'plain')"
         " group by model order by model",
     ):

@@ -52,7 +52,9 @@ def ask_model(
     if (kind == REFERENCE and not mask) or (mask and not kind):
         raise UsageError(f"'{decoding}' {'takes no' if mask else 'needs a'} mask; see --mask")
     backend.check_privacy(["your picture"])
-    picture = fitted_film(image if isinstance(image, Image.Image) else _read(image))
+    if not isinstance(image, Image.Image):
+        image = read_film(image, chest_only=False, keeps_colour=True)
+    picture = fitted_film(image)
     with TemporaryDirectory() as scratch:
         store = open_store(location or scratch, create=not location)
         identity = backend.identify("", 0, folder, store)
@@ -71,17 +73,6 @@ def ask_model(
         picture = outlined(picture, region)
     text = without_thoughts(answer.text or "")
     return Reply(text, picture, region, answer.seconds, answer.n_passes, bool(answer.is_cut_off))
-
-
-def _read(path: Path) -> Image.Image:
-    """A film as a run reads it. A picture in colour, such as a fused slice, keeps its colours."""
-    film = read_film(path, chest_only=False)
-    try:
-        with Image.open(path) as picture:
-            is_colour = picture.mode in ("RGB", "RGBA", "P") and picture.size == film.size
-            return picture.convert("RGB") if is_colour else film
-    except OSError:  # DICOM
-        return film
 
 
 def _regions(

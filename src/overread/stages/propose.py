@@ -14,7 +14,6 @@ from overread.hashing import digest, file_digest
 from overread.imaging.flat_masks import Mask, mask_id, read_mask, to_png
 from overread.imaging.petct import PetCt
 from overread.imaging.reference import boxes_on, lesions_on
-from overread.imaging.scan import hashes
 from overread.imaging.view import View
 from overread.models import weights
 from overread.models.decoding import proposals
@@ -23,6 +22,7 @@ from overread.models.decoding.settings import PROPOSAL, REFERENCE
 from overread.progress import Bar, notice
 from overread.stages.pictures import load_views
 from overread.stages.run import Run, source_of
+from overread.stages.scans import reopened
 from overread.store import Shards
 from overread.tables import Row, make_table
 
@@ -111,18 +111,19 @@ def _references(run: Run, shard: str, views: list[Row]) -> pa.Table:
         row for row in views if row["study_id"] in known or "film_box" in row["specification"]
     ]
     entries = {f"{source_of(shard)}:{entry.study}": entry for _, entry in run.entries(shard)}
+    source = run.config.sources.get(source_of(shard))
 
     def make(new: list[Row]) -> Iterator[list[Row]]:
         by_study = defaultdict(list)
         for row in new:
             by_study[row["study_id"]].append(row)
         for key, own in by_study.items():
-            try:
-                with run.config.remote.fetched(entries[key]) as local:
-                    scan = run.config.sources[source_of(shard)].open_scan(local)
-                if hashes(scan)[1] != studies[key].content_hash:
-                    raise KeyError(key)
-            except (BadInputError, OSError, KeyError):
+            # A frozen version's source need not be in the config any more.
+            content_hash = studies[key].content_hash
+            scan = (
+                reopened(source, run.config.remote, entries[key], content_hash) if source else None
+            )
+            if scan is None:
                 notice(run.run_id, f"{key} is changed or gone, so it has no reference region")
                 continue
             for row in own:

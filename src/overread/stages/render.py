@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from overread.errors import BadInputError, OverreadError
+from overread.errors import OverreadError
 from overread.hashing import bytes_digest, digest
 from overread.imaging.petct import PetCt
 from overread.imaging.render import render as draw_view
-from overread.imaging.scan import Scan, hashes, picture_hash
+from overread.imaging.scan import Scan, picture_hash
 from overread.imaging.slab import slab
 from overread.imaging.view import View
 from overread.parallel import parallel_map
@@ -20,6 +20,7 @@ from overread.progress import Bar
 from overread.sources import Entry, Source
 from overread.sources.remote import Remote
 from overread.stages.run import Run, source_of
+from overread.stages.scans import reopened
 from overread.store import Shards
 from overread.store.pictures import picture_index, save_index
 from overread.tables import Row, make_table
@@ -73,13 +74,7 @@ def render(run: Run, shard: str) -> Shards:
 def _draw(
     source: Source, remote: Remote, entry: Entry, study: Row, requests: list[Row]
 ) -> list[Row]:
-    try:
-        with remote.fetched(entry) as local:
-            scan = source.open_scan(local)
-        is_unchanged = hashes(scan)[1] == study["content_hash"]
-    except (BadInputError, OSError):
-        is_unchanged = False
-    if not is_unchanged:
+    if (scan := reopened(source, remote, entry, study["content_hash"])) is None:
         # Its statements would be checked against other pixels than their facts came from.
         raise OverreadError(f"the files of {study['study_id']} changed during the run; run again")
     return [

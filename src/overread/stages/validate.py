@@ -10,7 +10,7 @@ import pyarrow as pa
 from overread.benchmarks.steps.conditions import statement_key
 from overread.benchmarks.steps.wording import load_wording
 from overread.errors import OverreadError
-from overread.expectations.evidence import Tables
+from overread.expectations.checks import Tables
 from overread.expectations.gate import run_gate
 from overread.progress import Bar, notice
 from overread.stages.run import DATA_DOCS, Run

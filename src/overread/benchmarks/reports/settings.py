@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from overread.errors import suggest
-from overread.section import ConfigPath, Count, Section, Share
+from overread.section import ConfigPath, Count, Section, Share, one_or_several
 from overread.tables import PARTS
 
 
@@ -23,10 +23,7 @@ class ReportSettings(Section):
     judge: dict[str, Any] | str | None = None
     judge_max_tokens: Count = 400
 
-    @field_validator("parts", mode="before")
-    @classmethod
-    def _one_or_several(cls, names: object) -> object:
-        return [names] if isinstance(names, str) else names
+    _one_or_several = field_validator("parts", mode="before")(one_or_several)
 
     @field_validator("parts")
     @classmethod

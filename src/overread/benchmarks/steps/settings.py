@@ -11,7 +11,7 @@ from overread.benchmarks.steps.views import VIEW_CHOICES
 from overread.benchmarks.steps.wording import load_wording
 from overread.errors import UsageError, one_line, suggest
 from overread.facts import DESCRIBED_LESIONS
-from overread.section import ConfigPath, Count, Section
+from overread.section import ConfigPath, Count, Section, one_or_several
 from overread.tables import CONDITIONS
 from overread.text import decode
 
@@ -28,10 +28,9 @@ class StepSettings(Section):
     pool_size: Count = 1000
     pool: str = ""
 
-    @field_validator("views", "conditions", "wording", mode="before")
-    @classmethod
-    def _one_or_several(cls, names: object) -> object:
-        return [names] if isinstance(names, str) else names
+    _one_or_several = field_validator("views", "conditions", "wording", mode="before")(
+        one_or_several
+    )
 
     @field_validator("views")
     @classmethod

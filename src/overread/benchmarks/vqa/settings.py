@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from overread.section import Count, Section
+from overread.section import Count, Section, one_or_several
 
 _Parts = tuple[Literal["yes_no", "either_or", "open"], ...]
 
@@ -12,7 +12,7 @@ _Parts = tuple[Literal["yes_no", "either_or", "open"], ...]
 class VqaSettings(Section):
     parts: Annotated[
         _Parts,
-        BeforeValidator(lambda names: [names] if isinstance(names, str) else names),
+        BeforeValidator(one_or_several),
         Field(min_length=1),
     ] = ("yes_no", "either_or", "open")
     questions_per_picture: Count | None = None

@@ -146,8 +146,7 @@ def _dated(frame: Frame, date: str, time: str) -> datetime:
 
 
 def _date_time(frame: Frame, value: object) -> datetime:
-    """On the scanner's clock: that of its stated zone, or else of the first offset that"
-    " it wrote."""
+    """On the scanner's clock: that of its stated zone, or else of its first offset."""
     stamp = DT(str(value).strip())
     stated = [
         frame.get("TimezoneOffsetFromUTC"),

@@ -100,8 +100,7 @@ class MimicCxr(FilmSource, LabelPolicy):
     def _films(
         self, on_disk: dict[str, str], memo: Memo, listing: Listing
     ) -> Iterator[tuple[int, _Film]]:
-        """The listed films that were downloaded. The DICOM release has its view"
-        " positions in headers."""
+        """The listed films on disk. The DICOM release has its view positions in headers."""
         table = find_table(self.tables or self.path, "*metadata.csv")
         has_positions = table is not None
         table = table or need_table(
