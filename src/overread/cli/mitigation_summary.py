@@ -58,7 +58,8 @@ def _multiple(value: float | None) -> str:
 def mitigation_notes(store: Store) -> Iterator[str]:
     for row in rows(
         store,
-        "select model from responses group by model"
+        # A trace is written greedily whatever the model's decodings.
+        "select model from pooled_rates where benchmark != 'traces' group by model"
         " having count(distinct decoding) > 1 and not bool_or(decoding = 'greedy') order by model",
     ):
         yield f"{row['model']}: no decoding is compared, for want of 'greedy' in its decodings"
