@@ -4,6 +4,7 @@ import csv
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from overread.cli.arguments import parser
 from overread.results import connect
 from tests import quiz
 from tests.models import families
-from tests.support import ROOT, overread
+from tests.support import ROOT, command, overread
 from tests.up import serving
 
 # Each page finds the project as those before it left it.
@@ -52,7 +53,7 @@ decoders.cast = { draft_tokens = 2 }
 
 def commands():
     for page in PAGES:
-        for block in re.findall(r"(?s)```(?:sh|bash|console)\n(.*?)```", page.read_text()):
+        for block in re.findall(r"(?s)```(?:sh|bash)\n(.*?)```", page.read_text()):
             if not block.startswith("# Needs a cluster"):
                 yield from block.splitlines()
 
@@ -68,6 +69,15 @@ def test_each_command_parses_or_is_in_a_script_of_ci():
     text = "".join(page.read_text() for page in PAGES)
     scripts = set(re.findall(r"python3? (?:-m )?((?:benchmarks|scripts)[./]\w+)", text))
     assert {name for name in scripts if name not in CI} == set()
+
+
+def test_a_command_that_is_shown_with_its_output_gives_that():
+    text = "".join(page.read_text() for page in PAGES)
+    shown = re.findall(r"(?s)```console\n\$ (.*?)\n(.*?)```", text)
+    assert len(shown) == text.count("\n$ ") > 0
+    for line, output in shown:
+        line = line.replace("overread ", f"{shlex.join(command())} ")
+        assert subprocess.check_output(line, shell=True, text=True) == output
 
 
 def fill_in(sheet, column, value, name):

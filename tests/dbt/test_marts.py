@@ -11,7 +11,13 @@ from scipy import stats
 from overread.benchmarks.steps.wording import load_wording
 from overread.errors import OverreadError
 from overread.stages.dbt import PROJECT, run_dbt
-from overread.tables import ERROR_TYPES, REPORT_CATEGORIES, VQA_CATEGORIES, make_table
+from overread.tables import (
+    ERROR_TYPES,
+    REPORT_CATEGORIES,
+    TRACE_CATEGORIES,
+    VQA_CATEGORIES,
+    make_table,
+)
 
 
 def simulate(random, source, patients, rate):
@@ -126,7 +132,7 @@ def test_the_policy_covers_every_error_type_and_names_only_known_findings():
     defaults = {row["error_type"] for row in policy if row["finding"] == "any"}
     assert defaults == {
         name
-        for names in (*ERROR_TYPES.values(), REPORT_CATEGORIES, VQA_CATEGORIES)
+        for names in (*ERROR_TYPES.values(), REPORT_CATEGORIES, VQA_CATEGORIES, TRACE_CATEGORIES)
         for name in names
     }
     assert {row["finding"] for row in policy} <= {*load_wording().findings, "lesion", "any"}
