@@ -119,7 +119,7 @@ class Airflow:
 
         def is_parsed():
             assert self.get("/importErrors")["import_errors"] == []
-            return self.get("/dags")["total_entries"] == 3
+            return self.get("/dags")["total_entries"] == 4
 
         wait_for(is_parsed, every=1)
 
