@@ -119,6 +119,22 @@ def test_a_quantised_model_has_its_own_answers_near_the_whole_ones(load, quantis
     assert flat(small, BATCHES) == pytest.approx(near, abs=0.02)
 
 
+def test_a_4_bit_layer_of_any_width_has_the_nearest_levels_of_its_own_blocks(load):
+    from bitsandbytes.functional import get_4bit_type
+
+    whole, small = (
+        each.model.get_decoder().layers[0].mlp.up_proj
+        for each, _ in (load(), load(quantisation="nf4"))
+    )
+    assert whole.in_features % 64
+    blocks = whole.weight.detach().cpu().reshape(-1, 64)
+    levels, scales = get_4bit_type("nf4", "cpu"), blocks.abs().amax(1, keepdim=True)
+    nearest = levels[((blocks / scales)[..., None] - levels).abs().argmin(-1)] * scales
+    found = small(torch.eye(whole.in_features, device=whole.weight.device)).T.cpu()
+    # The library rounds a few weights that lie between two levels the other way.
+    assert torch.isclose(found.reshape(-1, 64), nearest, atol=1e-4).float().mean() > 0.98
+
+
 def test_copies_on_several_devices_share_the_views_and_keep_their_order(load):
     copies, batches = load(devices=["cpu", "cpu"])[0], BATCHES * 4
     assert flat(copies, batches) == pytest.approx(flat(load()[0], batches), abs=1e-5)

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # Raise it when a change alters the p_true that a request gets.
 _SCORING_MODE = "forced-choice-1"
+# Likewise, for 4-bit models alone.
+_NF4_MODE = "+nf4-1"
 # The keys that change answers, beside the weights and the precision.
 _IDENTIFYING = ("system", "scoring", "quantisation", "template_options", "trust_remote_code")
 Device = Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")]
@@ -104,7 +106,7 @@ class HuggingFace(ChatBackend):
             **pinned,
             "dtype": dtype,
             "tiling": self.tiling,
-            "mode": _SCORING_MODE,
+            "mode": _SCORING_MODE + _NF4_MODE * (self.quantisation == "nf4"),
             **self.changed(*_IDENTIFYING, *scoring, "text_only"),
         }
 

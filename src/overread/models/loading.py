@@ -9,8 +9,9 @@ import torch
 import transformers
 from transformers.models.auto.processing_auto import PROCESSOR_MAPPING
 
-from overread.errors import OverreadError, UsageError, one_line, require
+from overread.errors import OverreadError, UsageError, one_line
 from overread.models.hardware import best_device
+from overread.models.quantised import quantising, unpack_ragged_layers
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,8 @@ def load_model(loading: Loading) -> tuple[Any, Any]:
     """The model, ready to answer, and its processor."""
     log.info("Loading the weights of %s in %s", loading.location, loading.dtype)
     processor, dtype = load_processor(loading), getattr(torch, loading.dtype)
-    options = {"device_map": loading.device_map or best_device(), **_quantisation(loading, dtype)}
+    options = quantising(loading.quantisation, dtype)
+    options["device_map"] = loading.device_map or best_device()
     try:
         model, report = loading.auto_class.from_pretrained(
             loading.location, dtype=dtype, output_loading_info=True, **loading.source, **options
@@ -50,6 +52,7 @@ def load_model(loading: Loading) -> tuple[Any, Any]:
     except Exception as error:  # transformers raises many kinds for a folder that it cannot use
         raise _unusable(loading, error) from error
     refuse_missing(loading.location, report)
+    unpack_ragged_layers(model)
     if loading.adapter:
         model = _adapt(model, *loading.adapter)
     return model.eval(), processor
@@ -99,21 +102,6 @@ def _processor(loading: Loading) -> Any:
     takes_video = own and "video_processor" in own.get_attributes()
     maker = without_video(own) if takes_video else transformers.AutoProcessor
     return maker.from_pretrained(loading.location, **loading.source)
-
-
-def _quantisation(loading: Loading, dtype: torch.dtype) -> dict[str, Any]:
-    if not loading.quantisation:
-        return {}
-    require("quantised", "bitsandbytes")
-    config = transformers.BitsAndBytesConfig(
-        load_in_8bit=loading.quantisation == "int8",
-        load_in_4bit=loading.quantisation == "nf4",
-        # With outliers set apart, a token's rounding would depend on the others in its pass.
-        llm_int8_threshold=0.0,
-        bnb_4bit_quant_type="nf4",
-        bnb_4bit_compute_dtype=dtype,
-    )
-    return {"quantization_config": config}
 
 
 def _adapt(model: Any, location: str, commit: str | None) -> Any:
