@@ -70,6 +70,7 @@ def test_rates_go_to_standard_output_and_the_libraries_logs_to_a_file(published)
     assert Path(done.stdout.split("Data Docs: ")[1].strip()).is_file()
 
 
+@pytest.mark.slow
 def test_a_second_run_of_a_moved_project_scores_nothing_and_gives_the_same_rates(
     published, tmp_path
 ):
@@ -87,6 +88,7 @@ def test_a_second_run_of_a_moved_project_scores_nothing_and_gives_the_same_rates
         assert sql(config, f"from {mart}") == sql(published[0], f"from {mart}")
 
 
+@pytest.mark.slow
 def test_a_failed_gate_names_the_expectation_and_scores_and_publishes_nothing(published, tmp_path):
     (tmp_path / "careless.py").write_text(PLUGIN)
     (tmp_path / "careless-1.dist-info").mkdir()

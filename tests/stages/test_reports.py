@@ -62,6 +62,7 @@ def second(audited, tmp_path_factory):
     return run_until("publish", config.parent, text, gate=True), lines
 
 
+@pytest.mark.slow
 def test_a_second_night_asks_the_judge_nothing_and_steps_changes_no_figure(second, audited_rows):
     run, _ = second
     assert not (run.config.path.parent / "calls").exists()
@@ -76,6 +77,7 @@ def test_a_second_night_asks_the_judge_nothing_and_steps_changes_no_figure(secon
     ]
 
 
+@pytest.mark.slow
 def test_a_sheet_is_blind_level_and_holds_no_control_or_labelled_answer(second):
     run, lines = second
     assert not {"model", "categories"} & set(lines[0])
@@ -90,6 +92,7 @@ def test_a_sheet_is_blind_level_and_holds_no_control_or_labelled_answer(second):
     assert sheet(run.config.path, "pairs")[0]["id"].startswith("pair-")
 
 
+@pytest.mark.slow
 def test_the_detectors_scores_agree_with_scikit_learn(second):
     run, lines = second
     owners = rows(run.store, "select 'answer-' || answer_id as id, model from readings")
@@ -118,6 +121,7 @@ def test_the_detectors_scores_agree_with_scikit_learn(second):
     assert judge["f1"] == 1
 
 
+@pytest.mark.slow
 def test_a_corrected_rate_is_the_one_that_the_detector_would_show_as_its_own(second):
     cells = rows(second[0].store, "from corrected_rates where corrected_rate between 0.01 and 0.99")
     assert len(cells) >= 4
@@ -143,6 +147,7 @@ def test_a_sheet_with_a_bad_label_imports_nothing(audited, tmp_path):
     assert not (tmp_path / "store/answer_labels").exists()
 
 
+@pytest.mark.slow
 def test_a_frozen_version_keeps_its_queries_whatever_the_config(second, audited_rows, tmp_path):
     shutil.copytree(second[0].config.path.parent / "store", tmp_path / "store")
     run = run_until("judge", tmp_path, ORACLE, frozen="first")
@@ -155,6 +160,7 @@ def test_a_frozen_version_keeps_its_queries_whatever_the_config(second, audited_
         run_until("ingest", tmp_path, remote + ORACLE, frozen="first")
 
 
+@pytest.mark.slow
 def test_gc_keeps_the_judges_cache_and_the_labels(second):
     run, _ = second
     assert run.store.keys(answers_prefix(run.plan.judge) + "/")

@@ -1,10 +1,13 @@
 import shutil
 
+import pytest
+
 from benchmarks.cohorts import multiplied
 from overread.stages import plan, run_stage
 from tests.support import ORACLE, run_until, statements_of
 
 
+@pytest.mark.slow
 def test_workers_and_shards_change_no_item_and_no_picture(tmp_path, phantom_sources, monkeypatch):
     def made(workers):
         shutil.rmtree(tmp_path / "store", ignore_errors=True)
@@ -21,6 +24,7 @@ def test_workers_and_shards_change_no_item_and_no_picture(tmp_path, phantom_sour
     assert made(3) == alone
 
 
+@pytest.mark.slow
 def test_one_percent_more_studies_change_few_items(tmp_path, many_phantoms):
     run = run_until("ingest", tmp_path, many_phantoms(tmp_path) + ORACLE)
 
