@@ -1,6 +1,6 @@
 """SmolVLM-256M's traces on real films and PET/CT: python -m benchmarks.traces_run DIR
 
-Exits with 1 if under 95% are well formed, or if a mart has no rows.
+Exits with 1 if under 95% of items are well formed in all four settings, or if a mart is empty.
 """
 
 import sys
@@ -33,7 +33,8 @@ def measure(folder: Path) -> int:
         return 1
     with connect(config) as run:
         ((formed, total),) = run.sql(
-            "select sum(n_well_formed), sum(n_items) from trace_settings"
+            "select count_if(is_formed), count(*) from"
+            " (select bool_and(status = 'ok') as is_formed from traces group by item_id)"
         ).fetchall()
         marts = [*mart_names(TRACES), "hallucination_rates", "hallucination_severity"]
         empty = [name for name in marts if not run.sql(f"from {name} limit 1").fetchall()]

@@ -110,6 +110,21 @@ def test_a_section_ends_where_the_model_ends_it_once_it_is_long_enough(
     assert fed in (None, tokenizer.decode(search.tokens).strip())
 
 
+@pytest.mark.parametrize("limit", [3, 10])
+def test_a_section_that_loops_without_words_gets_them_in_its_last_tokens(tmp_path, limit):
+    prompter = load_scorer(families.save(families.llava, tmp_path), None, "float32").prompter
+    tokenizer = prompter.tokenizer
+    (loop,), (word,) = tokenizer([".", " a"], add_special_tokens=False)["input_ids"]
+    logits = torch.zeros(1, len(tokenizer))
+    logits[0, loop], logits[0, word] = 2, 1
+    form = Form({}, ("Yes", "No"), limit)
+    search = Sections(form, {tokenizer.eos_token_id}, prompter, is_choice_forced=True)
+    while search.advance(logits):
+        pass
+    assert read_trace(search.text)["knowledge"] == ("." * (limit - 3) + " a a a").strip()
+    assert search.is_cut_off
+
+
 def test_smolvlm_keeps_the_form_and_a_control_token_in_a_given_section_stays_text(smol):
     given = {"visual": "It shows <image> and <end_of_utterance> in red."}
     answers = smol.answer([noise(0)], [asked({}, limit=8), asked(given, (), limit=8)])

@@ -41,10 +41,13 @@ def read_trace(reply: str) -> dict[str, str]:
     }
 
 
+def words_lacking(name: str, text: str) -> int:
+    count = sum(any(map(str.isalnum, word)) for word in text.split())
+    return max(0, (1 if name == ANSWER else MIN_WORDS) - count)
+
+
 def is_enough(name: str, text: str) -> bool:
-    return sum(any(map(str.isalnum, word)) for word in text.split()) >= (
-        1 if name == ANSWER else MIN_WORDS
-    )
+    return not words_lacking(name, text)
 
 
 def is_well_formed(sections: Mapping[str, str], names: Iterable[str] = HEADERS) -> bool:

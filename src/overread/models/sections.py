@@ -1,18 +1,26 @@
 """Writing a trace a section at a time, with each header put in for the model."""
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import torch
 
-from overread.language.traces import ANSWER, HEADER, HEADERS, is_enough, write_trace
+from overread.language.traces import (
+    ANSWER,
+    HEADER,
+    HEADERS,
+    MIN_WORDS,
+    is_enough,
+    words_lacking,
+    write_trace,
+)
 from overread.models import Form
 from overread.models.forest import Shoot
 from overread.models.prefix_tree import shared_length
 from overread.models.prompts import Prompter
 
 # How far down the likeliest tokens it looks for one that keeps a short section going.
-_CANDIDATES = 16
+_CANDIDATES = (16, 2048)
 _ANSWER_TOKENS = 24
 
 
@@ -49,15 +57,20 @@ class Sections:
             weights = torch.stack([logits[own].logsumexp(-1) for own in spellings])
             self._written[name] = self._choices[int(weights.argmax())]
             return
-        if len(self._own) == (_ANSWER_TOKENS if name == ANSWER else self._form.max_tokens):
+        room = (_ANSWER_TOKENS if name == ANSWER else self._form.max_tokens) - len(self._own)
+        if not room:
             self.is_cut_off = True
             self._close(name, self._decode(self._own))
             return
-        for token in logits.topk(_CANDIDATES).indices.tolist():
+        # A section that loops without words would drop out of the rates, though it is a miss.
+        lacking = words_lacking(name, self._decode(self._own)) if room <= MIN_WORDS else 0
+        for token in _likeliest(logits):
             if (text := self._ended_by(token)) is None:
-                self._own.append(token)
-                return
-            if is_enough(name, text):
+                longer = [*self._own, token]
+                if lacking < room or words_lacking(name, self._decode(longer)) < lacking:
+                    self._own = longer
+                    return
+            elif is_enough(name, text):
                 break
         self._close(name, text or "")
 
@@ -83,3 +96,10 @@ class Sections:
 
     def _decode(self, tokens: list[int]) -> str:
         return str(self._prompter.tokenizer.decode(tokens, skip_special_tokens=True))
+
+
+def _likeliest(logits: torch.Tensor) -> Iterator[int]:
+    """The first few nearly always serve, and are quicker to find."""
+    few, many = (min(count, len(logits)) for count in _CANDIDATES)
+    yield from logits.topk(few).indices.tolist()
+    yield from logits.topk(many).indices.tolist()
