@@ -29,8 +29,8 @@ class Axis:
 
     @property
     def layout(self) -> dict[str, Any]:
-        share = {"rangemode": "tozero", "tickformat": ".0%"} if self.is_fitted else _SHARE
-        scale = {percent: share, points: {"tickformat": ".0%", "zeroline": True}}
+        share = {"rangemode": "tozero", "tickformat": ".1~%"} if self.is_fitted else _SHARE
+        scale = {percent: share, points: {"tickformat": ".1~%", "zeroline": True}}
         return {"title": {"text": self.title}, **scale.get(self.form, {"rangemode": "tozero"})}
 
 

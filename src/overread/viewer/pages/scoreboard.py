@@ -104,7 +104,7 @@ def _dangerous(run: Published, benchmark: str) -> dict[tuple[str, ...], int]:
 def _share(row: Row, count: int | None) -> Cell:
     total = row["n_hallucinations"]
     if count is None or not total:
-        return Cell(NOTHING, "no errors" * bool(row["n_answered"] and not total))
+        return Cell(NOTHING, "no hallucination" * bool(row["n_answered"] and not total))
     href = link(row, outcome="hallucination", severity=3)
     tone = "danger" if count else ""
     return Cell(
