@@ -23,6 +23,13 @@ fi
 
 cd "$work"
 python3 -m venv env
+if [ "$1" = wheel ]; then
+  # It borrows the libraries of .venv, to save minutes. The other two ways install their own.
+  "$root/.venv/bin/python" -c 'import sys; print(*(p for p in sys.path if p.endswith("-packages")), sep="\n")' \
+    >"$(echo env/lib/python3*/site-packages)/borrowed.pth"
+  env/bin/pip install --quiet --no-deps --ignore-installed "$wheel"
+  env/bin/python -c 'import overread, sys; assert overread.__file__.startswith(sys.prefix)'
+fi
 env/bin/pip install --quiet --no-compile -c "$root/constraints.txt" "$requirement" >install.log 2>&1 ||
   { cat install.log; exit 1; }
 env/bin/overread demo

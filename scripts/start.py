@@ -47,7 +47,9 @@ def install() -> None:
     if borrow_torch():
         pins = re.sub(r"(?m)^torch==.*\n", "", pins)
     (VENV / "constraints.txt").write_text(pins)
-    command = [*pip, "install", "--quiet", "-c", ".venv/constraints.txt", "-e", ".[dev]"]
+    # Most of what is installed is never imported, and compiling it takes minutes.
+    options = ["--quiet", "--no-compile", "-c", ".venv/constraints.txt"]
+    command = [*pip, "install", *options, "-e", ".[dev]"]
     with (VENV / "install.log").open("w") as log:
         failed = subprocess.call(command, cwd=ROOT, stdout=log, stderr=log)
     if failed:

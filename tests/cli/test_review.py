@@ -55,6 +55,7 @@ def test_restricted_studies_stay_out_of_a_sheet_unless_asked_for(project):
     assert "already holds" in refusal("review", "export", project.parent / "sheet", "-c", project)
 
 
+@pytest.mark.slow
 def test_a_rejected_claim_leaves_the_next_version_and_the_marts_show_the_reviewed_share(project):
     lines = sheet(project, "sheet", "--sample", 12, "--include-restricted")
     words = ["Reject", "no", "accept", "OK", " Accepted ", "yes", "unsure", ""]

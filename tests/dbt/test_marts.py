@@ -121,6 +121,7 @@ def test_a_missed_pneumothorax_is_dangerous_and_other_severities_are_zeros(marts
         assert [by_cell[cell["source"], level]["n_errors"] for level in (1, 2)] == [0, 0]
 
 
+@pytest.mark.slow
 def test_an_error_type_without_a_severity_fails_the_build_by_name(tmp_path):
     rows = list(simulate(np.random.default_rng(0), "s", 3, 0.5))
     with pytest.raises(OverreadError, match="severity_adds_up_to_the_rates"):

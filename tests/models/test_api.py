@@ -54,6 +54,7 @@ def test_the_manuals_back_end_works(run, tmp_path):
     assert len(scores.responses["study_id"].unique()) == 3
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_what_a_run_would_ask_and_asks_nothing(run, monkeypatch):
     config = run.config.path.with_name("more.toml")
     config.write_text(run.config.text + TINY.replace(".m]", ".new]").replace("float32", "float16"))

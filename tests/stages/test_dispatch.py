@@ -1,5 +1,6 @@
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -50,6 +51,7 @@ def test_only_unanswered_studies_wait_for_a_gpu_and_jobs_change_no_grade(
     assert second.read("grade", "grades").sort_by("item_id") == local.read("grade", "grades")
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_be_pinned_or_finish_is_marked_and_the_others_publish(
     phantoms, tmp_path
 ):

@@ -43,6 +43,7 @@ def home(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_statements_are_asked_under_every_decoding_and_nothing_is_done_twice(
     home, phantoms, monkeypatch
 ):
