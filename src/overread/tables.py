@@ -22,6 +22,7 @@ VQA_PARTS = ("yes_no", "either_or", "open")
 VQA_CATEGORIES = ("false_affirmation", "wrong_choice")
 TRACE_STAGES = ("visual", "knowledge", "reasoning")
 TRACE_CATEGORIES = tuple(f"{stage}_hallucination" for stage in TRACE_STAGES)
+ATTRIBUTIONS = ("visual", "knowledge", "either", "both", "reasoning", "unknown")
 # Their parts are different tasks, which not every model does, so they are never shown pooled.
 UNPOOLED = ("reports", "traces")
 DECODINGS = ("greedy", "beam4", "temperature0.7", "temperature1.0", "top_k50", "top_p0.9")

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from overread.benchmarks.traces.replacement import GOLD
 from overread.cli.columns import answerer, columns, with_interval
 from overread.store import Store
 from overread.store.query import rows
-from overread.tables import TRACE_STAGES, Row
+from overread.tables import ATTRIBUTIONS, TRACE_STAGES, Row
 
 _ORDER = "order by is_control, model, source, condition != 'plain'"
-_SETTINGS = ("baseline", "replace_visual", "replace_knowledge", "replace_both")
-_CAUSES = ("visual", "knowledge", "either", "both", "reasoning", "unknown")
+_SETTINGS = tuple(GOLD)
 _WHO = ("model", "source", "condition")
 
 
@@ -30,7 +30,7 @@ def trace_tables(store: Store) -> list[str]:
         for who, own in _by(store, "trace_settings", "setting").items()
     ]
     causes = [
-        [*who, own["visual"]["n_wrong"], *(own[name]["n_attributed"] for name in _CAUSES)]
+        [*who, own["visual"]["n_wrong"], *(own[name]["n_attributed"] for name in ATTRIBUTIONS)]
         for who, own in _by(store, "trace_attribution", "attribution").items()
     ]
     tables = (
@@ -43,7 +43,7 @@ def trace_tables(store: Store) -> list[str]:
         ("Accuracy, with gold sections in place of the model's own.", _SETTINGS, accuracies),
         (
             "Wrong answers, by the smallest replacement that mends them.",
-            ("wrong", *_CAUSES),
+            ("wrong", *ATTRIBUTIONS),
             causes,
         ),
     )

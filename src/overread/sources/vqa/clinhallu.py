@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from string import ascii_uppercase
@@ -100,7 +100,6 @@ class ClinHallu(Source):
         found = [path for _, files in walk(self.path, []) for path in files if _is_gold(path)]
         if not found:
             raise BadInputError(self.path, "has no gold_cot.jsonl; give the folder that holds it")
-        answers: dict[object, set[str]] = defaultdict(set)
         traces: dict[object, list[_Trace]] = {}
         for record in (record for path in found for record in read_lines(path, listing.rejects)):
             try:
@@ -109,17 +108,16 @@ class ClinHallu(Source):
                 listing.rejects.append(Reject.of(error))
                 continue
             key = trace.shown, trace.facts["question"], trace.facts.get("options")
-            answers[key].add(trace.facts[ANSWER].casefold())
             traces.setdefault(key, []).append(trace)
-        counts: Counter[str] = Counter()
-        for asked, (first, *again) in traces.items():
-            if len(answers[asked]) > 1:
+        repeated = 0
+        for first, *again in traces.values():
+            if len({each.facts[ANSWER].casefold() for each in (first, *again)}) > 1:
                 cause = "another record answers its question differently; keep one"
                 listing.rejects.append(Reject.of(first.record.problem(cause)))
             else:
-                counts["repeated"] += len(again)
+                repeated += len(again)
                 yield first
-        listing.count(counts["repeated"], "records repeat another's question, and are asked once")
+        listing.count(repeated, "records repeat another's question, and are asked once")
 
     def open_scan(self, entry: Entry) -> Image.Image:
         paths = entry.paths("film")

@@ -2,7 +2,7 @@
 
 from overread.comparison import verdicts
 from overread.tables import Row
-from overread.viewer.figures import Cell, Figure, Section, Table, change, link, listing
+from overread.viewer.figures import WRONG, Cell, Figure, Section, Table, change, link, listing
 from overread.viewer.pages.common import step_label
 from overread.viewer.published import Published
 from overread.viewer.wording import answerer, counted, spaced, title
@@ -22,7 +22,7 @@ def headlines(run: Published) -> list[Cell]:
         Cell(
             f"{'Regression' if row['verdict'] in verdicts.REGRESSED else 'No verdict'}:"
             f" {answerer(row)} on {title(row['benchmark'])}. {_sentence(row['reason'])}",
-            href=link(row, condition="plain", outcome="hallucination,miss"),
+            href=link(row, condition="plain", outcome=WRONG),
             tone=_TONES[row["verdict"]],
         )
         for row in gated

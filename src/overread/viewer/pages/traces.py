@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from overread.benchmarks.traces.replacement import BASELINE, GOLD
-from overread.tables import TRACE_STAGES
+from overread.tables import ATTRIBUTIONS, TRACE_STAGES
 from overread.viewer.charts import Axis, Charts
 from overread.viewer.figures import WRONG, Figure, Page, Point, Section, figure, link, rate
 from overread.viewer.pages.common import scores, severity
@@ -11,7 +11,6 @@ from overread.viewer.published import Published
 from overread.viewer.wording import SETTINGS
 
 _BY = ("source", "condition")
-_ATTRIBUTIONS = ("visual", "knowledge", "either", "both", "reasoning", "unknown")
 
 
 def page(run: Published, charts: Charts, benchmark: str) -> Page:
@@ -36,7 +35,7 @@ def _attribution(run: Published, charts: Charts) -> Figure:
     rows = run.mart("trace_attribution")
     points = [
         rate(row, name, "share", "n_attributed", "n_wrong", attribution=name)
-        for name in _ATTRIBUTIONS
+        for name in ATTRIBUTIONS
         for row in rows
         if row["attribution"] == name
     ]
