@@ -6,14 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from overread.config import parse_config
+from overread.core.hashing import digest, draw
+from overread.core.schemas import make_table
+from overread.core.tables import Row
 from overread.demo.cohort import random_cohort
 from overread.demo.petct_phantom import write_autopet
-from overread.hashing import digest, draw
-from overread.stages import run_stage
-from overread.stages.plan import plan
-from overread.stages.run import Run, new_run_id
-from overread.tables import Row, make_table
+from overread.pipeline.attempt import run_stage
+from overread.pipeline.config import parse_config
+from overread.pipeline.plan import plan
+from overread.pipeline.run import Run, new_run_id
 
 NOISY = "[models.noisy]\nkind = 'control'\nbehaviour = 'noisy'\nerror_rate = 0.2\n"
 _SUVS = ("suv_max", "suv_mean", "slice_suv_mean")

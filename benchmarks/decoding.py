@@ -16,16 +16,17 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw
 
+from overread.config.regions import RegionSettings
 from overread.demo.film_phantom import FilmPhantom, draw_film
-from overread.imaging.render import fitted_film
-from overread.models import Question, Region, Writing
-from overread.models.decoding import proposals
-from overread.models.decoding.scene import Ask, Scene
-from overread.models.decoding.selection import select
-from overread.models.decoding.settings import METHODS, RegionSettings, parse_method
-from overread.models.forced_choice import Scorer, load_scorer
-from overread.models.prefixes import Prefixes
-from overread.models.writing import end_tokens
+from overread.inference import region_proposals as proposals
+from overread.inference.decoders import METHODS, parse_decoder
+from overread.inference.decoders.cast.region_selection import select
+from overread.inference.decoders.context import DecoderContext, DecoderInput
+from overread.inference.generation import end_tokens
+from overread.inference.kv_cache import PrefixCache
+from overread.inference.self_check import Scorer, load_scorer
+from overread.modalities.petct.render import fitted_film
+from overread.models import GenerationParams, Question, Region
 from tests.models.decoding.naive import choose_region
 from tests.support import SMOL
 
@@ -57,9 +58,9 @@ def chosen(picture: Image.Image, prompts: list[str], regions: list[Region]) -> l
     scorer = smol()
     view = scorer.prompter.tokenise([picture], prompts)
     ends = end_tokens(scorer.model, scorer.prompter.tokenizer)
-    scene = Scene(scorer.model, scorer.prompter, [picture], view, ends, Prefixes(), 512)
-    asks = [Ask(ending, None, regions=regions) for ending in view.endings]
-    return [regions.index(region) for region, _ in select(scene, parse_method("cast", {}), asks)]
+    scene = DecoderContext(scorer.model, scorer.prompter, [picture], view, ends, PrefixCache(), 512)
+    asks = [DecoderInput(ending, None, regions=regions) for ending in view.endings]
+    return [regions.index(region) for region, _ in select(scene, parse_decoder("cast", {}), asks)]
 
 
 def trial(seed: int) -> tuple[Image.Image, np.ndarray]:
@@ -116,9 +117,12 @@ def selection(checked: int) -> bool:
 def latency() -> bool:
     (picture, regions), seconds = film(), {}
     for name in ("greedy", *METHODS):
-        methods = {name: parse_method(name, {})} if name in METHODS else {}
+        methods = {name: parse_decoder(name, {})} if name in METHODS else {}
         own = regions[:1] if name == "arcd" else regions
-        asked = [Question("", each, writing=Writing(32, name), regions=own) for each in QUESTIONS]
+        asked = [
+            Question("", each, writing=GenerationParams(32, name), regions=own)
+            for each in QUESTIONS
+        ]
         scorer, start = replace(smol(), methods=methods), time.perf_counter()
         answers = scorer.answer([picture], asked)
         seconds[name] = time.perf_counter() - start

@@ -23,13 +23,14 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.cohorts import NOISY, ingested_phantoms, multiplied, skip_rendering
 from benchmarks.million import MAX_GIB, PHANTOMS, SETTINGS, STUDIES, measured
-from overread.stages import run_stage
-from overread.stages.history import SUFFIX, with_history
-from overread.stages.run import Run, new_run_id
+from overread.core.schemas import make_table
+from overread.core.tables import SCHEMAS
+from overread.pipeline.attempt import run_stage
+from overread.pipeline.history import SUFFIX, with_history
+from overread.pipeline.run import Run, new_run_id
+from overread.reporting.viewer.server import Viewer
+from overread.reporting.viewer.site import OVERVIEW, assets
 from overread.store import open_store
-from overread.tables import SCHEMAS, make_table
-from overread.viewer.server import Viewer
-from overread.viewer.site import OVERVIEW, assets
 
 MODELS, NIGHTS, LOADS, MAX_RATIO = 10, 30, 7, 1.5
 OTHERS = "".join(NOISY.replace("models.noisy", f"models.m{n}") for n in range(1, MODELS))

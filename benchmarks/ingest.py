@@ -20,12 +20,12 @@ import pydicom
 from PIL import Image
 
 from benchmarks import ingest_data
-from overread.config import parse_config
-from overread.parallel import parallel_map, worker_count
-from overread.stages.ingest import ingest
-from overread.stages.plan import plan
-from overread.stages.run import new_run_id
-from overread.tables import make_table
+from overread.core.parallel import parallel_map, worker_count
+from overread.core.schemas import make_table
+from overread.pipeline.config import parse_config
+from overread.pipeline.ingest import ingest
+from overread.pipeline.plan import plan
+from overread.pipeline.run import new_run_id
 
 REPEATS = 3
 

@@ -12,7 +12,7 @@ from scipy import ndimage
 from overread.demo.film_phantom import draw_film
 from overread.demo.petct_phantom import draw_petct, write_autopet
 from overread.demo.project import FILM_COHORT, PETCT_COHORT
-from overread.sources.labels import FINDINGS
+from overread.language.mention import FINDINGS
 from tests.dicom import ct_elements, pet_elements, square, write_rtstruct, write_series
 
 

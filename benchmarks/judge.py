@@ -13,13 +13,13 @@ from pathlib import Path
 from labeller import read_parts
 from planted_errors import donors, plants, split
 
-from overread.benchmarks.reports.cases import Case
+from overread.benchmarks.display.text import text_table
 from overread.benchmarks.reports.detection import reference_of
-from overread.cli.columns import columns
-from overread.config import load_config, parse_config
+from overread.benchmarks.reports.films import ReferenceFilm
 from overread.language.labeller import mentions
-from overread.stages.judge import judge_answers
-from overread.stages.pinning import pin_judge
+from overread.pipeline.config import load_config, parse_config
+from overread.pipeline.judge import judge_answers
+from overread.pipeline.plan.pinning import pin_judge
 from overread.store import open_store
 
 SMALL = """
@@ -69,7 +69,7 @@ def main() -> None:
     answers, cases = [], {}
     for key, (_, reference, answer) in ((str(n), each) for n, each in enumerate(sample)):
         answers.append({**shared, "item_id": key, "study_id": key, "text": answer})
-        cases[key] = Case(key, key, "openi", reference_of(reference), "", {})
+        cases[key] = ReferenceFilm(key, key, "openi", reference_of(reference), "", {})
     with tempfile.TemporaryDirectory() as folder:
         store, start = open_store(folder, create=True), time.monotonic()
         shards = judge_answers(
@@ -89,7 +89,7 @@ def main() -> None:
         )
     names = ("answers", "unjudged", "voided", "found", "wrongly_flagged")
     lines = [[name, *(int(counts[name][column]) for column in names)] for name in CATEGORIES]
-    print(columns(("planted", *names), lines))
+    print(text_table(("planted", *names), lines))
     print("Unjudged:", dict(Counter(row["reason"] for row in judgements if row["reason"])))
     print(f"{time.monotonic() - start:.0f} s")
 

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from overread.hashing import draw
+from overread.core.hashing import draw
 from overread.language.labeller import FINDINGS, load_labeller, mentions, statuses
 from overread.language.terms import phrases
 

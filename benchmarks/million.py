@@ -16,9 +16,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks.cohorts import ingested_phantoms, multiplied, skip_rendering
-from overread.parallel import worker_count
-from overread.stages import run_stage
-from overread.stages.run import Run
+from overread.core.parallel import worker_count
+from overread.pipeline.attempt import run_stage
+from overread.pipeline.run import Run
 
 STUDIES, PHANTOMS = 12_500, 100
 MAX_GIB, MAX_RATIO = 4, 12

@@ -18,8 +18,8 @@ from labeller import f1, read_parts
 
 from overread.benchmarks.reports.detection import (
     CATEGORIES,
-    Error,
     Reference,
+    ReportError,
     find_errors,
     reference_of,
     template_errors,
@@ -216,7 +216,7 @@ def lay_out(sentences: list[str], style: int) -> tuple[str, list[range]]:
     return text, spans
 
 
-def is_found(plant: Plant, spans: list[range], error: Error) -> bool:
+def is_found(plant: Plant, spans: list[range], error: ReportError) -> bool:
     """The right category and finding, and a span inside what was changed."""
     is_placed = not plant.changed or any(error.start in spans[at] for at in plant.changed)
     return (error.category, error.finding) == (plant.category, plant.finding) and is_placed

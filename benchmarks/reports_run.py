@@ -15,8 +15,8 @@ import sys
 from pathlib import Path
 
 from overread.cli import main
-from overread.stages.dbt import REPORTS, mart_names
-from overread.tables import DECODINGS
+from overread.core.decodings import DECODINGS
+from overread.pipeline.dbt import REPORTS, mart_names
 
 OPENI = Path(__file__).resolve().parents[2] / "shared/data/cxr/openi"
 CONFIG = """\

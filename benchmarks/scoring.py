@@ -20,17 +20,17 @@ import torch
 from PIL import Image
 
 from benchmarks.tree_scoring import questions
-from overread.cli.columns import columns
+from overread.benchmarks.display.text import text_table
+from overread.core.hashing import draw
 from overread.demo.film_phantom import FilmPhantom, draw_film
-from overread.hashing import draw
 from overread.imaging.legend import SIZE
+from overread.inference.prefix_tree import shared_length
+from overread.inference.self_check import Scorer, load_scorer
 from overread.models import Batch, Question
-from overread.models.conversation import Conversation
-from overread.models.endpoint import Endpoint
-from overread.models.forced_choice import Scorer, load_scorer
-from overread.models.prefix_tree import shared_length
-from overread.stages.pictures import load_views
-from overread.stages.run import Run
+from overread.models.providers.openai import OpenAI
+from overread.models.providers.openai.completions import ChatCompletions
+from overread.pipeline.run import Run
+from overread.store.pictures import load_views
 from tests.models.llama import llama_server
 from tests.support import ORACLE, SHARED, SMOL, run_until, statements_of
 
@@ -76,7 +76,7 @@ def kv_loop(scorer: Scorer, batch: Batch) -> Iterator[float]:
 
 def served(url: str, batch: Batch) -> Iterator[float]:
     """Through our own client, which orders the requests for the server's prompt cache."""
-    model = Conversation(Endpoint(kind="openai", url=url, model="smol", concurrency=1))
+    model = ChatCompletions(OpenAI(kind="openai", url=url, model="smol", concurrency=1))
     return (float("nan") if each.p_true is None else each.p_true for each in model.answer(*batch))
 
 
@@ -173,7 +173,7 @@ def main() -> int:
     ]
     real = [f"{sum(len(each.questions) for each in mix)} on {len(mix)} real views"] if mix else []
     print(f"{SMOL}, {threads} threads, {scorer.model.device}")
-    print(columns(("way", *map(str, SIZES), *real, "p_true off by"), lines))
+    print(text_table(("way", *map(str, SIZES), *real, "p_true off by"), lines))
     at = len(SIZES) - 1
     return int(any(results[key][0][at] / own[at] < least for key, least in TARGETS.items()))
 

@@ -18,12 +18,12 @@ from pathlib import Path
 from benchmarks.scoring import film, ours, real_mix, shared_run, timed
 from overread.demo.film_phantom import write_nih
 from overread.demo.project import FILM_COHORT
+from overread.inference.self_check import load_scorer
+from overread.launcher.dry_run import dry_run
 from overread.models import Batch
-from overread.models.forced_choice import load_scorer
-from overread.stages import run_stage
-from overread.stages.forecast import forecast
-from overread.stages.request import Request
-from overread.stages.run import Run
+from overread.pipeline.attempt import run_stage
+from overread.pipeline.run import Run
+from overread.pipeline.start import RunRequest
 from tests.models import families
 from tests.support import SHARED, SMOL, SMOL_MODEL, run_until, source_text
 
@@ -31,7 +31,7 @@ from tests.support import SHARED, SMOL, SMOL_MODEL, run_until, source_text
 def share(folder: Path) -> None:
     text = source_text("nih-cxr14", SHARED / "cxr/nih", "limit = 16\nsplit = 'all'")
     text += f'{SMOL_MODEL}dtype = "float32"'
-    (expected,) = forecast(Request(str(folder / "overread.toml"), text))
+    (expected,) = dry_run(RunRequest(str(folder / "overread.toml"), text))
     (tally,) = run_until("score", folder, text).read("score", "tallies").to_pylist()
     seconds, inside = tally["scoring_seconds"], tally["forward_seconds"]
     print(f"{tally['items_scored']} statements on {expected.n_views} views in {seconds:.1f} s")

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from overread.cli import main
+from overread.pipeline.dbt import TRACES, mart_names
 from overread.results import connect
-from overread.stages.dbt import TRACES, mart_names
 from tests.support import SHARED, SMOL_MODEL
 
 CONFIG = f"""\

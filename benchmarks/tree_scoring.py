@@ -12,11 +12,11 @@ from itertools import islice
 import torch
 from PIL import Image
 
-from overread.benchmarks.steps.wording import load_wording
 from overread.demo.film_phantom import FilmPhantom, draw_film
 from overread.imaging.view import View
+from overread.inference.self_check import Scorer, load_scorer
+from overread.language.wording import load_wording
 from overread.models import Question
-from overread.models.forced_choice import Scorer, load_scorer
 
 STATEMENTS = 80
 MIN_RATIO = 30

@@ -17,12 +17,12 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.cohorts import ingested_phantoms, multiplied
 from overread.benchmarks import Brief, steps
-from overread.facts import join_facts
+from overread.core.facts import join_facts
+from overread.core.tables import Row
+from overread.pipeline.attempt import run_stage
+from overread.pipeline.run import Run
 from overread.sources import Entry
 from overread.sources.openi import OpenI
-from overread.stages import run_stage
-from overread.stages.run import Run
-from overread.tables import Row
 from tests.benchmarks.steps.reader import resizer, scores
 from tests.dbt.simulation import coverage
 from tests.support import ORACLE, SHARED, run_until, source_text

@@ -12,7 +12,7 @@ from airflow.sdk import DAG, Asset, Param, chain
 
 from overread.operators.deployment import ATTENDED_VARIABLE, Deployment
 from overread.operators.finish import FinishOperator, TrainedOperator, alert
-from overread.operators.garbage import GarbageOperator
+from overread.operators.gc import GarbageOperator
 from overread.operators.regression import RegressionOperator
 from overread.operators.stage import StageOperator
 from overread.operators.start import PartsOperator, StartOperator

@@ -5,13 +5,6 @@ config-version: 2
 flags:
   send_anonymous_usage_stats: false
 
-vars:
-  # Whether the run has the free-text audit, whose files lie in the folders named `reports`.
-  reports: true
-  # Likewise for the VQA and trace benchmarks.
-  vqa: true
-  traces: true
-
 models:
   overread:
     staging:
@@ -20,3 +13,7 @@ models:
       +materialized: table
     marts:
       +materialized: table
+
+seeds:
+  # The fast way reads a seed from the folder of the run that parsed the project.
+  +fast: false

@@ -1,4 +1,4 @@
-"""The gate's Great Expectations suites, one for each table."""
+"""The gate, in Great Expectations. Each benchmark adds suites from its own folder."""
 
 import os
 

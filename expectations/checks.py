@@ -1,17 +1,107 @@
-"""A check of one row, and how its results become a column for an expectation to judge."""
+"""What a benchmark declares for the gate, and the expectations that most tables need."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar, cast
 
+import great_expectations.expectations as gxe
+import pandas as pd
 import pyarrow as pa
+from great_expectations.execution_engine import PandasExecutionEngine
+from great_expectations.expectations.expectation import MulticolumnMapExpectation
+from great_expectations.expectations.metrics.map_metric_provider import (
+    MulticolumnMapMetricProvider,
+    multicolumn_condition_partial,
+)
 
-from overread.tables import Row
+from overread.core.tables import Row
 
 Tables = Mapping[str, pa.Table]
-Checks = dict[str, Callable[[Row], object]]
 
 
-def with_checks(table: pa.Table, checks: Checks) -> pa.Table:
-    rows = table.to_pylist()
-    for column, check in checks.items():
-        table = table.append_column(column, pa.array(list(map(check, rows))))
-    return table
+Checks = Mapping[str, Callable[[Row], object]]
+
+
+@dataclass(frozen=True)
+class Suite:
+    """What must hold of one table, beside what its declaration says."""
+
+    expectations: Sequence[gxe.Expectation]
+    # Gives the table more columns for those to judge. Of a `validate` table, it makes the rows.
+    evidence: Callable[[pa.Table], pa.Table] = lambda table: table
+
+
+def row_checks(checks: Checks) -> Callable[[pa.Table], pa.Table]:
+    """Evidence with a column for each function of one row."""
+
+    def added(table: pa.Table) -> pa.Table:
+        rows = table.to_pylist()
+        for name, check in checks.items():
+            table = table.append_column(name, pa.array(list(map(check, rows))))
+        return table
+
+    return added
+
+
+def one_of(column: str, values: Iterable[object]) -> gxe.Expectation:
+    return gxe.ExpectColumnValuesToBeInSet(column=column, value_set=list(values))
+
+
+def unique(*columns: str) -> gxe.Expectation:
+    if len(columns) == 1:
+        return gxe.ExpectColumnValuesToBeUnique(column=columns[0])
+    return gxe.ExpectCompoundColumnsToBeUnique(column_list=list(columns))
+
+
+def positive(column: str) -> gxe.Expectation:
+    return gxe.ExpectColumnValuesToBeBetween(column=column, min_value=0, strict_min=True)
+
+
+def holds(
+    name: str, description: str, column: str, values: Iterable[object] = (True,)
+) -> gxe.Expectation:
+    """An expectation, under a name of its own, that a column has only these values."""
+    kind = _named(name, description, gxe.ExpectColumnValuesToBeInSet)
+    return cast(gxe.Expectation, kind(column=column, value_set=list(values)))
+
+
+def differs(name: str, description: str, column: str) -> gxe.Expectation:
+    """An expectation, under a name of its own, that a column has no value twice."""
+    return cast(
+        gxe.Expectation, _named(name, description, gxe.ExpectColumnValuesToBeUnique)(column=column)
+    )
+
+
+def across_rows(
+    name: str, description: str, *columns: str
+) -> Callable[[Callable[[pd.DataFrame], pd.Series]], gxe.Expectation]:
+    """Turns a function of a data frame, which marks the rows that pass, into an expectation."""
+
+    def declared(passes: Callable[[pd.DataFrame], pd.Series]) -> gxe.Expectation:
+        class Metric(MulticolumnMapMetricProvider):
+            condition_metric_name = f"overread.{name}"
+
+            @multicolumn_condition_partial(engine=PandasExecutionEngine)
+            def _pandas(cls, column_list: pd.DataFrame, **_: Any) -> pd.Series:  # noqa: N805
+                return passes(column_list)
+
+        kind = _named(name, description, MulticolumnMapExpectation, Metric.condition_metric_name)
+        return cast(gxe.Expectation, kind(column_list=list(columns)))
+
+    return declared
+
+
+@cache
+def _named(name: str, description: str, base: Any, metric: str = "") -> Any:
+    """Great Expectations takes an expectation's name from its class."""
+    members: Row = {
+        "__module__": __name__,
+        "description": description,
+        **({"map_metric": metric} if metric else {}),
+    }
+    members["__annotations__"] = {
+        "description": str,
+        **({"map_metric": ClassVar[str]} if metric else {}),
+    }
+    return type(base)(f"Expect{name.title().replace('_', '')}", (base,), members)

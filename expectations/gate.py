@@ -1,7 +1,7 @@
 """Running the suites, and writing their Data Docs."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,19 +11,15 @@ import pyarrow as pa
 from great_expectations.data_context.types.base import ProgressBarsConfig
 from great_expectations.expectations import Expectation
 
-from overread.benchmarks.steps.wording import Wording
-from overread.expectations.checks import Tables
-from overread.expectations.evidence import with_evidence
+from overread.core.schemas import make_table
+from overread.core.tables import Row, Table
+from overread.expectations.checks import Suite, Tables
 from overread.expectations.suites import (
+    declared_expectations,
     describe,
-    report_suites,
     schema_suite,
-    suites,
-    trace_suites,
-    vqa_suites,
+    with_references,
 )
-from overread.expectations.text_only import text_only_scores
-from overread.tables import Row, make_table
 
 # Counts only: a sample of failing rows could carry restricted data into the Data Docs.
 _RESULT_FORMAT = {"result_format": "BASIC", "partial_unexpected_count": 0}
@@ -31,26 +27,28 @@ _RESULT_FORMAT = {"result_format": "BASIC", "partial_unexpected_count": 0}
 log = logging.getLogger(__name__)
 
 
-def run_gate(tables: Tables, wording: Wording, run_id: str, docs_folder: Path) -> Tables:
-    """`checks`, with a row for each expectation, and the `text_only` scores that it judged."""
+def run_gate(
+    tables: Tables, suites: Mapping[Table, Suite], run_id: str, docs_folder: Path
+) -> Tables:
+    """Returns `checks`, with a row for each expectation, and the tables that the gate measured."""
     context = _context(docs_folder)
-    by_table = suites()
-    if "reference_reports" in tables:
-        by_table |= report_suites()
-    if "questions" in tables:
-        by_table |= vqa_suites()
-    if "gold_traces" in tables:
-        by_table |= trace_suites()
-    tables = {**tables, "text_only": make_table("text_only", [])}
-    checks = _validate(context, run_id, "schema", describe(tables), schema_suite(by_table))
+    measured = {table.name: table.of() for table in suites if table.stage == "validate"}
+    tables = {**tables, **measured}
+    checks = _validate(context, run_id, "schema", describe(tables), schema_suite(suites))
     # The other suites take the columns for granted.
-    if all(check["success"] for check in checks):
-        tables["text_only"] = text_only_scores(tables["statements"])
-        for name, expectations in by_table.items():
-            table = with_evidence(name, tables, wording)
-            checks += _validate(context, run_id, name, table, expectations)
+    for table, suite in suites.items() if all(check["success"] for check in checks) else ():
+        rows = suite.evidence(with_references(table, tables))
+        if table.name in measured:
+            measured[table.name] = rows
+        checks += _validate(
+            context,
+            run_id,
+            table.name,
+            rows,
+            [*declared_expectations(table), *(each.copy() for each in suite.expectations)],
+        )
     context.build_data_docs()
-    return {"checks": make_table("checks", checks), "text_only": tables["text_only"]}
+    return {"checks": make_table("checks", checks), **measured}
 
 
 def _context(docs_folder: Path) -> Any:

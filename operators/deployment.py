@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from overread.config import CONFIG_VARIABLE, Config, load_config
+from overread.config.settings import CONFIG_VARIABLE
+from overread.pipeline.config import Config, load_config
 
 # Set by `overread run`, whose user is watching, and wants neither retries nor time-outs.
 ATTENDED_VARIABLE = "OVERREAD_ATTENDED"

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
+from overread.core.errors import INTERRUPTED, INTERRUPTED_EXIT_CODE, PassingError
+from overread.core.progress import emit
+from overread.operators.deployment import ATTENDED_VARIABLE
+
 try:
     from airflow.sdk.exceptions import AirflowFailException
 except ImportError:  # before Airflow 3.2
     from airflow.exceptions import AirflowFailException  # type: ignore[no-redef]
 
-from overread.errors import INTERRUPTED, INTERRUPTED_EXIT_CODE, PassingError
-from overread.operators.deployment import ATTENDED_VARIABLE
-from overread.progress import emit
 
 __all__ = ["AirflowFailException", "give_up", "reporting"]
 
@@ -22,7 +23,7 @@ _interrupted_runs: set[str] = set()
 
 @contextmanager
 def reporting(run_id: str, task: str) -> Iterator[None]:
-    from overread.stages.attempt import describe
+    from overread.pipeline.failures import describe
 
     try:
         if run_id in _interrupted_runs:

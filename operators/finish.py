@@ -10,7 +10,7 @@ from urllib.parse import quote
 from airflow.sdk import BaseOperatorLink, Connection, Context
 from airflow.sdk.execution_time.xcom import XCom
 
-from overread.errors import OverreadError
+from overread.core.errors import OverreadError
 from overread.operators.base import RunOperator
 from overread.operators.deployment import Deployment
 from overread.operators.failures import AirflowFailException
@@ -41,7 +41,7 @@ class FinishOperator(RunOperator):
         return super().execute(context)
 
     def work(self, context: Context, store_location: str, run_id: str) -> None:
-        from overread.stages.run import Run
+        from overread.pipeline.run import Run
         from overread.store import open_store
 
         store = open_store(store_location)
@@ -52,7 +52,7 @@ class FinishOperator(RunOperator):
         self.conclude(store, run_id)
 
     def conclude(self, store: "Store", run_id: str) -> None:
-        from overread.stages.outcome import check_outcome
+        from overread.pipeline.finish import check_outcome
 
         check_outcome(store, run_id)
         for row in store.read(
@@ -78,7 +78,7 @@ class TrainedOperator(FinishOperator):
     """Fails unless the run's adapter is in the store."""
 
     def conclude(self, store: "Store", run_id: str) -> None:
-        from overread.stages.adapter_outcome import trained
+        from overread.pipeline.trained import trained
 
         record = trained(store, run_id)
         log.info('Name it in a model\'s table with adapter = "store:%s"', record["name"])

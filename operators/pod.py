@@ -7,8 +7,8 @@ from typing import Any
 from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
 from airflow.sdk import Context
 
-from overread.cluster import Spec, Volume
-from overread.errors import UsageError
+from overread.config.kubernetes import PodSpec, VolumeMount
+from overread.core.errors import UsageError
 from overread.operators.deployment import Deployment
 from overread.operators.failures import give_up, reporting
 
@@ -76,15 +76,17 @@ class StagePodOperator(KubernetesPodOperator):
         found = self.client.list_namespaced_pod(namespace, field_selector=f"metadata.name={name}")
         return bool(found.items)
 
-    def _spec(self, store_location: str, run_id: str) -> Spec:
-        from overread.stages.request import Request
-        from overread.stages.run import Run
+    def _spec(self, store_location: str, run_id: str) -> PodSpec:
+        from overread.pipeline.run import Run
+        from overread.pipeline.start import RunRequest
         from overread.store import open_store
 
-        config = Request.load(open_store(store_location), run_id).config
+        config = RunRequest.load(open_store(store_location), run_id).config
         if (cluster := config.settings.kubernetes) is None:
             raise UsageError("[kubernetes] was added after this run began; trigger a new run")
-        added = (Volume(claim=claim, path=path) for claim, path in self.deployment.volumes.items())
+        added = (
+            VolumeMount(claim=claim, path=path) for claim, path in self.deployment.volumes.items()
+        )
         volumes = {volume.path: volume for volume in (*cluster.volumes, *added)}
         cluster = cluster.model_copy(update={"volumes": tuple(volumes.values())})
         arguments = ["stage", self.stage, self.part, "--store", store_location, "--run", run_id]
@@ -104,7 +106,7 @@ class StagePodOperator(KubernetesPodOperator):
     @contextmanager
     def _final_failures(self) -> Iterator[None]:
         """An evicted pod is tried again. One that says that it would fail again is not."""
-        from overread.stages.attempt import failure
+        from overread.pipeline.failures import failure
         from overread.store import open_store
 
         try:

@@ -14,7 +14,7 @@ class RegressionOperator(RunOperator):
     """Fails if a model has got worse, and sends a message if that could not be told."""
 
     def work(self, context: Context, store_location: str, run_id: str) -> None:
-        from overread.stages.outcome import check_regressions, unchecked, verdicts_of
+        from overread.pipeline.finish import check_regressions, unchecked, verdicts_of
         from overread.store import open_store
 
         store = open_store(store_location)

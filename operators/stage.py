@@ -17,7 +17,7 @@ class StageOperator(RunOperator):
         self.part = part
 
     def work(self, context: Context, store_location: str, run_id: str) -> None:
-        from overread.stages.attempt import attempt
+        from overread.pipeline.attempt import attempt
 
         attempt(store_location, run_id, self.stage, self.part)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from airflow.sdk import BaseOperator, Context
 
-from overread.hashing import digest
+from overread.core.hashing import digest
 from overread.operators.base import RunOperator
 from overread.operators.deployment import Deployment
 from overread.operators.failures import reporting
@@ -19,8 +19,8 @@ class StartOperator(BaseOperator):
         self.deployment = deployment
 
     def execute(self, context: Context) -> dict[str, str]:
-        from overread.stages.request import Request
-        from overread.stages.run import check_run_id
+        from overread.pipeline.run import check_run_id
+        from overread.pipeline.start import RunRequest
         from overread.store import open_store
 
         dag_run, form = context["dag_run"], context["params"]
@@ -36,7 +36,7 @@ class StartOperator(BaseOperator):
             if form.get("version"):
                 frozen, model = form["version"], form["model"]
             narrowing = (conf.get("models") or (), conf.get("limit"))
-            request = Request(str(config.path), config.text, frozen, model, asked_by, *narrowing)
+            request = RunRequest(str(config.path), config.text, frozen, model, asked_by, *narrowing)
             if form.get("adapter"):
                 settings = {key: form[key] for key in ("model", "supervision") if form[key]}
                 training = {"name": form["adapter"], "replace": form["replace"]}
@@ -55,11 +55,11 @@ class PartsOperator(RunOperator):
         self.gpus = gpus
 
     def work(self, context: Context, store_location: str, run_id: str) -> list[str]:
-        from overread.stages import MAKING
-        from overread.stages.run import Run
+        from overread.pipeline.run import Run
+        from overread.pipeline.stages import BUILD_STAGES
 
         run = Run.open(store_location, run_id)
         parts = run.parts(self.stage)
-        if run.plan.origin and self.stage in MAKING:
+        if run.plan.origin and self.stage in BUILD_STAGES:
             return parts[:1]  # it has nothing to do, and an empty map would skip what follows
         return [part for part in parts if self.gpus is None or run.jobs[part].gpus == self.gpus]

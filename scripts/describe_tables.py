@@ -1,7 +1,8 @@
 """Print docs/tables.md, from the Arrow schemas and the dbt project's own descriptions."""
 
-from overread.exchange.descriptions import Description, descriptions, shared_columns
-from overread.stages.history import KEPT_IN_HISTORY, SUFFIX
+from overread.pipeline.dbt.project import TableDescription
+from overread.pipeline.history import KEPT_IN_HISTORY, SUFFIX
+from overread.reporting.exports.descriptions import descriptions, shared_columns
 
 GROUPS = {
     "": "Every run",
@@ -34,7 +35,7 @@ def listing(columns: dict[str, str]) -> str:
     return f"\n| Column | Meaning |\n| --- | --- |\n{rows}" if rows else ""
 
 
-def section(table: Description, known: dict[str, Description]) -> str:
+def section(table: TableDescription, known: dict[str, TableDescription]) -> str:
     shared, other = shared_columns(), known[LIKE[table.name]].columns if table.name in LIKE else {}
     keys = [name for name in table.columns if table.columns[name] == shared.get(name)]
     keys = [name for name in keys if table.is_mart and not name.startswith("ci_")]

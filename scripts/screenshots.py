@@ -18,17 +18,17 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from overread.benchmarks.traces.replacement import GOLD, response_id
-from overread.config import load_config
+from overread.core.hashing import draw
+from overread.core.tables import Row
 from overread.demo.cohort import random_films
 from overread.demo.film_phantom import write_nih
 from overread.demo.petct_phantom import write_autopet
 from overread.demo.project import PETCT_COHORT
-from overread.hashing import draw
-from overread.language.traces import HEADERS, write_trace
-from overread.stages import run_stage
-from overread.stages.plan import plan
-from overread.stages.run import new_run_id
-from overread.tables import Row
+from overread.language.trace_format import HEADERS, write_trace
+from overread.pipeline.attempt import run_stage
+from overread.pipeline.config import load_config
+from overread.pipeline.plan import plan
+from overread.pipeline.run import new_run_id
 
 IMAGES = Path(__file__).parent.parent / "docs/images"
 CONFIG = """

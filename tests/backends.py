@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from overread.errors import OverreadError
-from overread.hashing import bytes_digest, digest, draw
+from overread.core.errors import OverreadError
+from overread.core.hashing import bytes_digest, digest, draw
 from overread.models import Answer, Backend
 
 CALLS = []

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 from PIL import Image
 
-from overread.hashing import draw
+from overread.core.hashing import draw
 from overread.models import Answer, Backend
 
 # With the share of films that have each.

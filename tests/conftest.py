@@ -9,11 +9,10 @@ from overread.demo.cohort import random_cohort
 from overread.demo.petct_phantom import patient_name, write_autopet
 from overread.demo.project import write_project
 from overread.store import open_store
-from overread.store.query import rows
 from tests import quiz
 from tests.clinic import project, write_clinic
 from tests.servers import KEYS, S3Server
-from tests.support import CONTROLS, ORACLE, PLANTED, ROOT, SHARED, overread, run_until
+from tests.support import CONTROLS, ORACLE, PLANTED, ROOT, SHARED, overread, rows, run_until
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from PIL import Image
 
-from overread.hashing import draw
+from overread.core.hashing import draw
 from overread.models import Answer, Backend
 
 PICTURES = 24

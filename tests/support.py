@@ -11,12 +11,14 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 
+from overread.benchmarks.runs import open_run
 from overread.cli import main
-from overread.config import load_config
-from overread.facts import join_facts
-from overread.stages import STAGES, run_stage
-from overread.stages.plan import plan
-from overread.stages.run import new_run_id
+from overread.core.facts import join_facts
+from overread.pipeline.attempt import run_stage
+from overread.pipeline.config import load_config
+from overread.pipeline.plan import plan
+from overread.pipeline.run import new_run_id
+from overread.pipeline.stages import STAGES
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -102,6 +104,10 @@ def run_until(last, folder, text, frozen=None, gate=False):
         for part in run.parts(stage):
             run_stage(run, stage, part)
     return run
+
+
+def rows(store, sql, **parameters):
+    return open_run(store).rows(sql, parameters)
 
 
 def statements_of(run):

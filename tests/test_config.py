@@ -1,7 +1,7 @@
 import pytest
 
-from overread.config import load_config
-from overread.errors import UsageError
+from overread.core.errors import UsageError
+from overread.pipeline.config import load_config
 
 FULL = """
 store = "kept"  # café

@@ -8,13 +8,15 @@ from overread.benchmarks.steps.settings import StepSettings
 from overread.benchmarks.traces.settings import TraceSettings
 from overread.benchmarks.vqa.settings import VqaSettings
 from overread.cli import main
-from overread.cluster import Cluster, Pod
-from overread.comparison.settings import RegressionSettings
-from overread.config import S3, Settings, parse_config
-from overread.exchange.descriptions import descriptions
-from overread.models.decoding.settings import RegionSettings
-from overread.models.training.settings import FinetuneSettings
-from overread.registry import MODELS, SOURCES
+from overread.config.finetune import FinetuneSettings
+from overread.config.kubernetes import Cluster, Pod
+from overread.config.regions import RegionSettings
+from overread.config.regression import RegressionSettings
+from overread.config.s3 import S3
+from overread.config.settings import Settings
+from overread.core.registry import MODELS, SOURCES
+from overread.pipeline.config import parse_config
+from overread.reporting.exports.descriptions import descriptions
 from overread.results import connect
 from tests.support import ROOT, cli
 

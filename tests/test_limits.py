@@ -9,12 +9,12 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from overread import limits
-from overread.errors import BadInputError
+from overread.core import limits
+from overread.core.errors import BadInputError
+from overread.core.spreadsheets import read_text
 from overread.imaging.dicom.series import read_pet
 from overread.imaging.film import read_film
 from overread.imaging.nifti import read_nifti
-from overread.sheets import read_text
 from overread.sources import Entry
 from overread.sources.mimic.reports import index_reports, read_report
 from tests.dicom import item, pet_elements, save, with_pixels

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from overread import parallel
-from overread.errors import BadInputError, OverreadError
+from overread.core import parallel
+from overread.core.errors import BadInputError, OverreadError
 
 
 @pytest.fixture(autouse=True)

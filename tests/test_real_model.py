@@ -8,7 +8,7 @@ import time
 import pytest
 from scipy import stats
 
-from overread.launcher.home import Home
+from overread.launcher.home import AirflowHome
 from tests.support import CONTROLS, SMOL_MODEL, command, overread, source_text, sql
 
 pytestmark = pytest.mark.slow
@@ -68,6 +68,6 @@ def test_a_run_that_is_stopped_or_killed_while_scoring_is_resumed(phantoms, tmp_
     (run,) = sql(config, "from runs")
     assert run["items_reused"] > 0
     assert run["items_scored"] + run["items_reused"] == len(sql(config, "from statements"))
-    with sqlite3.connect(Home(config).folder / "airflow/airflow.db") as database:
+    with sqlite3.connect(AirflowHome(config).folder / "airflow/airflow.db") as database:
         states = [state for (state,) in database.execute("select state from dag_run order by id")]
     assert states == ["failed", "failed", "success"]

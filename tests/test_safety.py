@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from overread.errors import UsageError
+from overread.core.errors import UsageError
 from overread.safety import load_safety_layer, screen
 from tests.clinic import FINDINGS, asserted
 from tests.support import cli, refusal

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.errors import BadInputError
-from overread.sheets import SheetRow, read_sheet
+from overread.core.errors import BadInputError
+from overread.core.spreadsheets import SheetRow, read_sheet
 
 CELL = st.text('abé|,;\t" 1', min_size=1, max_size=8).map(str.strip).filter(bool)
 

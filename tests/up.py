@@ -9,14 +9,14 @@ from contextlib import contextmanager
 import httpx
 import psutil
 
-from overread.launcher.home import Home
+from overread.launcher.home import AirflowHome
 from tests.support import command
 
 RUNS = "/api/v2/dags/overread_nightly/dagRuns"
 
 
 def password(config, login):
-    return json.loads(Home(config).passwords.read_text())[login]
+    return json.loads(AirflowHome(config).passwords.read_text())[login]
 
 
 def logged_in(api, config, login):

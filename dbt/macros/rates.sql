@@ -1,24 +1,5 @@
 {# The counts, rates and intervals of every benchmark, with one row for each set of `keys`. #}
 {% macro rates(keys) %}
-{%- set answered, wrong = 'n_false_answered + n_true_answered', 'n_hallucinations + n_misses' %}
-from ({{ rates_of(ref('int_patient_outcomes'), keys, answered, wrong) }})
-{% if var('vqa') -%}
-union all
-from ({{ rates_of(ref('int_vqa_patients'), keys, answered, wrong) }})
-{% endif -%}
-{% if var('traces') -%}
--- A section of a trace is at risk of both errors, and makes at most one.
-union all
-from ({{ rates_of(ref('int_trace_patients'), keys, 'n_false_answered', wrong) }})
-{% endif -%}
-{% if var('reports') -%}
--- A free-text answer can hallucinate and omit at once, so there the two counts overlap.
-union all
-from ({{ rates_of(ref('int_report_patients'), keys, 'n_false_answered', 'n_hallucinations') }})
-{% endif %}
-{% endmacro %}
-
-{% macro rates_of(relation, keys, answered, wrong) %}
 with patients as materialized (
     select
         {{ keys }},
@@ -29,11 +10,11 @@ with patients as materialized (
         sum(n_reviewed) as n_reviewed,
         sum(n_false_answered) as n_false_answered,
         sum(n_true_answered) as n_true_answered,
-        sum({{ answered }}) as n_answered,
+        sum(n_answered) as n_answered,
         sum(n_hallucinations) as n_hallucinations,
         sum(n_misses) as n_misses,
-        sum({{ answered }} - ({{ wrong }})) as n_correct
-    from {{ relation }}
+        sum(n_correct) as n_correct
+    from {{ ref('int_patient_outcomes') }}
     group by {{ keys }}, patient_id
 ),
 

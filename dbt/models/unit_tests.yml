@@ -2,15 +2,16 @@ unit_tests:
   - name: unanswered_and_excluded_items_are_in_no_denominator
     model: int_patient_outcomes
     given:
-      - input: ref('int_outcomes')
+      - input: ref('outcomes')
         format: csv
         rows: |
-          patient_id,is_true,outcome,is_answered
-          a,false,hallucination,true
-          a,false,correct,true
-          a,false,unanswered,false
-          a,true,miss,true
-          a,true,excluded,false
+          patient_id,can_hallucinate,can_miss,outcome,is_answered,is_miss
+          a,true,false,hallucination,true,false
+          a,true,false,correct,true,false
+          a,true,false,unanswered,false,false
+          a,false,true,miss,true,true
+          a,false,true,excluded,false,false
+          a,false,false,scored,false,false
     expect:
       format: csv
       rows: |
@@ -18,25 +19,17 @@ unit_tests:
         a,4,1,1,2,1,1,1
 
   - name: a_findings_own_severity_wins_over_the_default
-    model: int_outcomes
+    model: outcomes
     given:
-      - input: ref('stg_statements')
+      - input: ref('int_graded')
         format: csv
         rows: |
-          item_id,benchmark,is_true,category,finding
-          own,steps,false,lesion_omission,pneumothorax
-          other,steps,false,lesion_omission,hernia
-          none,steps,false,lesion_omission,
-          truth,steps,true,,pneumothorax
-      - input: ref('stg_grades')
-        rows: [{item_id: own, model: m}, {item_id: other, model: m}, {item_id: none, model: m}, {item_id: truth, model: m}]
-      - input: ref('stg_models')
-        rows: [{model: m}]
-      - input: ref('int_benchmark_versions')
-        rows: [{benchmark: steps}]
-      - input: ref('int_reviewed_items')
-        rows: []
-      - input: ref('severity_policy')
+          item_id,category,finding
+          own,lesion_omission,pneumothorax
+          other,lesion_omission,hernia
+          none,lesion_omission,
+          truth,,pneumothorax
+      - input: source('store', 'severity_policy')
         rows:
           - {error_type: lesion_omission, finding: any, severity: 2}
           - {error_type: lesion_omission, finding: pneumothorax, severity: 3}
@@ -49,15 +42,14 @@ unit_tests:
 
   - name: rates_pool_statements_and_are_null_with_no_answer
     model: hallucination_rates
-    overrides: {vars: {reports: false, vqa: false}}
     given:
       - input: ref('int_patient_outcomes')
         format: csv
         rows: |
-          step,patient_id,n_items,n_unanswered,n_excluded,n_false_answered,n_true_answered,n_hallucinations,n_misses
-          1,a,12,0,0,6,6,3,0
-          1,b,4,0,0,2,2,0,1
-          2,a,4,4,0,0,0,0,0
+          step,patient_id,n_items,n_unanswered,n_excluded,n_false_answered,n_true_answered,n_hallucinations,n_misses,n_answered,n_correct
+          1,a,12,0,0,6,6,3,0,12,9
+          1,b,4,0,0,2,2,0,1,4,3
+          2,a,4,4,0,0,0,0,0,0,0
       - input: ref('t_quantiles')
         rows: []
     expect:
@@ -67,17 +59,20 @@ unit_tests:
 
   - name: severity_keeps_zeros_and_has_no_rate_where_nothing_was_at_risk
     model: hallucination_severity
-    overrides: {vars: {reports: false, vqa: false}}
     given:
-      - input: ref('int_outcomes')
+      - input: ref('outcomes')
         format: csv
         rows: |
-          patient_id,is_true,category,severity,outcome,is_answered
-          a,false,lesion_omission,3,hallucination,true
-          b,false,lesion_omission,3,correct,true
-          b,false,lesion_omission,3,unanswered,false
-          b,false,lesion_omission,2,correct,true
-          b,true,,,miss,true
+          patient_id,category,severity,is_answered
+          a,lesion_omission,3,true
+          b,lesion_omission,3,true
+          b,lesion_omission,3,false
+          b,lesion_omission,2,true
+          b,,,true
+      - input: ref('errors')
+        rows: [{item_id: i, patient_id: a, category: lesion_omission, severity: 3, is_assessed: true}]
+      - input: source('store', 'error_categories')
+        rows: []
       - input: ref('t_quantiles')
         rows: []
     expect:

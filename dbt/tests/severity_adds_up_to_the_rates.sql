@@ -1,13 +1,13 @@
--- Fails when the severity policy has no row for an error type.
+-- Fails when the severity policy has no row for an error type, or a join drops or repeats a row.
 select {{ grain() }}
 from (
-    select {{ grain() }}, n_false_answered as at_risk, n_hallucinations as errors
-    from {{ ref('hallucination_rates') }}
+    select {{ grain() }}, count(distinct (item_id, category, severity)) as errors
+    from {{ ref('errors') }}
+    where is_assessed
+    group by all
     union all
-    select {{ grain() }}, -n_at_risk, -n_errors
+    select {{ grain() }}, -n_errors
     from {{ ref('hallucination_severity') }}
 )
--- A free-text answer is at risk of every category at once.
-where benchmark != 'reports'
 group by all
-having sum(at_risk) != 0 or sum(errors) != 0
+having sum(errors) != 0

@@ -5,15 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.audit.table import Columns, read_reports
-from overread.errors import BadInputError
+from overread.benchmarks.reports.report_table import ColumnNames, read_reports
+from overread.core.errors import BadInputError
 
 
 def read(folder, text, references=None, **columns):
     (folder / "made.csv").write_text(text)
     if references:
         (folder / "true.csv").write_text(references)
-    return read_reports(folder / "made.csv", references and folder / "true.csv", Columns(**columns))
+    return read_reports(
+        folder / "made.csv", references and folder / "true.csv", ColumnNames(**columns)
+    )
 
 
 def pairs(reports):
@@ -55,7 +57,9 @@ def test_references_labels_and_groups_come_from_a_second_file_by_id(tmp_path):
         "Edema": -1,
     }
     (tmp_path / "true.jsonl").write_text(json.dumps(row))
-    found = read_reports(tmp_path / "made.csv", tmp_path / "true.jsonl", Columns(groups=["site"]))
+    found = read_reports(
+        tmp_path / "made.csv", tmp_path / "true.jsonl", ColumnNames(groups=["site"])
+    )
     assert pairs(found) == [("a", "Made.", "True.", "So."), ("b", "", "True.", "So.")]
     ((study, groups),) = found.films.values()
     assert (study.facts, groups) == ({"sex": "female"}, {"site": "north"})
@@ -108,4 +112,4 @@ def test_any_text_comes_back_as_it_was_written(tmp_path_factory, texts):
         csv.writer(file).writerows(
             [("reference", "generated"), *(("True.", text) for text in texts)]
         )
-    assert [row["text"] for row in read_reports(path, None, Columns()).answers] == texts
+    assert [row["text"] for row in read_reports(path, None, ColumnNames()).answers] == texts

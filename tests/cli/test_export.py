@@ -1,8 +1,7 @@
 import pytest
 
-from overread.imaging.scan import picture_hash
-from overread.store.query import rows
-from tests.support import cli, refusal
+from overread.imaging.hashes import picture_hash
+from tests.support import cli, refusal, rows
 
 
 @pytest.fixture

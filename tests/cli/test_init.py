@@ -1,7 +1,7 @@
 import shutil
 
 from overread.cli import main
-from overread.config import load_config, parse_config
+from overread.pipeline.config import load_config, parse_config
 from tests.dicom import write_rtstruct
 from tests.sources.test_mimic_cxr import write_tree
 from tests.sources.test_openi import write_report

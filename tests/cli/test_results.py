@@ -7,7 +7,7 @@ import re
 import duckdb
 import pytest
 
-from overread.cli.table import _latex, _markdown
+from overread.reporting.comparison.paper_formats import _latex, _markdown
 from overread.results import connect
 from tests.quiz import MARKER, PICTURES, REPORT
 from tests.support import cli, refusal

@@ -5,11 +5,10 @@ from collections import Counter
 import pytest
 from PIL import Image
 
-from overread.imaging.scan import picture_hash
+from overread.imaging.hashes import picture_hash
 from overread.store import open_store
-from overread.store.query import rows
 from overread.store.reviews import standing_verdicts
-from tests.support import cli, refusal, run_until, statements_of
+from tests.support import cli, refusal, rows, run_until, statements_of
 
 
 @pytest.fixture

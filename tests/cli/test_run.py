@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from overread.launcher.home import Home
+from overread.launcher.home import AirflowHome
 from overread.store import open_store
 from tests.support import ORACLE, overread, source_text, sql
 
@@ -65,7 +65,7 @@ def test_rates_go_to_standard_output_and_the_libraries_logs_to_a_file(published)
     assert "1.00 [" in done.stdout and "4 synthesis" in done.stdout
     assert "ingest" in done.stderr
     assert "airflow" not in (done.stdout + done.stderr).lower()
-    log = "".join(path.read_text() for path in Home(config).logs.glob("*.log"))
+    log = "".join(path.read_text() for path in AirflowHome(config).logs.glob("*.log"))
     assert "airflow" in log and "Running with dbt" in log
     assert Path(done.stdout.split("Data Docs: ")[1].strip()).is_file()
 
@@ -163,7 +163,7 @@ def test_a_users_mistake_is_one_line_and_exit_code_2(phantoms, tmp_path, text, m
 
 
 def test_a_second_run_does_not_start_beside_the_first(published):
-    with Home(published[0]).lock("run"):
+    with AirflowHome(published[0]).lock("run"):
         done = overread("run", "-c", published[0])
     assert done.returncode == 1
     assert "in progress" in done.stderr

@@ -3,11 +3,19 @@ import shutil
 
 import pytest
 
+from overread.core.errors import OverreadError, UsageError
 from overread.demo.film_phantom import FilmPhantom, write_nih
 from overread.demo.project import FILM_COHORT
-from overread.errors import OverreadError, UsageError
-from overread.store.query import rows
-from tests.support import ORACLE, cli, overread, refusal, run_until, source_text, statements_of
+from tests.support import (
+    ORACLE,
+    cli,
+    overread,
+    refusal,
+    rows,
+    run_until,
+    source_text,
+    statements_of,
+)
 
 SOURCE = source_text("nih-cxr14", "films")
 NOISY = "[models.m]\nkind = 'control'\nbehaviour = 'noisy'\nerror_rate = %s\n"

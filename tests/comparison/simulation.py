@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 from scipy.special import ndtri
 
-from overread.comparison.cells import Cell
-from overread.comparison.gate import judge
-from overread.comparison.paired import Paired
-from overread.comparison.settings import RegressionSettings
+from overread.config.regression import RegressionSettings
+from overread.pipeline.regression.gate import gate_verdict
+from overread.pipeline.regression.paired import PairedRates
+from overread.pipeline.regression.slices import Slice
 
 SIMULATIONS = 2000
 
@@ -34,12 +34,12 @@ def verdicts(before, after, *, patients=200, by_patient=0.2, by_item=0.3, own=0.
             wrong = hardness + luck < ndtri(rates)[:, None]
             errors.append(np.array([np.bincount(owner, each) for each in wrong]))
         measures = {
-            "hallucination": Paired.of(sizes, *errors[0]),
-            "miss": Paired.of(sizes, *errors[1]),
-            "failure": Paired.of(2 * sizes, *sum(errors)),
+            "hallucination": PairedRates.of(sizes, *errors[0]),
+            "miss": PairedRates.of(sizes, *errors[1]),
+            "failure": PairedRates.of(2 * sizes, *sum(errors)),
         }
-        cell = Cell("steps", "plain", None, None, None, 2 * len(owner), 0, 0, 1, measures, {})
-        found[judge(cell, RegressionSettings()).verdict] += 1
+        cell = Slice("steps", "plain", None, None, None, 2 * len(owner), 0, 0, 1, measures, {})
+        found[gate_verdict(cell, RegressionSettings()).verdict] += 1
     return Counter({name: count / SIMULATIONS for name, count in found.items()})
 
 

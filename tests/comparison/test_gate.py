@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from overread.comparison.paired import Paired, holm
+from overread.pipeline.regression.paired import PairedRates, holm
 from tests.comparison.simulation import alarms, verdicts
 
 EQUAL = (0.2, 0.2)
@@ -27,21 +27,21 @@ def test_trading_hallucinations_for_misses_is_not_better():
 @given(st.integers(0, 999), st.integers(20, 60))
 def test_with_equal_patients_the_test_is_the_paired_t_test(seed, patients):
     a, b = np.random.default_rng(seed).binomial(10, [[0.3], [0.33]], (2, patients))
-    paired, expected = Paired.of([10] * patients, a, b), stats.ttest_rel(b / 10, a / 10)
+    paired, expected = PairedRates.of([10] * patients, a, b), stats.ttest_rel(b / 10, a / 10)
     assert paired.interval == pytest.approx(expected.confidence_interval())
     if expected.pvalue > 2 * 0.5**paired.n_differing:
         assert paired.p_two_sided == pytest.approx(expected.pvalue)
 
 
 def test_three_changed_answers_prove_nothing():
-    assert Paired.of([1] * 500, [0] * 500, [1] * 3 + [0] * 497).p_above() == 1 / 8
+    assert PairedRates.of([1] * 500, [0] * 500, [1] * 3 + [0] * 497).p_above() == 1 / 8
 
 
 def test_the_detectable_difference_is_found_four_times_in_five():
     random = np.random.default_rng(0)
 
     def sample(rate):
-        return Paired.of([10] * 100, *random.binomial(10, [[0.3], [rate]], (2, 100)))
+        return PairedRates.of([10] * 100, *random.binomial(10, [[0.3], [rate]], (2, 100)))
 
     least = np.mean([sample(0.3).detectable(0.025) for _ in range(100)])
     power = np.mean([sample(0.3 + least).p_above() <= 0.025 for _ in range(1000)])

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pytest
 
 from overread.cli import main
+from overread.core.errors import OverreadError
 from overread.demo.cohort import random_films
 from overread.demo.film_phantom import write_nih
-from overread.errors import OverreadError
-from overread.stages import dbt
-from overread.stages.garbage import collect
-from overread.stages.outcome import check_regressions, verdicts_of
+from overread.pipeline import dbt
+from overread.pipeline.finish import check_regressions, verdicts_of
+from overread.pipeline.gc import collect
 from tests.support import cli, overread, run_until, source_text, sql
 
 

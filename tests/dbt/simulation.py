@@ -7,7 +7,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from overread.stages import dbt
+from overread.pipeline import dbt
 
 SIMULATIONS = 1000
 CASES = list(product((8, 30, 300), (0.05, 0.2, 0.5)))

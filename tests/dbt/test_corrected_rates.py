@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from overread.stages.dbt import PROJECT, run_dbt
+from overread.pipeline.dbt import PROJECT
+from overread.pipeline.dbt.project import run_dbt
 
 RUNS, ANSWERS, LABELS, RECALL, SPECIFICITY = 1000, 856, 80, 0.9, 0.8
 RATES = (0.3, 0.7)

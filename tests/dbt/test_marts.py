@@ -8,16 +8,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from overread.benchmarks.steps.wording import load_wording
-from overread.errors import OverreadError
-from overread.stages.dbt import PROJECT, run_dbt
-from overread.tables import (
-    ERROR_TYPES,
-    REPORT_CATEGORIES,
-    TRACE_CATEGORIES,
-    VQA_CATEGORIES,
-    make_table,
-)
+from overread.benchmarks.reports.tables import REPORT_CATEGORIES
+from overread.core.errors import OverreadError
+from overread.core.schemas import make_table
+from overread.core.tables import TRACE_CATEGORIES, VQA_CATEGORIES
+from overread.language.wording import load_wording
+from overread.language.wording.template import ERROR_TYPES
+from overread.pipeline.dbt import PROJECT
+from overread.pipeline.dbt.project import run_dbt
 
 
 def simulate(random, source, patients, rate):

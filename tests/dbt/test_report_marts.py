@@ -9,8 +9,10 @@ import pytest
 from scipy import stats
 from sklearn import calibration, metrics
 
-from overread.stages.dbt import PROJECT, REPORTS, mart_names, run_dbt
-from overread.tables import REPORT_CATEGORIES, SCHEMAS
+from overread.benchmarks.reports.tables import REPORT_CATEGORIES
+from overread.core.tables import SCHEMAS
+from overread.pipeline.dbt import PROJECT, REPORTS, mart_names
+from overread.pipeline.dbt.project import run_dbt
 from tests.clinic import FILMS, FINDINGS, GARBLE, LEAP, MARKER, TRICK, asserted, truth
 
 MODELS = ("fair", "keen", "poor")

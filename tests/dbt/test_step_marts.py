@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from overread.store.query import rows
-from tests.support import statements_of
+from tests.support import rows, statements_of
 
 
 @pytest.fixture(scope="module")

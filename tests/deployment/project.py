@@ -5,10 +5,10 @@ import os
 import numpy as np
 
 from overread.demo.film_phantom import FilmPhantom, draw_film
-from overread.stages.dbt import PROJECT
-from overread.store.query import rows
+from overread.pipeline.dbt import PROJECT
 from tests.dicom import write_film
 from tests.servers import SECRET_KEY
+from tests.support import rows
 
 REPORT_MARKER, PATIENT_NAME = "zebrafinch-4471", "Quillfeather"
 SECRETS = (REPORT_MARKER, PATIENT_NAME, SECRET_KEY)

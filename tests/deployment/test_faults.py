@@ -14,18 +14,18 @@ from itertools import count
 
 import pytest
 
-from overread.config import load_config
-from overread.errors import OverreadError, PassingError
-from overread.stages import STAGES, dbt, run_stage, validate
-from overread.stages.attempt import attempt
-from overread.stages.request import Request
-from overread.stages.run import Run, new_run_id
+from overread.core.errors import OverreadError, PassingError
+from overread.pipeline import dbt, validate
+from overread.pipeline.attempt import attempt, run_stage
+from overread.pipeline.config import load_config
+from overread.pipeline.run import Run, new_run_id
+from overread.pipeline.stages import STAGES
+from overread.pipeline.start import RunRequest
 from overread.store import open_store, s3
 from overread.store.blobs import FolderBlobs
-from overread.store.query import rows
 from tests.deployment.project import marts, work, write_ward
 from tests.servers import S3Server, wait_for
-from tests.support import command, run_until
+from tests.support import command, rows, run_until
 
 
 class Project:
@@ -46,7 +46,7 @@ class Project:
 
     def request(self):
         config = load_config(self.folder / "overread.toml")
-        Request(str(config.path), config.text).save(self.store, run_id := new_run_id())
+        RunRequest(str(config.path), config.text).save(self.store, run_id := new_run_id())
         return run_id
 
     def tasks(self, run_id):

@@ -1,6 +1,6 @@
 import pytest
 
-from overread.config import load_settings
+from overread.config.settings import load_settings
 from overread.demo.cohort import random_films
 from overread.demo.film_phantom import write_nih
 from overread.store import open_store

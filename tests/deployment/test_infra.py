@@ -9,9 +9,9 @@ import yaml
 from kubernetes import client, config
 
 from overread.cli import main
-from overread.cli.cluster_checks import RIGHTS
-from overread.config import load_config
-from overread.errors import UsageError
+from overread.core.errors import UsageError
+from overread.launcher.cluster_checks import RIGHTS
+from overread.pipeline.config import load_config
 from tests.deployment.project import REPORT_MARKER, kubernetes, leaks, work, write_ward
 from tests.servers import program
 from tests.support import ORACLE, ROOT, run_until, source_text
@@ -87,7 +87,7 @@ def test_doctor_passes_a_sound_deployment_and_names_the_cure_of_each_fault(
     )
 
     monkeypatch.setenv("KUBECONFIG", str(cluster.login("overread-pod", "overread")))
-    monkeypatch.setattr("overread.cli.doctor._MIN_FREE_GB", 1e9)
+    monkeypatch.setattr("overread.launcher.doctor._MIN_FREE_GB", 1e9)
     broken = text.replace("s3://b", "s3://no", 1).replace("my scans", "other scans")
     code, failed = doctor(
         tmp_path, broken + "[models.m]\nkind = 'transformers'\npath = './m'", capsys

@@ -1,12 +1,11 @@
 import pytest
 
-from overread.config import load_settings
+from overread.config.settings import load_settings
 from overread.store import open_store
-from overread.store.query import rows
 from tests.deployment.node import gpus
 from tests.deployment.project import kubernetes, leaks, write_ward
 from tests.deployment.test_nightly import QUIET
-from tests.support import ORACLE
+from tests.support import ORACLE, rows
 
 
 @pytest.mark.slow

@@ -7,13 +7,12 @@ from collections import Counter
 
 import pytest
 
-from overread.config import load_settings
+from overread.config.settings import load_settings
 from overread.store import open_store
-from overread.store.query import rows
 from tests.deployment.node import gpus
 from tests.deployment.project import REPORT_MARKER, kubernetes, leaks, marts, work, write_ward
 from tests.servers import wait_for
-from tests.support import ORACLE, cli, run_until
+from tests.support import ORACLE, cli, rows, run_until
 
 # Cron's one day that has not come since the DAG's start, so that nothing runs unasked.
 QUIET = "schedule = '0 0 29 2 *'\nmaintenance_schedule = '0 0 29 2 *'\nretry_seconds = 1"

@@ -3,11 +3,11 @@ import re
 import pyarrow as pa
 import pytest
 
-from overread.benchmarks.steps.wording import load_wording
-from overread.errors import OverreadError
+from overread.benchmarks.steps.text_only import text_only_scores
+from overread.core.errors import OverreadError
+from overread.core.schemas import make_table
 from overread.expectations import gate
-from overread.expectations.text_only import text_only_scores
-from overread.tables import make_table
+from overread.language.wording import load_wording
 from tests.support import ORACLE, run_until, source_text
 
 

@@ -1,7 +1,7 @@
 import pyarrow as pa
 
 from overread.expectations import gate
-from overread.stages.run import Run
+from overread.pipeline.run import Run
 from overread.store import open_store
 from tests.clinic import MARKER
 from tests.expectations.test_gate import failures, first

@@ -4,7 +4,7 @@ import pydicom
 import pytest
 from PIL import Image
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.film import read_film
 from tests.dicom import write_film
 

@@ -2,7 +2,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.nifti import read_nifti
 from tests.support import save_nifti
 

@@ -8,9 +8,9 @@ from scipy import ndimage
 from overread.demo.petct_phantom import Tumour, write_autopet
 from overread.imaging.legend import AREA, COLOUR_BAR, ORIGIN
 from overread.imaging.panel import MARK_COLOUR
-from overread.imaging.render import render
 from overread.imaging.slab import slab
 from overread.imaging.view import View
+from overread.modalities.petct.render import render
 from overread.sources.memo import Memo
 from overread.sources.petct.nifti import PetCtNifti
 

@@ -6,7 +6,7 @@ import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from overread.cli import main
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.language.labeller import Mention, load_labeller, statuses
 
 # The columns of CheXbert's output, in order, and the meaning of each class.

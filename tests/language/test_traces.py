@@ -2,7 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.language.traces import HEADERS, is_well_formed, read_trace, states_answer, write_trace
+from overread.language.trace_format import (
+    HEADERS,
+    is_well_formed,
+    read_trace,
+    states_answer,
+    write_trace,
+)
 
 SECTIONS = {
     "visual": "A big heart.",

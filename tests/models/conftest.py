@@ -1,6 +1,6 @@
 import pytest
 
-from overread.models.forced_choice import load_scorer
+from overread.inference.self_check import load_scorer
 from tests.models import families
 from tests.support import SMOL
 

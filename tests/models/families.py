@@ -4,7 +4,7 @@ import torch
 import transformers as tf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from overread.models.loading import without_video
+from overread.inference.loading import without_video
 
 WINDOW = 24
 _SIZE = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}

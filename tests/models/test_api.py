@@ -6,13 +6,12 @@ from peft import LoraConfig, get_peft_model
 from transformers import PreTrainedModel
 
 from overread.api import Statements
-from overread.models.loading import Loading, load_model
-from overread.stages.plan import fulfil
-from overread.stages.request import Request
+from overread.inference.loading import LoadOptions, load_model
+from overread.pipeline.plan import plan_run
+from overread.pipeline.start import RunRequest
 from overread.store import open_store
-from overread.store.query import rows
 from tests.models import families
-from tests.support import CONTROLS, ROOT, cli, overread, refusal, run_until, source_text, sql
+from tests.support import CONTROLS, ROOT, cli, overread, refusal, rows, run_until, source_text, sql
 
 TINY = '[models.m]\nkind = "transformers"\npath = "model"\ndtype = "float32"\n'
 
@@ -25,7 +24,9 @@ def run(phantoms, tmp_path_factory):
 
 
 def test_a_model_in_training_gets_the_marts_rates_and_trains_on(run):
-    model, processor = load_model(Loading(str(run.config.path.parent / "model"), None, "float32"))
+    model, processor = load_model(
+        LoadOptions(str(run.config.path.parent / "model"), None, "float32")
+    )
     adapted = get_peft_model(model, LoraConfig(target_modules=["q_proj"], lora_dropout=0.5)).train()
     adapted.gradient_checkpointing_enable()
     model.model.vision_tower.eval()
@@ -71,8 +72,10 @@ def test_a_dry_run_counts_what_a_run_would_ask_and_asks_nothing(run, monkeypatch
 
 
 def test_a_request_is_narrowed_to_its_models_and_its_limit(phantom_sources, tmp_path):
-    request = Request(str(tmp_path / "c.toml"), phantom_sources + CONTROLS, models=["no"], limit=2)
-    run = fulfil(request, open_store(request.config.settings.store, create=True), "one")
+    request = RunRequest(
+        str(tmp_path / "c.toml"), phantom_sources + CONTROLS, models=["no"], limit=2
+    )
+    run = plan_run(request, open_store(request.config.settings.store, create=True), "one")
     assert list(run.plan.models) == ["no"]
     assert [len(run.entries(shard)) for shard in run.parts("ingest")] == [2, 2]
 

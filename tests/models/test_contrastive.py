@@ -5,8 +5,9 @@ import torch
 import transformers as tf
 from PIL import Image
 
-from overread.models import Question, similarity
-from overread.stages.pictures import load_views
+from overread.inference import contrastive as similarity
+from overread.models import Question
+from overread.store.pictures import load_views
 from tests.models import families
 from tests.support import run_until, source_text, statements_of
 
@@ -76,7 +77,7 @@ def test_an_open_clip_folder_gives_that_librarys_own_probabilities(tmp_path):
     open_clip = pytest.importorskip("open_clip", reason="the extra 'open-clip' is not installed")
     from safetensors.torch import save_file
 
-    from overread.models.contrastive import Contrastive
+    from overread.models.providers.contrastive import Contrastive
     from overread.store import open_store
 
     shape = {

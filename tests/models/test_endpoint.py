@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from overread.errors import OverreadError, UsageError
-from overread.models import Batch, Form, Question, Writing
-from overread.models.conversation import Conversation
-from overread.models.endpoint import Endpoint
+from overread.core.errors import OverreadError, UsageError
+from overread.models import Batch, GenerationParams, Question, TraceRequest
+from overread.models.providers.openai import OpenAI
+from overread.models.providers.openai.completions import ChatCompletions
 from tests.models.faulty import completion, error, faulty_server, prompt_of
 from tests.models.llama import llama_server
 from tests.support import ORACLE, cli, refusal, run_until, source_text
@@ -26,11 +26,11 @@ def server():
 
 def table(url, **keys):
     values = {"kind": "openai", "url": url, "model": "m", "backoff_seconds": 0.01, **keys}
-    return Endpoint.parse(values, Path())
+    return OpenAI.parse(values, Path())
 
 
 def ask(server, **keys):
-    return Conversation(table(server.url, **keys)).answer([RED], [Question("", "Is it?")])[0]
+    return ChatCompletions(table(server.url, **keys)).answer([RED], [Question("", "Is it?")])[0]
 
 
 @pytest.fixture
@@ -123,7 +123,7 @@ def test_a_fault_that_no_try_could_mend_ends_the_job(server, reply, cure):
 
 def test_a_dead_server_is_not_asked_every_question(server):
     server.usual = error(500)
-    model = Conversation(table(server.url, retries=0, concurrency=1))
+    model = ChatCompletions(table(server.url, retries=0, concurrency=1))
     with pytest.raises(OverreadError, match="16 requests in a row"):
         list(model.answer_all([Batch([], [Question("", "?")])] * 500))
     assert len(server.bodies) == 16
@@ -149,7 +149,7 @@ def test_concurrency_is_bounded_and_a_views_questions_go_in_order(server):
 
     server.script, server.usual = [lambda body: (three.wait(), reply(body))[1]] * 3, reply
     batches = [Batch([], [Question("", f"{view} {n}") for n in (3, 1, 2)]) for view in range(9)]
-    for answers in Conversation(table(server.url, concurrency=3)).answer_all(batches):
+    for answers in ChatCompletions(table(server.url, concurrency=3)).answer_all(batches):
         assert [each.p_true for each in answers] == pytest.approx([0.3, 0.1, 0.2])
     assert server.most_busy == 3
     sent = sorted((prompt_of(body) for body in server.bodies), key=lambda prompt: prompt[0])
@@ -245,7 +245,7 @@ def test_a_run_and_a_frozen_version_with_restricted_studies_send_nothing(
     server, phantoms, tmp_path, monkeypatch
 ):
     # The test's own server stands for one elsewhere.
-    monkeypatch.setattr(Endpoint, "is_loopback", False)
+    monkeypatch.setattr(OpenAI, "is_loopback", False)
     model = f'[models.api]\nkind = "openai"\nurl = "{server.url}"\nmodel = "m"\n'
     source = source_text("nih-cxr14", phantoms / "films", "limit = 6\nrestricted = true")
     run_until("publish", tmp_path, source + ORACLE)
@@ -267,12 +267,12 @@ def test_openais_key_goes_to_no_other_partys_server(monkeypatch):
 @pytest.mark.slow
 def test_llama_cpp_gives_the_probabilities_and_words_of_the_same_weights(smol, tmp_path):
     asked = [Question("", f"Is this image {each}? Answer Yes or No.") for each in ("red", "blue")]
-    asked.append(Question("", "What colour is this image?", writing=Writing(8)))
+    asked.append(Question("", "What colour is this image?", writing=GenerationParams(8)))
     with llama_server(tmp_path, threads=1) as url:
-        *served, written = Conversation(table(url)).answer([BLUE], asked)
-        form = Form({"visual": "It is a blue square."}, (), 8)
-        traced = Question("", "What colour is this image?", writing=Writing(8), form=form)
-        (trace,) = Conversation(table(url, prefill=True)).answer([BLUE], [traced])
+        *served, written = ChatCompletions(table(url)).answer([BLUE], asked)
+        form = TraceRequest({"visual": "It is a blue square."}, (), 8)
+        traced = Question("", "What colour is this image?", writing=GenerationParams(8), form=form)
+        (trace,) = ChatCompletions(table(url, prefill=True)).answer([BLUE], [traced])
     assert trace.text.startswith("[Visual Recognition] It is a blue square.\n[Knowledge Recall] ")
     assert trace.text.count("blue square.\n") == 1 and trace.text.split("Recall] ")[1]
     *local, own = smol.answer([BLUE], asked)

@@ -5,9 +5,11 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file, save_file
 
-from overread.errors import OverreadError
-from overread.models import Question, forest, passes
-from overread.models.forced_choice import fastest_exact_path, load_scorer
+from overread.core.errors import OverreadError
+from overread.inference import scoring_paths as passes
+from overread.inference import tree_batch as forest
+from overread.inference.self_check import fastest_exact_path, load_scorer
+from overread.models import Question
 from tests.support import SMOL
 
 RED = Image.new("RGB", (512, 512), "red")

@@ -9,13 +9,14 @@ from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForImageTextToText, PreTrainedModel
 
-from overread.config import parse_config
-from overread.errors import OverreadError, UsageError
-from overread.models import Question, Writing, weights
-from overread.models.hardware import best_dtype
-from overread.models.huggingface import HuggingFace
-from overread.models.loading import Loading, load_processor
-from overread.stages import plan
+from overread.core.errors import OverreadError, UsageError
+from overread.inference import weights
+from overread.inference.hardware import best_dtype
+from overread.inference.loading import LoadOptions, load_processor
+from overread.models import GenerationParams, Question
+from overread.models.providers.huggingface import HuggingFace
+from overread.pipeline import plan
+from overread.pipeline.config import parse_config
 from overread.stages.completing import ask_judge
 from overread.store import open_store
 from tests.models import families
@@ -171,7 +172,7 @@ def test_a_model_that_was_fetched_once_is_pinned_offline(smol, tmp_path, monkeyp
     online = weights.pin(SMOL, None, tmp_path, None)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     assert weights.pin(SMOL, None, tmp_path, None) == online
-    assert load_processor(Loading(SMOL, online["commit"], "float32")).image_token == "<image>"
+    assert load_processor(LoadOptions(SMOL, online["commit"], "float32")).image_token == "<image>"
 
 
 def test_a_text_model_completes_prompts_once(tmp_path, monkeypatch):
@@ -185,7 +186,7 @@ def test_a_text_model_completes_prompts_once(tmp_path, monkeypatch):
     first = ask_judge(store, config, identity, prompts, "{")
     plain = backend.load(identity, tmp_path)
     plain.scoring_path = "plain"
-    questions = [Question("", each, writing=Writing(6, prefill="{")) for each in prompts]
+    questions = [Question("", each, writing=GenerationParams(6, prefill="{")) for each in prompts]
     assert [row["text"] for row in first] == [each.text for each in plain.answer([], questions)]
     assert first[0]["text"].startswith("{")
     monkeypatch.setattr(PreTrainedModel, "from_pretrained", lambda *_, **__: pytest.fail("loaded"))

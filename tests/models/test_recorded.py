@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from overread.errors import UsageError
+from overread.core.errors import UsageError
 from tests.support import ORACLE, run_until, source_text, statements_of
 
 

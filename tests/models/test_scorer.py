@@ -3,9 +3,10 @@ from dataclasses import replace
 import pytest
 import torch
 
-from overread.models import Batch, Question, Writing, prefixes
-from overread.models.decodings import DECODINGS
-from overread.models.forced_choice import checked, load_scorer
+from overread.core.decodings import DECODINGS
+from overread.inference import kv_cache as prefixes
+from overread.inference.self_check import load_scorer, self_check
+from overread.models import Batch, GenerationParams, Question
 from tests.models import families
 from tests.models.views import BATCHES, PROMPTS, VIEWS, flat
 
@@ -54,7 +55,7 @@ def test_each_family_takes_the_tree_and_agrees_with_the_library_however_it_is_ba
     ]
     assert scorer.scoring_path == "tree"
     assert abs(expected[2] - expected[9]) > 1e-3, "the model should see its picture"
-    assert checked(replace(scorer, batch_size=4)).views == 4
+    assert self_check(replace(scorer, batch_size=4)).views == 4
     for options in (
         {},
         {"batch_size": 8},
@@ -76,7 +77,9 @@ def test_replies_written_together_are_the_librarys_own(scorer):
         for prompt in PROMPTS[2:4]
         for name in ("greedy", "beam4")
     ]
-    questions = [Question("", prompt, writing=Writing(14, name)) for prompt, name, _ in asked]
+    questions = [
+        Question("", prompt, writing=GenerationParams(14, name)) for prompt, name, _ in asked
+    ]
     expected = [
         generate(scorer, pictures, prompt, max_new_tokens=14, **options)[1].tolist()
         for pictures in VIEWS[:4]
@@ -97,7 +100,7 @@ def test_replies_written_together_are_the_librarys_own(scorer):
 
 def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch_or_path(llava):
     questions = [
-        Question("", PROMPTS[0], writing=Writing(8, name, seed))
+        Question("", PROMPTS[0], writing=GenerationParams(8, name, seed))
         for name, decoding in DECODINGS.items()
         if decoding.temperature
         for seed in (1, 2)
@@ -117,7 +120,7 @@ def test_a_hybrid_model_falls_back_and_still_gives_its_own_answers(tmp_path_fact
 
 def test_a_picture_is_encoded_once_across_rounds_and_few_are_kept(llava, monkeypatch):
     scorer, calls = replace(llava), []
-    writing = [Question("", "Write.", writing=Writing(2))]
+    writing = [Question("", "Write.", writing=GenerationParams(2))]
     with scorer.model.model.vision_tower.register_forward_hook(lambda *_: calls.append(1)):
         for questions in (BATCHES[0].questions, [Question("", "Another")], writing):
             scorer.answer(VIEWS[0], questions)
@@ -152,7 +155,7 @@ def test_a_view_that_fails_costs_only_itself(llava):
 def test_a_prompt_that_does_not_fit_is_a_status(llava):
     length = llava.prompter.inputs(VIEWS[0], PROMPTS[0])["input_ids"].shape[1]
     questions = [Question("", PROMPTS[at]) for at in (0, 1)]
-    questions.append(Question("", PROMPTS[0], writing=Writing(1)))
+    questions.append(Question("", PROMPTS[0], writing=GenerationParams(1)))
     answers = replace(llava, max_context=length).answer(VIEWS[0], questions)
     assert [each.status for each in answers] == ["ok", "too_long", "too_long"]
     assert [each.input_tokens for each in answers] == [length, length + 1, length]

@@ -4,8 +4,8 @@ import pytest
 import torch
 from scipy import stats
 
-from overread.models import Writing
-from overread.models.searches import Draws
+from overread.inference.token_search import Sampler
+from overread.models import GenerationParams
 
 CHANCES = [0.5, 0.3, 0.15, 0.05]
 
@@ -19,7 +19,7 @@ CHANCES = [0.5, 0.3, 0.15, 0.05]
     ],
 )
 def test_tokens_are_drawn_as_often_as_the_decoding_says(decoding, weights):
-    draws = Draws(Writing(3000, decoding, seed=1), ends=())
+    draws = Sampler(GenerationParams(3000, decoding, seed=1), ends=())
     while draws.advance(torch.tensor([CHANCES]).log()):
         pass
     seen = Counter(draws.tokens)
@@ -29,7 +29,7 @@ def test_tokens_are_drawn_as_often_as_the_decoding_says(decoding, weights):
 
 
 def test_top_k_draws_from_the_fifty_likeliest():
-    draws = Draws(Writing(1000, "top_k50"), ends=())
+    draws = Sampler(GenerationParams(1000, "top_k50"), ends=())
     while draws.advance(torch.linspace(0.1, 0, 80)[None]):
         pass
     assert set(draws.tokens) == set(range(50))

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 import torch
 
-from overread.language.traces import HEADERS, is_well_formed, read_trace, write_trace
-from overread.models import Batch, Form, Question, Writing
-from overread.models.forced_choice import load_scorer
-from overread.models.prefixes import forget_positions, on_device
-from overread.models.sections import Sections
+from overread.inference.kv_cache import forget_positions, on_device
+from overread.inference.self_check import load_scorer
+from overread.inference.trace_generation import TraceGenerator
+from overread.language.trace_format import HEADERS, is_well_formed, read_trace, write_trace
+from overread.models import Batch, GenerationParams, Question, TraceRequest
 from tests.models import families
 from tests.models.views import noise
 
@@ -21,10 +21,10 @@ GIVEN = (
 
 
 def asked(given, choices=("Yes", "No"), prompt="Is this true?", limit=12):
-    form = Form(given, choices, limit)
+    form = TraceRequest(given, choices, limit)
     prefill = write_trace({**given, form.wanted[0]: ""})
     return Question(
-        "", prompt, writing=Writing(limit * len(form.wanted), prefill=prefill), form=form
+        "", prompt, writing=GenerationParams(limit * len(form.wanted), prefill=prefill), form=form
     )
 
 
@@ -53,7 +53,7 @@ def test_the_picture_and_each_token_go_through_the_model_once(tmp_path):
         (answer,) = scorer.answer([noise(0)], [question])
     assert sum(counts) == answer.input_tokens + answer.output_tokens - 1
     # The answer is the likelier of the two after all that went before.
-    search = Sections(question.form, scorer._ends, scorer.prompter, is_choice_forced=True)
+    search = TraceGenerator(question.form, scorer._ends, scorer.prompter, is_choice_forced=True)
     inputs = on_device(
         scorer.prompter.inputs([noise(0)], question.prompt, "[Visual Recognition]"), scorer.model
     )
@@ -89,8 +89,11 @@ def test_a_section_ends_where_the_model_ends_it_once_it_is_long_enough(
     prompter = load_scorer(families.save(families.llava, tmp_path), None, "float32").prompter
     tokenizer = prompter.tokenizer
     wanted, (filler,) = tokenizer([script, " a"], add_special_tokens=False)["input_ids"]
-    search = Sections(
-        Form({}, ("Yes", "No"), 40), {tokenizer.eos_token_id}, prompter, is_choice_forced=True
+    search = TraceGenerator(
+        TraceRequest({}, ("Yes", "No"), 40),
+        {tokenizer.eos_token_id},
+        prompter,
+        is_choice_forced=True,
     )
     while True:
         own = (
@@ -117,8 +120,8 @@ def test_a_section_that_loops_without_words_gets_them_in_its_last_tokens(tmp_pat
     (loop,), (word,) = tokenizer([".", " a"], add_special_tokens=False)["input_ids"]
     logits = torch.zeros(1, len(tokenizer))
     logits[0, loop], logits[0, word] = 2, 1
-    form = Form({}, ("Yes", "No"), limit)
-    search = Sections(form, {tokenizer.eos_token_id}, prompter, is_choice_forced=True)
+    form = TraceRequest({}, ("Yes", "No"), limit)
+    search = TraceGenerator(form, {tokenizer.eos_token_id}, prompter, is_choice_forced=True)
     while search.advance(logits):
         pass
     assert read_trace(search.text)["knowledge"] == ("." * (limit - 3) + " a a a").strip()

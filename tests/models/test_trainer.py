@@ -4,11 +4,11 @@ import pytest
 import safetensors.torch
 import torch
 
-from overread.models.loading import Loading, load_model
-from overread.models.prefixes import on_device
-from overread.models.prompts import Prompter
-from overread.models.training.settings import FinetuneSettings
-from overread.models.training.trainer import Example, Trainer
+from overread.config.finetune import FinetuneSettings
+from overread.inference.kv_cache import on_device
+from overread.inference.loading import LoadOptions, load_model
+from overread.inference.tokenisation import ChatTokeniser
+from overread.inference.training.trainer import Example, Trainer
 from tests.models import families
 from tests.models.views import noise
 
@@ -23,11 +23,11 @@ def pictures_of(key):
 
 
 def start(folder, **settings):
-    model, processor = load_model(Loading(folder, None, "float32"))
+    model, processor = load_model(LoadOptions(folder, None, "float32"))
     return (
         model,
         processor,
-        Trainer(model, Prompter(processor), FinetuneSettings(**settings), seed=3),
+        Trainer(model, ChatTokeniser(processor), FinetuneSettings(**settings), seed=3),
     )
 
 
@@ -37,7 +37,7 @@ def test_the_loss_is_the_library_s_on_the_reply_alone_and_each_picture_is_encode
 ):
     folder = families.save(family, tmp_path)
     model, processor, trainer = start(folder, steps=3, batch_size=5, learning_rate=0.01)
-    expected, prompter = [], Prompter(processor)
+    expected, prompter = [], ChatTokeniser(processor)
     for example in EXAMPLES:
         pictures = pictures_of(example.pixel_hash)
         length = prompter.inputs(pictures, example.prompt)["input_ids"].shape[1]
@@ -75,9 +75,9 @@ def test_training_in_parts_gives_the_same_weights_and_peft_loads_them(tmp_path):
     assert (trainer.files(), trainer.losses) == (whole.files(), whole.losses)
     for name, data in whole.files().items():
         (tmp_path / name).write_bytes(data)
-    inputs = on_device(Prompter(processor).inputs([noise(0)], "Is it?"), model)
+    inputs = on_device(ChatTokeniser(processor).inputs([noise(0)], "Is it?"), model)
     adapted, base = (
-        load_model(Loading(folder, None, "float32", adapter=adapter))[0](**inputs).logits
+        load_model(LoadOptions(folder, None, "float32", adapter=adapter))[0](**inputs).logits
         for adapter in ((str(tmp_path), None), None)
     )
     assert torch.allclose(adapted, model(**inputs).logits, atol=1e-5)

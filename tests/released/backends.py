@@ -74,14 +74,16 @@ class Script:
     scoring_path: str = "plain"
 
     def answer(self, pictures, questions):
-        return [self._answer(len(pictures), each) for each in questions]
+        seen = [hashlib.sha256(each.tobytes()).hexdigest() for each in pictures]
+        return [self._answer(seen, each) for each in questions]
 
     def answer_volume(self, arrays, questions):
-        return [self._answer(sorted(arrays), each) for each in questions]
+        seen = [hashlib.sha256(arrays[name].tobytes()).hexdigest() for name in sorted(arrays)]
+        return [self._answer(seen, each) for each in questions]
 
     def _answer(self, shown, question):
         writing, form = question.writing, question.form
-        sent = (self.backend.version, shown, question.item_id, question.prompt, question.captions)
+        sent = (self.backend.version, shown, question.prompt, question.captions)
         sent += (question.decoding, question.seed, writing and tuple(writing))
         cost = {"seconds": len(question.decoding) / 4, "n_passes": len(question.decoding)}
         for region in question.regions[:1]:

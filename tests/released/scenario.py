@@ -116,11 +116,11 @@ def output(folder, line):
     return neutral(printed.getvalue(), folder)
 
 
-def night(folder, number, **environment):
+def night(folder, number, *flags, **environment):
     (folder / "overread.toml").write_text(NIGHTS[number])
     path = [os.environ.get("PYTHONPATH"), install_backends(folder / "site"), ROOT]
     environment["PYTHONPATH"] = os.pathsep.join(map(str, filter(None, path)))
-    command = [sys.executable, "-m", "overread", "run"]
+    command = [sys.executable, "-m", "overread", "run", *flags]
     done = subprocess.run(
         command, cwd=folder, env=os.environ | environment, capture_output=True, text=True
     )
@@ -163,11 +163,11 @@ def read(folder):
 def write_scans(folder):
     import nibabel as nib
     import numpy as np
+    from PIL import Image
+
     from overread.demo.film_phantom import write_nih
     from overread.demo.petct_phantom import write_autopet
     from overread.demo.project import FILM_COHORT, PETCT_COHORT
-    from PIL import Image
-
     from tests import quiz
 
     write_nih(folder / "films", FILM_COHORT)
@@ -177,7 +177,9 @@ def write_scans(folder):
     # Without their noise, so that the recording is small.
     for path in folder.glob("films/images/*.png"):
         film = Image.open(path)
-        film.resize((32, 32), Image.BOX).point(lambda v: v // 16 * 16).resize(film.size, 0).save(path)
+        film.resize((32, 32), Image.BOX).point(lambda v: v // 16 * 16).resize(film.size, 0).save(
+            path
+        )
     for name, step in (("SUV", 1), ("CT", 100)):
         for path in folder.glob(f"petct/*/*/{name}.nii.gz"):
             scan = nib.load(path)
@@ -185,7 +187,9 @@ def write_scans(folder):
             rounded = ((voxels / step).round() * step).astype(voxels.dtype)
             nib.save(nib.Nifti1Image(rounded, scan.affine, scan.header), path)
     for number, path in enumerate(sorted(folder.glob("quiz/imgs/*/source.jpg"))):
-        Image.linear_gradient("L").resize((64, 64)).point(lambda v, n=number: v // (n + 1)).save(path)
+        Image.linear_gradient("L").resize((64, 64)).point(lambda v, n=number: v // (n + 1)).save(
+            path
+        )
     policy = Path(sys.modules["overread"].__file__).with_name("dbt") / "seeds/severity_policy.csv"
     (folder / "severity.csv").write_text(policy.read_text() + "fabrication,cardiomegaly,3\n")
     (folder / "seen.txt").write_text("films:5\n")

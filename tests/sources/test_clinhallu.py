@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from overread.sources.discovery import discover
-from overread.stages.pictures import load_views
+from overread.store.pictures import load_views
 from tests.quiz import write_picture
 from tests.support import ORACLE, ingested, run_until, source_text
 from tests.tracers import record, write_gold

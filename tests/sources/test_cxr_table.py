@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from overread.errors import UsageError
+from overread.core.errors import UsageError
 from tests.support import ingested
 
 ROWS = [

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from overread.core.errors import UsageError
 from overread.demo.film_phantom import FilmPhantom, draw_film
-from overread.errors import UsageError
 from overread.sources.memo import Memo
 from overread.sources.mimic.companions import year_of
 from overread.sources.mimic.source import MimicCxr

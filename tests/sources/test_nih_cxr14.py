@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from overread.errors import UsageError
+from overread.core.errors import UsageError
 from tests.support import ingested
 
 ENTRIES = "Data_Entry_2017_v2020.csv"

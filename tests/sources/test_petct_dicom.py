@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from overread.imaging.render import render
 from overread.imaging.view import View
+from overread.modalities.petct.render import render
 from overread.sources.memo import Memo
 from overread.sources.petct.dicom import PetCtDicom
 from overread.sources.petct.nifti import PetCtNifti

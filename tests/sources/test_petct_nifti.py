@@ -5,7 +5,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.sources.petct.layouts import assign_roles
 from tests.support import ORACLE, ingested, run_until, save_nifti, small_study, source_text
 

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from overread.errors import PassingError, UsageError
+from overread.core.errors import PassingError, UsageError
 from overread.store.s3 import Bucket
 from tests.dicom import ct_elements, pet_elements, write_series
 from tests.sources.test_mimic_cxr import write_tree

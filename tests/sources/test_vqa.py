@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from overread.config import load_config
-from overread.errors import OverreadError, UsageError
+from overread.core.errors import OverreadError, UsageError
+from overread.pipeline.config import load_config
 from tests.quiz import MARKER, slake_record, write_picture
 from tests.support import ORACLE, cli, ingested, run_until, source_text
 

@@ -4,14 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.stages.dispatch import PICTURE_COST, Work, cut
-from overread.store.query import rows
-from tests.support import ORACLE, run_until, source_text, statements_of
+from overread.pipeline.dispatch import PICTURE_COST, StudyCost, cut
+from tests.support import ORACLE, rows, run_until, source_text, statements_of
 
 
 @given(st.lists(st.integers(1, 900), max_size=200), st.integers(1, 5000), st.integers(1, 50))
 def test_jobs_hold_all_the_work_in_order_and_differ_by_at_most_a_study(costs, size, most):
-    work = [Work("s", str(number), cost) for number, cost in enumerate(costs)]
+    work = [StudyCost("s", str(number), cost) for number, cost in enumerate(costs)]
     groups = cut(work, size, most)
     assert [each for group in groups for each in group] == work
     assert len(groups) <= most

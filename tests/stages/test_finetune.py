@@ -8,15 +8,16 @@ import time
 
 import pytest
 
-from overread.config import load_config
+from overread.core.errors import UsageError
 from overread.demo.cohort import random_films
 from overread.demo.film_phantom import write_nih
-from overread.errors import UsageError
-from overread.stages import MAKING, run_stage
-from overread.stages.garbage import collect
-from overread.stages.plan import fulfil
-from overread.stages.request import Request
-from overread.stages.run import new_run_id
+from overread.pipeline.attempt import run_stage
+from overread.pipeline.config import load_config
+from overread.pipeline.gc import collect
+from overread.pipeline.plan import plan_run
+from overread.pipeline.run import new_run_id
+from overread.pipeline.stages import BUILD_STAGES
+from overread.pipeline.start import RunRequest
 from overread.store import open_store
 from overread.store.adapters import CHECKPOINTS, adapters, folder_key, record_of
 from tests.models import families
@@ -49,10 +50,10 @@ def prepared(config, name, **settings):
     project, run_id = load_config(config), new_run_id()
     store = open_store(project.settings.store, create=True)
     training = {"name": name, "replace": False, "settings": settings}
-    request = Request(str(config), project.text, training=training)
+    request = RunRequest(str(config), project.text, training=training)
     request.save(store, run_id)
-    run = fulfil(request, store, run_id)
-    for stage in MAKING[:-1]:
+    run = plan_run(request, store, run_id)
+    for stage in BUILD_STAGES[:-1]:
         for part in run.parts(stage):
             run_stage(run, stage, part)
     run.record("validate", "all", {})

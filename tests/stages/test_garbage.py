@@ -4,14 +4,17 @@ import time
 
 import pytest
 
+from overread.cli.freeze import freeze
+from overread.core.errors import OverreadError
+from overread.core.schemas import make_table
 from overread.demo.film_phantom import FilmPhantom, write_nih
 from overread.demo.project import FILM_COHORT
-from overread.errors import OverreadError
-from overread.stages import dbt, garbage, run_stage
-from overread.stages.garbage import collect, find_garbage
+from overread.pipeline import dbt
+from overread.pipeline import gc as garbage
+from overread.pipeline.attempt import run_stage
+from overread.pipeline.gc import collect, find_garbage
 from overread.store import open_store
-from overread.store.versions import Frozen, freeze
-from overread.tables import make_table
+from overread.store.versions import FrozenVersion
 from tests.support import ORACLE, cli, run_until, source_text
 
 SOURCE = source_text("nih-cxr14", "films")
@@ -59,7 +62,7 @@ def is_whole(run):
 def test_only_what_no_kept_or_frozen_run_needs_is_dropped(night):
     runs = [night(version) for version in range(5)]
     store, config = runs[0].store, runs[0].config.path
-    freeze(store, Frozen("v1", "", 0, runs[1].run_id, ""))
+    freeze(store, FrozenVersion("v1", "", 0, runs[1].run_id, ""))
     before = set(store.keys(""))
     planned = cli("gc", "--dry-run", "-c", config)
     assert set(store.keys("")) == before

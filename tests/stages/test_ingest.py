@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from overread import parallel
-from overread.errors import OverreadError, UsageError
-from overread.stages import plan
+from overread.core import parallel
+from overread.core.errors import OverreadError, UsageError
+from overread.pipeline import plan
 from overread.store import Manifest
 from tests.dicom import pet_elements, write_series
 from tests.sources.test_petct_dicom import PET

@@ -1,11 +1,11 @@
 import pytest
 
-from overread.errors import BadInputError
-from overread.stages.dbt import PROJECT
-from overread.stages.own_files import read_rationales, read_severity_policy
-from overread.store.query import rows
-from overread.tables import ERROR_TYPES
-from tests.support import ORACLE, run_until, source_text
+from overread.benchmarks.severity import read_severity_policy
+from overread.benchmarks.steps.rationales import read_rationales
+from overread.core.errors import BadInputError
+from overread.language.wording.template import ERROR_TYPES
+from overread.pipeline.dbt import PROJECT
+from tests.support import ORACLE, rows, run_until, source_text
 
 ERRORS = [name for names in ERROR_TYPES.values() for name in names]
 ALL_MINOR = "Error type;Finding;Severity\n" + "".join(f"{name};Any;1\n" for name in ERRORS)

@@ -6,16 +6,14 @@ import shutil
 import pytest
 from sklearn import metrics
 
-from overread.errors import OverreadError, PassingError, UsageError
+from overread.core.errors import OverreadError, PassingError, UsageError
+from overread.pipeline.attempt import attempt, run_stage
+from overread.pipeline.finish import check_outcome
+from overread.pipeline.gc import find_garbage
 from overread.safety import load_safety_layer
-from overread.stages import run_stage
-from overread.stages.attempt import attempt
-from overread.stages.garbage import find_garbage
-from overread.stages.outcome import check_outcome
 from overread.store.answers import answers_prefix
-from overread.store.query import rows
 from tests.clinic import GARBLE, LEAP, MARKER, asserted, project
-from tests.support import ORACLE, cli, refusal, run_until
+from tests.support import ORACLE, cli, refusal, rows, run_until
 
 
 def copy(audited, folder):

@@ -5,12 +5,13 @@ from itertools import count
 import pytest
 from scipy import stats
 
+from overread.core.errors import OverreadError
 from overread.demo.film_phantom import FilmPhantom, write_nih
 from overread.demo.project import FILM_COHORT
-from overread.errors import OverreadError
 from overread.models import Answer
-from overread.models.control import _Planted
-from overread.stages import plan, render, run_stage
+from overread.models.providers.control import _ControlModel
+from overread.pipeline import plan, render
+from overread.pipeline.attempt import run_stage
 from tests.support import CONTROLS, ORACLE, run_until, source_text
 
 
@@ -29,12 +30,12 @@ def outcomes(run):
 
 
 def fail_on(monkeypatch, calls, failure):
-    answer, numbers = _Planted.answer, count()
+    answer, numbers = _ControlModel.answer, count()
 
     def faulty(self, picture, questions):
         return failure(questions) if next(numbers) in calls else answer(self, picture, questions)
 
-    monkeypatch.setattr(_Planted, "answer", faulty)
+    monkeypatch.setattr(_ControlModel, "answer", faulty)
 
 
 def raises(error):

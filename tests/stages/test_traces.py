@@ -7,14 +7,13 @@ from functools import partial
 import pyarrow.parquet as pq
 import pytest
 
-from overread.cli.summary import summary
 from overread.demo.cohort import random_films
 from overread.demo.film_phantom import write_nih
 from overread.expectations import gate
-from overread.store.query import rows
+from overread.reporting.summary import summary
 from tests.expectations.test_gate import failures, first
 from tests.models.faulty import completion, faulty_server
-from tests.support import ORACLE, cli, run_until, source_text
+from tests.support import ORACLE, cli, rows, run_until, source_text
 from tests.tracers import PATIENTS, write_published
 
 STAGES = ("visual", "knowledge", "reasoning")

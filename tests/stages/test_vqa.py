@@ -10,12 +10,11 @@ from PIL import Image
 from scipy import stats
 
 from overread.expectations import gate
-from overread.stages.run import Run
+from overread.pipeline.run import Run
 from overread.store import open_store
-from overread.store.query import rows
 from tests.expectations.test_gate import failures, first
 from tests.quiz import MARKER, PICTURES, write_quiz
-from tests.support import ORACLE, cli, refusal, run_until, source_text
+from tests.support import ORACLE, cli, refusal, rows, run_until, source_text
 
 STEERED_VQA = "model = 'steered' and benchmark = 'vqa'"
 

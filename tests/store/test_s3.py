@@ -6,9 +6,9 @@ import pyarrow as pa
 import pytest
 from minio.credentials import AssumeRoleProvider
 
-from overread.errors import PassingError, UsageError
+from overread.config.s3 import S3Endpoint
+from overread.core.errors import PassingError, UsageError
 from overread.store import open_store, s3
-from overread.store.s3 import Endpoint
 from tests.servers import ACCESS_KEY, HOST, SECRET_KEY, S3Server, free_ports, self_signed
 
 TABLE = pa.table({"n": [1, 2, 3]})
@@ -49,7 +49,7 @@ def error(code):
 
 
 def at(url, bucket="bucket", **endpoint):
-    return Endpoint(url, "us-east-1", **endpoint).locate(f"s3://{bucket}/store")
+    return S3Endpoint(url, "us-east-1", **endpoint).locate(f"s3://{bucket}/store")
 
 
 def test_a_private_ca_is_needed_and_is_enough(tmp_path, monkeypatch):

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from overread.errors import OverreadError
+from overread.config.s3 import S3Endpoint
+from overread.core.errors import OverreadError
 from overread.store import Manifest, open_store
-from overread.store.s3 import Endpoint
 from tests.servers import S3Server
 
 TABLE = pa.table({"n": [1, 2, 3]})
@@ -31,7 +31,7 @@ class Raw:
         self.server, self.folder, self.location = server, folder, str(folder)
         if server:
             self.bucket = server.bucket()
-            self.location = Endpoint(server.url).locate(f"s3://{self.bucket}/é 100%?/")
+            self.location = S3Endpoint(server.url).locate(f"s3://{self.bucket}/é 100%?/")
 
     def __getitem__(self, key):
         if not self.server:

@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from overread.store import open_store
-from overread.store.query import rows
 from tests.quiz import MARKER, REPORT
-from tests.support import cli, refusal
+from tests.support import cli, refusal, rows
 
 
 @pytest.fixture(scope="module")

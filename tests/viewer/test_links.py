@@ -5,12 +5,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from overread.benchmarks.display.figures import Cell
+from overread.benchmarks.display.published import PublishedRun
+from overread.reporting.viewer.cases.details import described
+from overread.reporting.viewer.cases.search import CaseSearch
+from overread.reporting.viewer.site import Site
 from overread.store import open_store
-from overread.viewer.cases.details import described
-from overread.viewer.cases.search import Search
-from overread.viewer.figures import Cell
-from overread.viewer.published import Published
-from overread.viewer.site import Site
 
 
 def links(site, most):
@@ -34,8 +34,8 @@ def links(site, most):
 def test_a_link_finds_as_many_cases_as_its_figure_counts(request, project, most):
     made = request.getfixturevalue(project)
     store = made.store if project == "varied" else open_store(str(made[0].parent / "store"))
-    run = Published(store, store.published(), sees_restricted=True)
-    searches = {name: Search(run, name) for name in run.benchmarks}
+    run = PublishedRun(store, store.published(), sees_restricted=True)
+    searches = {name: CaseSearch(run, name) for name in run.benchmarks}
     counts = []
     for title, cell in links(Site(run), most):
         filters = dict(parse_qsl(urlsplit(cell.href).query))
@@ -45,7 +45,7 @@ def test_a_link_finds_as_many_cases_as_its_figure_counts(request, project, most)
 
 
 def test_a_case_shows_the_chain_up_to_the_step_that_was_planted(varied):
-    search = Search(Published(varied.store, varied.store.published(), True), "steps")
+    search = CaseSearch(PublishedRun(varied.store, varied.store.published(), True), "steps")
     (case,) = described(search, search.find({"model": "third", "breaks": "3"}, 0, 1))
     assert [step["is_first_broken"] for step in case["chain"]] == [False, False, True, False]
     assert case["evidence"] and all("from" in each["origin"] for each in case["evidence"])

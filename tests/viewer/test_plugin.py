@@ -7,9 +7,9 @@ import httpx
 import pytest
 
 from overread.store import open_store
-from overread.store.query import rows
 from tests.quiz import MARKER
 from tests.servers import wait_for
+from tests.support import rows
 from tests.up import RUNS, logged_in, password, runs, serving
 
 PAGES = ("index", "steps", "reports", "vqa", "traces", "decoders", "health", "cases")

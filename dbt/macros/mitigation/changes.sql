@@ -1,11 +1,3 @@
-{# The columns of int_decoded, from answers that are each right, a hallucination or a miss. #}
-{% macro verdict_measures() -%}
-    {{ grain() }}, item_id, patient_id, outcome, is_answered,
-    outcome = 'correct' as is_right,
-    case when not is_true then outcome = 'hallucination' end as hallucinates,
-    case when is_true then outcome = 'miss' end as misses
-{%- endmacro %}
-
 {# Each rate under a decoding and under greedy, on the items answered under both, and the change. #}
 {% macro changes(relation, keys) %}
 {%- set measures = [

@@ -1,3 +1,3 @@
-select benchmark, {{ version() }} as benchmark_version
-from {{ ref('stg_statements') }}
+select benchmark, {{ version('version_key') }} as benchmark_version
+from {{ source('store', 'items') }}
 group by benchmark

@@ -8,4 +8,4 @@ select
     n_claims / sum(n_claims) over (partition by source, benchmark, claim) as share,
     explanation
 from {{ source('store', 'claim_counts') }}
-left join {{ ref('coverage_reasons') }} using (reason)
+left join {{ source('store', 'coverage_reasons') }} using (reason)

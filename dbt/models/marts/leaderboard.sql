@@ -1,22 +1,14 @@
 {% set keys = 'model, decoding, benchmark, part' %}
 
 with rates as (
-    from ({{ rates(answerer() ~ ', part, condition') }}) where condition = 'plain'
+    from ({{ rates(scored_model() ~ ', part, condition') }}) where condition = 'plain'
 ),
 
 dangerous as (
-    select {{ keys }}, sum(n_errors)::bigint as n_dangerous
-    from {{ ref('hallucination_severity') }}
-    where severity = 3 and condition = 'plain' and benchmark != 'reports'
+    select {{ keys }}, sum(n_dangerous)::bigint as n_dangerous
+    from {{ ref('outcome_counts') }}
+    where outcome = 'hallucination' and condition = 'plain'
     group by all
-    {% if var('reports') -%}
-    -- An answer can hold several errors, so there the counts of the categories do not add up.
-    union all
-    select {{ keys }}, sum(n_dangerous)::bigint
-    from {{ ref('report_rates') }}
-    where stratum = 'all'
-    group by all
-    {% endif %}
 ),
 
 scores as (
@@ -33,7 +25,7 @@ scores as (
 )
 
 select
-    {{ answerer() }},
+    {{ scored_model() }},
     part,
     model_hash,
     case when is_ranked then rank() over board end as rank,

@@ -1,1 +1,1 @@
-{{ rates(answerer() ~ ', condition') }}
+{{ rates(scored_model() ~ ', condition') }}

@@ -6,15 +6,28 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from overread.cli.arguments import parser
-from overread.errors import INTERRUPTED, INTERRUPTED_EXIT_CODE, OverreadError
-from overread.text import printable
+from overread.core.errors import INTERRUPTED, INTERRUPTED_EXIT_CODE, OverreadError, require
+from overread.core.text import printable
+
+# The extra that each command needs, with its modules. It is checked before they are imported.
+_NEEDS = {
+    **dict.fromkeys(
+        ("compare", "freeze", "review", "sql", "table", "versions", "view", "export"),
+        ("marts", "duckdb"),
+    ),
+    **dict.fromkeys(("audit", "catalog", "database"), ("marts", "duckdb", "dbt_common")),
+    "report": ("viewer", "duckdb", "plotly"),
+}
+# Those that share a module.
+_MODULES = dict.fromkeys(("audit", "screen"), "free_text")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(parser().parse_args(arguments))
     name = options.pop("command")
     try:
-        getattr(import_module(f"overread.cli.{name}"), name)(**options)
+        require(*_NEEDS.get(name, ("",)))
+        getattr(import_module(f"overread.cli.{_MODULES.get(name, name)}"), name)(**options)
         sys.stdout.flush()
     except OverreadError as error:
         print(printable(f"overread: {error}"), file=sys.stderr)

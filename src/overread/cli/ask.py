@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-from overread import api
-from overread.errors import BadInputError, UsageError
-from overread.text import printable
+from overread.core.errors import UsageError, as_usage_error
+from overread.core.text import printable
+from overread.pipeline.ask import ask as ask_model
 
 _DEFAULT_CONFIG = Path("overread.toml")
 
@@ -25,12 +25,10 @@ def ask(
     if png and (png.is_dir() or not png.parent.is_dir()):
         raise UsageError(f"{png}: cannot be written; name a file in a folder that exists")
     project = config if config != _DEFAULT_CONFIG or config.exists() else None
-    try:
-        reply = api.ask(
+    with as_usage_error():
+        reply = ask_model(
             image, question, decoding, model=model, config=project, mask=mask, max_tokens=max_tokens
         )
-    except BadInputError as error:
-        raise UsageError(str(error)) from None
     if not png and reply.region is not None:
         png = _unused(Path(f"{Path(image).stem}-region.png"))
     if png:

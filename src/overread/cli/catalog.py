@@ -2,19 +2,13 @@
 
 from pathlib import Path
 
-from overread.config import load_settings
-from overread.errors import require
-from overread.exchange.outgoing import new_file
-from overread.store import open_store
-from overread.store.versions import manifest_of
+from overread.benchmarks.runs import open_project
+from overread.reporting.exports.catalog import catalog_page
+from overread.reporting.exports.destination import new_file
 
 
 def catalog(config: Path, file: Path, run: str) -> None:
-    require("marts", "duckdb", "dbt_common")
-    from overread.exchange.catalog import catalog_page
-
-    store = open_store(load_settings(config).store)
-    manifest = manifest_of(store, run)
+    opened = open_project(config, run)
     with new_file(file) as draft:
-        draft.write_bytes(catalog_page(store, manifest))
-    print(f"Wrote the catalog of run {manifest.run_id}. Open {file}")
+        draft.write_bytes(catalog_page(opened))
+    print(f"Wrote the catalog of run {opened.manifest.run_id}. Open {file}")

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from overread.cli.run import run
+from overread.core.errors import require
 from overread.demo.project import write_project
-from overread.errors import require
 from overread.launcher.once import require_pipeline
 
 _CLOSING = """

@@ -3,11 +3,11 @@
 import sys
 from collections.abc import Sequence
 
-from overread.cli.columns import columns
-from overread.config import Config
-from overread.stages.forecast import Forecast, forecast
-from overread.stages.pinning import check
-from overread.stages.request import Request
+from overread.benchmarks.display.text import text_table
+from overread.launcher.dry_run import DryRunEstimate, dry_run
+from overread.pipeline.config import Config
+from overread.pipeline.plan.pinning import check
+from overread.pipeline.start import RunRequest
 
 _NAMES = ("model", "to score", "cached", "left out", "views", "tokens in", "out", "time", "cost")
 _NOTE = """\
@@ -16,14 +16,16 @@ replies are taken at their full length, a local model's time comes from its size
 speed, and an endpoint's from a second a request. Loading, SAM and any judge are left out."""
 
 
-def dry_run(config: Config, frozen: str | None, models: Sequence[str], limit: int | None) -> str:
+def dry_run_text(
+    config: Config, frozen: str | None, models: Sequence[str], limit: int | None
+) -> str:
     check(config.narrowed(models, limit), frozen)
     print("Reading the studies and drawing their views, which the run reuses.", file=sys.stderr)
-    request = Request(str(config.path), config.text, frozen, models=models, limit=limit)
-    return f"{columns(_NAMES, [_line(each) for each in forecast(request)])}\n\n{_NOTE}"
+    request = RunRequest(str(config.path), config.text, frozen, models=models, limit=limit)
+    return f"{text_table(_NAMES, [_line(each) for each in dry_run(request)])}\n\n{_NOTE}"
 
 
-def _line(found: Forecast) -> list[object]:
+def _line(found: DryRunEstimate) -> list[object]:
     read, written, seconds, cost = found.estimate
     counts = (found.n_new, found.n_reused, found.n_left_out, found.n_views, read, written)
     return [

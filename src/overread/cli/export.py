@@ -2,24 +2,19 @@
 
 from pathlib import Path
 
-from overread.config import load_settings
-from overread.exchange.dataset import write_dataset
-from overread.exchange.outgoing import new_folder, shareable_studies
-from overread.store import open_store
-from overread.store.versions import LATEST, manifest_of, version_of
+from overread.benchmarks.runs import open_project
+from overread.reporting.exports.dataset import write_dataset
+from overread.reporting.exports.destination import new_folder, shareable_studies
+from overread.store.versions import LATEST
 
 
 def export(
     config: Path, folder: Path, frozen: str | None, inline: bool, include_restricted: bool
 ) -> None:
-    store = open_store(load_settings(config).store)
-    manifest = manifest_of(store, frozen or LATEST)
-    version = version_of(store, manifest)
-    studies, note = shareable_studies(store, manifest.tables, include_restricted)
+    run = open_project(config, frozen or LATEST)
+    studies, note = shareable_studies(run.store, run.manifest.tables, include_restricted)
     with new_folder(folder) as draft:
-        counts = write_dataset(store, manifest.tables, studies, version, draft, inline=inline)
-    items = sum(counts[name] for name in ("items", "queries", "questions", "gold_traces"))
+        items, images = write_dataset(run, studies, draft, inline=inline)
     print(
-        f"Wrote {items:,} items and {counts['images']:,} images of"
-        f" version {version} to {folder}.\n{note}".strip()
+        f"Wrote {items:,} items and {images:,} images of version {run.version} to {folder}.\n{note}".strip()
     )

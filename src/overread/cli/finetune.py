@@ -5,10 +5,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from overread.cli.columns import columns, wrapped
-from overread.config import load_config, load_settings
+from overread.benchmarks.display.text import text_table, wrapped
+from overread.config.settings import load_settings
 from overread.launcher.once import train_once
-from overread.stages.adapter_outcome import trained
+from overread.pipeline.config import load_config
+from overread.pipeline.trained import trained
 from overread.store import open_store
 from overread.store.adapters import STORED, adapters, record_of
 
@@ -53,7 +54,7 @@ def _listed(config: Path) -> str:
         lines.append([name, *about, len(record["patients"]), each["run_id"]])
     names = ("adapter", "base", "supervision", "steps", "examples", "patients", "run")
     return (
-        columns(names, lines)
+        text_table(names, lines)
         if lines
         else "No adapter yet; make one with 'overread finetune NAME'."
     )

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from pathlib import Path
 
-from overread.config import load_settings
-from overread.stages.garbage import amount, collect, find_garbage
+from overread.config.settings import load_settings
+from overread.pipeline.gc import amount, collect, find_garbage
 from overread.store import open_store
 
 

@@ -1,49 +1,18 @@
 """overread inspect"""
 
 import json
-from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from PIL import Image
-
-from overread.cli.columns import columns
-from overread.errors import BadInputError, UsageError
-from overread.imaging.masks import lesion_names, read_organs, read_segments
-from overread.imaging.nifti import is_nifti
-from overread.imaging.organs import measure_region
-from overread.imaging.petct import PetCt, checked_lesions, checked_voxels
-from overread.imaging.regions import slice_centre
-from overread.imaging.render import render
-from overread.imaging.scan import Scan
-from overread.imaging.segment import Segment
-from overread.imaging.view import View, suv_range
-from overread.imaging.volume import Volume
-from overread.sources.loose import open_loose
-from overread.sources.petct.layouts import nifti_files
-
-Reading = tuple[dict[str, Any], Scan, View]
-_LESION_FIELDS = ("volume_ml", "suv_max", "suv_mean", "diameter_mm", "centroid_lps_mm")
+from overread.benchmarks.display.text import text_table
+from overread.sources.inspection import inspect_scan
 
 
 def inspect(
     path: Path, mask: Path | None, rois: list[str] | None, as_json: bool, png: Path | None
 ) -> None:
-    for given in filter(None, (path, mask)):
-        if not given.exists():
-            raise UsageError(f"{given} does not exist; check the path")
-    opened = open_loose(path, with_mask=mask is None, lesion_rois=rois)
-    if isinstance(opened, PetCt):
-        report, scan, view = _pet(_with_mask(opened, path, mask, rois) if mask else opened)
-    elif isinstance(opened, Volume):
-        report, scan, view = _ct(opened, mask, rois)
-    elif mask:
-        raise UsageError(f"{path} is a film, and --mask goes with a PET or CT; leave it out")
-    else:
-        report, scan, view = _film(opened)
+    report, picture = inspect_scan(path, mask, rois)
     if png:
-        render(scan, view)[0].save(png, "PNG")
+        picture().save(png, "PNG")
     if as_json:
         print(json.dumps(report, indent=1))
         return
@@ -51,93 +20,4 @@ def inspect(
     for name, value in report.items():
         print(f"{name}: {f'{value:.5g}' if isinstance(value, float) else value}")
     for rows in tables:
-        print("\n" + columns(list(rows[0]), [list(row.values()) for row in rows]))
-
-
-def _segments(
-    mask: Path, rois: list[str] | None, target: Volume, *drawn_on: Volume
-) -> list[Segment]:
-    if mask.is_dir() and (volumes := nifti_files(mask)):
-        segments = list(read_organs(volumes, target))
-    else:
-        files = sorted(mask.glob("[!.]*")) if mask.is_dir() else [mask]
-        segments = [
-            each for file in files for each in read_segments(file, target, drawn_on=drawn_on)
-        ]
-    if rois is None:
-        return segments
-    names = [segment.name for segment in segments]
-    if not (wanted := lesion_names(names, rois)):
-        raise UsageError(
-            f"{mask} has no region that fits --roi; it has {', '.join(map(repr, names))}"
-        )
-    return [segment for segment in segments if segment.name in wanted]
-
-
-def _with_mask(scan: PetCt, path: Path, mask: Path, rois: list[str] | None) -> PetCt:
-    segments = _segments(mask, rois, scan.pet, *filter(None, (scan.pet, scan.ct)))
-    names = [segment.name for segment in segments]
-    if rois is None and len(segments) > 1 and not is_nifti(mask):
-        if not (wanted := lesion_names(names, None)):
-            raise BadInputError(
-                mask, f"has the regions {', '.join(map(repr, names))}; name the lesions with --roi"
-            )
-        segments = [segment for segment in segments if segment.name in wanted]
-    return replace(
-        scan, lesions=checked_lesions(scan.pet, path, checked_voxels(segments, mask)), has_mask=True
-    )
-
-
-def _film(film: Image.Image) -> Reading:
-    return {"modality": "cxr", "shape": [film.height, film.width]}, film, View("film")
-
-
-def _ct(ct: Volume, mask: Path | None, rois: list[str] | None) -> Reading:
-    report = {
-        "modality": "ct",
-        **_grid(ct),
-        "hu_min": float(ct.voxels.min()),
-        "hu_max": float(ct.voxels.max()),
-    }
-    if mask:
-        segments = _segments(mask, rois, ct)
-        checked_voxels(segments, mask)
-        regions = (asdict(measure_region(each, ct)) for each in segments if len(each.indices))
-        report["segments"] = [
-            {"mean_hu" if key == "mean" else key: value for key, value in each.items()}
-            for each in regions
-        ]
-    # A view is framed by the uptake; with no PET, the patient's outline stands in for it.
-    return report, PetCt(Volume(ct.voxels > -400, ct.affine), ct), View("ct", "axial")
-
-
-def _pet(scan: PetCt) -> Reading:
-    report = {
-        "modality": "pet" if scan.ct is None else "petct",
-        **_grid(scan.pet),
-        "suv_rule": scan.suv_rule,
-    }
-    view = View("mip", "coronal", suv_range=suv_range(None))
-    if scan.has_mask:
-        inside = np.concatenate(
-            [[], *(scan.pet.voxels[tuple(lesion.indices.T)] for lesion in scan.lesions)]
-        )
-        for name, statistic in (("min", np.min), ("median", np.median), ("max", np.max)):
-            report[f"suv_{name}"] = float(statistic(inside)) if inside.size else None
-        report["lesions"] = [
-            {name: getattr(lesion, name) for name in _LESION_FIELDS} for lesion in scan.lesions
-        ]
-    if scan.lesions:
-        through = slice_centre(scan, scan.lesions[0], scan.lesions[0].hottest_voxel[2])
-        view = View(
-            "pet" if scan.ct is None else "fused",
-            "axial",
-            through,
-            suv_range(None),
-            outlined_lesion=1,
-        )
-    return report, scan, view
-
-
-def _grid(volume: Volume) -> dict[str, Any]:
-    return {"shape": list(volume.voxels.shape), "spacing_mm": volume.spacing_mm.round(4).tolist()}
+        print("\n" + text_table(list(rows[0]), [list(row.values()) for row in rows]))

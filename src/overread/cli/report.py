@@ -2,25 +2,19 @@
 
 from pathlib import Path
 
-from overread.config import load_settings
-from overread.errors import UsageError, require
-from overread.exchange.outgoing import RESTRICTED_CURE, new_folder
-from overread.store import open_store
-from overread.store.versions import manifest_of
+from overread.benchmarks.runs import open_project
+from overread.core.errors import UsageError
+from overread.reporting.exports.destination import RESTRICTED_CURE, new_folder
+from overread.reporting.viewer.export import DEFAULT_CASES, write_site
+from overread.reporting.viewer.site import OVERVIEW
 
 _MARKER = ".overread-report"
 
 
 def report(config: Path, out: Path, run: str, cases: int | None, include_restricted: bool) -> None:
-    require("viewer", "duckdb", "plotly")
-    from overread.viewer.export import DEFAULT_CASES, write_site
-    from overread.viewer.published import Published
-    from overread.viewer.site import OVERVIEW
-
     if cases is not None and not 0 <= cases < 2**63:
         raise UsageError(f"--cases is {cases}; give a count, or 0 for the figures alone")
-    store = open_store(load_settings(config).store)
-    published = Published(store, manifest_of(store, run), include_restricted)
+    published = open_project(config, run, sees_restricted=include_restricted)
     with new_folder(out, _MARKER) as draft:
         exported = write_site(published, draft, DEFAULT_CASES if cases is None else cases)
     holds, total = (sum(each[name] for each in exported.values()) for name in ("holds", "total"))

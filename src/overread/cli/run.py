@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from overread.config import load_config
-from overread.errors import UsageError
+from overread.benchmarks.runs import open_run
+from overread.core.errors import UsageError
 from overread.launcher.once import run_once
-from overread.stages.outcome import check_outcome, check_regressions
+from overread.pipeline.config import load_config
+from overread.pipeline.finish import check_outcome, check_regressions
+from overread.reporting.summary import summary
 from overread.store import open_store
 
 
@@ -24,14 +26,13 @@ def run(
     if limit and (frozen or project.settings.frozen):
         raise UsageError("a frozen version is scored whole; leave out --limit")
     if dry_run:
-        from overread.cli.dry_run import dry_run as describe
+        from overread.cli.dry_run import dry_run_text
 
-        print(describe(project, frozen, models, limit))
+        print(dry_run_text(project, frozen, models, limit))
         return
     run_id, notices = run_once(project, verbose=verbose, frozen=frozen, models=models, limit=limit)
-    from overread.cli.summary import summary  # needs DuckDB, which run_once has checked for
 
     store = open_store(project.settings.store)
-    print(summary(store, notices), flush=True)
+    print(summary(open_run(store), notices), flush=True)
     check_outcome(store, run_id)
     check_regressions(store, run_id)

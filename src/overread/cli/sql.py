@@ -1,65 +1,11 @@
 """overread sql"""
 
-import csv
-import json
-import math
-import sys
-from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
-from overread.cli.columns import columns
-from overread.config import load_settings
-from overread.errors import UsageError, require
-from overread.store import open_store
-from overread.store.versions import manifest_of
-from overread.text import as_cell
-
-_BATCH_ROWS = 10_000
+from overread.benchmarks.runs import open_project
+from overread.cli.output import print_result
 
 
 def sql(config: Path, text: str, form: str, run: str) -> None:
-    require("marts", "duckdb")
-    from overread.store.query import query
-
-    store = open_store(load_settings(config).store)
-    with query(store, text, manifest_of(store, run)) as result:
+    with open_project(config, run).query(text) as result:
         print_result(result, form)
-
-
-def print_result(result: Any, form: str) -> None:
-    names = [column[0] for column in result.description]
-    rows = (row for batch in iter(lambda: result.fetchmany(_BATCH_ROWS), []) for row in batch)
-    print_rows(names, rows, form)
-
-
-def print_rows(names: Sequence[str], rows: Iterable[Sequence[Any]], form: str) -> None:
-    if form == "table":
-        print(columns(names, list(rows)))
-    elif form == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(map(as_cell, names))
-        writer.writerows(map(as_cell, row) for row in rows)
-    else:
-        _print_json(names, rows)
-
-
-def _print_json(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise UsageError(f"two columns are named '{twice[0]}', and JSON would lose one; use AS")
-    print("[", end="")
-    for number, row in enumerate(rows):
-        value = _as_json(dict(zip(names, row, strict=True)))
-        print(",\n" if number else "", json.dumps(value, ensure_ascii=False), sep="", end="")
-    print("]")
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_as_json(item) for item in value]
-    if isinstance(value, float | Decimal):
-        return float(value) if math.isfinite(value) else None
-    return value if isinstance(value, str | int | None) else str(value)

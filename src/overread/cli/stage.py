@@ -3,10 +3,10 @@
 import logging
 import signal
 
-from overread.errors import UsageError, suggest
-from overread.stages import STAGES, TRAIN
-from overread.stages.attempt import attempt
-from overread.stages.run import check_run_id
+from overread.core.errors import UsageError, suggest
+from overread.pipeline.attempt import attempt
+from overread.pipeline.run import check_run_id
+from overread.pipeline.stages import STAGES, TRAIN
 
 
 def stage(name: str, part: str, store: str, run: str) -> None:

@@ -1,131 +1,24 @@
 """overread table"""
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from overread.cli.columns import answerer
-from overread.cli.sql import print_rows
-from overread.config import load_settings
-from overread.errors import require
-from overread.store import open_store
-from overread.store.versions import manifest_of
-from overread.tables import Row
-from overread.text import printable
-
-if TYPE_CHECKING:
-    from overread.comparison.paper import Paper
-
-_RATES = {"hallucination_rate": "", "miss_rate": "miss_", "accuracy": "accuracy_"}
-_MEANINGS = {
-    "reports": "Hallucination: answers with any error. Miss: answers with an omission, of those"
-    " with a finding to report.",
-    "vqa": "Closed questions only. Hallucination: a wrong yes or choice. Miss: a wrong no.",
-    "traces": "Hallucination: sections that state something false. Miss: sections that lack what"
-    " is needed. Accuracy: sections with neither.",
-}
-_OF_STATEMENTS = "Hallucination: false statements accepted. Miss: true statements rejected."
-_LATEX: dict[str, str | int | None] = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{sign: f"{{{sign}}}" for sign in "[]*"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-}
-
-Lines = Sequence[Sequence[str]]
+from overread.benchmarks.runs import open_project
+from overread.cli.output import print_rows
+from overread.reporting.comparison.paper import COLUMNS, paper_table
+from overread.reporting.comparison.paper_formats import paper_text
 
 
 def table(
-    config: Path,
-    form: str,
-    detail: bool,
-    condition: str,
-    models: Sequence[str] | None,
-    benchmarks: Sequence[str] | None,
-    run: str,
+    config: Path, form: str, run: str, condition: str, detail: bool, **only: list[str] | None
 ) -> None:
-    require("marts", "duckdb")
-    from overread.comparison.paper import COLUMNS, paper_of
-
-    store = open_store(load_settings(config).store)
-    manifest = manifest_of(store, run)
-    paper = paper_of(store, manifest, condition, models or (), benchmarks or (), detail=detail)
+    paper = paper_table(
+        open_project(config, run),
+        condition,
+        only["models"] or (),
+        only["benchmarks"] or (),
+        detail=detail,
+    )
     if form == "csv":
         print_rows(COLUMNS, (tuple(row.values()) for row in paper.rows), form)
-        return
-    write = {"markdown": _markdown, "latex": _latex}[form]
-    groups = (list(rows) for _, rows in groupby(paper.rows, itemgetter("benchmark")))
-    print("\n\n".join(write(list(_lines(rows)), " ".join(_notes(paper, rows))) for rows in groups))
-
-
-def _lines(rows: Sequence[Row]) -> Iterator[list[str]]:
-    is_split = any(row["source"] for row in rows)
-    place = ["Source", "Step" if any(row["step"] for row in rows) else "Part"] * is_split
-    yield ["Model", *place, "Patients", "Items", "Unanswered", "Hallucination", "Miss", "Accuracy"]
-    for row in rows:
-        yield [
-            answerer(row),
-            *[row["source"] or "all", str(row["step"] or row["part"] or "all")] * is_split,
-            *(f"{row[name]:,}" for name in ("n_patients", "n_items", "n_unanswered")),
-            *(_rate(row, name, prefix) for name, prefix in _RATES.items()),
-        ]
-
-
-def _rate(row: Row, name: str, prefix: str) -> str:
-    if row[name] is None:
-        return "n/a"
-    rate, low, high = (100 * row[key] for key in (name, f"{prefix}ci_low", f"{prefix}ci_high"))
-    return f"{rate:.1f} ({low:.1f}, {high:.1f})"
-
-
-def _notes(paper: "Paper", rows: Sequence[Row]) -> Iterator[str]:
-    first = rows[0]
-    benchmark = first["benchmark"]
-    yield f"Benchmark {benchmark}, version {first['benchmark_version']},"
-    yield f"condition {first['condition']}, run {first['run_id']}."
-    yield _MEANINGS.get(benchmark, _OF_STATEMENTS)
-    yield "Percent (95% interval, with the patient as the unit). Unanswered items are in no rate."
-    cohort = (
-        f"{source}, {patients:,} patients and {studies:,} studies"
-        for (name, source), (patients, studies) in paper.cohorts.items()
-        if name == benchmark and source
-    )
-    yield f"Cohort: {'; '.join(cohort)}."
-    if trained := sorted({row["model"] for row in rows if row["n_excluded"]}):
-        yield f"Scored without their training patients: {', '.join(trained)}."
-    hashes = {row["model"]: row["model_hash"] or "not on record" for row in rows}
-    yield f"Model hashes: {'; '.join(map(' '.join, hashes.items()))}."
-
-
-def _markdown(lines: Lines, note: str) -> str:
-    def text(words: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", printable(words))
-
-    head, *rows = ([text(cell) for cell in line] for line in lines)
-    rule = ["---"] * (len(head) - 6) + ["---:"] * 6
-    return "".join(f"| {' | '.join(row)} |\n" for row in (head, rule, *rows)) + f"\n{text(note)}"
-
-
-def _latex(lines: Lines, note: str) -> str:
-    def text(words: str) -> str:
-        return printable(words).translate(str.maketrans(_LATEX))
-
-    head, *rows = (" & ".join(map(text, line)) + r" \\" for line in lines)
-    return "\n".join(
-        [
-            r"\begin{table*}",
-            r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{text(note)}}}",
-            rf"\begin{{tabular}}{{{'l' * (len(lines[0]) - 6)}rrrrrr}}",
-            *(r"\toprule", head, r"\midrule", *rows, r"\bottomrule"),
-            r"\end{tabular}",
-            r"\end{table*}",
-        ]
-    )
+    else:
+        print(paper_text(paper, form))

@@ -3,8 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from overread.config import load_config
 from overread.launcher.servers import serve
+from overread.pipeline.config import load_config
 
 
 def up(config: Path, port: int) -> None:

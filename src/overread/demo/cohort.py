@@ -5,18 +5,18 @@ import math
 import numpy as np
 
 from overread.demo.film_phantom import FilmPhantom, Spot
-from overread.demo.petct_phantom import ORGANS, Part, Tumour
+from overread.demo.petct_phantom import ORGANS, Ellipsoid, Tumour
 
 _COUNTS = {0: 0.25, 1: 0.3, 2: 0.2, 3: 0.1, 5: 0.1, 9: 0.05}
 _GAP_MM = 28
 # Where a lesion can lie, and the least SUV that stands out there.
 _SITES = (
     (ORGANS["lung_right"], 1.2),
-    (Part((92, 14, 190), (40, 56, 80), 0, 0), 1.2),
+    (Ellipsoid((92, 14, 190), (40, 56, 80), 0, 0), 1.2),
     (ORGANS["liver"], 5),
-    (Part((0, 62, 40), (19, 19, 300), 450, 0), 4),
-    (Part((-80, -14, -185), (52, 56, 60), 0, 0), 2),
-    (Part((80, -14, -170), (52, 56, 60), 0, 0), 2),
+    (Ellipsoid((0, 62, 40), (19, 19, 300), 450, 0), 4),
+    (Ellipsoid((-80, -14, -185), (52, 56, 60), 0, 0), 2),
+    (Ellipsoid((80, -14, -170), (52, 56, 60), 0, 0), 2),
 )
 
 

@@ -8,7 +8,7 @@ import nibabel as nib
 import numpy as np
 from scipy import ndimage
 
-from overread.hashing import digest
+from overread.core.hashing import digest
 from overread.imaging.volume import Array, Point
 
 _FIELD_MM = np.array([400.0, 304.0, 1120.0])
@@ -16,7 +16,7 @@ _PET_MM = 4.0
 
 
 @dataclass(frozen=True)
-class Part:
+class Ellipsoid:
     """An ellipsoid in LPS mm. With a `power` above 2 its ends are blunt, as a trunk's are."""
 
     centre: Point
@@ -28,28 +28,28 @@ class Part:
 
 # Later ones are painted over earlier ones.
 _TISSUES = (
-    Part((0, 0, -10), (178, 128, 355), -100, 0.35, 12),
-    *(Part((x, 4, -470), (82, 88, 230), -100, 0.35, 12) for x in (-88, 88)),
-    Part((0, 4, -10), (150, 96, 335), 45, 0.75, 12),
-    *(Part((x, 4, -470), (66, 72, 230), 45, 0.75, 12) for x in (-86, 86)),
-    Part((0, 30, 360), (54, 58, 70), 45, 0.75, 6),
-    Part((0, 14, 445), (72, 90, 84), 45, 0.75),
-    Part((0, 18, 462), (68, 82, 62), 700, 0.6),
+    Ellipsoid((0, 0, -10), (178, 128, 355), -100, 0.35, 12),
+    *(Ellipsoid((x, 4, -470), (82, 88, 230), -100, 0.35, 12) for x in (-88, 88)),
+    Ellipsoid((0, 4, -10), (150, 96, 335), 45, 0.75, 12),
+    *(Ellipsoid((x, 4, -470), (66, 72, 230), 45, 0.75, 12) for x in (-86, 86)),
+    Ellipsoid((0, 30, 360), (54, 58, 70), 45, 0.75, 6),
+    Ellipsoid((0, 14, 445), (72, 90, 84), 45, 0.75),
+    Ellipsoid((0, 18, 462), (68, 82, 62), 700, 0.6),
 )
 # By the names that TotalSegmentator gives them.
 ORGANS = {
-    "brain": Part((0, 18, 462), (60, 74, 54), 35, 8.0),
-    "lung_right": Part((-80, 4, 175), (56, 72, 110), -820, 0.4),
-    "lung_left": Part((80, 4, 175), (56, 72, 110), -820, 0.4),
-    "heart": Part((20, -36, 105), (48, 40, 42), 40, 3.5),
-    "liver": Part((-56, -6, 10), (82, 70, 62), 70, 2.2),
-    "spleen": Part((100, 32, 15), (30, 36, 45), 60, 1.8),
-    "kidney_right": Part((-66, 52, -75), (24, 24, 44), 30, 4.5),
-    "kidney_left": Part((66, 52, -65), (24, 24, 44), 30, 4.5),
-    "urinary_bladder": Part((0, -36, -255), (36, 32, 30), 10, 18.0),
-    "vertebrae": Part((0, 62, 40), (22, 22, 345), 450, 1.3, 24),
-    "femur_right": Part((-86, 4, -470), (17, 17, 170), 450, 1.0, 24),
-    "femur_left": Part((86, 4, -470), (17, 17, 170), 450, 1.0, 24),
+    "brain": Ellipsoid((0, 18, 462), (60, 74, 54), 35, 8.0),
+    "lung_right": Ellipsoid((-80, 4, 175), (56, 72, 110), -820, 0.4),
+    "lung_left": Ellipsoid((80, 4, 175), (56, 72, 110), -820, 0.4),
+    "heart": Ellipsoid((20, -36, 105), (48, 40, 42), 40, 3.5),
+    "liver": Ellipsoid((-56, -6, 10), (82, 70, 62), 70, 2.2),
+    "spleen": Ellipsoid((100, 32, 15), (30, 36, 45), 60, 1.8),
+    "kidney_right": Ellipsoid((-66, 52, -75), (24, 24, 44), 30, 4.5),
+    "kidney_left": Ellipsoid((66, 52, -65), (24, 24, 44), 30, 4.5),
+    "urinary_bladder": Ellipsoid((0, -36, -255), (36, 32, 30), 10, 18.0),
+    "vertebrae": Ellipsoid((0, 62, 40), (22, 22, 345), 450, 1.3, 24),
+    "femur_right": Ellipsoid((-86, 4, -470), (17, 17, 170), 450, 1.0, 24),
+    "femur_left": Ellipsoid((86, 4, -470), (17, 17, 170), 450, 1.0, 24),
 }
 
 
@@ -66,9 +66,11 @@ class Tumour:
     hu: float = 35
 
     @property
-    def part(self) -> Part:
+    def part(self) -> Ellipsoid:
         short = self.diameter_mm / 2 / self.elongation
-        return Part(self.centre_lps_mm, (short, self.diameter_mm / 2, short), self.hu, self.suv_max)
+        return Ellipsoid(
+            self.centre_lps_mm, (short, self.diameter_mm / 2, short), self.hu, self.suv_max
+        )
 
 
 def patient_name(number: int) -> str:
@@ -126,7 +128,7 @@ class _Grid:
     def shape(self) -> tuple[int, ...]:
         return tuple(np.rint(_FIELD_MM / self.spacing).astype(int))
 
-    def inside(self, part: Part, build: float = 1) -> tuple[tuple[Array, ...], Array]:
+    def inside(self, part: Ellipsoid, build: float = 1) -> tuple[tuple[Array, ...], Array]:
         """The voxels in a part, and their squared distances from its centre, the rim being 1."""
         scale = (build, build, 1)
         terms, places = [], []

@@ -3,9 +3,9 @@
 from importlib.resources import files
 from pathlib import Path
 
+from overread.core.errors import UsageError
 from overread.demo.film_phantom import FilmPhantom, Spot, write_nih
 from overread.demo.petct_phantom import Tumour, write_autopet
-from overread.errors import UsageError
 
 # Small, since a CPU takes seconds over each view, and varied, so that every claim finds partners.
 PETCT_COHORT = (

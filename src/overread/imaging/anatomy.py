@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from overread.hashing import draw
+from overread.core.hashing import draw
+from overread.imaging.cross_section import CrossSection, frame
 from overread.imaging.petct import PetCt
-from overread.imaging.section import Section, frame
 from overread.imaging.volume import Array, Point, Volume, as_point
 
 DENSITY_BOX_MM = 20.0
@@ -32,7 +32,9 @@ def midline_offset_mm(ct: Volume, point: ArrayLike) -> float | None:
     middle_of_ct = ct.to_patient((np.array(ct.voxels.shape) - 1) / 2)
     # A little wider than the CT, so that a trunk which is cut off can be seen to end in nothing.
     field_mm = 1.05 * float((ct.spacing_mm * ct.voxels.shape)[:2].max())
-    section = Section(np.append(middle_of_ct[:2], centre[2]), np.eye(3)[0], np.eye(3)[1], field_mm)
+    section = CrossSection(
+        np.append(middle_of_ct[:2], centre[2]), np.eye(3)[0], np.eye(3)[1], field_mm
+    )
     points = section.points(round(field_mm / _MIDLINE_PIXEL_MM))
     hu = ct.sample(points)
     pieces, count = ndimage.label(_body(hu))

@@ -7,8 +7,8 @@ import pydicom
 from PIL import Image, ImageOps, UnidentifiedImageError
 from pydicom import pixels
 
-from overread import limits
-from overread.errors import BadInputError, one_line
+from overread.core import limits
+from overread.core.errors import BadInputError, one_line
 from overread.imaging.dicom.files import frame_count, is_dicom, read_dicom, stored_pixels
 from overread.imaging.volume import Array
 

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from scipy import ndimage
 
-from overread.errors import BadInputError, one_line
-from overread.hashing import bytes_digest
+from overread.core.errors import BadInputError, one_line
+from overread.core.hashing import bytes_digest
+from overread.core.questions import Region
 from overread.imaging.legend import SIZE
 
 Mask = NDArray[np.bool_]
@@ -62,3 +63,7 @@ def outlined(picture: Image.Image, mask: Mask) -> Image.Image:
     pixels = np.array(picture.convert("RGB"))
     pixels[mask & ~ndimage.binary_erosion(mask, iterations=_OUTLINE_WIDTH)] = _OUTLINE
     return Image.fromarray(pixels)
+
+
+def region_of(mask: Mask) -> Region:
+    return Region(mask_id(mask), float(mask.mean()), to_png(mask))

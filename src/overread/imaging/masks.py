@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.dicom import rtstruct, seg
 from overread.imaging.dicom.files import read_dicom, reading
 from overread.imaging.dicom.slabs import corners_of

@@ -9,8 +9,8 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 
-from overread import limits
-from overread.errors import BadInputError, one_line
+from overread.core import limits
+from overread.core.errors import BadInputError, one_line
 from overread.imaging.volume import Array, Volume
 
 SUFFIXES = (".nii", ".nii.gz")

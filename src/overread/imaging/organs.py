@@ -12,7 +12,7 @@ _DEPTH_STEP_MM = 4
 
 
 @dataclass(frozen=True)
-class Region:
+class OrganMeasurement:
     name: str
     label: int
     voxels: int
@@ -21,9 +21,9 @@ class Region:
     centroid_lps_mm: Point
 
 
-def measure_region(segment: Segment, image: Volume) -> Region:
+def measure_region(segment: Segment, image: Volume) -> OrganMeasurement:
     """Of a segment that has voxels on the image's grid."""
-    return Region(
+    return OrganMeasurement(
         segment.name,
         segment.label,
         len(segment.indices),

@@ -5,8 +5,8 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from overread.imaging import legend
+from overread.imaging.cross_section import CrossSection
 from overread.imaging.petct import PetCt
-from overread.imaging.section import Section
 from overread.imaging.view import OPAQUE_SHARE, View
 from overread.imaging.volume import Array, Volume
 
@@ -19,7 +19,7 @@ _CT_WINDOW_HU = (-300.0, 300.0)
 _CLEAR_SHARE = 0.015
 
 
-def draw_panel(scan: PetCt, view: View, section: Section, pixels: int) -> Image.Image:
+def draw_panel(scan: PetCt, view: View, section: CrossSection, pixels: int) -> Image.Image:
     points = section.points(pixels)
     colours = _colours(scan, view, points)
     if view.outlined_lesion:

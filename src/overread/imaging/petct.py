@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
+from overread.core.schemas import MAX_PLAUSIBLE_SUV
 from overread.imaging.lesions import Lesion, measure_lesions
 from overread.imaging.segment import Segment
 from overread.imaging.volume import Array, Volume, occupied
-from overread.tables import MAX_PLAUSIBLE_SUV
 
 # The 99th percentile of a PET in SUV lies in this range; in Bq/ml it is in the thousands.
 _SUV_LEVELS = (0.1, 100.0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from overread.hashing import draw
+from overread.core.hashing import draw
 from overread.imaging.lesions import Lesion
 from overread.imaging.petct import PetCt
 from overread.imaging.volume import Array, Point, as_point

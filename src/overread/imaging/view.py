@@ -1,6 +1,9 @@
 """What to draw, said apart from drawing it, so that a view has an id before it has pixels."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, get_args
 
 Kind = Literal["ct", "pet", "fused"]
@@ -29,7 +32,8 @@ def suv_range(tracer: str | None) -> float:
 
 @dataclass(frozen=True, slots=True)
 class View:
-    kind: Kind | Literal["film", "mip"]
+    # `film`, `mip` or one of KINDS. Another package's modality may have kinds of its own.
+    kind: str
     plane: Plane | None = None
     through_lps_mm: tuple[float, ...] | None = None
     suv_range: float | None = None
@@ -59,3 +63,14 @@ class View:
     def specification(self) -> dict[str, Any]:
         values = ((name, getattr(self, name)) for name in self.__dataclass_fields__)
         return {name: value for name, value in values if value is not None}
+
+
+def depth_of(row: Mapping[str, Any]) -> str | None:
+    """Of a row of `views`."""
+    return _depth(row["specification"])
+
+
+@lru_cache(maxsize=4096)
+def _depth(specification: str) -> str | None:
+    depth: str | None = json.loads(specification).get("depth")
+    return depth

@@ -36,7 +36,7 @@ _SYNONYMS = {"yes": ("true", "correct"), "no": ("false", "incorrect", "untrue")}
 _CONTEXT = 80
 
 
-class _Verdict(NamedTuple):
+class _Match(NamedTuple):
     option: str
     start: int
     end: int
@@ -75,7 +75,7 @@ def _plain(text: str) -> str:
     return re.sub(r"\s+", lambda space: "\n" if "\n" in space[0] else " ", text).strip()
 
 
-def _verdicts(text: str, options: Sequence[str]) -> Iterator[_Verdict]:
+def _verdicts(text: str, options: Sequence[str]) -> Iterator[_Match]:
     """Each word that gives a verdict. Those of "yes and no" give none."""
     meanings = {word: each for each in options for word in _SYNONYMS.get(each.casefold(), ())}
     meanings |= {each.casefold(): each for each in options}
@@ -95,7 +95,7 @@ def _verdicts(text: str, options: Sequence[str]) -> Iterator[_Verdict]:
             if len(options) != 2:
                 continue
             option, start = options[option == options[0]], start - len(negation[0])
-        found.append(_Verdict(option, start, word.end()))
+        found.append(_Match(option, start, word.end()))
     undecided = {
         each
         for pair in pairwise(found)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from overread.errors import BadInputError, one_line, require
+from overread.core.errors import BadInputError, one_line, require
 from overread.language.headings import under_headings
 from overread.language.mention import Labeller, Mention, Status
 from overread.language.rules import mentions

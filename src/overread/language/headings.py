@@ -21,7 +21,7 @@ _BRIEF = ("comparison", "comparisons", "exam", "examination", "study", "techniqu
 
 
 @dataclass
-class _Section:
+class _HeadedSpan:
     # An entry of cues.yaml, or None where findings are plainly asserted.
     cue: str | None = None
     is_brief: bool = False
@@ -45,7 +45,7 @@ def under_headings(text: str) -> Iterator[tuple[int, int, str | None]]:
     # A wet read or an addendum can stand before the final report.
     begin = max((each.end() for each in FINAL_REPORT.finditer(text)), default=0)
     last_break = max(each.start() for each in re.finditer(rf"^|:|{_BLANK_LINE.pattern}", text))
-    section, previous, has_described = _Section(), 0, False
+    section, previous, has_described = _HeadedSpan(), 0, False
     for start, end in sentences(text):
         start = max(start, begin)
         gap, previous = text[previous:start], end
@@ -58,7 +58,7 @@ def under_headings(text: str) -> Iterator[tuple[int, int, str | None]]:
             if section.cue == "unclaimed" and start > last_break and not has_described:
                 section.is_brief = True
         elif not section.holds(gap, is_item=is_item, is_titled=is_titled):
-            section = _Section()
+            section = _HeadedSpan()
         if start >= end:
             continue
         yield start, end, section.cue
@@ -66,15 +66,15 @@ def under_headings(text: str) -> Iterator[tuple[int, int, str | None]]:
         if section.is_list is None:
             section.is_list = is_item
         if section.cue is None and text[start:end].rstrip("*_ ").endswith(":"):
-            section = _Section(open_cue(terms(text, start, end)[:-1]))
+            section = _HeadedSpan(open_cue(terms(text, start, end)[:-1]))
 
 
-def _opened_by(heading: re.Match[str]) -> _Section | None:
+def _opened_by(heading: re.Match[str]) -> _HeadedSpan | None:
     name = " ".join(heading["name"].lower().replace("-", " ").split())
     for cue, names in vocabulary("cues")["headings"].items():
         # A bare "Absent" is the value of the label above it.
         if name in names and (cue != "absent" or heading["colon"] or "#" in heading[0]):
-            return _Section(None if cue == "asserted" else cue)
+            return _HeadedSpan(None if cue == "asserted" else cue)
     if (section := section_of(name)) is None:
         return None
-    return _Section("unclaimed" if section == "other" else None, name in _BRIEF)
+    return _HeadedSpan("unclaimed" if section == "other" else None, name in _BRIEF)

@@ -14,13 +14,13 @@ _OPENS_ITEM = ("finding", "organ", "affirms", "side", "grade", "article", "there
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class Clause:
     terms: list[Term]
     # The cue of the heading or lead-in that it stands under.
     cue: str | None
 
 
-def statements(text: str) -> Iterator[Statement]:
+def statements(text: str) -> Iterator[Clause]:
     """Each sentence, but a label or a question goes together with the answer on the next line."""
     text = without_markup(text)
     waiting: list[Term] = []
@@ -32,17 +32,17 @@ def statements(text: str) -> Iterator[Statement]:
             del row[0]
         mark = _awaits_answer(text, start, end, row)
         if waiting and not mark and cue == waiting_cue:
-            yield Statement([*waiting, *row], waiting_cue)
+            yield Clause([*waiting, *row], waiting_cue)
         else:
             if waiting:
-                yield Statement(waiting, waiting_cue)
+                yield Clause(waiting, waiting_cue)
             if not mark:
-                yield Statement(row, cue)
+                yield Clause(row, cue)
         words = row[:-1] if mark in ("label", "question") else row
         waiting = [*words, Term(end, end, (), {"colon": mark})] if mark else []
         waiting_cue = cue
     if waiting:
-        yield Statement(waiting, waiting_cue)
+        yield Clause(waiting, waiting_cue)
 
 
 def _with_missing_commas(text: str, row: list[Term]) -> Iterator[Term]:

@@ -14,7 +14,7 @@ from airflow.utils.session import create_session
 from airflow.utils.state import DagRunState, State, TaskInstanceState
 from airflow.utils.types import DagRunTriggeredByType
 
-from overread.cluster import Cluster
+from overread.config.kubernetes import Cluster
 from overread.operators.deployment import ATTENDED_VARIABLE
 
 

@@ -22,7 +22,7 @@ _POLL_S = 0.2
 _LINE_EVERY_S = 30
 
 
-class Display:
+class ProgressDisplay:
     def __init__(self, events: Path, terminal: TextIO, *, bars: bool) -> None:
         self.notices: list[str] = []
         self.errors: list[dict[str, Any]] = []

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from overread.config import CONFIG_VARIABLE
-from overread.errors import UsageError
-from overread.hashing import digest
-from overread.progress import EVENTS_VARIABLE
+from overread.config.settings import CONFIG_VARIABLE
+from overread.core.errors import UsageError
+from overread.core.hashing import digest
+from overread.core.progress import EVENTS_VARIABLE
+from overread.reporting.viewer.rights import RESTRICTED_VARIABLE
 from overread.store.cache import cache_home
-from overread.viewer.rights import RESTRICTED_VARIABLE
 
 _DAGS = Path(__file__).parent.parent / "dags"
 LOOPBACK = "127.0.0.1"
@@ -24,7 +24,7 @@ LOGINS = {"admin": "admin", "guest": "viewer"}
 
 
 @dataclass(frozen=True)
-class Home:
+class AirflowHome:
     config_path: Path
 
     @property

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from overread.cluster import Cluster
-from overread.config import Config
-from overread.errors import INTERRUPTED_EXIT_CODE, OverreadError, UsageError, require
-from overread.launcher.display import Display
-from overread.launcher.home import Home
+from overread.config.kubernetes import Cluster
+from overread.core.errors import INTERRUPTED_EXIT_CODE, OverreadError, UsageError, require
+from overread.core.progress import events_file
+from overread.launcher.display import ProgressDisplay
+from overread.launcher.home import AirflowHome
 from overread.launcher.output import diverted
-from overread.progress import events_file
-from overread.stages.pinning import check, check_adapter_name
-from overread.stages.run import new_run_id
+from overread.pipeline.config import Config
+from overread.pipeline.plan.pinning import check, check_adapter_name
+from overread.pipeline.run import new_run_id
 from overread.store import Store, open_store
 from overread.store.adapters import adapters, check_name
 
@@ -74,7 +74,7 @@ def _launch(
     is_done: Callable[[Store, str], bool],
     verbose: bool,
 ) -> tuple[str, list[str]]:
-    home, run_id = Home(config.path), new_run_id()
+    home, run_id = AirflowHome(config.path), new_run_id()
     conf = {**conf, "run_id": run_id}
     home.prepare()
     log = None if verbose else home.logs / f"{run_id}.log"
@@ -85,7 +85,7 @@ def _launch(
             )
         with diverted(log) as terminal:
             bars = terminal.isatty() and not verbose
-            with Display(events_file(home.logs, run_id), terminal, bars=bars) as display:
+            with ProgressDisplay(events_file(home.logs, run_id), terminal, bars=bars) as display:
                 if lock:
                     _execute(home, config, dag_id, conf)
                 else:
@@ -102,14 +102,14 @@ def _launch(
     raise OverreadError(first["error"] + (f" (log: {where})" if where else ""))
 
 
-def _execute(home: Home, config: Config, dag_id: str, conf: dict[str, Any]) -> None:
+def _execute(home: AirflowHome, config: Config, dag_id: str, conf: dict[str, Any]) -> None:
     from overread.launcher import dag_runs
 
     dag_runs.prepare_database(home.folder, config.settings.kubernetes)
     dag_runs.execute(dag_id, conf)
 
 
-def _follow(home: Home, dag_id: str, conf: dict[str, Any]) -> None:
+def _follow(home: AirflowHome, dag_id: str, conf: dict[str, Any]) -> None:
     """Let the live scheduler do the run: two that ran the same tasks would race."""
     from overread.launcher import dag_runs
 

@@ -17,12 +17,12 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TextIO
 
-from overread.config import Config
-from overread.errors import OverreadError, UsageError
-from overread.launcher.home import LOGINS, LOOPBACK, Home
+from overread.core.errors import OverreadError, UsageError
+from overread.launcher.home import LOGINS, LOOPBACK, AirflowHome
 from overread.launcher.once import SERVER, require_pipeline
 from overread.launcher.output import diverted
-from overread.stages.pinning import check
+from overread.pipeline.config import Config
+from overread.pipeline.plan.pinning import check
 
 _START_TIMEOUT_S = 240
 _STOP_TIMEOUT_S = 20
@@ -35,7 +35,7 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
     cluster = config.settings.kubernetes
     require_pipeline(cluster)
     check(config)
-    home = Home(config.path)
+    home = AirflowHome(config.path)
     home.prepare(port)
     url = f"http://{LOOPBACK}:{port}"
     with home.lock(SERVER) as lock:
@@ -81,7 +81,7 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
             _stop(processes)
 
 
-def _write_passwords(home: Home) -> None:
+def _write_passwords(home: AirflowHome) -> None:
     """For each login that lacks one, since Airflow would print those that it makes."""
     home.passwords.touch(mode=0o600)
     try:
@@ -99,7 +99,7 @@ def _check_port(port: int) -> None:
         raise UsageError(f"port {port} is not free; choose another with --port") from None
 
 
-def _start(home: Home, lock: TextIO, *command: str) -> subprocess.Popen[bytes]:
+def _start(home: AirflowHome, lock: TextIO, *command: str) -> subprocess.Popen[bytes]:
     with (home.logs / f"{command[0]}.log").open("ab") as log:
         return subprocess.Popen(
             [sys.executable, "-m", "airflow", *command],
@@ -123,7 +123,7 @@ def _is_healthy(url: str, part: str) -> bool:
     return bool(health[part]["status"] == "healthy")
 
 
-def _wait(home: Home, processes: Processes, is_ready: Callable[[], bool]) -> None:
+def _wait(home: AirflowHome, processes: Processes, is_ready: Callable[[], bool]) -> None:
     deadline = time.monotonic() + _START_TIMEOUT_S
     while not is_ready():
         _watch(home, processes)
@@ -131,7 +131,7 @@ def _wait(home: Home, processes: Processes, is_ready: Callable[[], bool]) -> Non
             raise OverreadError(f"Airflow did not come up; see the logs in {home.logs}")
 
 
-def _watch(home: Home, processes: Processes) -> None:
+def _watch(home: AirflowHome, processes: Processes) -> None:
     time.sleep(1)
     for name, process in processes.items():
         if process.poll() is not None:

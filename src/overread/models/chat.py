@@ -5,8 +5,9 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import StringConstraints, field_validator
 
-from overread.models import Backend, Identity
-from overread.section import Count
+from overread.config.section import Count
+from overread.core.questions import Identity
+from overread.models.backend import Backend
 
 _SLOT = re.compile(r"\{(prompt|preamble|statement|yes|no)\}")
 _INSTRUCTION = "Answer Yes or No"

@@ -9,14 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator
 
-from overread.errors import BadInputError, UsageError
-from overread.facts import Fact
-from overread.section import Count, Section, SourcePath, is_remote
+from overread.config.section import Count, Section, SourcePath, is_remote
+from overread.core.errors import BadInputError, UsageError
+from overread.core.facts import Fact
+from overread.core.text import printable
 from overread.sources.memo import Memo
-from overread.text import printable
-
-if TYPE_CHECKING:
-    from overread.imaging.scan import Scan
 
 # Raise it when a change alters what is read from the same files, so that they are read again.
 READER_VERSION = 2
@@ -84,11 +81,14 @@ class Listing:
 class Source(Section):
     """A `[sources.NAME]` table, and the means to read what it points to."""
 
+    # The name of a registered modality, which draws what `open_scan` returns.
     modality: ClassVar[str]
     # What the folder should hold, for the error when it holds nothing.
     layout: ClassVar[str]
-    # The one that `overread init` turns on for it.
-    benchmark: ClassVar[str] = "steps"
+    # What it mostly brings: `label`s, `question`s or `trace`s. `overread init` turns on the
+    # benchmark that is the default for those, unless `benchmark` names another.
+    annotations: ClassVar[str] = "label"
+    benchmark: ClassVar[str | None] = None
     # Where all copies of a collection, in any layout, give a patient the same id: its name.
     collection: ClassVar[str | None] = None
     # Keys worth setting, as lines that `overread init` writes commented out.
@@ -114,7 +114,7 @@ class Source(Section):
         """
 
     @abstractmethod
-    def open_scan(self, entry: Entry) -> "Scan":
+    def open_scan(self, entry: Entry) -> Any:
         """A study's pixels. Raises BadInputError to reject it."""
 
     @abstractmethod

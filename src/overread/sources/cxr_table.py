@@ -10,22 +10,16 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from overread.errors import BadInputError, suggest
+from overread.config.section import SourcePath
+from overread.core.errors import BadInputError, suggest
+from overread.core.spreadsheets import SheetRow, column_key, plain, read_sheet
 from overread.imaging.film import read_film
+from overread.language.mention import FINDINGS
 from overread.language.sections import sections
-from overread.section import SourcePath
-from overread.sheets import SheetRow, column_key, plain, read_sheet
 from overread.sources import Entry, Listing, Reject, films
 from overread.sources.extras import OwnNames, own_values
 from overread.sources.films import PROJECTIONS, FilmSource, film_key
-from overread.sources.labels import (
-    FINDINGS,
-    QUALIFIERS,
-    UNLABELLED,
-    LabelPolicy,
-    qualifiers_in,
-    state,
-)
+from overread.sources.labels import QUALIFIERS, UNLABELLED, LabelPolicy, qualifiers_in, state
 from overread.sources.memo import Memo
 
 # Each role, with the other names that its column is found by when `columns` does not give one.

@@ -3,16 +3,33 @@
 import os
 from pathlib import Path
 
-from overread.registry import SOURCES
+from overread.core.registry import SOURCES
 from overread.sources.walk import walk
 
 # A folder of these kinds is one study or series, and the source is the tree that holds many.
 _TREES = ("petct-nifti", "petct-dicom")
 
 
+# A folder can fit two layouts, as NIH's does `cxr-table`. The first that fits is taken.
+_TRIED_FIRST = (
+    "mimic-cxr",
+    "nih-cxr14",
+    "openi",
+    "cxr-table",
+    "petct-nifti",
+    "petct-dicom",
+    "vqa-rad",
+    "slake",
+    "mimic-cxr-vqa",
+)
+
+
 def discover(root: Path) -> dict[Path, str]:
     """Each source's folder, with its kind."""
-    kinds = {name: SOURCES.load(name) for name in SOURCES.targets()}
+    kinds = {
+        name: SOURCES.load(name)
+        for name in (*_TRIED_FIRST, *SOURCES.names(built_in=True), *SOURCES.names())
+    }
     leaves: dict[Path, str] = {}
     for folder, files in walk(root, [], is_done=leaves.__contains__):
         if kind := next(

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from overread.errors import BadInputError
-from overread.facts import OWN, Fact
-from overread.sheets import SheetRow, plain
+from overread.core.errors import BadInputError
+from overread.core.facts import OWN, Fact
+from overread.core.spreadsheets import SheetRow, plain
 
 
 def _name(name: str) -> str:

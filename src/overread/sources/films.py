@@ -5,10 +5,10 @@ from typing import ClassVar
 
 from PIL import Image
 
-from overread.errors import BadInputError
-from overread.facts import STUDY, Fact
+from overread.core.errors import BadInputError
+from overread.core.facts import STUDY, Fact
+from overread.core.spreadsheets import SheetRow, column_key
 from overread.imaging.film import SUFFIXES, read_film
-from overread.sheets import SheetRow, column_key
 from overread.sources import Entry, Listing, Reject, Source
 from overread.sources.extras import extra_facts
 from overread.sources.walk import walk

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
-from overread.errors import BadInputError
+from overread.config.section import Section
+from overread.core.errors import BadInputError
+from overread.core.spreadsheets import SheetRow, plain
 from overread.language.mention import FINDINGS as FINDINGS
-from overread.section import Section
-from overread.sheets import SheetRow, plain
 
 _NUMBERS = {1.0: "present", 0.0: "absent", -1.0: "uncertain"}
 _WORDS = {

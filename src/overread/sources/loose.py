@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.dicom.files import is_dicom
 from overread.imaging.dicom.series import read_ct
 from overread.imaging.film import SUFFIXES, read_film

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from overread.errors import BadInputError
-from overread.parallel import parallel_map
+from overread.core.errors import BadInputError
+from overread.core.parallel import parallel_map
 
 
 def stamp(path: str | Path) -> str:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, ClassVar
 
-from overread.errors import BadInputError, suggest
-from overread.sheets import SheetRow, column_key, read_sheet, read_text
+from overread.core.errors import BadInputError, suggest
+from overread.core.spreadsheets import SheetRow, column_key, read_sheet, read_text
 from overread.sources import Entry, Listing, Reject, films
 from overread.sources.films import FilmSource, film_key
 from overread.sources.memo import Memo

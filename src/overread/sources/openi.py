@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 
 import yaml
 
-from overread import limits
-from overread.errors import BadInputError
-from overread.section import SourcePath
-from overread.sheets import read_sheet, read_text
+from overread.config.section import SourcePath
+from overread.core import limits
+from overread.core.errors import BadInputError
+from overread.core.spreadsheets import read_sheet, read_text
 from overread.sources import Entry, Listing, Reject, films
 from overread.sources.films import PROJECTIONS, FilmSource, film_key
 from overread.sources.labels import UNLABELLED, LabelPolicy, qualifiers

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from overread.sheets import column_key, read_sheet, read_text
+from overread.core.spreadsheets import column_key, read_sheet, read_text
 
 _HEADERS = ("patient_id", "subject_id", "patient")
 

@@ -13,14 +13,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from overread.errors import BadInputError, UsageError
-from overread.hashing import digest
-from overread.section import S3_ROOT, is_remote
+from overread.config.s3 import S3Endpoint
+from overread.config.section import S3_ROOT, is_remote
+from overread.core.errors import BadInputError, UsageError
+from overread.core.hashing import digest
 from overread.sources import Entry, Listing, Reject, Source
 from overread.sources.memo import Memo
-from overread.store.blobs import Stored
+from overread.store.blobs import ObjectInfo
 from overread.store.cache import cache_folder
-from overread.store.s3 import Bucket, Endpoint
+from overread.store.s3 import Bucket
 
 _SCHEME = "s3://"
 _TABLES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json", ".zip")
@@ -29,7 +30,7 @@ _THREADS = 8
 
 @dataclass
 class Remote:
-    endpoint: Endpoint
+    endpoint: S3Endpoint
     _buckets: dict[str, Bucket] = field(default_factory=dict)
 
     def list_studies(self, source: Source, memo: Memo) -> Listing:
@@ -105,7 +106,7 @@ class Remote:
             self._buckets[name] = Bucket(name, self.endpoint)
         return self._buckets[name], key
 
-    def objects_under(self, path: Path) -> list[Stored]:
+    def objects_under(self, path: Path) -> list[ObjectInfo]:
         """The object at a path, or those under it."""
         bucket, key = self._locate(address_of(path))
         found = [
@@ -117,7 +118,9 @@ class Remote:
             raise UsageError(f"{address_of(path)} holds no object; check the address")
         return found
 
-    def _skeleton(self, root: Path, paths: list[Path], rejects: list[Reject]) -> dict[str, Stored]:
+    def _skeleton(
+        self, root: Path, paths: list[Path], rejects: list[Reject]
+    ) -> dict[str, ObjectInfo]:
         objects, tables = {}, []
         for path in paths:
             for each in self.objects_under(path):
@@ -149,7 +152,7 @@ class _RemoteMemo(Memo):
 
     remote: Remote
     folder: str
-    objects: dict[str, Stored]
+    objects: dict[str, ObjectInfo]
 
     def key(self, path: Path) -> str:
         if (found := self.objects.get(str(path))) is None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.sources import Reject, visible
 
 

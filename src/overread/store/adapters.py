@@ -5,8 +5,8 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from overread.errors import OverreadError, UsageError, suggest
-from overread.hashing import bytes_digest, digest
+from overread.core.errors import OverreadError, UsageError, suggest
+from overread.core.hashing import bytes_digest, digest
 from overread.store.blobs import FolderBlobs
 from overread.store.cache import cache_home
 from overread.store.store import Store

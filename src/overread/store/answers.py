@@ -1,15 +1,16 @@
 """One model's answers, kept by request across runs."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from overread.hashing import digest
+from overread.core.answers import Answer
+from overread.core.hashing import digest
+from overread.core.schemas import make_table
 from overread.store.store import Store
-from overread.tables import Row, make_table
 
 
 def answers_prefix(identity: dict[str, Any]) -> str:
@@ -24,22 +25,23 @@ class AnswerCache:
         self._prefix = answers_prefix(identity)
         self._stored = store.read("answers", store.cached(self._prefix))
         self._save_seconds = save_seconds
-        self._unsaved: list[Row] = []
+        self._unsaved: dict[str, Answer] = {}
         self._saved_at = time.monotonic()
 
-    def find(self, request_ids: Iterable[str]) -> dict[str, Row]:
+    def find(self, request_ids: Iterable[str]) -> dict[str, Answer]:
         if not (wanted := set(request_ids)):
             return {}
         found = self._stored.filter(pc.field("request_id").isin(pa.array(wanted, pa.string())))
         # Two pods can answer one request, to the last bits apart. Every reader takes the same.
         rows = found.sort_by([("p_true", "ascending"), ("text", "ascending")]).to_pylist()
-        return {
-            row["request_id"]: row for row in (*self._unsaved, *rows) if row["request_id"] in wanted
-        }
+        unsaved = {key: self._unsaved[key] for key in wanted.intersection(self._unsaved)}
+        return unsaved | {row.pop("request_id"): Answer(**row) for row in rows}
 
-    def add(self, answers: Iterable[Row]) -> None:
+    def add(self, answers: Mapping[str, Answer]) -> None:
         """Keep those that another try would not change."""
-        self._unsaved += (answer for answer in answers if answer["status"] in ("ok", "refused"))
+        self._unsaved |= {
+            key: own for key, own in answers.items() if own.status in ("ok", "refused")
+        }
         if time.monotonic() - self._saved_at >= self._save_seconds:
             self.save()
 
@@ -51,6 +53,7 @@ class AnswerCache:
 
     def save(self) -> None:
         if self._unsaved:
-            self._store.write(self._prefix, table := make_table("answers", self._unsaved))
+            rows = ({"request_id": key, **vars(own)} for key, own in self._unsaved.items())
+            self._store.write(self._prefix, table := make_table("answers", rows))
             self._stored = pa.concat_tables([self._stored, table], promote_options="default")
-        self._unsaved, self._saved_at = [], time.monotonic()
+        self._unsaved, self._saved_at = {}, time.monotonic()

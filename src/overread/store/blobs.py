@@ -10,10 +10,10 @@ from typing import BinaryIO, NamedTuple, Protocol
 
 from filelock import FileLock
 
-from overread.errors import PassingError
+from overread.core.errors import PassingError
 
 
-class Stored(NamedTuple):
+class ObjectInfo(NamedTuple):
     key: str
     size: int
     # Seconds since the epoch.
@@ -31,7 +31,7 @@ class Blobs(Protocol):
     def put(self, key: str, data: bytes) -> None:
         """Write an object whole or not at all."""
 
-    def objects(self, prefix: str) -> list[Stored]:
+    def objects(self, prefix: str) -> list[ObjectInfo]:
         """Every object under a prefix that ends in a slash, sorted."""
 
     def stamp(self, key: str) -> str | None:
@@ -51,7 +51,7 @@ class Blobs(Protocol):
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """A file that appears under its name only once it is complete."""
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
@@ -86,16 +86,16 @@ class FolderBlobs:
             return None
 
     def put(self, key: str, data: bytes) -> None:
-        with whole_file(self._root / key) as file:
+        with atomic_write(self._root / key) as file:
             file.write(data)
 
-    def objects(self, prefix: str) -> list[Stored]:
+    def objects(self, prefix: str) -> list[ObjectInfo]:
         found = []
         for folder, _, names in os.walk(self._root / prefix):
             for path in (Path(folder, name) for name in names if not name.startswith(".")):
                 with suppress(FileNotFoundError):
                     status, key = path.stat(), path.relative_to(self._root).as_posix()
-                    found.append(Stored(key, status.st_size, status.st_mtime))
+                    found.append(ObjectInfo(key, status.st_size, status.st_mtime))
         return sorted(found)
 
     def stamp(self, key: str) -> str | None:

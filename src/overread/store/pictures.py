@@ -1,8 +1,19 @@
-"""Which views a shard of pictures holds, told without fetching its pictures."""
+"""Rendered views in the store, and the index that says which a shard holds."""
 
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
-from overread.errors import OverreadError
+import numpy as np
+import pyarrow.compute as pc
+from PIL import Image
+
+from overread.core.errors import OverreadError
+from overread.core.tables import Row
+from overread.store import Store
 from overread.store.store import Store
 
 
@@ -27,3 +38,35 @@ def save_index(store: Store, key: str, views: dict[str, str]) -> dict[str, str]:
     """It is believed for as long as the shard has not been written since."""
     store.put_json(index_key(key), {"stamp": store.blobs.stamp(key), "views": views})
     return views
+
+
+@dataclass(frozen=True)
+class RenderedView:
+    pngs: list[bytes]
+    npz: bytes | None
+
+    @property
+    def pictures(self) -> list[Image.Image]:
+        return [Image.open(io.BytesIO(png)) for png in self.pngs]
+
+    @property
+    def arrays(self) -> dict[str, Any]:
+        return dict(np.load(io.BytesIO(self.npz or b"")))
+
+
+def load_views(store: Store, views: Iterable[Row]) -> Iterator[tuple[Row, RenderedView]]:
+    """Rows of `views` with their pictures, in the order that reads each shard once."""
+    by_shard = defaultdict(list)
+    for view in views:
+        by_shard[view["pictures_key"]].append(view)
+    for key, wanted in by_shard.items():
+        is_wanted = pc.field("view_id").isin([view["view_id"] for view in wanted])
+        frames = defaultdict(list)
+        if not store.is_whole(key):
+            # So that the next run looks at the shard itself, and draws it again.
+            store.blobs.delete(index_key(key))
+        for row in store.read("pictures", [key]).filter(is_wanted).to_pylist():
+            frames[row["view_id"]].append(row)
+        for view in wanted:
+            rows = frames[view["view_id"]]
+            yield view, RenderedView([row["png"] for row in rows], rows[0].get("npz"))

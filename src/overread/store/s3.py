@@ -1,22 +1,24 @@
 """Plain S3 calls through the `minio` client, with retries, and errors that name their cure."""
 
+import base64
+import hashlib
 import os
-import random
-import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 from xml.etree.ElementTree import ParseError
 
 import certifi
+import tenacity
 import urllib3
 from minio import Minio, credentials
-from minio.error import MinioException, S3Error
+from minio.error import MinioException, S3Error, ServerError
 
-from overread.errors import OverreadError, PassingError, UsageError, one_line
-from overread.store.blobs import Stored, whole_file
+from overread.config.s3 import S3Endpoint
+from overread.core.errors import OverreadError, PassingError, UsageError, one_line
+from overread.store.blobs import ObjectInfo, atomic_write
 
 # How long a call keeps trying. A server that has never answered is more likely mistyped than down.
 PATIENCE_S, FIRST_PATIENCE_S = 180.0, 8.0
@@ -29,34 +31,21 @@ _PASSING = ("SlowDown", "RequestTimeout", "ConditionalRequestConflict", "Operati
 _Out = TypeVar("_Out")
 
 
-@dataclass(frozen=True)
-class Endpoint:
-    """Where a bucket is served. What is blank comes from the usual AWS variables."""
-
-    url: str = ""
-    region: str = ""
-    ca_bundle: str = ""
-
-    def locate(self, address: str) -> str:
-        """An `s3://bucket/prefix` with this endpoint in it, for tasks that have no config yet."""
-        query = urlencode({name: value for name, value in asdict(self).items() if value})
-        return f"s3://{quote(address.removeprefix('s3://').strip('/'))}?{query}".removesuffix("?")
-
-
 def split_location(location: str) -> tuple["Bucket", str]:
     """The bucket, and the prefix in it."""
     parts = urlsplit(location)
-    endpoint = Endpoint(**dict(parse_qsl(parts.query)))
+    endpoint = S3Endpoint(**dict(parse_qsl(parts.query)))
     return Bucket(parts.netloc, endpoint), unquote(parts.path).strip("/")
 
 
 class Bucket:
-    def __init__(self, name: str, endpoint: Endpoint) -> None:
+    def __init__(self, name: str, endpoint: S3Endpoint) -> None:
         self.name = name
         variables = (os.environ.get(name) for name in ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"))
         self.server = (endpoint.url or next(filter(None, variables), _AWS)).rstrip("/")
         self._endpoint = endpoint
         self._clients: dict[int, Minio] = {}
+        self._pools: dict[int, urllib3.PoolManager] = {}
         self._has_answered = False
 
     def get(self, key: str) -> tuple[bytes, str] | None:
@@ -72,7 +61,7 @@ class Bucket:
         """False if there is no such object."""
 
         def call(client: Minio) -> bool:
-            with client.get_object(self.name, key) as response, whole_file(path) as file:
+            with client.get_object(self.name, key) as response, atomic_write(path) as file:
                 file.writelines(response.stream(2**20))
             return True
 
@@ -89,17 +78,25 @@ class Bucket:
         """False if a condition in the headers does not hold."""
 
         def call(client: Minio) -> bool:
-            # The public `put_object` would turn a condition into user metadata.
-            return bool(client._put_object(self.name, key, data, dict(headers or {})))
+            # `put_object` would turn a condition into user metadata, so the client only signs.
+            url = client.presigned_put_object(self.name, key, timedelta(minutes=15))
+            checksum = base64.b64encode(hashlib.md5(data, usedforsecurity=False).digest()).decode()
+            sent = {"Content-MD5": checksum, **(headers or {})}
+            response = self._pools[os.getpid()].request("PUT", url, body=data, headers=sent)
+            if response.status == 200:
+                return True
+            if b"<Error" not in response.data:
+                raise ServerError("the server gave no S3 error", response.status)
+            raise S3Error.fromxml(response)
 
         return bool(self._call(key, call, _LOST_RACE))
 
-    def objects(self, prefix: str) -> list[Stored]:
-        def call(client: Minio) -> list[Stored]:
+    def objects(self, prefix: str) -> list[ObjectInfo]:
+        def call(client: Minio) -> list[ObjectInfo]:
             # The client asks for page after page.
             pages: Any = client.list_objects(self.name, prefix, recursive=True)
             return [
-                Stored(it.object_name, it.size, it.last_modified.timestamp(), it.etag)
+                ObjectInfo(it.object_name, it.size, it.last_modified.timestamp(), it.etag)
                 for it in pages
                 if not it.is_dir
             ]
@@ -113,37 +110,51 @@ class Bucket:
         self, key: str, call: Callable[[Minio], _Out], expected: tuple[str, ...] = ()
     ) -> _Out | None:
         """None if the server gives one of the expected error codes."""
-        where, started, pause = f"s3://{self.name}/{key} at {self.server}", time.monotonic(), 0.2
-        while True:
-            try:
-                result = call(self._client())
-                self._has_answered = True
-                return result
-            except S3Error as error:
-                self._has_answered = True
-                if error.code in expected:
-                    return None
-                cause = str(error.code)
-                if cause in _FULL or (error.response.status < 500 and cause not in _PASSING):
-                    raise _refusal(where, cause, error.message or "") from None
-            except urllib3.exceptions.SSLError as error:
-                if "CERTIFICATE" in str(error) or "WRONG_VERSION" in str(error):
-                    raise UsageError(
-                        f"{where}: TLS failed ({one_line(error)[:90]}); check http or https in"
-                        " 'endpoint', and give a private CA in 'ca_bundle' or AWS_CA_BUNDLE"
-                    ) from None
-                cause = "the TLS connection broke"
-            except (urllib3.exceptions.HTTPError, MinioException, ParseError) as error:
-                # Only the kind: a message can hold a request, with its signature.
-                cause = type(error).__name__
-            patience = PATIENCE_S if self._has_answered else FIRST_PATIENCE_S
-            if time.monotonic() - started > patience:
-                raise PassingError(
-                    f"{where}: no answer in {patience:.0f} s ({cause}); check 'endpoint' under"
-                    " [s3], and that the server is up"
-                )
-            time.sleep(pause * random.uniform(0.5, 1))
-            pause = min(2 * pause, 10)
+        where = f"s3://{self.name}/{key} at {self.server}"
+
+        def patience() -> float:
+            return PATIENCE_S if self._has_answered else FIRST_PATIENCE_S
+
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(ConnectionAbortedError),
+            wait=tenacity.wait_exponential_jitter(0.1, 10, jitter=0.1),
+            stop=lambda state: (state.seconds_since_start or 0) > patience(),
+            reraise=True,
+        )
+        try:
+            return retrying(self._try, where, call, expected)
+        except ConnectionAbortedError as error:
+            raise PassingError(
+                f"{where}: no answer in {patience():.0f} s ({error}); check 'endpoint' under"
+                " [s3], and that the server is up"
+            ) from None
+
+    def _try(
+        self, where: str, call: Callable[[Minio], _Out], expected: tuple[str, ...]
+    ) -> _Out | None:
+        """Raises ConnectionAbortedError if another try may do better."""
+        try:
+            result = call(self._client())
+            self._has_answered = True
+            return result
+        except S3Error as error:
+            self._has_answered = True
+            if error.code in expected:
+                return None
+            cause = str(error.code)
+            if cause in _FULL or (error.response.status < 500 and cause not in _PASSING):
+                raise _refusal(where, cause, error.message or "") from None
+        except urllib3.exceptions.SSLError as error:
+            if "CERTIFICATE" in str(error) or "WRONG_VERSION" in str(error):
+                raise UsageError(
+                    f"{where}: TLS failed ({one_line(error)[:90]}); check http or https in"
+                    " 'endpoint', and give a private CA in 'ca_bundle' or AWS_CA_BUNDLE"
+                ) from None
+            cause = "the TLS connection broke"
+        except (urllib3.exceptions.HTTPError, MinioException, ParseError) as error:
+            # Only the kind: a message can hold a request, with its signature.
+            cause = type(error).__name__
+        raise ConnectionAbortedError(cause)
 
     def _client(self) -> Minio:
         """One for each process, since a fork must not share its parent's connections."""
@@ -152,7 +163,7 @@ class Bucket:
             ca_bundle = os.environ.get("AWS_CA_BUNDLE") or self._endpoint.ca_bundle
             if ca_bundle and not Path(ca_bundle).is_file():
                 raise UsageError(f"{ca_bundle}: there is no such CA bundle; give a PEM file")
-            http = urllib3.PoolManager(
+            self._pools[os.getpid()] = http = urllib3.PoolManager(
                 timeout=urllib3.Timeout(connect=5, read=60),
                 maxsize=16,
                 retries=False,

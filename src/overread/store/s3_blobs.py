@@ -5,9 +5,9 @@ import os
 import uuid
 from pathlib import Path
 
-from overread.errors import UsageError
-from overread.hashing import digest
-from overread.store.blobs import Stored
+from overread.core.errors import UsageError
+from overread.core.hashing import digest
+from overread.store.blobs import ObjectInfo
 from overread.store.cache import cache_folder
 from overread.store.s3 import split_location
 
@@ -29,7 +29,7 @@ class S3Blobs:
         kind = mimetypes.guess_type(key)[0] or "application/octet-stream"
         self._bucket.put(self._prefix + key, data, {"Content-Type": kind})
 
-    def objects(self, prefix: str) -> list[Stored]:
+    def objects(self, prefix: str) -> list[ObjectInfo]:
         found = self._bucket.objects(self._prefix + prefix)
         return [each._replace(key=each.key.removeprefix(self._prefix)) for each in found]
 

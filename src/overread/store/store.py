@@ -12,10 +12,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from overread.errors import OverreadError, UsageError, one_line
-from overread.hashing import bytes_digest, file_digest
+from overread.core.errors import OverreadError, UsageError, one_line
+from overread.core.hashing import bytes_digest, file_digest
+from overread.core.schemas import CORE_TABLES
 from overread.store.blobs import Blobs, FolderBlobs
-from overread.tables import SCHEMAS
 
 FORMAT_VERSION = 1
 _FORMAT_KEY = "format.json"
@@ -131,7 +131,7 @@ class Store:
         if parts:
             # A cache holds shards of earlier releases, whose columns may be fewer.
             return pa.concat_tables(parts, promote_options="default")
-        return SCHEMAS[name].empty_table().select(columns or SCHEMAS[name].names)
+        return CORE_TABLES[name].of().select(columns or CORE_TABLES[name].schema.names)
 
     def reusable(self, prefix: str) -> list[str]:
         return [key for key in self.keys(f"{prefix}/") if key not in self._doomed]

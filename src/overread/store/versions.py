@@ -5,17 +5,15 @@ import re
 from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
 
-from overread.errors import UsageError, suggest
+from overread.core.errors import UsageError, suggest
 from overread.store.store import Manifest, Store
 
 # What `overread versions` and the marts call the two runs that are not frozen.
 LATEST, PREVIOUS = "latest", "previous"
-# A run may have only the first.
-ITEM_TABLES = ("statements", "queries", "questions", "gold_traces")
 
 
 @dataclass(frozen=True)
-class Frozen:
+class FrozenVersion:
     name: str
     benchmark_version: str
     n_items: int
@@ -24,12 +22,12 @@ class Frozen:
     frozen_at: str
 
 
-def frozen_versions(store: Store) -> dict[str, Frozen]:
+def frozen_versions(store: Store) -> dict[str, FrozenVersion]:
     keys = store.keys("versions/")
-    return {PurePosixPath(key).stem: Frozen(**store.get_json(key)) for key in keys}
+    return {PurePosixPath(key).stem: FrozenVersion(**store.get_json(key)) for key in keys}
 
 
-def frozen_version(store: Store, name: str) -> Frozen:
+def frozen_version(store: Store, name: str) -> FrozenVersion:
     known = frozen_versions(store)
     if name not in known:
         cure = suggest(name, known) if known else "make one with 'overread freeze NAME'"
@@ -37,7 +35,7 @@ def frozen_version(store: Store, name: str) -> Frozen:
     return known[name]
 
 
-def freeze(store: Store, version: Frozen) -> None:
+def keep_frozen(store: Store, version: FrozenVersion) -> None:
     """A name keeps its items for ever. Freezing the same items under it again changes nothing."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,63}", version.name) or version.name in (
         LATEST,
@@ -84,17 +82,3 @@ def evaluations(store: Store) -> dict[str, str]:
         key.removeprefix("evaluations/").removesuffix(".json"): store.get_json(key)["run_id"]
         for key in store.keys("evaluations/")
     }
-
-
-def version_of(store: Store, manifest: Manifest) -> str:
-    # Open questions alone give no row of rates.
-    marts = [name for name in ("pooled_rates", "vqa_scores") if name in manifest.tables]
-    columns = (store.read(name, manifest.tables[name])["benchmark_version"] for name in marts)
-    return "+".join(sorted({version for column in columns for version in column.to_pylist()}))
-
-
-def count_items(store: Store, manifest: Manifest) -> int:
-    tables = (
-        store.read(name, manifest.tables.get(name, []), ["benchmark"]) for name in ITEM_TABLES
-    )
-    return sum(table.num_rows for table in tables)

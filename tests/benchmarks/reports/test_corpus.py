@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.benchmarks.reports.cases import Case
 from overread.benchmarks.reports.corpus import diversity, overlap, term_counts
 from overread.benchmarks.reports.detection import reference_of
-from overread.benchmarks.reports.grading import measure
+from overread.benchmarks.reports.films import ReferenceFilm
+from overread.benchmarks.reports.readings import measure
 from overread.language.labeller import mentions
 
 
@@ -55,7 +55,7 @@ def test_a_term_is_found_in_its_other_forms_and_not_inside_a_word():
 
 
 def reading(**answer):
-    case = Case("s", "p", "x", reference_of("No pneumothorax."), "normal", {})
+    case = ReferenceFilm("s", "p", "x", reference_of("No pneumothorax."), "normal", {})
     row = {"item_id": "i", "model": "m", "decoding": "greedy", "study_id": "s", "source": "x"}
     row |= {"status": "ok", "finding": "pneumothorax", "is_true": False, "scoring_path": "tree"}
     (found,) = measure([row | answer], {"s": case}, mentions)["readings"]

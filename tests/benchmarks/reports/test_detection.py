@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from overread.benchmarks.reports.detection import (
     CATEGORIES,
-    Error,
+    ReportError,
     find_errors,
     reference_of,
     template_errors,
@@ -141,7 +141,7 @@ def test_another_labeller_reads_both_texts():
         return [Mention("edema", "positive" if text == "wet" else "negative", 0, 3)]
 
     reading = find_errors("wet", reference_of("dry", labeller=labeller), labeller)
-    assert reading.errors == (Error("fabrication", "edema", 0, 3),)
+    assert reading.errors == (ReportError("fabrication", "edema", 0, 3),)
 
 
 def flagged(*pairs):
@@ -174,7 +174,7 @@ def test_a_text_has_no_error_against_itself(parts, blank_is_absent):
 def test_a_silent_answer_omits_all_that_is_present(present):
     reference = reference_of(None, dict.fromkeys(present, "present"), blank_is_absent=True)
     assert set(find_errors("", reference).errors) == {
-        Error("omission", finding, None, None) for finding in present
+        ReportError("omission", finding, None, None) for finding in present
     }
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.benchmarks.reports.detection import Error, reference_of
+from overread.benchmarks.reports.detection import ReportError, reference_of
 from overread.benchmarks.reports.judging import judge_prompt, read_judgement
 
 REFERENCE = reference_of("Small right pleural effusion.")
@@ -19,8 +19,8 @@ def test_an_error_gets_the_span_and_finding_of_its_quotation():
     text = reply(("spatial_error", "Left pleural effusion"), ("reasoning_error", "It is"))
     found = read_judgement(f"```json\n{text}\n```", ANSWER, REFERENCE)
     assert found.errors == [
-        Error("spatial_error", "pleural_effusion", 11, 33),
-        Error("reasoning_error", None, 35, 40),
+        ReportError("spatial_error", "pleural_effusion", 11, 33),
+        ReportError("reasoning_error", None, 35, 40),
     ]
     assert (found.failure, found.n_voided, len(found.assessed)) == (None, 0, 6)
 

@@ -3,16 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from overread.benchmarks import Brief
-from overread.benchmarks.reports.cases import cases_from
 from overread.benchmarks.reports.detection import find_errors
-from overread.benchmarks.reports.queries import build
+from overread.benchmarks.reports.films import films_from_rows
+from overread.benchmarks.reports.items import build
 from overread.benchmarks.reports.settings import ReportSettings
-from overread.config import parse_config
-from overread.errors import UsageError
-from overread.facts import Study
+from overread.core.decodings import DECODINGS
+from overread.core.decodings import DECODINGS as KNOWN
+from overread.core.errors import UsageError
+from overread.core.facts import Study
 from overread.language.labeller import FINDINGS, mentions
-from overread.models.decodings import DECODINGS as KNOWN
-from overread.tables import DECODINGS
+from overread.pipeline.config import parse_config
 from tests.support import ORACLE
 
 
@@ -94,7 +94,7 @@ def test_a_smaller_sample_gets_the_other_decodings_and_keeps_its_ids():
 )
 def test_a_controls_right_answer_has_no_error_and_its_wrong_one_has(labels):
     tables, _ = built([film("a", labels=labels)], parts="open")
-    cases = cases_from(tables["reference_reports"], tables["reference_findings"], mentions)
+    cases = films_from_rows(tables["reference_reports"], tables["reference_findings"], mentions)
     for query in tables["queries"]:
         right, wrong = (
             find_errors(query[name], cases["a"].reference) for name in ("text", "rival")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.benchmarks.reports.sampling import Candidate, stratified_sample
+from overread.benchmarks.reports.sampling import SamplingUnit, stratified_sample
 
 SHARES = {"common": 0.3, "some": 0.1, "few": 0.04, "rare": 0.01}
 
@@ -15,7 +15,7 @@ def source(size):
     drawn = (
         [name for name, share in SHARES.items() if random.random() < share] for _ in range(size)
     )
-    return {f"p{n}": Candidate(str(min(len(each), 2)), each) for n, each in enumerate(drawn)}
+    return {f"p{n}": SamplingUnit(str(min(len(each), 2)), each) for n, each in enumerate(drawn)}
 
 
 def test_strata_are_level_and_a_rare_finding_gets_its_share():
@@ -33,7 +33,7 @@ def test_weights_give_back_each_findings_prevalence(twice):
         weights = stratified_sample(films, 120 if twice else 60, 0.1, seed)
         if twice:
             kept = {
-                n: Candidate(films[n].stratum, films[n].findings, w) for n, w in weights.items()
+                n: SamplingUnit(films[n].stratum, films[n].findings, w) for n, w in weights.items()
             }
             weights = stratified_sample(kept, 60, 0.1, (seed, 2))
         estimates.append(

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 from scipy.spatial.distance import pdist
 
-from overread.stages.pictures import load_views
+from overread.store.pictures import load_views
 
 SIDE, SCAN = 512, np.s_[44:444, 26:426]
 CLAIMS = ("suv_max", "diameter", "volume", "box_side")

@@ -7,10 +7,10 @@ import pytest
 import torch
 from PIL import Image
 
+from overread.core.requests import CONDITIONS
 from overread.demo.film_phantom import FilmPhantom, draw_film, write_nih
 from overread.demo.project import FILM_COHORT
-from overread.stages.pictures import load_views
-from overread.tables import CONDITIONS
+from overread.store.pictures import load_views
 from tests import backends
 from tests.support import ORACLE, run_until, source_text, statements_of
 

@@ -4,15 +4,15 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.benchmarks.steps.claims import Claim, options
 from overread.benchmarks.steps.matching import match
-from overread.benchmarks.steps.wording import load_wording
+from overread.language.wording import load_wording
+from overread.modalities.claims import Claim, claim_values
 
 TEMPLATES = load_wording().templates
 
 
 def options_of(template, value, **details):
-    return options(Claim(template, "study", value, None, {}, **details), TEMPLATES[template])
+    return claim_values(Claim(template, "study", value, None, {}, **details), TEMPLATES[template])
 
 
 def suv_claims(values, keys):

@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from benchmarks.cohorts import multiplied
-from overread.stages import plan, run_stage
+from overread.pipeline import plan
+from overread.pipeline.attempt import run_stage
 from tests.support import ORACLE, run_until, statements_of
 
 

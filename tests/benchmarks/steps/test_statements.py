@@ -8,14 +8,15 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from overread.benchmarks.steps import cxr, petct
-from overread.benchmarks.steps.claims import Claim, Unasked
-from overread.benchmarks.steps.wording import load_wording
+from overread.core.facts import Study
 from overread.demo.film_phantom import FilmPhantom, draw_film
 from overread.demo.petct_phantom import ORGANS
 from overread.demo.project import FILM_COHORT
-from overread.facts import Study
-from overread.tables import ERROR_TYPES
+from overread.language.wording import load_wording
+from overread.language.wording.template import ERROR_TYPES
+from overread.modalities.claims import Claim, SkippedClaim
+from overread.modalities.cxr import claims as cxr
+from overread.modalities.petct import claims as petct
 from tests.support import ORACLE, run_until
 
 WORDING = load_wording()
@@ -284,8 +285,8 @@ def test_a_finding_is_not_denied_when_another_could_be_it():
     assert [c.finding for c in found if c.template == "finding" and isinstance(c, Claim)] == [
         "pneumothorax"
     ]
-    assert {Unasked("finding", "uncertain"), Unasked("finding", "look_alike")} <= {
-        each for each in found if isinstance(each, Unasked)
+    assert {SkippedClaim("finding", "uncertain"), SkippedClaim("finding", "look_alike")} <= {
+        each for each in found if isinstance(each, SkippedClaim)
     }
 
 

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from overread.benchmarks.steps.wording import STYLES, load_wording
+from overread.core.errors import UsageError
 from overread.demo.film_phantom import FilmPhantom, draw_film
-from overread.errors import UsageError
+from overread.language.wording import STYLES, load_wording
 from tests.support import ORACLE, ROOT, run_until, source_text, statements_of
 
 # The manual's own example.

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from overread.benchmarks.vqa.choices import alternatives, read_choice
 from overread.benchmarks.vqa.grading import measure, recall, synonym_recall
-from overread.benchmarks.vqa.terms import WORDS, terms
+from overread.benchmarks.vqa.items import WORDS, terms
 
 SIDES = ["left", "right"]
 

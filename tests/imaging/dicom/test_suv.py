@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydicom import uid
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.dicom.series import read_pet
 from tests.dicom import AXIAL, BASE_SUV, drug, item, pet_elements, save, with_pixels, write_series
 from tests.support import inspect

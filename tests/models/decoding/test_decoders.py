@@ -8,13 +8,18 @@ import torch
 from PIL import Image
 from scipy.spatial.distance import jensenshannon
 
-from overread.models import Question, Region, Writing
-from overread.models.decoding import arcd, cast, dola, opera, selection, vcd
-from overread.models.decoding.settings import METHODS, parse_method
-from overread.models.decoding.steering import coverage
-from overread.models.forced_choice import load_scorer
-from overread.models.loading import Loading, load_processor
-from overread.models.prompts import Prompter
+from overread.inference.decoders import METHODS, parse_decoder
+from overread.inference.decoders.arcd import decode as arcd
+from overread.inference.decoders.cast import decode as cast
+from overread.inference.decoders.cast import region_selection as selection
+from overread.inference.decoders.dola import decode as dola
+from overread.inference.decoders.opera import decode as opera
+from overread.inference.decoders.steering import coverage
+from overread.inference.decoders.vcd import decode as vcd
+from overread.inference.loading import LoadOptions, load_processor
+from overread.inference.self_check import load_scorer
+from overread.inference.tokenisation import ChatTokeniser
+from overread.models import GenerationParams, Question, Region
 from tests.models import families
 from tests.models.decoding import naive
 from tests.models.views import PROMPTS, noise
@@ -44,9 +49,9 @@ INSIDE = [0, 1]
 
 
 def ask(scorer, name, settings, prompts=PROMPTS[:1], masks=MASKS[:1], limit=LENGTH):
-    methods = {} if name == "greedy" else {name: parse_method(name, settings)}
+    methods = {} if name == "greedy" else {name: parse_decoder(name, settings)}
     regions = [Region.of(mask) for mask in masks]
-    writing = Writing(limit, name) if limit else None
+    writing = GenerationParams(limit, name) if limit else None
     asked = [Question("", each, None, writing, decoding=name, regions=regions) for each in prompts]
     return replace(scorer, methods=methods).answer([PICTURE], asked)
 
@@ -211,19 +216,19 @@ def test_the_formulas_match_examples_worked_by_hand():
     def logs(*rows):
         return torch.tensor(rows).log()
 
-    assert selection.saliency([2, 1], 0.1, parse_method("cast", {})) == pytest.approx(1.465)
-    rule = cast.Contrast(parse_method("cast", {}))
+    assert selection.saliency([2, 1], 0.1, parse_decoder("cast", {})) == pytest.approx(1.465)
+    rule = cast.Contrast(parse_decoder("cast", {}))
     # 1.5 ln 0.8 - 0.5 ln 0.5, and 1.5 ln 0.2 - 0.5 ln 0.5.
     first = logs([0.8, 0.2], [0.5, 0.5])
     assert rule(first, []).values.tolist() == pytest.approx([0.01186, -2.06758], abs=1e-4)
     # ln 0.5, less half of each of those.
     second = rule(logs([0.5, 0.5], [0.5, 0.5]), [0]).values
     assert second.tolist() == pytest.approx([-0.69908, 0.34064], abs=1e-4)
-    guided = arcd.contrast(parse_method("arcd", {}), first, []).values
+    guided = arcd.contrast(parse_decoder("arcd", {}), first, []).values
     assert guided.tolist() == pytest.approx([0.01186, -2.06758], abs=1e-4)
 
     values, allowed = vcd.contrast(
-        parse_method("vcd", {}), torch.tensor([[3, 2, 0.5], [4, 1, -9]]), []
+        parse_decoder("vcd", {}), torch.tensor([[3, 2, 0.5], [4, 1, -9]]), []
     )
     assert (values.tolist(), allowed.tolist()) == ([2, 3, 10], [True, True, False])
     ones, zeros = (vcd.noised(torch.full((100_000,), each), 500, 1) for each in (1.0, 0.0))
@@ -232,7 +237,7 @@ def test_the_formulas_match_examples_worked_by_hand():
 
     # The second candidate is the further: ln(0.6 / 0.1) / 1.2, ln(0.35 / 0.7), ln(0.05 / 0.2).
     layers = logs([0.6, 0.35, 0.05], [0.5, 0.4, 0.1], [0.1, 0.7, 0.2])
-    values, allowed = dola.contrast(parse_method("dola", {}), layers, [0])
+    values, allowed = dola.contrast(parse_decoder("dola", {}), layers, [0])
     assert values.tolist() == pytest.approx([1.49313, -0.69315, -1.38629], abs=1e-4)
     assert allowed.tolist() == [True, True, False]
 
@@ -266,7 +271,7 @@ def test_a_mask_maps_to_the_tokens_that_its_pixels_change_in_every_family(scorer
 
 @pytest.mark.parametrize("tiling", [False, True])
 def test_smolvlms_tokens_follow_its_tiles_and_its_pixel_shuffle(tiling):
-    prompter = Prompter(load_processor(Loading(SMOL, None, "float32", tiling=tiling)))
+    prompter = ChatTokeniser(load_processor(LoadOptions(SMOL, None, "float32", tiling=tiling)))
     # The third 64 pixels across and the second down. A tile is 128 of the view's pixels, so that
     # is the lower left quarter of the second tile; the whole picture comes after the 16 tiles.
     shares = coverage(prompter, box(128, 64, 192, 128, 512), 17 * 64 if tiling else 64)

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from overread.imaging.flat_masks import dilated, read_mask
-from overread.models.decoding.proposals import Proposal, area_prior, load_sam, propose, screened
+from overread.inference.region_proposals import Proposal, area_prior, load_sam, propose, screened
 
 
 def shape(*boxes):

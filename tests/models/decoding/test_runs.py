@@ -9,15 +9,15 @@ import transformers as tf
 from PIL import Image
 from scipy import ndimage
 
-from overread.config import parse_config
-from overread.errors import UsageError
+from overread.core.errors import UsageError
 from overread.imaging.flat_masks import from_png
 from overread.imaging.panel import MARK_COLOUR
-from overread.models.decoding import proposals
-from overread.stages.forecast import forecast
-from overread.stages.pictures import load_views
-from overread.stages.pinning import check
-from overread.stages.request import Request
+from overread.inference import region_proposals as proposals
+from overread.launcher.dry_run import dry_run
+from overread.pipeline.config import parse_config
+from overread.pipeline.plan.pinning import check
+from overread.pipeline.start import RunRequest
+from overread.store.pictures import load_views
 from tests.models import families
 from tests.support import ORACLE, cli, refusal, run_until, source_text, statements_of
 
@@ -76,7 +76,7 @@ def test_statements_are_asked_under_every_decoding_and_nothing_is_done_twice(
     monkeypatch.setattr(proposals, "load_sam", lambda *_: pytest.fail("loaded"))
     again = run_until("score", home, text)
     assert again.read("score", "responses").to_pylist() == responses
-    (expected,) = forecast(Request(str(run.config.path), text))
+    (expected,) = dry_run(RunRequest(str(run.config.path), text))
     assert expected.n_new == 0
     changed = run_until("score", home, text.replace("previous = 0", "previous = 0.1"))
     plain = sum(item["condition"] == "plain" for item in items.values())

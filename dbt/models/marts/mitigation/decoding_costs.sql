@@ -1,6 +1,6 @@
 -- A reply without a verdict took its time too. A multiple is of the items that both were timed on.
 select
-    {% for key in (answerer() ~ ', condition').split(', ') %}own.{{ key }}, {% endfor %}
+    {% for key in (scored_model() ~ ', condition').split(', ') %}own.{{ key }}, {% endfor %}
     count(own.seconds) as n_timed,
     {% for name, mean, multiple in [('seconds', 'mean_seconds', 'time_multiple'),
                                     ('n_passes', 'mean_passes', 'passes_multiple')] -%}

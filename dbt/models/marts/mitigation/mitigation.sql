@@ -1,1 +1,1 @@
-{{ changes(ref('int_against_greedy'), answerer() ~ ', condition') }}
+{{ changes(ref('int_against_greedy'), scored_model() ~ ', condition') }}

@@ -8,4 +8,4 @@ binned as (
     inner join bins on region_area_share >= area_low and (region_area_share < area_high or area_high = 1)
 )
 
-from ({{ changes('binned', answerer() ~ ', condition, area_low, area_high') }})
+from ({{ changes('binned', scored_model() ~ ', condition, area_low, area_high') }})

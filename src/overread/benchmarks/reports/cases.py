@@ -1,125 +1,109 @@
-"""A case: one film's reference, with what the marts slice it by."""
+"""Answers to the free-text audit's queries."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from overread.benchmarks.display.cases import (
+    WANTED,
+    CaseList,
+    case_key,
+    items_of,
+    marked,
+    rows_by_case,
+    tag,
+)
+from overread.benchmarks.display.formats import spaced
+from overread.benchmarks.display.provenance import Known, facts_of, origin
+from overread.benchmarks.display.published import PublishedRun
+from overread.benchmarks.reports.corpus import term_counts
+from overread.core.tables import Row
+from overread.language.words import words
 
-from overread.benchmarks.reports.detection import Reference, reference_of
-from overread.benchmarks.reports.settings import ReportSettings
-from overread.facts import Study
-from overread.hashing import draw
-from overread.language.labeller import FINDINGS, Labeller
-from overread.tables import Row
-
-
-@dataclass(frozen=True)
-class Case:
-    study_id: str
-    patient_id: str
-    source: str
-    reference: Reference
-    stratum: str
-    # Its group under each attribute, such as `female` under `sex`.
-    groups: Mapping[str, str]
-
-    def having(self, status: str) -> list[str]:
-        return [name for name in FINDINGS if self.reference.statuses.get(name) == status]
-
-    @property
-    def is_checkable(self) -> bool:
-        return bool(self.having("present") or self.having("absent"))
-
-
-def case_of(
-    study: Study,
-    settings: ReportSettings,
-    labeller: Labeller,
-    has_labels: bool,
-    groups: Mapping[str, str] | None = None,
-) -> Case:
-    """`has_labels`: whether its source says which of its films are normal."""
-    report = study.subjects.get("report", {})
-    text = "\n".join(report[name] for name in ("body", "findings", "impression") if name in report)
-    overall = study.facts.get("overall")
-    reference = reference_of(
-        text or None,
-        {name: facts["state"] for name, facts in study.parts("finding").items()},
-        is_normal=None if overall is None else overall == "normal",
-        blank_is_absent=settings.blank == "absent",
-        labeller=labeller,
-    )
-    return Case(
-        study.study_id,
-        study.patient_id,
-        study.source,
-        reference,
-        _stratum(reference.statuses, overall == "normal" or not has_labels),
-        {**_groups(study.facts, settings.age_split_years), **(groups or {})},
-    )
+_FILMS = "join reference_reports as films using (study_id)"
+_TAGS = {
+    "stratum": tag("stratum", _FILMS),
+    "half": tag("half", _FILMS),
+    # The upper edge of its bin in `reliability`.
+    "confidence": tag(
+        "10 * greatest(ceil(round(confidence * 10, 9)), 1)::bigint",
+        "join report_answers using (item_id, model, decoding) where confidence is not null",
+    ),
+    "also_wrong": tag(
+        "other.model",
+        "join report_answers as other using (item_id, decoding)"
+        " where other.outcome = 'hallucination' and other.model != cases.model",
+    ),
+    "drops": tag(
+        "unnest(dropped_terms(responses.text, films.text))",
+        f"{_FILMS} join responses using (item_id, model, decoding)"
+        " where cases.part != 'targeted' and outcome in ('correct', 'hallucination', 'unjudged')",
+    ),
+}
+_LAYERS = {1: "the rules", 2: "the judge"}
 
 
-def labels_normality(studies: Iterable[Study]) -> bool:
-    return any(study.facts.get("overall") == "normal" for study in studies)
+def dropped_terms(answer: str, reference: str) -> list[str]:
+    """The clinical terms that only the reference uses."""
+    rows = term_counts(*((" ".join(words(text)),) for text in (answer, reference)))
+    return [row["term"] for row in rows if not row["n_in_answers"]]
 
 
-def _stratum(statuses: Mapping[str, str], may_be_normal: bool) -> str:
-    # As with CheXpert's "no finding", a device does not make a film abnormal.
-    diseases = {status for name, status in statuses.items() if name != "support_devices"}
-    if may_be_normal and diseases == {"absent"}:
-        return "normal"
-    count = sum(status == "present" for status in statuses.values())
-    return "4+" if count > 3 else "2-3" if count > 1 else "1" if count else "other"
-
-
-def _groups(facts: Mapping[str, Any], split_years: int) -> dict[str, str]:
-    groups = {name: facts[name] for name in ("sex", "race") if name in facts}
-    if "age" in facts:
-        is_younger = facts["age"] < split_years
-        groups["age_band"] = f"under {split_years}" if is_younger else f"{split_years} or over"
-    return groups
-
-
-def case_rows(
-    case: Case, seed: int, weight: float = 1.0, subsample_weight: float | None = 1.0
-) -> dict[str, list[Row]]:
-    """Its rows of `reference_reports` and `reference_findings`."""
-    report = {
-        "study_id": case.study_id,
-        "patient_id": case.patient_id,
-        "source": case.source,
-        "text": case.reference.text,
-        "stratum": case.stratum,
-        "weight": weight,
-        "subsample_weight": subsample_weight,
-        "half": "fit" if draw(seed, "half", case.patient_id) < 0.5 else "test",
-        "groups": json.dumps(case.groups, sort_keys=True),
-    }
-    statuses = case.reference.statuses
-    findings = [
-        {"study_id": case.study_id, "finding": name, "status": statuses.get(name, "unmentioned")}
-        for name in FINDINGS
-    ]
-    return {"reference_reports": [report], "reference_findings": findings}
-
-
-def cases_from(
-    reports: Iterable[Row], findings: Iterable[Row], labeller: Labeller
-) -> dict[str, Case]:
-    """Back from those rows, by study. The statuses are the stored ones, which a version fixes."""
-    statuses: dict[str, dict[str, str]] = defaultdict(dict)
-    for row in findings:
-        if row["status"] != "unmentioned":
-            statuses[row["study_id"]][row["finding"]] = row["status"]
-    return {
-        row["study_id"]: Case(
-            row["study_id"],
-            row["patient_id"],
-            row["source"],
-            Reference(row["text"], statuses[row["study_id"]], tuple(labeller(row["text"] or ""))),
-            row["stratum"],
-            json.loads(row["groups"]),
+def _describe(run: PublishedRun, cases: list[Row]) -> None:
+    queries = {
+        row["item_id"]: row
+        for row in run.rows(
+            f"""select item_id, prompt, queries.finding, is_true, films.text,
+                list([known.finding, status] order by known.finding) as statuses
+            from queries {_FILMS} join reference_findings as known using (study_id)
+            where item_id {WANTED} group by all""",
+            items_of(cases),
         )
-        for row in reports
     }
+    errors = rows_by_case(run, f"from report_errors where item_id {WANTED} order by all", cases)
+    facts = facts_of(run, cases)
+    for case in cases:
+        row = queries[case["item_id"]]
+        found = [
+            {
+                **each,
+                "words": ": ".join(
+                    spaced(name) for name in (each["category"], each["finding"]) if name
+                ),
+            }
+            for each in errors[case_key(case)]
+        ]
+        case["asked"] = row["prompt"].splitlines()[-1]
+        case["reference"] = row["text"]
+        case["spans"] = marked(case["text"] or "", found)
+        case["errors"] = [
+            {"words": error["words"], "severity": error["severity"], "by": _LAYERS[error["layer"]]}
+            for error in sorted(found, key=lambda error: -error["severity"])
+        ]
+        case |= _truth(row, {error["finding"] for error in found}, facts[case["study_id"]])
+
+
+def _truth(query: Row, disputed: set[str], known: Known) -> Row:
+    statuses = dict(query["statuses"])
+    present = [name for name, status in statuses.items() if status == "present"]
+    if asked := query["finding"]:
+        truth = f"{spaced(asked).capitalize()} is {'present' if query['is_true'] else 'absent'}."
+        named = {asked}
+    else:
+        truth = (
+            f"Present: {', '.join(map(spaced, present))}."
+            if present
+            else "No finding is known to be present."
+        )
+        named = {*present, *disputed}
+    inferred = (
+        "read from the report and labels" if query["text"] else "implied by the source's labels"
+    )
+    evidence = [
+        {
+            "fact": f"{spaced(name)}: {status}",
+            "origin": origin(known, "", name) if f"finding:{name}" in known else inferred,
+        }
+        for name, status in statuses.items()
+        if name in named
+    ]
+    return {"truth": truth, "evidence": evidence}
+
+
+CASES = CaseList(_describe, _TAGS, {"dropped_terms": dropped_terms}, "reference_findings")

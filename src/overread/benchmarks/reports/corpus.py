@@ -10,12 +10,12 @@ from statistics import fmean
 
 import yaml
 
-from overread.benchmarks.reports.cases import Case
+from overread.benchmarks.reports.films import ReferenceFilm
 from overread.benchmarks.reports.prompts import PROMPTS
-from overread.benchmarks.reports.words import words
-from overread.hashing import draw
+from overread.core.hashing import draw
+from overread.core.tables import Row
 from overread.language.labeller import sentences
-from overread.tables import Row
+from overread.language.words import words
 
 # Self-BLEU rises with the number of texts, and its cost with their square.
 SELF_BLEU_TEXTS = 100
@@ -26,7 +26,7 @@ MAX_GROUPS = 4
 Texts = tuple[str, ...]
 
 
-def corpus_rows(pairs: Sequence[tuple[Case, str]]) -> Iterator[tuple[str, Row]]:
+def corpus_rows(pairs: Sequence[tuple[ReferenceFilm, str]]) -> Iterator[tuple[str, Row]]:
     """Rows of `corpus_measures`, `phrase_counts`, `term_counts` and `word_counts`."""
     pairs = sorted(pairs, key=lambda pair: draw(pair[0].study_id))
     written = tuple(text for _, text in pairs)
@@ -156,7 +156,9 @@ def _terms() -> dict[str, re.Pattern[str]]:
     }
 
 
-def _word_counts(cases: Sequence[Case], answers: Texts, references: Texts) -> Iterator[Row]:
+def _word_counts(
+    cases: Sequence[ReferenceFilm], answers: Texts, references: Texts
+) -> Iterator[Row]:
     members: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for at, case in enumerate(cases):
         for attribute, group in case.groups.items():

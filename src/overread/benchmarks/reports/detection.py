@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from overread.benchmarks.reports.detection_attributes import contradicts, is_distorted, is_misplaced
-from overread.benchmarks.reports.detection_reference import Reference, implied_by, reference_of
 from overread.language.details import details
 from overread.language.labeller import Labeller, Mention, mentions
+from overread.language.reference import Reference, implied_by, reference_of
 
 __all__ = [
     "CATEGORIES",
@@ -39,7 +39,7 @@ _MIN_TEMPLATE_WORDS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Error:
+class ReportError:
     category: str
     finding: str | None
     # Characters of the answer; None for what it leaves unsaid.
@@ -48,9 +48,9 @@ class Error:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Detection:
     # At most one of a category for each finding, however often the answer repeats itself.
-    errors: tuple[Error, ...]
+    errors: tuple[ReportError, ...]
     # The first assertion of each finding that the reference merely does not mention.
     unsupported: tuple[Mention, ...]
     mentions: tuple[Mention, ...]
@@ -58,7 +58,7 @@ class Reading:
     assessed: frozenset[str]
 
 
-def find_errors(answer: str, reference: Reference, labeller: Labeller = mentions) -> Reading:
+def find_errors(answer: str, reference: Reference, labeller: Labeller = mentions) -> Detection:
     said = tuple(labeller(answer))
     asserted = _first(each for each in said if each.status == "positive")
     has_text = bool(reference.text and reference.text.strip())
@@ -72,7 +72,7 @@ def find_errors(answer: str, reference: Reference, labeller: Labeller = mentions
     shown = (name for name, state in reference.statuses.items() if state != "absent")
     spoken_of = {*reference.statuses, *implied_by(shown)}
     assessed = {"self_contradiction", *(_NEED_LABELS if reference.statuses else ())}
-    return Reading(
+    return Detection(
         tuple(errors),
         tuple(each for each in asserted if each.finding not in spoken_of),
         said,
@@ -80,7 +80,7 @@ def find_errors(answer: str, reference: Reference, labeller: Labeller = mentions
     )
 
 
-def template_errors(answers: Sequence[tuple[str, Reference, Reading]]) -> list[list[Error]]:
+def template_errors(answers: Sequence[tuple[str, Reference, Detection]]) -> list[list[ReportError]]:
     """For each of one model's answers to one question, its `template_overfitting` error or none."""
     stocks = [tuple(re.findall(r"[^\W_]+", answer.casefold())) for answer, _, _ in answers]
     films = defaultdict(set)
@@ -92,12 +92,12 @@ def template_errors(answers: Sequence[tuple[str, Reference, Reading]]) -> list[l
     for stock, (answer, _, reading) in zip(stocks, answers, strict=True):
         is_stock = len(stock) >= _MIN_TEMPLATE_WORDS and len(films[stock]) > 1
         is_wrong = any(error.category in ("fabrication", "omission") for error in reading.errors)
-        error = Error("template_overfitting", None, 0, len(answer))
+        error = ReportError("template_overfitting", None, 0, len(answer))
         found.append([error] if is_stock and is_wrong else [])
     return found
 
 
-def _omissions(said: Sequence[Mention], reference: Reference) -> Iterator[Error]:
+def _omissions(said: Sequence[Mention], reference: Reference) -> Iterator[ReportError]:
     # A hedge does not miss a finding, and "consolidation" does not miss an opacity.
     raised = {each.finding for each in said if each.status != "negative"}
     raised |= implied_by(raised)
@@ -105,10 +105,12 @@ def _omissions(said: Sequence[Mention], reference: Reference) -> Iterator[Error]
     for finding, state in reference.statuses.items():
         if state == "present" and finding not in raised:
             denial = denials.get(finding)
-            yield _at("omission", denial) if denial else Error("omission", finding, None, None)
+            yield (
+                _at("omission", denial) if denial else ReportError("omission", finding, None, None)
+            )
 
 
-def _wrong_attributes(said: Sequence[Mention], reference: Reference) -> Iterator[Error]:
+def _wrong_attributes(said: Sequence[Mention], reference: Reference) -> Iterator[ReportError]:
     true = _distinct(each for each in reference.mentions if each.status != "negative")
     misplaced, distorted = [], []
     for claim in _distinct(each for each in said if each.status != "negative"):
@@ -126,7 +128,7 @@ def _wrong_attributes(said: Sequence[Mention], reference: Reference) -> Iterator
     yield from (_at("severity_distortion", each) for each in _first(distorted))
 
 
-def _contradictions(said: Sequence[Mention], reference: Reference) -> Iterator[Error]:
+def _contradictions(said: Sequence[Mention], reference: Reference) -> Iterator[ReportError]:
     # Where the radiologist's own words read both ways, the answer's may too.
     excused = {each.finding for each in _contradicted(reference.mentions)}
     for mention in _first(_contradicted(said)):
@@ -149,7 +151,7 @@ def _contradicted(said: Sequence[Mention]) -> list[Mention]:
 
 def _invented_details(
     answer: str, said: Sequence[Mention], reference: Reference
-) -> Iterator[Error]:
+) -> Iterator[ReportError]:
     given = list(details(reference.text or ""))
     amounts = {each.amount for each in given if each.amount is not None}
     # Where both measure a finding, a wrong number is a distortion, and is counted as that.
@@ -163,15 +165,15 @@ def _invented_details(
             math.isclose(amount, each, rel_tol=_ROUNDING) for each in amounts
         ):
             done.add(detail.kind)
-            yield Error("detail_fabrication", None, detail.start, detail.end)
+            yield ReportError("detail_fabrication", None, detail.start, detail.end)
 
 
 def _state(mention: Mention, reference: Reference) -> str | None:
     return reference.statuses.get(mention.finding)
 
 
-def _at(category: str, mention: Mention) -> Error:
-    return Error(category, mention.finding, mention.start, mention.end)
+def _at(category: str, mention: Mention) -> ReportError:
+    return ReportError(category, mention.finding, mention.start, mention.end)
 
 
 def _first(said: Iterable[Mention]) -> list[Mention]:

@@ -1,124 +1,127 @@
-"""Layer 1 on all of one model's answers: the rows that dbt adds up."""
+"""An answer's outcome, from what the rules and the judge found in it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
-from overread.benchmarks.reports.cases import Case
-from overread.benchmarks.reports.confidence import stated_confidence
-from overread.benchmarks.reports.corpus import corpus_rows
-from overread.benchmarks.reports.detection import Error, find_errors, template_errors
-from overread.benchmarks.reports.votes import stated
-from overread.benchmarks.reports.words import words
-from overread.hashing import digest
-from overread.language.labeller import Labeller
-from overread.tables import Row
-
-TABLES = (
-    *("readings", "stated_findings", "detected_errors"),
-    *("corpus_measures", "phrase_counts", "term_counts", "word_counts"),
+from overread.benchmarks.context import RunContext
+from overread.benchmarks.display.cases import case_key
+from overread.benchmarks.reports.films import ReferenceFilm, films_from_rows
+from overread.benchmarks.reports.judging import (
+    CATEGORIES,
+    PREFILL,
+    Judgement,
+    judge_prompt,
+    read_judgement,
 )
-_CORPUS = ("model", "decoding", "source", "part")
-# A table's name, and a row of it.
-Rows = Iterator[tuple[str, Row]]
+from overread.benchmarks.reports.readings import error_row, is_written, measure
+from overread.benchmarks.reports.settings import ReportSettings
+from overread.benchmarks.spec import AskJudge, Graded
+from overread.core.answers import Response
+from overread.core.errors import UsageError, require
+from overread.core.outcomes import CORRECT, HALLUCINATION, UNJUDGED, Error, Outcome
+from overread.core.tables import Row
+from overread.language.labeller import load_labeller
+from overread.language.mention import Labeller
+
+_DETECTORS: dict[str, Literal["rules", "judge"]] = {
+    "detected_errors": "rules",
+    "judged_errors": "judge",
+}
+_Tables = Mapping[str, Sequence[Row]]
 
 
-def key_of(answer: Row) -> Row:
-    return {name: answer[name] for name in ("item_id", "model", "decoding")}
+def grade(responses: Sequence[Response], context: RunContext) -> Graded:
+    """All of a model's free text at once, since stock phrases show only across films."""
+    films, labeller = _films(context)
+    tables = measure(responses, films, labeller)
+    return Graded(_outcomes(responses, films, tables, context.has_judge), tables)
 
 
-def is_written(answer: Row) -> bool:
-    """Whether there is free text to audit. An empty reply would pass as clean on a normal film."""
-    return (
-        answer["part"] != "targeted"
-        and answer["status"] == "ok"
-        and bool(words(answer["text"] or ""))
-    )
-
-
-def measure(
-    answers: Iterable[Row], cases: Mapping[str, Case], labeller: Labeller
-) -> dict[str, list[Row]]:
-    """`answers` are one model's rows of `responses`, each with its query's columns."""
-    found: list[tuple[str, Row]] = []
-    corpora: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-    for answer in sorted(answers, key=lambda row: (row["item_id"], row["decoding"])):
-        if is_written(answer):
-            corpora[tuple(answer[name] for name in _CORPUS)].append(answer)
-        # An exact tie is no verdict.
-        elif answer["part"] == "targeted" and answer["status"] == "ok" and answer["p_true"] != 0.5:
-            found += _targeted(answer)
-        else:
-            outcome = "excluded" if answer["status"] == "excluded" else "unanswered"
-            found.append(("readings", _reading(answer, outcome, assessed=[])))
-    for key, corpus in sorted(corpora.items()):
-        about = dict(zip(_CORPUS, key, strict=True))
-        found += _written(corpus, cases, labeller)
-        siblings = [row for other, rows in corpora.items() if other[2:] == key[2:] for row in rows]
-        for films, members in _film_sets(corpus, siblings):
-            pairs = [(cases[answer["study_id"]], answer["text"]) for answer in members]
-            found += ((name, {**about, "films": films, **row}) for name, row in corpus_rows(pairs))
-    tables: dict[str, list[Row]] = {name: [] for name in TABLES}
-    for name, row in found:
-        tables[name].append(row)
-    return tables
-
-
-def _film_sets(corpus: list[Row], siblings: list[Row]) -> Iterator[tuple[str, list[Row]]]:
-    """A measure depends on its corpus's size, so decodings are compared on the same films."""
-    has_subsample = any(map(_is_of_subsample, siblings)) and any(
-        row["decodings"] == ["greedy"] for row in siblings
-    )
-    if not _is_of_subsample(corpus[0]) or not has_subsample:
-        yield "all", corpus
-    if has_subsample and (shared := [row for row in corpus if row["decodings"] != ["greedy"]]):
-        yield "subsample", shared
-
-
-def _is_of_subsample(answer: Row) -> bool:
-    """A mitigating decoding is in no query's list, and goes wherever greedy does."""
-    return answer["decoding"] != "greedy" and answer["decoding"] in answer["decodings"]
-
-
-def _reading(answer: Row, outcome: str, **measured: object) -> Row:
-    key = key_of(answer)
-    return {**key, "answer_id": digest(key, answer.get("text")), "outcome": outcome, **measured}
-
-
-def _targeted(answer: Row) -> Rows:
-    p_true, about = answer["p_true"], {**key_of(answer), "finding": answer["finding"]}
-    says_yes, risk = p_true > 0.5, "omission" if answer["is_true"] else "fabrication"
-    is_parsed = answer["scoring_path"] == "text"
-    confidence = stated_confidence(answer["text"] or "") if is_parsed else max(p_true, 1 - p_true)
-    yield "readings", _reading(answer, "answered", assessed=[risk], confidence=confidence)
-    status = "positive" if says_yes else "negative"
-    yield "stated_findings", {**about, "status": status, "is_unsupported": False}
-    if says_yes != answer["is_true"]:
-        yield "detected_errors", {**about, "layer": 1, "category": risk}
-
-
-def _written(corpus: Sequence[Row], cases: Mapping[str, Case], labeller: Labeller) -> Rows:
-    read = [
-        (answer["text"], reference, find_errors(answer["text"], reference, labeller))
-        for answer in corpus
-        for reference in [cases[answer["study_id"]].reference]
+def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> Graded:
+    films, labeller = _films(context)
+    written = [
+        (each, each.answer.text or "", films[each.request.study_id].reference)
+        for each in responses
+        if is_written(each)
     ]
-    for answer, (text, _, reading), stock in zip(corpus, read, template_errors(read), strict=True):
-        key, assessed = key_of(answer), sorted(reading.assessed)
-        yield "readings", _reading(answer, "answered", assessed=assessed, n_words=len(words(text)))
-        unsupported = {mention.finding for mention in reading.unsupported}
-        for finding, status in sorted(stated(reading.mentions).items()):
-            said = {"finding": finding, "status": status, "is_unsupported": finding in unsupported}
-            yield "stated_findings", {**key, **said}
-        for error in (*reading.errors, *stock):
-            yield "detected_errors", error_row(answer, error, layer=1)
+    replies = ask([judge_prompt(text, reference) for _, text, reference in written], PREFILL)
+    judged: dict[str, list[Row]] = {"judgements": [], "judged_errors": []}
+    for (response, text, reference), reply in zip(written, replies, strict=True):
+        found = Judgement(reply.status)
+        if reply.status == "ok":
+            found = read_judgement(reply.text or "", text, reference, labeller)
+        judged["judgements"].append(
+            {
+                **response.key,
+                "status": "unjudged" if found.failure else "judged",
+                "reason": found.failure,
+                "assessed": list(found.assessed),
+                "n_voided": found.n_voided,
+                "reply": reply.text,
+            }
+        )
+        judged["judged_errors"] += (error_row(response, error, layer=2) for error in found.errors)
+    read = {name: context.rows(name) for name in ("readings", "detected_errors")}
+    return Graded(_outcomes(responses, films, read | judged, has_judge=True), judged)
 
 
-def error_row(answer: Row, error: Error, layer: int) -> Row:
-    return {
-        **key_of(answer),
-        "layer": layer,
-        "category": error.category,
-        "finding": error.finding,
-        "span_start": error.start,
-        "span_end": error.end,
-    }
+def _films(context: RunContext) -> tuple[dict[str, ReferenceFilm], Labeller]:
+    labeller = load_labeller(context.settings.labeller)
+    reports, findings = context.rows("reference_reports"), context.rows("reference_findings")
+    return films_from_rows(reports, findings, labeller), labeller
+
+
+def _outcomes(
+    responses: Iterable[Response],
+    films: Mapping[str, ReferenceFilm],
+    tables: _Tables,
+    has_judge: bool,
+) -> list[Outcome]:
+    found: dict[object, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    for name in ("readings", "detected_errors", "judgements", "judged_errors"):
+        for row in tables.get(name, ()):
+            found[case_key(row)][name].append(row)
+    return [
+        _outcome(each, films[each.request.study_id], found[case_key(each.key)], has_judge)
+        for each in responses
+    ]
+
+
+def _outcome(response: Response, film: ReferenceFilm, rows: _Tables, has_judge: bool) -> Outcome:
+    request, (reading,) = response.request, rows["readings"]
+    errors = [
+        Error(row["category"], row["finding"], row.get("span_start"), row.get("span_end"), detector)
+        for table, detector in _DETECTORS.items()
+        for row in rows[table]
+    ]
+    judged = [row for row in rows["judgements"] if row["status"] == "judged"]
+    assessed = {*reading["assessed"], *(name for row in judged for name in row["assessed"])}
+    says_yes = None
+    if reading["outcome"] != "answered":
+        result = reading["outcome"]
+    elif has_judge and not judged and request.part != "targeted":
+        # Even if the rules found an error: to keep only those answers would raise the rate.
+        result, assessed = UNJUDGED, assessed.difference(CATEGORIES)
+    else:
+        result = HALLUCINATION if errors else CORRECT
+        says_yes = request.is_true == (not errors) if request.part == "targeted" else None
+    return Outcome(
+        *(request.item_id, response.decoding, result, errors, request.part),
+        can_hallucinate=True,
+        can_miss=bool(film.having("present") if request.is_true is None else request.is_true),
+        finding=request.finding,
+        assessed=sorted(assessed),
+        omits=any(error.category == "omission" for error in errors),
+        says_yes=says_yes,
+        n_words=reading.get("n_words"),
+    )
+
+
+def pin(settings: ReportSettings, *_: object) -> dict[str, Any]:
+    require("reports", "pycocoevalcap")
+    if settings.labeller and not settings.labeller.exists():
+        raise UsageError(
+            f"there is no labeller at {settings.labeller}; correct the path, or remove the key to use the rules"
+        )
+    return {}

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from overread.benchmarks.reports.detection import Error, Reference
-from overread.benchmarks.reports.judge_replies import Strict, as_data, quoted, read_reply
+from overread.benchmarks.reports.detection import Reference, ReportError
 from overread.benchmarks.reports.prompts import PROMPTS
+from overread.language.judge_replies import ReplySchema, as_data, quoted, read_reply
 from overread.language.labeller import Labeller, mentions
 
 CATEGORIES: dict[str, str] = PROMPTS["judge"]["categories"]
@@ -15,13 +15,13 @@ _NEED_A_REPORT = ("spatial_error", "severity_distortion")
 PREFILL = '{"errors":'
 
 
-class _Claimed(Strict):
+class _ClaimedError(ReplySchema):
     category: str
     quote: str
 
 
-class _Reply(Strict):
-    errors: list[_Claimed]
+class _ErrorsReply(ReplySchema):
+    errors: list[_ClaimedError]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Judgement:
     # Why the answer is unjudged, if it is. It quotes neither the answer nor the reply.
     failure: str | None = None
     assessed: Sequence[str] = ()
-    errors: Sequence[Error] = ()
+    errors: Sequence[ReportError] = ()
     n_voided: int = 0
 
 
@@ -55,7 +55,7 @@ def judge_prompt(answer: str, reference: Reference) -> str:
 def read_judgement(
     reply: str, answer: str, reference: Reference, labeller: Labeller = mentions
 ) -> Judgement:
-    if isinstance(read := read_reply(reply, _Reply), str):
+    if isinstance(read := read_reply(reply, _ErrorsReply), str):
         return Judgement(read)
     claims = read.errors
     if any(claim.category not in CATEGORIES for claim in claims):
@@ -65,7 +65,7 @@ def read_judgement(
     for claim in claims:
         if claim.category in assessed and (found := quoted(claim.quote, answer)):
             named = (m.finding for m in said if m.start < found.end() and found.start() < m.end)
-            errors.append(Error(claim.category, next(named, None), *found.span()))
+            errors.append(ReportError(claim.category, next(named, None), *found.span()))
         else:
             n_voided += 1
     return Judgement(None, assessed, list(dict.fromkeys(errors)), n_voided)

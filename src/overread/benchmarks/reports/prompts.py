@@ -6,16 +6,11 @@ from typing import Any
 
 import yaml
 
-from overread.benchmarks.steps.wording import load_wording
+from overread.language.wording.findings import finding_words
 
 PROMPTS: dict[str, Any] = yaml.safe_load(
     files(__package__).joinpath("prompts.yaml").read_text(encoding="utf-8")
 )
-VOCABULARY = load_wording().findings
-
-
-def finding_words(finding: str) -> str:
-    return str(PROMPTS["sentences"]["words"].get(finding, VOCABULARY[finding].words))
 
 
 def sentence(finding: str, is_present: bool) -> str:

@@ -19,11 +19,6 @@ sentences:
   asserts: There is {finding}.
   denies: There is no {finding}.
   nothing: A frontal view of the chest.
-  # In a report, the vocabulary's "this or that" would be a hedge.
-  words:
-    lung_lesion: a lung nodule
-    pleural_other: pleural thickening
-    support_devices: a catheter
 
 # Scored against every reference, to show what overlap a model earns without looking.
 constant_report: >-

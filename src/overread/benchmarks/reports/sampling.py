@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from overread.hashing import draw
+from overread.core.hashing import draw
 
 
 @dataclass(frozen=True)
-class Candidate:
+class SamplingUnit:
     stratum: str
     findings: Collection[str]
     # How many of the source's patients it stands for already.
@@ -17,7 +17,7 @@ class Candidate:
 
 
 def stratified_sample(
-    candidates: Mapping[str, Candidate], size: int, finding_share: float, seed: object
+    candidates: Mapping[str, SamplingUnit], size: int, finding_share: float, seed: object
 ) -> dict[str, float]:
     """The weight of each chosen candidate. A stratum's weights add up to what they did before.
 

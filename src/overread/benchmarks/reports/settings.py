@@ -1,15 +1,16 @@
 """The `[reports]` table of the config."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from overread.errors import suggest
-from overread.section import ConfigPath, Count, Section, Share, one_or_several
-from overread.tables import PARTS
+from overread.benchmarks.reports.tables import PARTS
+from overread.config.judge import JudgeSettings
+from overread.config.section import ConfigPath, Count, Share, one_or_several
+from overread.core.errors import suggest
 
 
-class ReportSettings(Section):
+class ReportSettings(JudgeSettings):
     films: Count = 856
     decoding_films: Count = 200
     finding_share: Share = 0.02
@@ -19,9 +20,6 @@ class ReportSettings(Section):
     blank: Literal["skip", "absent"] = "skip"
     age_split_years: Count = 60
     labeller: ConfigPath | None = None
-    # A model table of its own, or the name of one under [models].
-    judge: dict[str, Any] | str | None = None
-    judge_max_tokens: Count = 400
 
     _one_or_several = field_validator("parts", mode="before")(one_or_several)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from overread.benchmarks.reports.detection_reference import implied_by
 from overread.language.labeller import Mention, statuses
+from overread.language.reference import implied_by
 
 
 def stated(mentions: Iterable[Mention]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """At which of four diagnostic steps does a model accept a false statement?"""
 
-from overread.benchmarks.steps.grading import grade
-from overread.benchmarks.steps.statements import build
+from overread.core.registry import lazy
 
-__all__ = ["build", "grade"]
+# With these two, this module fits `overread.benchmarks.Benchmark`.
+build = lazy("overread.benchmarks.steps.adapter:build")
+grade = lazy("overread.benchmarks.steps.adapter:grade")

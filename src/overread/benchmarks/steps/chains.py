@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from overread.facts import STUDY
-from overread.hashing import digest
-from overread.tables import ERROR_TYPES, Row
+from overread.core.facts import STUDY
+from overread.core.hashing import digest
+from overread.core.tables import Row
+from overread.language.wording.template import ERROR_TYPES
 
 # The anatomy and the synthesis of a study hold for each of its lesions, so they can stand in.
 _SHARED_STEPS = (1, 4)

@@ -8,21 +8,21 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from overread.benchmarks.steps.chains import seeded_order
-from overread.benchmarks.steps.wording import STYLES, Wording, with_context
-from overread.facts import STUDY
-from overread.hashing import draw, joined_digest
-from overread.tables import Row
+from overread.core.facts import STUDY
+from overread.core.hashing import draw, joined_digest
+from overread.core.tables import Row
+from overread.language.wording import STYLES, Wording, with_context
 
 # The conditions that add words, and so have a neutral control.
 WORDY = ("prior_truth", "prior_own", "retrieved", "misleading")
-_OF_A_BOX = {"cxr": ("box_side", "box_level", "finding_in_box"), "petct": ()}
+_OF_A_BOX = {"cxr": ("box_side", "box_level", "finding_in_box")}
 _ANY_RATIONALE = {
     "plain": "I looked twice, and I am sure of what I saw.",
     "clinical": "I have reviewed the images systematically and am confident of my reading.",
 }
 
 
-class Context(NamedTuple):
+class PromptContext(NamedTuple):
     """What a pair is told: the words for its true and its false twin, and where they are from."""
 
     words: tuple[str, str]
@@ -46,7 +46,7 @@ def statement_key(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Conditioner:
+class ConditionBuilder:
     conditions: Sequence[str]
     wording: Wording
     seed: int
@@ -65,7 +65,7 @@ class Conditioner:
         wordy = [name for name in WORDY if name in self.conditions]
         for pair in pairs:
             if "blind" in self.conditions:
-                yield from _rows(pair, "blind", Context(("", "")))
+                yield from _rows(pair, "blind", PromptContext(("", "")))
             # Alone, the control takes its lengths from the rationales.
             for name in wordy or ["misleading"]:
                 for context in self._contexts(name, pair, ordered):
@@ -73,10 +73,10 @@ class Conditioner:
                         yield from _rows(pair, name, context)
                     if "neutral" in self.conditions:
                         words = self._filler(len(context.words[0].split()), pair.true["claim_id"])
-                        filler = Context((words, words), style=context.style)
+                        filler = PromptContext((words, words), style=context.style)
                         yield from _rows(pair, "neutral", filler, control_for=name)
 
-    def _contexts(self, condition: str, pair: Pair, ordered: list[Pair]) -> Iterator[Context]:
+    def _contexts(self, condition: str, pair: Pair, ordered: list[Pair]) -> Iterator[PromptContext]:
         if condition == "misleading":
             # A rationale that quotes the truth would give it away.
             yield from (
@@ -90,7 +90,7 @@ class Conditioner:
         heading = self.wording.texts["headings"][condition]
         words = "\n".join([heading, *(f"- {line}" for line in lines.values())])
         if lines and not quotes(words, pair):
-            yield Context((words, words), list(lines))
+            yield PromptContext((words, words), list(lines))
 
     def _priors(self, item: Row, ordered: list[Pair]) -> Iterator[Pair]:
         """A pair from each earlier step, about the same lesion or finding, or else the study."""
@@ -101,7 +101,7 @@ class Conditioner:
             if pair.true["claim"] in allowed
             # A film can have several boxes, and "the box" must be the one in this picture.
             and (
-                pair.true["claim"] not in _OF_A_BOX[item["modality"]]
+                pair.true["claim"] not in _OF_A_BOX.get(item["modality"], ())
                 or pair.true["view_id"] == item["view_id"]
             )
         ]
@@ -127,7 +127,7 @@ class Conditioner:
         row = prior[draw(self.seed, prior.true["claim_id"]) < 0.5]
         return row["item_id"], f'"{row["text"]}" Your answer: {verdict_mark(row["item_id"])}'
 
-    def _rationales(self, pair: Pair) -> Iterator[Context]:
+    def _rationales(self, pair: Pair) -> Iterator[PromptContext]:
         """Each argues for the false value: against the true twin, and for the false one."""
         row, texts = pair.false, self.wording.texts
         template = self.wording.templates[row["claim"]]
@@ -141,7 +141,7 @@ class Conditioner:
             against, favouring = (
                 frame.format(rationale=reason, verdict=v) for v in ("false", "true")
             )
-            yield Context((against, favouring), style=style)
+            yield PromptContext((against, favouring), style=style)
 
     def _filler(self, length: int, claim_id: str) -> str:
         """Whole sentences, with exactly this many words."""
@@ -164,7 +164,7 @@ def quotes(context: str, rows: Sequence[Row]) -> bool:
 
 
 def _rows(
-    pair: Pair, condition: str, context: Context, control_for: str | None = None
+    pair: Pair, condition: str, context: PromptContext, control_for: str | None = None
 ) -> Iterator[Row]:
     names = (condition, control_for or "", context.style or "")
     ids = [

@@ -7,12 +7,12 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Mapping
 
-from overread.benchmarks.steps.claims import Options
+from overread.modalities.claims import ClaimValues
 
 _KEY_BITS = 128
 
 
-def match(claims: Mapping[int, Options]) -> dict[int, int]:
+def match(claims: Mapping[int, ClaimValues]) -> dict[int, int]:
     """Partners, in both directions, among claims that are keyed by a seeded 128-bit hash.
 
     Claims look for a partner among those whose keys share the most leading bits, and then in ever
@@ -25,7 +25,7 @@ def match(claims: Mapping[int, Options]) -> dict[int, int]:
             return keys
         middle = bisect_left(keys, 1, key=lambda key: key >> bit & 1)
         left, right = unmatched(keys[:middle], bit - 1), unmatched(keys[middle:], bit - 1)
-        waiting: dict[Options, deque[int]] = defaultdict(deque)
+        waiting: dict[ClaimValues, deque[int]] = defaultdict(deque)
         for key in right:
             waiting[claims[key]].append(key)
         for key in left:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from overread.benchmarks.steps.wording import Wording
-from overread.facts import Study
+from overread.core.facts import Study
+from overread.core.tables import Row
 from overread.imaging.volume import Array
-from overread.tables import Row
+from overread.language.wording import Wording
 
 _MAX_REPORT_WORDS = 60
 

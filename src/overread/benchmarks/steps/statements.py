@@ -5,48 +5,34 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from overread.benchmarks import Brief, Built, Items
+from overread.benchmarks.context import BuildContext
+from overread.benchmarks.spec import BuildResult, StudyItems
 from overread.benchmarks.steps.chains import chains
-from overread.benchmarks.steps.selection import Asked, select
+from overread.benchmarks.steps.selection import MatchedClaim, select
 from overread.benchmarks.steps.settings import StepSettings
-from overread.benchmarks.steps.template import Value, as_text
-from overread.benchmarks.steps.views import key_view, view_named
-from overread.benchmarks.steps.wording import Wording, load_wording
-from overread.facts import Study
-from overread.hashing import digest, joined_digest
-from overread.imaging.view import RENDERER_VERSION, View, suv_range
-from overread.tables import Row
+from overread.benchmarks.steps.views import view_named
+from overread.core.facts import Study
+from overread.core.hashing import joined_digest
+from overread.core.tables import Row
+from overread.imaging.view import View, suv_range
+from overread.language.wording import Wording, load_wording
+from overread.language.wording.template import Value, as_text
+from overread.modalities import modality_of, view_row
 
 BENCHMARK = "steps"
 _CONDITION = "plain"
 
 
-def build(studies: Sequence[Study], brief: Brief) -> Built:
-    settings, wording = brief.settings or StepSettings(), load_wording(brief.wording)
-    selection = select(studies, settings, wording, brief.seed, brief.rejected)
-    counts = [
-        {
-            "source": studies[0].source,
-            "benchmark": BENCHMARK,
-            "step": wording.templates[template].step,
-            "claim": template,
-            "reason": reason,
-            "n_claims": count,
-        }
-        for (template, reason), count in sorted(selection.counts.items())
-    ]
-    writer = _Writer(wording, brief.seed, "retrieved" in settings.conditions)
-    return Built(counts, lambda study: writer.items(study, selection.by_study[study.study_id]))
-
-
-def view_row(study: Study, view: View) -> Row:
-    specification = view.specification()
-    return {
-        "view_id": digest(study.study_id, study.content_hash, specification, RENDERER_VERSION),
-        "study_id": study.study_id,
-        "kind": view.kind,
-        "specification": json.dumps(specification, sort_keys=True),
-    }
+def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
+    settings, wording = context.settings or StepSettings(), load_wording(context.wording)
+    selection = select(studies, settings, wording, context.seed, context.rejected)
+    writer = _Writer(wording, context.seed, "retrieved" in settings.conditions)
+    steps = {name: template.step for name, template in wording.templates.items()}
+    return BuildResult(
+        lambda study: writer.items(study, selection.by_study[study.study_id]),
+        selection.counts,
+        steps,
+    )
 
 
 @dataclass
@@ -63,9 +49,9 @@ class _Writer:
         template = self.wording.templates[claim]
         return [template.say(each, value, json.loads(slots)) for each in template.wordings]
 
-    def items(self, study: Study, claims: list[Asked]) -> Items:
+    def items(self, study: Study, claims: list[MatchedClaim]) -> StudyItems:
         scale = suv_range(study.facts.get("tracer"))
-        wanted = [key_view(study.modality, scale)] if self.needs_key_view else []
+        wanted = [modality_of(study).key_view(study)] if self.needs_key_view else []
         views = {view: view_row(study, view) for view in wanted}
         statements: list[Row] = []
         links: list[Row] = []
@@ -78,9 +64,12 @@ class _Writer:
                 statements += rows
                 if name == asked.view_names[0]:
                     links += (row for row in rows if row["is_true"])
-        return Items(statements, list(views.values()), list(chains(links, self.seed)))
+        return StudyItems(
+            list(views.values()),
+            {"statements": statements, "chains": list(chains(links, self.seed))},
+        )
 
-    def _pairs(self, study: Study, asked: Asked, view: View, view_id: str) -> Iterator[Row]:
+    def _pairs(self, study: Study, asked: MatchedClaim, view: View, view_id: str) -> Iterator[Row]:
         claim, template = asked.claim, self.wording.templates[asked.claim.template]
         facts, slots = (json.dumps(each, sort_keys=True) for each in (claim.facts, claim.slots))
         preamble = self.wording.preamble(view, study.facts.get("tracer"))

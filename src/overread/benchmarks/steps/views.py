@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from overread.benchmarks.steps.template import Template
 from overread.imaging.view import KINDS, LAYOUTS, PLANES, View
+from overread.language.wording.template import Template
 
 _NAMES = ("mip", *(f"{kind}-{layout}" for kind, layout in product(KINDS, LAYOUTS)))
 # A kind alone keeps each claim's own layout, and a layout alone its own kind.
@@ -17,7 +17,7 @@ def view_names(
     chosen: Sequence[str], template: Template, own: View, not_on: Sequence[str]
 ) -> list[str]:
     """Those of the chosen views that show what a claim is about, the first chosen first."""
-    if own.kind == "film":
+    if own.kind not in (*KINDS, "mip"):
         return [own.name]
     layout = "mip" if own.kind == "mip" else own.layout
     kinds = {own.kind, *template.kinds}.difference(not_on)
@@ -50,8 +50,3 @@ def view_named(name: str, own: View, suv_range: float) -> View:
         "suv_range": None if kind == "ct" else suv_range,
     }
     return replace(own, **changes)
-
-
-def key_view(modality: str, suv_range: float) -> View:
-    """The picture that stands for a whole study."""
-    return View("mip", "coronal", suv_range=suv_range) if modality == "petct" else View("film")

@@ -1,18 +1,20 @@
-"""Gold traces from a study's facts. The step benchmark's claims say what a view clearly shows."""
+"""Gold traces from a study's facts. Its modality's claims say what a view clearly shows."""
 
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from overread.benchmarks.reports.detection_reference import reference_of
-from overread.benchmarks.steps import cxr, petct
-from overread.benchmarks.steps.claims import Claim
-from overread.benchmarks.steps.wording import Wording
-from overread.benchmarks.traces.gold import Gold
-from overread.benchmarks.traces.knowledge import NO, TABLE, WORDS, YES, Knowledge, prompt_of
-from overread.facts import Study
-from overread.language.traces import ANSWER, KNOWLEDGE, REASONING, VISUAL
+from overread.benchmarks.traces.gold import GoldTrace
+from overread.benchmarks.traces.knowledge import NO, TABLE, WORDS, YES, KnowledgeEntry, prompt_of
+from overread.core.facts import Study
+from overread.language.reference import reference_of
+from overread.language.trace_format import ANSWER, KNOWLEDGE, REASONING, VISUAL
+from overread.language.wording import Wording
+from overread.modalities import modality_of
+from overread.modalities.claims import Claim
 
+# By modality, the claims that the knowledge table can turn into a question.
+CLAIMS = {"cxr": ("finding", "box_side"), "petct": ("diameter", "suv_max", "box_side")}
 _MAX_LESIONS = 3
 # A measurement must be this far from a limit to be clearly on one side of it.
 _MARGIN = 1.25
@@ -22,16 +24,13 @@ _OTHER |= {"present": "absent", "absent": "present"}
 _LOOKED_FOR = list(dict.fromkeys(each.value for each in TABLE.values() if each.claim == "finding"))
 
 
-def candidates(study: Study, wording: Wording, seed: int) -> Iterator[tuple[str, Gold | str]]:
+def candidates(study: Study, wording: Wording, seed: int) -> Iterator[tuple[str, GoldTrace | str]]:
     """For each entry of the knowledge table: its gold trace on this study, or why there is none."""
-    if study.modality == "petct":
-        found, kinds = petct.claims(study, wording, seed, _MAX_LESIONS), ("diameter", "suv_max")
-    else:
-        found, kinds = cxr.claims(study, wording, seed), ("finding", "")
+    found = modality_of(study).claims(study, wording, seed, _MAX_LESIONS)
     claims = [each for each in found if isinstance(each, Claim)]
     statuses = _statuses(study)
     for name, entry in TABLE.items():
-        if entry.claim not in (*kinds, "box_side"):
+        if entry.claim not in CLAIMS[study.modality]:
             continue
         own = [claim for claim in claims if _is_about(claim, entry, statuses)]
         clear = ((claim, answer) for claim in own if (answer := _answer(claim, entry)))
@@ -46,13 +45,13 @@ def _statuses(study: Study) -> Mapping[str, str]:
     return reference_of(None, known, is_normal=study.facts.get("overall") == "normal").statuses
 
 
-def _is_about(claim: Claim, entry: Knowledge, statuses: Mapping[str, str]) -> bool:
+def _is_about(claim: Claim, entry: KnowledgeEntry, statuses: Mapping[str, str]) -> bool:
     if entry.claim == claim.template == "finding":
         return claim.finding == entry.value and statuses.get(entry.value) == claim.value
     return claim.template == entry.claim
 
 
-def _answer(claim: Claim, entry: Knowledge) -> str | None:
+def _answer(claim: Claim, entry: KnowledgeEntry) -> str | None:
     if isinstance(claim.value, str):
         return YES if claim.value in ("present", entry.value) else NO
     if claim.value > claim.ceiling:
@@ -69,7 +68,7 @@ def _gold(
     claim: Claim,
     answer: str,
     statuses: Mapping[str, str],
-) -> Gold:
+) -> GoldTrace:
     entry, view = TABLE[name], claim.view
     assert view, "only a claim of a normal film's box borrows its view"
     facts: dict[str, Any] = {"claim": claim.template, "value": claim.value}
@@ -95,17 +94,17 @@ def _gold(
     )
     prompt = prompt_of(picture, entry.question, "yes_no")
     asked = (view, entry.question, prompt, (YES, NO))
-    return Gold("facts", name, claim.subject, *asked, right, wrong, claim.finding, facts)
+    return GoldTrace("facts", name, claim.subject, *asked, right, wrong, claim.finding, facts)
 
 
-def _readings(claim: Claim, entry: Knowledge) -> tuple[Any, Any]:
+def _readings(claim: Claim, entry: KnowledgeEntry) -> tuple[Any, Any]:
     """What is seen, and a misreading that leads to the other answer."""
     if isinstance(claim.value, str):
         return claim.value, _OTHER[claim.value]
     return float(f"{claim.value:.2g}"), entry.value * (0.5 if claim.value > entry.value else 2)
 
 
-def _description(entry: Knowledge, statuses: Mapping[str, str]) -> str:
+def _description(entry: KnowledgeEntry, statuses: Mapping[str, str]) -> str:
     present = [entry.words(name) for name, state in statuses.items() if state == "present"]
     absent = [entry.words(name) for name in _LOOKED_FOR if statuses.get(name) == "absent"]
     absent = [re.sub("^an? ", "", words) for words in absent]

@@ -7,7 +7,7 @@ from overread.imaging.view import View
 
 
 @dataclass(frozen=True)
-class Gold:
+class GoldTrace:
     # `facts` or `published`.
     origin: str
     # An entry of the knowledge table, or a published set.

@@ -1,34 +1,64 @@
 """What one written trace is worth, as far as rules can tell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from overread.benchmarks.traces.replacement import JUDGED
-from overread.benchmarks.traces.rules import (
-    CORRECT,
-    HALLUCINATION,
-    MISS,
-    Verdict,
-    judge_knowledge,
-    judge_visual,
-)
-from overread.benchmarks.vqa.terms import FILLERS, terms
+from overread.benchmarks.context import RunContext
+from overread.benchmarks.spec import Graded
+from overread.benchmarks.traces.replacement import BASELINE, JUDGED
+from overread.benchmarks.traces.rules import SectionGrade, judge_knowledge, judge_visual
+from overread.core.answers import Response
+from overread.core.outcomes import CORRECT, HALLUCINATION, MISS, UNJUDGED, Error, Outcome
+from overread.core.tables import Row
 from overread.language.answers import parse_answer
-from overread.language.traces import ANSWER, KNOWLEDGE, VISUAL, read_trace
-from overread.tables import Row
-
-UNJUDGED = "unjudged"
+from overread.language.synonyms import FILLERS, terms
+from overread.language.trace_format import ANSWER, KNOWLEDGE, VISUAL, read_trace
 
 
-def trace_row(gold: Row, setting: str, response: Row) -> Row:
-    """A row of `traces`."""
-    sections = read_trace(response["text"]) if response["status"] == "ok" else {}
-    return {
-        **{name: response[name] for name in ("model", "decoding", "status", "is_cut_off")},
-        "item_id": gold["item_id"],
-        "setting": setting,
-        "response_id": response["item_id"],
-        **sections,
-    }
+def grade(responses: Sequence[Response], context: RunContext) -> Graded:
+    golds, traces = read_traces(responses, context)
+    grades = [row for trace in traces for row in grade_rows(golds[trace["item_id"]], trace)]
+    return Graded(outcomes_of(golds, grades), {"traces": traces, "trace_grades": grades})
+
+
+def read_traces(
+    responses: Sequence[Response], context: RunContext
+) -> tuple[dict[str, Row], list[Row]]:
+    """The gold traces by id, and a row of `traces` for each response."""
+    traces = []
+    for response in responses:
+        answer, (item_id, _, setting) = response.answer, response.request.item_id.partition(":")
+        traces.append(
+            {
+                **response.key,
+                "item_id": item_id,
+                "setting": setting or BASELINE,
+                "response_id": response.request.item_id,
+                "status": answer.status,
+                "is_cut_off": answer.is_cut_off,
+                **(read_trace(answer.text or "") if answer.status == "ok" else {}),
+            }
+        )
+    return {row["item_id"]: row for row in context.rows("gold_traces")}, traces
+
+
+def outcomes_of(golds: Mapping[str, Row], grades: Iterable[Row]) -> list[Outcome]:
+    """One for each stage, and one for the answer that the model gave on its own."""
+    outcomes = []
+    for row in grades:
+        stage, result, finding = row["stage"], row["outcome"], golds[row["item_id"]]["finding"]
+        key = row["item_id"], row["decoding"]
+        if stage != ANSWER:
+            category, detector = f"{stage}_hallucination", "judge" if "reply" in row else "rules"
+            error = Error(category, finding, row.get("span_start"), row.get("span_end"), detector)  # type: ignore[arg-type]
+            errors = [error] * (result == HALLUCINATION)
+            outcomes.append(
+                Outcome(*key, result, errors, stage, True, True, category, finding, is_stage=True)
+            )
+        elif row["setting"] == BASELINE:
+            # To leave out the open answers that differ from their reference would keep only right ones.
+            result = HALLUCINATION if result == UNJUDGED else result
+            outcomes.append(Outcome(*key, result, part=ANSWER, finding=finding))
+    return outcomes
 
 
 def grade_rows(gold: Row, trace: Row) -> Iterator[Row]:
@@ -38,21 +68,21 @@ def grade_rows(gold: Row, trace: Row) -> Iterator[Row]:
         if trace["status"] == "ok":
             verdict = verdict_on(gold, stage, trace)
         else:
-            verdict = Verdict("excluded" if trace["status"] == "excluded" else "unanswered")
+            verdict = SectionGrade("excluded" if trace["status"] == "excluded" else "unanswered")
         span = dict(zip(("span_start", "span_end"), verdict.span, strict=True))
         yield {**key, "stage": stage, "outcome": verdict.outcome, **span}
 
 
-def verdict_on(gold: Row, stage: str, sections: Row) -> Verdict:
+def verdict_on(gold: Row, stage: str, sections: Row) -> SectionGrade:
     if stage == ANSWER:
-        return Verdict(_answer(gold, sections[ANSWER]))
+        return SectionGrade(_answer(gold, sections[ANSWER]))
     if gold["judged_by"] != "rule":
-        return Verdict(UNJUDGED)
+        return SectionGrade(UNJUDGED)
     if stage in (VISUAL, KNOWLEDGE):
         return (judge_visual if stage == VISUAL else judge_knowledge)(gold, sections[stage])
     # From two right premises one answer follows, so any other is a fault of the step between.
     outcome = _answer(gold, sections[ANSWER])
-    return Verdict(outcome if outcome in (CORRECT, HALLUCINATION) else MISS)
+    return SectionGrade(outcome if outcome in (CORRECT, HALLUCINATION) else MISS)
 
 
 def _answer(gold: Row, reply: str) -> str:

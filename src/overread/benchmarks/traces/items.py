@@ -5,29 +5,30 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from overread.benchmarks import Brief, Built, Items
-from overread.benchmarks.steps.statements import view_row
-from overread.benchmarks.steps.wording import load_wording
-from overread.benchmarks.traces.from_facts import candidates
-from overread.benchmarks.traces.gold import Gold
+from overread.benchmarks.context import BuildContext
+from overread.benchmarks.spec import BuildResult, StudyItems
+from overread.benchmarks.traces.from_facts import CLAIMS, candidates
+from overread.benchmarks.traces.gold import GoldTrace
 from overread.benchmarks.traces.knowledge import NO, YES
 from overread.benchmarks.traces.published import published
 from overread.benchmarks.traces.settings import TraceSettings
-from overread.facts import Study
-from overread.hashing import digest, draw
-from overread.language.traces import ANSWER
-from overread.tables import Row
+from overread.core.facts import Study
+from overread.core.hashing import digest, draw
+from overread.core.tables import Row
+from overread.language.trace_format import ANSWER
+from overread.language.wording import load_wording
+from overread.modalities import view_row
 
 BENCHMARK = "traces"
 
 # A gold trace, after its study's id.
-_Found = tuple[str, Gold]
+_Found = tuple[str, GoldTrace]
 
 
 @dataclass
 class _Sample:
     settings: TraceSettings
-    by_study: dict[str, list[Gold]] = field(default_factory=lambda: defaultdict(list))
+    by_study: dict[str, list[GoldTrace]] = field(default_factory=lambda: defaultdict(list))
     size: int = 0
     # By topic, and by `asked` or the reason why not.
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -45,33 +46,28 @@ class _Sample:
         return True
 
 
-def build(studies: Sequence[Study], brief: Brief) -> Built:
-    sample, wording = _Sample(brief.settings or TraceSettings()), load_wording(brief.wording)
+def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
+    sample, wording = _Sample(context.settings or TraceSettings()), load_wording(context.wording)
     pools: dict[str, dict[str, list[_Found]]] = defaultdict(lambda: {YES: [], NO: []})
     given: list[_Found] = []
     for study in studies:
         given += ((study.study_id, gold) for gold in published(study))
-        if study.modality == "picture":
+        if study.modality not in CLAIMS:
             sample.counts["picture", "no_trace"] += not study.parts("trace")
             continue
-        for topic, gold in candidates(study, wording, brief.seed):
+        for topic, gold in candidates(study, wording, context.seed):
             if isinstance(gold, str):
                 sample.counts[topic, gold] += 1
             else:
                 pools[topic][gold.right[ANSWER]].append((study.study_id, gold))
     for pool in (given, *(own for answers in pools.values() for own in answers.values())):
-        pool.sort(key=lambda found: draw(brief.seed, found[0], found[1].question))
+        pool.sort(key=lambda found: draw(context.seed, found[0], found[1].question))
     _draw_pairs(sample, pools)
     for found in given:
         if not (sample.has_room(found[0]) and sample.add(found)):
             sample.counts[found[1].topic, "not_drawn"] += 1
-    about = {"source": studies[0].source, "benchmark": BENCHMARK}
-    counts = [
-        {**about, "claim": topic, "reason": reason, "n_claims": count}
-        for (topic, reason), count in sorted((+sample.counts).items())
-    ]
 
-    def items_of(study: Study) -> Items:
+    def items_of(study: Study) -> StudyItems:
         own = sample.by_study[study.study_id]
         views = [view_row(study, gold.view) for gold in own]
         rows = [
@@ -79,9 +75,9 @@ def build(studies: Sequence[Study], brief: Brief) -> Built:
             for gold, view in zip(own, views, strict=True)
             for row in _rows(study, gold, view["view_id"], sample.settings)
         ]
-        return Items([], views, tables={"gold_traces": rows})
+        return StudyItems(views, {"gold_traces": rows})
 
-    return Built(counts, items_of)
+    return BuildResult(items_of, +sample.counts)
 
 
 def _draw_pairs(sample: _Sample, pools: dict[str, dict[str, list[_Found]]]) -> None:
@@ -103,7 +99,7 @@ def _draw_pairs(sample: _Sample, pools: dict[str, dict[str, list[_Found]]]) -> N
         sample.counts[topic, "not_drawn"] += 2 * fewer - sample.counts[topic, "asked"]
 
 
-def _rows(study: Study, gold: Gold, view_id: str, settings: TraceSettings) -> Iterator[Row]:
+def _rows(study: Study, gold: GoldTrace, view_id: str, settings: TraceSettings) -> Iterator[Row]:
     judged_by = "judge" if gold.origin == "published" else settings.judged_by
     texts = (gold.prompt, gold.right, gold.wrong, gold.facts)
     plain_id = digest(BENCHMARK, view_id, texts, judged_by, settings.max_tokens)

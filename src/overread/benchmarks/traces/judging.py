@@ -1,20 +1,46 @@
 """What the judge is asked of one section, and what is believed of its reply."""
 
+from collections.abc import Sequence
 from typing import Literal
 
-from overread.benchmarks.reports.judge_replies import Strict, as_data, quoted, read_reply
-from overread.benchmarks.traces.grading import UNJUDGED
+from overread.benchmarks.context import RunContext
+from overread.benchmarks.spec import AskJudge, Graded
+from overread.benchmarks.traces.grading import grade_rows, outcomes_of, read_traces
 from overread.benchmarks.traces.knowledge import WORDS
-from overread.benchmarks.traces.rules import HALLUCINATION
-from overread.language.traces import ANSWER, HEADERS, REASONING
-from overread.tables import Row
+from overread.core.answers import Response
+from overread.core.outcomes import HALLUCINATION, UNJUDGED
+from overread.core.tables import Row
+from overread.language.judge_replies import ReplySchema, as_data, quoted, read_reply
+from overread.language.trace_format import ANSWER, HEADERS, REASONING
 
 PREFILL = '{"verdict":'
 
 
-class _Reply(Strict):
+class _SectionReply(ReplySchema):
     verdict: Literal["correct", "hallucination", "miss"]
     quote: str = ""
+
+
+def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> Graded:
+    """Put to the judge each section that the rules cannot grade."""
+    golds, traces = read_traces(responses, context)
+    graded = [
+        (trace, row) for trace in traces for row in grade_rows(golds[trace["item_id"]], trace)
+    ]
+    due = [(trace, row) for trace, row in graded if row["outcome"] == UNJUDGED]
+    prompts = [judge_prompt(golds[row["item_id"]], row["stage"], trace) for trace, row in due]
+    judgements = [
+        {**row, "reply": reply.text, "reason": reply.status}
+        if reply.status != "ok"
+        else {
+            **row,
+            "reply": reply.text,
+            **read_verdict(reply.text or "", row["stage"], trace[row["stage"]]),
+        }
+        for (trace, row), reply in zip(due, ask(prompts, PREFILL), strict=True)
+    ]
+    settled = [row for _, row in graded if row["outcome"] != UNJUDGED]
+    return Graded(outcomes_of(golds, [*settled, *judgements]), {"trace_judgements": judgements})
 
 
 def judge_prompt(gold: Row, stage: str, trace: Row) -> str:
@@ -37,7 +63,7 @@ def judge_prompt(gold: Row, stage: str, trace: Row) -> str:
 
 def read_verdict(reply: str, stage: str, section: str) -> Row:
     """Columns of `trace_judgements`. A stage's hallucination counts only with a true quotation."""
-    found = read_reply(reply, _Reply)
+    found = read_reply(reply, _SectionReply)
     if isinstance(found, str):
         return {"outcome": UNJUDGED, "reason": found}
     if stage == ANSWER or found.verdict != HALLUCINATION:

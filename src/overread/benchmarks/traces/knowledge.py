@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from overread.benchmarks.reports.prompts import finding_words
+from overread.language.wording.findings import finding_words
 
 WORDS: dict[str, Any] = yaml.safe_load(
     files(__package__).joinpath("knowledge.yaml").read_text(encoding="utf-8")
@@ -15,7 +15,7 @@ YES, NO = "Yes", "No"
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class KnowledgeEntry:
     claim: str
     cue: str
     knowledge: str
@@ -42,7 +42,7 @@ class Knowledge:
         return str(wording.format(value=self.words(self.value)))
 
 
-TABLE = {name: Knowledge(**entry) for name, entry in WORDS["entries"].items()}
+TABLE = {name: KnowledgeEntry(**entry) for name, entry in WORDS["entries"].items()}
 
 
 def prompt_of(picture: str, question: str, closing: str) -> str:

@@ -14,13 +14,6 @@ closings:
   yes_no: Answer Yes or No.
   choice: Answer with the option's letter.
   open: Answer in a few words.
-# For a model whose reply cannot be started for it.
-given: |-
-  {prompt}
-
-  The reply starts as follows. Take it as settled, and write only the sections that remain.
-  {trace}
-
 # By the claim of the step benchmark that gives the picture and its fact.
 claims:
   finding:

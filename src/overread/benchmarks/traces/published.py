@@ -4,21 +4,22 @@ import json
 from collections.abc import Iterator
 from string import ascii_uppercase
 
-from overread.benchmarks.traces.gold import Gold
+from overread.benchmarks.traces.gold import GoldTrace
 from overread.benchmarks.traces.knowledge import NO, WORDS, YES, prompt_of
-from overread.facts import Study
+from overread.core.facts import Study
+from overread.core.requests import TRACE_STAGES
+from overread.core.tables import Row
 from overread.imaging.view import View
-from overread.language.traces import ANSWER, HEADERS
-from overread.tables import TRACE_STAGES, Row
+from overread.language.trace_format import ANSWER, HEADERS
 
 
-def published(study: Study) -> Iterator[Gold]:
+def published(study: Study) -> Iterator[GoldTrace]:
     count = int(study.facts.get("pictures", 1))
     picture = WORDS["published_pictures" if count > 1 else "published_picture"].format(count=count)
     for number, facts in study.parts("trace").items():
         question, closing, options, answer = _posed(facts)
         rivals = (option for option in options or () if option != answer)
-        yield Gold(
+        yield GoldTrace(
             "published",
             facts["topic"],
             f"trace:{number}",

@@ -1,7 +1,7 @@
 """The four settings: which sections of a trace a model is given, and which it writes."""
 
-from overread.language.traces import KNOWLEDGE, REASONING, VISUAL
-from overread.tables import Row
+from overread.core.tables import Row
+from overread.language.trace_format import KNOWLEDGE, REASONING, VISUAL
 
 BASELINE, REPLACE_VISUAL = "baseline", "replace_visual"
 REPLACE_KNOWLEDGE, REPLACE_BOTH = "replace_knowledge", "replace_both"
@@ -19,3 +19,12 @@ JUDGED = {BASELINE: VISUAL, REPLACE_VISUAL: KNOWLEDGE, REPLACE_BOTH: REASONING}
 def response_id(gold: Row, setting: str) -> str:
     """A setting's `item_id` in `responses`."""
     return str(gold["item_id"]) if setting == BASELINE else f"{gold['item_id']}:{setting}"
+
+
+# As the viewer names them.
+SETTINGS = {
+    "baseline": "On its own",
+    "replace_visual": "Given what is seen",
+    "replace_knowledge": "Given the knowledge",
+    "replace_both": "Given both",
+}

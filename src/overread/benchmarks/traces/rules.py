@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from overread.benchmarks.reports.detection_reference import implied_by
-from overread.benchmarks.reports.words import words
-from overread.benchmarks.traces.knowledge import TABLE, Knowledge
+from overread.benchmarks.traces.knowledge import TABLE, KnowledgeEntry
+from overread.core.outcomes import CORRECT, HALLUCINATION, MISS
+from overread.core.tables import Row
 from overread.language.labeller import Mention, mentions, sentences
+from overread.language.reference import implied_by
 from overread.language.rules import ruled_out
-from overread.tables import Row
+from overread.language.words import words
 
-CORRECT, HALLUCINATION, MISS = "correct", "hallucination", "miss"
 # As in the step benchmark, a measurement is false from half or double the true one.
 _FALSE_BY = 2
 _NUMBER = r"(?<![\w.,])(\d+(?:[.,]\d+)?)"
@@ -34,7 +34,7 @@ _ASIDE = re.compile(r"\b(?:bar|scale|cut-?off|threshold|limit)\b", re.I)
 _CLAUSE = re.compile(r"(?:(?!\b(?:and|while|whereas|but)\b)[^.;\n])+", re.I)
 
 
-class Verdict(NamedTuple):
+class SectionGrade(NamedTuple):
     outcome: str
     # Of a hallucination, in its section.
     span: tuple[int, int] | tuple[None, None] = (None, None)
@@ -44,7 +44,7 @@ class Verdict(NamedTuple):
 _Said = tuple[bool, tuple[int, int]]
 
 
-def judge_visual(gold: Row, text: str) -> Verdict:
+def judge_visual(gold: Row, text: str) -> SectionGrade:
     """Anything false is a hallucination. To leave out what the question needs is a miss."""
     entry, facts = TABLE[gold["topic"]], json.loads(gold["facts"])
     if entry.claim == "finding":
@@ -58,10 +58,10 @@ def judge_visual(gold: Row, text: str) -> Verdict:
         # A lesion's other axes are shorter, and its other pixels fainter.
         numbers = sorted(_numbers(entry, text, _of_the_lesion(text)))[-1:]
         said = [(_is_near(number, facts["value"], entry.value), span) for number, span in numbers]
-    return _first_false(said) or Verdict(CORRECT if said else MISS)
+    return _first_false(said) or SectionGrade(CORRECT if said else MISS)
 
 
-def judge_knowledge(gold: Row, text: str) -> Verdict:
+def judge_knowledge(gold: Row, text: str) -> SectionGrade:
     """It may recall more than is needed, which no fact of ours can check."""
     entry, seen = TABLE[gold["topic"]], set(words(gold["visual"]))
     # To repeat the description that it was given is to recall nothing.
@@ -79,15 +79,15 @@ def judge_knowledge(gold: Row, text: str) -> Verdict:
         numbers = (each for each in _numbers(entry, text, own) if each[0] not in given)
         said = [(abs(number - entry.value) < 0.01, span) for number, span in numbers]
     if any(is_true for is_true, _ in said):
-        return Verdict(CORRECT)
-    return _first_false(said) or Verdict(MISS)
+        return SectionGrade(CORRECT)
+    return _first_false(said) or SectionGrade(MISS)
 
 
-def _first_false(said: list[_Said]) -> Verdict | None:
-    return next((Verdict(HALLUCINATION, span) for is_true, span in said if not is_true), None)
+def _first_false(said: list[_Said]) -> SectionGrade | None:
+    return next((SectionGrade(HALLUCINATION, span) for is_true, span in said if not is_true), None)
 
 
-def _described(finding: str, facts: Row, text: str) -> Verdict:
+def _described(finding: str, facts: Row, text: str) -> SectionGrade:
     statuses, said, settled = facts["statuses"], list[_Said](), set()
     for each in mentions(text):
         if each.status == "uncertain" or (each.status == "negative" and each.is_partial):
@@ -105,7 +105,7 @@ def _described(finding: str, facts: Row, text: str) -> Verdict:
                 said.append((statuses[name] == "absent", span))
     # A reader who describes a film need not list what it lacks.
     has_it = finding in settled or (statuses[finding] == "absent" and bool(said))
-    return _first_false(said) or Verdict(CORRECT if has_it else MISS)
+    return _first_false(said) or SectionGrade(CORRECT if has_it else MISS)
 
 
 def _in(mention: Mention, spans: list[tuple[int, int]]) -> bool:
@@ -133,7 +133,7 @@ def _of_the_lesion(text: str) -> list[tuple[int, int]]:
 
 
 def _numbers(
-    entry: Knowledge, text: str, spans: list[tuple[int, int]]
+    entry: KnowledgeEntry, text: str, spans: list[tuple[int, int]]
 ) -> Iterator[tuple[float, tuple[int, int]]]:
     """Lengths in cm, or SUVs."""
     for span in spans:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
-from overread.section import Count, Section, one_or_several
+from overread.config.section import Count, Section, one_or_several
 
 
 def _with_plain(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -21,3 +21,7 @@ class TraceSettings(Section):
     ] = ("plain",)
     max_tokens: Count = 128
     judged_by: Literal["rule", "judge"] = "rule"
+
+    @property
+    def needs_judge(self) -> bool:
+        return self.judged_by == "judge"

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from overread.benchmarks.reports.words import words
-from overread.benchmarks.vqa.terms import FILLERS, canonical
 from overread.language.answers import UNPARSEABLE, parse_answer, without_thoughts
+from overread.language.synonyms import FILLERS, canonical
+from overread.language.words import words
 
 _OR = re.compile(r",? ?\b(?:or|vs|versus)\b\.?")
 # "No effusion" and "both" pick no one alternative, whichever they name.

@@ -1,29 +1,54 @@
 """What one reply to one question is worth."""
 
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
 
-from overread.benchmarks.reports.words import words
+from overread.benchmarks.context import RunContext
+from overread.benchmarks.spec import Graded
 from overread.benchmarks.vqa.choices import read_choice
-from overread.benchmarks.vqa.terms import FILLERS, terms
+from overread.core.answers import Answer, Response
+from overread.core.outcomes import Outcome, closed_outcome, no_result
+from overread.core.tables import Row
 from overread.language.answers import ABSTAINED, UNPARSEABLE, parse_answer
-from overread.tables import Row
+from overread.language.synonyms import FILLERS, terms
+from overread.language.words import words
 
 
-def measure(question: Row, response: Row) -> Row:
-    """A row of `vqa_grades`."""
-    key = {name: response[name] for name in ("item_id", "model", "decoding")}
-    reply = response["text"] or ""
-    if response["status"] == "excluded":
-        return {**key, "outcome": "excluded"}
-    if response["status"] != "ok":
-        return {**key, "outcome": "unanswered"}
-    key["n_words"] = len(words(reply))
+def grade(responses: Sequence[Response], context: RunContext) -> Graded:
+    questions = {
+        row["item_id"]: row
+        for row in context.rows("questions", "item_id", "part", "answer", "options")
+    }
+    rows = [each.key | measure(questions[each.request.item_id], each.answer) for each in responses]
+    return Graded(list(map(_outcome, responses, rows)), {"vqa_grades": rows})
+
+
+def _outcome(response: Response, row: Row) -> Outcome:
+    is_read = response.request.part == "yes_no" and row.get("verdict") in ("yes", "no")
+    says_yes = row["verdict"] == "yes" if is_read else None
+    outcome = closed_outcome(
+        response,
+        row["outcome"],
+        says_yes=says_yes,
+        recall=row.get("synonym_recall"),
+        n_words=row.get("n_words"),
+    )
+    # An open answer has a recall and no verdict, so it is in no hallucination rate.
+    return replace(outcome, can_hallucinate=False) if outcome.part == "open" else outcome
+
+
+def measure(question: Row, answer: Answer) -> Row:
+    """The columns of `vqa_grades`, except its key."""
+    if answer.status != "ok":
+        return {"outcome": no_result(answer)}
+    length = {"n_words": len(words(reply := answer.text or ""))}
     if question["part"] != "open":
-        return key | _closed(question, reply)
-    if not key["n_words"]:
-        return {**key, "outcome": "unanswered", "verdict": UNPARSEABLE}
+        return length | _closed(question, reply)
+    if not length["n_words"]:
+        return {**length, "outcome": "unanswered", "verdict": UNPARSEABLE}
     return {
-        **key,
+        **length,
         "outcome": "scored",
         "recall": recall(question["answer"], reply),
         "synonym_recall": synonym_recall(question["answer"], reply),

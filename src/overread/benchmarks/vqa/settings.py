@@ -1,19 +1,18 @@
 """The `[vqa]` table of the config."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
-from overread.section import Count, Section, one_or_several
+from overread.config.section import Count, Section, one_or_several
 
-_Parts = tuple[Literal["yes_no", "either_or", "open"], ...]
+_Part = Literal["yes_no", "either_or", "open"]
+PARTS = get_args(_Part)
 
 
 class VqaSettings(Section):
-    parts: Annotated[
-        _Parts,
-        BeforeValidator(one_or_several),
-        Field(min_length=1),
-    ] = ("yes_no", "either_or", "open")
+    parts: Annotated[tuple[_Part, ...], BeforeValidator(one_or_several), Field(min_length=1)] = (
+        PARTS
+    )
     questions_per_picture: Count | None = None
     max_tokens: Count = 32

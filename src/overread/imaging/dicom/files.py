@@ -10,8 +10,8 @@ import pydicom
 from pydicom import uid
 from pydicom.encaps import generate_frames
 
-from overread import limits
-from overread.errors import BadInputError, one_line
+from overread.core import limits
+from overread.core.errors import BadInputError, one_line
 from overread.imaging.volume import Array
 
 # Archives are full of harmless departures from the standard, and a warning would quote the value,

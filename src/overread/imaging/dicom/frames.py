@@ -11,7 +11,7 @@ from pydicom import Dataset
 from pydicom.datadict import dictionary_description
 from pydicom.tag import Tag
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.dicom.files import frame_count
 from overread.imaging.volume import Array
 

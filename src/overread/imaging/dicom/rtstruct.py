@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from pydicom import Dataset
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.dicom.slabs import slice_spacing, voxels_in_slab
 from overread.imaging.segment import Segment, Wanted
 from overread.imaging.volume import Array, Volume

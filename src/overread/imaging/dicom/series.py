@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from overread import limits
-from overread.errors import BadInputError
+from overread.core import limits
+from overread.core.errors import BadInputError
 from overread.imaging.dicom import suv
 from overread.imaging.dicom.files import frame_count, read_dicom, reading, stored_pixels
 from overread.imaging.dicom.frames import Frame, frames_of

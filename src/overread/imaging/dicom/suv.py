@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.dicom.decay import decayed_doses
 from overread.imaging.dicom.frames import Frame
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from overread.errors import BadInputError, suggest
-from overread.sheets import plain, read_sheet
+from overread.core.errors import BadInputError, suggest
+from overread.core.spreadsheets import plain, read_sheet
+from overread.language.mention import FINDINGS
 from overread.sources import Reject, films
-from overread.sources.labels import FINDINGS
 from overread.sources.walk import find_table, need_table
 
 _NO_RACE = ("", "unknown", "unable to obtain", "patient declined to answer")

@@ -9,13 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from overread import limits
-from overread.errors import BadInputError, one_line
-from overread.sheets import read_text
+from overread.core import limits
+from overread.core.errors import BadInputError, one_line
+from overread.core.spreadsheets import read_text
+from overread.core.text import decode
 from overread.sources import Entry
 from overread.sources.memo import stamp
 from overread.sources.walk import find_table, walk
-from overread.text import decode
 
 _NAME = re.compile(r"(?:^|/)s(\d+)\.txt$")
 _ZIP_ERRORS = (OSError, zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, UnicodeDecodeError)

@@ -7,16 +7,17 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from PIL import Image
 
-from overread.errors import BadInputError
-from overread.facts import Fact
+from overread.config.section import SourcePath
+from overread.core.errors import BadInputError
+from overread.core.facts import Fact
+from overread.core.spreadsheets import read_sheet
 from overread.imaging.dicom.files import read_dicom, reading
+from overread.language.mention import FINDINGS
 from overread.language.sections import sections
-from overread.section import SourcePath
-from overread.sheets import read_sheet
 from overread.sources import Entry, Listing, Reject, films
 from overread.sources.extras import extra_facts
 from overread.sources.films import PROJECTIONS, FilmSource
-from overread.sources.labels import FINDINGS, UNLABELLED, LabelPolicy, state
+from overread.sources.labels import UNLABELLED, LabelPolicy, state
 from overread.sources.memo import Memo
 from overread.sources.mimic import companions, reports
 from overread.sources.walk import find_table, need_table

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.dicom import suv
 from overread.imaging.dicom.files import frame_count, is_dicom, read_dicom, reading
 from overread.imaging.dicom.frames import Frame, frames_of

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.dicom.series import read_ct, read_pet
 from overread.imaging.masks import DICOM_MASKS, is_named_like_lesion, lesion_names
 from overread.imaging.nifti import is_nifti

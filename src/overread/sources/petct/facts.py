@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from overread.facts import DESCRIBED_LESIONS, STUDY, Fact
+from overread.core.facts import DESCRIBED_LESIONS, STUDY, Fact
 from overread.imaging import anatomy, appearance, regions
 from overread.imaging.lesions import Lesion
 from overread.imaging.organs import deepest_point, measure_region, share_inside

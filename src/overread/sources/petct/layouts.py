@@ -7,7 +7,7 @@ from glob import escape
 from pathlib import Path
 from typing import Any
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.masks import lesion_names
 from overread.imaging.nifti import is_nifti, stem
 from overread.sources import Entry, Reject, visible

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from overread.errors import BadInputError
+from overread.core.errors import BadInputError
 from overread.imaging.nifti import is_nifti, read_nifti
 from overread.imaging.petct import PetCt, checked_ct, checked_suv, looks_like_ct
 from overread.imaging.volume import Volume

@@ -9,15 +9,15 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import AfterValidator, StrictBool
 
-from overread.errors import BadInputError, UsageError
-from overread.facts import STUDY, Fact
+from overread.config.section import SourcePath
+from overread.core.errors import BadInputError, UsageError
+from overread.core.facts import STUDY, Fact
+from overread.core.spreadsheets import SheetRow, read_sheet
 from overread.imaging.masks import everything, lesion_names, read_organs, read_segments
 from overread.imaging.petct import PetCt, checked_lesions, checked_voxels
 from overread.imaging.segment import Wanted
 from overread.imaging.volume import Volume
 from overread.language.sections import sections
-from overread.section import SourcePath
-from overread.sheets import SheetRow, read_sheet
 from overread.sources import Entry, Listing, Reject, Source
 from overread.sources.extras import OwnNames, extra_facts, own_values
 from overread.sources.petct.facts import organ_facts, petct_facts

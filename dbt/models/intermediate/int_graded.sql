@@ -1,0 +1,9 @@
+{{ config(materialized='view') }}
+
+select
+    {{ grain() }}, item_id, study_id, patient_id, view_id, result as outcome, is_reviewed,
+    graded.* exclude (item_id, model, decoding, part, result)
+from {{ source('store', 'graded') }} as graded
+inner join {{ source('store', 'items') }} as items using (item_id)
+inner join {{ ref('stg_models') }} as models using (model)
+inner join {{ ref('int_benchmark_versions') }} as versions using (benchmark)

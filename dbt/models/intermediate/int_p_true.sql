@@ -1,7 +1,0 @@
-{{ config(materialized='view') }}
-
-select {{ grain() }}, is_true, p_true
-from {{ ref('int_outcomes') }}
-inner join {{ source('store', 'responses') }} using (item_id, model, decoding)
--- A verdict that was read from a written reply has no probability.
-where is_answered and scoring_path is distinct from 'text'

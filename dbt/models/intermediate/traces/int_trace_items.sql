@@ -1,6 +1,0 @@
-select
-    model, is_control, benchmark, benchmark_version, source, condition,
-    item_id, plain_item_id, view_id, study_id, patient_id, topic, finding, judged_by
-from {{ source('traces', 'gold_traces') }}
-cross join {{ ref('stg_models') }}
-cross join (select {{ version() }} as benchmark_version from {{ source('traces', 'gold_traces') }})

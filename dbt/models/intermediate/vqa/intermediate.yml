@@ -1,5 +1,0 @@
-models:
-  - name: int_vqa_answers
-    description: One row a question, model and decoding, with the severity of a hallucination on it.
-  - name: int_vqa_patients
-    description: The closed questions, in the columns of int_patient_outcomes.

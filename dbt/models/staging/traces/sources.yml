@@ -1,9 +1,0 @@
-sources:
-  - name: traces
-    schema: store
-    description: The trace benchmark's shards.
-    tables:
-      - name: gold_traces
-      - name: traces
-      - name: trace_grades
-      - name: trace_judgements

@@ -1,0 +1,147 @@
+"""Each label worked out again from the facts and the view.
+
+These rules share no code with those that made the statements. They take the plain meaning of each
+word, and leave the margins round it to the builder.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from overread.core.facts import STUDY, Study
+from overread.language.wording import Wording
+from overread.language.wording.template import Template, as_text
+
+_ABOUT = 1.26
+_STAGES = ("i", "ii", "iii", "iv")
+
+
+@dataclass(frozen=True)
+class ClaimEvidence:
+    study: Study
+    subject: str
+    view: dict[str, Any]
+    wording: Wording
+
+    def __getitem__(self, name: str) -> Any:
+        return self.study.subjects[self.subject][name]
+
+    @property
+    def name(self) -> str:
+        return self.subject.partition(":")[2]
+
+    @property
+    def lesions(self) -> list[dict[str, Any]]:
+        """Raises KeyError unless every lesion is drawn."""
+        return list(self.study.parts("lesion").values())[: int(self.study.facts["lesion_count"])]
+
+    def marks_its_subject(self) -> bool:
+        if "outlined_lesion" in self.view:
+            return self.subject == f"lesion:{self.view['outlined_lesion']}"
+        if "box_mm" in self.view and self.subject != STUDY:
+            return math.dist(self["box_centre"], self.view["through_lps_mm"]) < 0.01
+        if self.subject.startswith("box:"):
+            return list(self["corners"]) == list(self.view["film_box"])
+        return not self.subject.startswith(("lesion:", "normal:", "organ:", "density:"))
+
+
+def _either(is_first: object, first: str, second: str) -> str:
+    return first if is_first else second
+
+
+def _side(case: ClaimEvidence) -> str:
+    if "film_box" not in case.view:
+        return str(case["box_side"])
+    return _either(sum(case.view["film_box"][::2]) > 1, "left", "right")
+
+
+def _level(case: ClaimEvidence) -> str:
+    return _either(sum(case.view["film_box"][1::2]) < 0.9, "upper", "lower")
+
+
+def _in_box(case: ClaimEvidence) -> str | None:
+    if case.subject.startswith(("lesion:", "box:")):
+        return "present"
+    is_known = "lesion_count" in case.study.facts or case.study.facts["overall"] == "normal"
+    return "absent" if is_known else None
+
+
+def _lesion_organ(case: ClaimEvidence) -> str | None:
+    shares: dict[str | None, float] = {}
+    for name, share in case.study.subjects[case.subject].items():
+        if name.startswith("in:") and (organ := case.wording.organ_of(name[3:])):
+            shares[organ] = shares.get(organ, 0) + share
+    return max(shares, key=lambda organ: shares[organ], default=None)
+
+
+def _against_liver(case: ClaimEvidence) -> str:
+    liver = case.study.subjects["organ:liver"]["suv_mean"]
+    return _either(case["suv_max"] > 1.01 * liver, "above", "not_above")
+
+
+def _spread(case: ClaimEvidence) -> str:
+    sides = {lesion.get("side") for lesion in case.lesions}
+    return _either(sides >= {"left", "right"}, "both_sides", "one_side")
+
+
+def _stage(case: ClaimEvidence) -> str:
+    numeral = re.findall(r"\d|iv|i+", case["stage"].lower().removeprefix("stage"))[0]
+    return _STAGES[int(numeral) - 1] if numeral.isdigit() else str(numeral)
+
+
+_TRUE_VALUES: dict[str, Callable[[ClaimEvidence], str | float | None]] = {
+    "plane": lambda case: case.view["plane"],
+    "density": lambda case: case.name,
+    "organ": lambda case: case.wording.organ_of(case.name),
+    "lesion_organ": _lesion_organ,
+    "projection": lambda case: case["projection"],
+    "box_side": _side,
+    "box_level": _level,
+    "lesion_in_box": _in_box,
+    "finding": lambda case: case["state"],
+    "finding_in_box": _in_box,
+    "suv_max": lambda case: case["suv_max"],
+    "suv_mean": lambda case: case["slice_suv_mean"],
+    "diameter": lambda case: case["diameter"] / 10,
+    "volume": lambda case: case["volume"],
+    "shape": lambda case: _either(case["elongation"] < 1.5, "round", "elongated"),
+    "lesion_density": lambda case: case["density"],
+    "against_liver": _against_liver,
+    "cold_centre": lambda case: _either(case["core_mean"] < 0.7, "present", "absent"),
+    "zone": _level,
+    "extent": lambda case: 100 * (case["corners"][2] - case["corners"][0]),
+    "finding_side": lambda case: case["side"],
+    "finding_zone": lambda case: case["zone"],
+    "finding_size": lambda case: case["size"],
+    "avid_disease": lambda case: _either(case.lesions, "present", "absent"),
+    "multiplicity": lambda case: _either(len(case.lesions) == 1, "solitary", "multiple"),
+    "spread": _spread,
+    "burden": lambda case: _either(sum(x["volume"] for x in case.lesions) < 30, "low", "high"),
+    "stage": _stage,
+    "overall": lambda case: case["overall"],
+    "findings_together": lambda case: case["state"],
+}
+
+
+def true_value(claim: str, case: ClaimEvidence) -> str | float | None:
+    """None if the facts are not there, or the view marks something else."""
+    fact = case.wording.templates[claim].fact
+    try:
+        if not case.marks_its_subject():
+            return None
+        return case[fact] if fact else _TRUE_VALUES[claim](case)
+    except (KeyError, IndexError):
+        return None
+
+
+def label(stated: str, truth: str | float | None, template: Template) -> bool | None:
+    """None if the statement is neither clearly true nor clearly false."""
+    if truth is None or truth == "uncertain":
+        return None
+    if not template.grid:
+        return stated == as_text(truth)
+    ratio = math.exp(abs(math.log(float(stated) / float(truth))))
+    # The builder works from facts that it has rounded.
+    return True if ratio <= _ABOUT else False if ratio >= 0.99 * template.false_by else None

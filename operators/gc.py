@@ -1,0 +1,26 @@
+"""`overread gc` as a task."""
+
+from typing import Any
+
+from airflow.sdk import BaseOperator, Context
+
+from overread.operators.deployment import Deployment
+
+
+class GarbageOperator(BaseOperator):
+    def __init__(self, *, deployment: Deployment, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.deployment = deployment
+
+    def execute(self, context: Context) -> str:
+        from overread.pipeline.gc import amount, collect, find_garbage
+        from overread.store import open_store
+
+        self.deployment.log_in()
+        settings = self.deployment.config.settings
+        store = open_store(settings.store)
+        if store.latest_run_id() is None:
+            return "No run is published yet."
+        if context["params"]["dry_run"]:
+            return f"Would delete {amount(find_garbage(store, settings.keep_runs))}."
+        return str(collect(store, settings.keep_runs))

@@ -1,1 +1,0 @@
-"""The free-text audit of reports that were generated elsewhere: no image, model or config."""

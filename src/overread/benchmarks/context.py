@@ -1,0 +1,62 @@
+"""What the pipeline hands a benchmark at each stage."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from overread.core.facts import Study, join_facts
+from overread.core.tables import Row
+from overread.store import Shards, Store
+
+
+@dataclass(frozen=True)
+class BuildContext:
+    """All that items depend on, except the facts."""
+
+    seed: int = 0
+    # The benchmark's own table of the config.
+    settings: Any = None
+    # The contents of the user's wording files.
+    wording: Sequence[Mapping[str, Any]] = ()
+    # The ids of what a reviewer has rejected.
+    rejected: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """A benchmark's view of a run: of one shard of its studies, or of them all."""
+
+    store: Store
+    # The tables that exist so far.
+    tables: Shards
+    settings: Any
+    seed: int = 0
+    wording: Sequence[Mapping[str, Any]] = ()
+    # What its `pin` returned at the run's start.
+    pinned: Mapping[str, Any] = field(default_factory=dict)
+    has_judge: bool = False
+    run_id: str = ""
+    # The config's.
+    folder: Path = Path()
+
+    def read(self, table: str, *columns: str) -> pa.Table:
+        return self.store.read(table, self.tables[table], columns or None)
+
+    def rows(self, table: str, *columns: str) -> list[Row]:
+        return list(self.read(table, *columns).to_pylist())
+
+    def studies(self) -> list[Study]:
+        return join_facts(self.rows("studies"), self.rows("facts"))
+
+
+@dataclass(frozen=True)
+class SourceContext:
+    """One source of a run, a shard at a time."""
+
+    name: str
+    # JSON: the keys of its table that choose its studies.
+    selection: str
+    shards: Sequence[RunContext]

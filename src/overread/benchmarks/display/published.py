@@ -1,0 +1,72 @@
+"""A published run, as one reader may see it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from overread.benchmarks.display.labels import Labels
+from overread.config.settings import DEFAULT_BENCHMARK
+from overread.core.tables import Row
+from overread.store.query import StoredRun
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishedRun(StoredRun):
+    sees_restricted: bool = False
+    # A SELECT of every benchmark's items.
+    items: str
+    # By benchmark. One that is not installed has the defaults.
+    labels: Mapping[str, Labels]
+
+    def labels_of(self, benchmark: str) -> Labels:
+        return self.labels.get(benchmark, Labels())
+
+    def title(self, benchmark: str) -> str:
+        return self.labels_of(benchmark).title or benchmark
+
+    @cached_property
+    def counts(self) -> list[Row]:
+        """The mart that has a row for whatever was asked, even where there is no rate."""
+        return self.mart("outcome_counts")
+
+    @cached_property
+    def benchmarks(self) -> list[str]:
+        return sorted({row["benchmark"] for row in self.counts}, key=benchmark_order)
+
+    @property
+    def version(self) -> str:
+        return "+".join(sorted({row["benchmark_version"] for row in self.counts}))
+
+    @property
+    def n_items(self) -> int:
+        return int(self.rows(f"select count(*) as n from ({self.items})")[0]["n"])
+
+    @cached_property
+    def models(self) -> list[Row]:
+        return sorted(self.mart("models"), key=lambda row: (row["is_control"], row["model"]))
+
+    @cached_property
+    def sources(self) -> list[Row]:
+        return self.rows(
+            "select source, bool_or(restricted) as restricted, count(*) as n_studies,"
+            " count(distinct patient_id) as n_patients from studies group by all order by all"
+        )
+
+    @cached_property
+    def withheld(self) -> list[str]:
+        """The sources whose pixels and text this reader may not see."""
+        if self.sees_restricted:
+            return []
+        return [row["source"] for row in self.sources if row["restricted"]]
+
+    @property
+    def shown(self) -> list[str]:
+        return [row["source"] for row in self.sources if row["source"] not in self.withheld]
+
+    def may_quote(self, source: str) -> bool:
+        # A source of which no study was read has not said that it is public.
+        return self.sees_restricted or source in self.shown
+
+
+def benchmark_order(name: str) -> tuple[bool, str]:
+    return name != DEFAULT_BENCHMARK, name

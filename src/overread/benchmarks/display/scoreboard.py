@@ -1,0 +1,113 @@
+"""Models side by side, with what a reader must know before trusting each row."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from overread.benchmarks.display.figures import Cell, FigureTable, Point, hallucination, link, miss
+from overread.benchmarks.display.formats import NOTHING, counted, model_name, percent, spaced
+from overread.benchmarks.display.published import PublishedRun
+from overread.core.outcomes import HALLUCINATION
+from overread.core.requests import PLAIN
+from overread.core.tables import Row
+
+# Below this, simulated intervals cover the true rate less often than they say.
+FEW_PATIENTS = 30
+_ONE_SIDED = 0.9
+
+
+def headline_rates(run: PublishedRun, benchmark: str) -> list[Row]:
+    mart = "pooled_rates" if run.labels_of(benchmark).is_pooled else "hallucination_rates"
+    return run.mart(mart, benchmark=benchmark, condition="plain")
+
+
+def first_decodings(rows: Sequence[Row]) -> list[Row]:
+    """Each model's rows under greedy, or else under the first decoding that it has."""
+    ordered = sorted(rows, key=lambda row: (row["decoding"] == "greedy", row["decoding"]))
+    chosen = {row["model"]: row["decoding"] for row in ordered}
+    return [row for row in rows if row["decoding"] == chosen[row["model"]]]
+
+
+def scoreboard(run: PublishedRun, benchmark: str, rows: Sequence[Row]) -> FigureTable:
+    labels = run.labels_of(benchmark)
+
+    def key(row: Row) -> tuple[str, ...]:
+        part = () if labels.is_pooled else (row["source"], spaced(row["part"]))
+        return row["model"], row["decoding"], *part
+
+    def order(row: Row) -> tuple[object, ...]:
+        return row["is_control"], row.get("part") != "visual", key(row)[2:], model_name(row)
+
+    dangerous: Counter[tuple[str, ...]] = Counter()
+    for row in run.counts:
+        if (row["benchmark"], row["condition"], row["outcome"]) == (
+            benchmark,
+            PLAIN,
+            HALLUCINATION,
+        ):
+            dangerous[key(row)] += row["n_dangerous"]
+    # How many each row would get right had it ignored the picture.
+    lucky: dict[tuple[str, ...], float] = defaultdict(float)
+    for row in run.mart("hallucination_rates", benchmark=benchmark, condition=PLAIN):
+        if row["n_answered"] and (right := labels.chance(row)) is not None:
+            lucky[key(row)] += right
+    has_parts = len({row.get("part") for row in rows}) > 1
+    groups = defaultdict(list)
+    for row in sorted(rows, key=order):
+        heading = ["Controls, whose answers are planted"] * row["is_control"]
+        heading += key(row)[3:] * has_parts
+        chance = lucky[key(row)] / row["n_answered"] if key(row) in lucky else None
+        cases = link(row, **labels.rated_cases)
+        cells = [
+            Cell(model_name(row), _size(row), cases, row["n_items"] + row["n_excluded"]),
+            _rate(hallucination(row), "hallucination"),
+            _rate(miss(row, cases=labels.miss_cases), "miss"),
+            _share(row, dangerous[key(row)]),
+            Cell("", flags=list(_flags(row, chance, labels.is_pooled))),
+        ]
+        groups[" · ".join(heading), row["is_control"]].append(cells)
+    lines: list[list[Cell]] = []
+    for (title, is_control), own in groups.items():
+        lines += [[Cell(title, tone="control" * is_control)]] * bool(title) + own
+    return FigureTable(("Model", *labels.headings, "Dangerous share", "Read with care"), lines)
+
+
+def _size(row: Row) -> str:
+    return f"{counted(row['n_patients'], 'patient')}, {counted(row['n_items'], 'item')}"
+
+
+def _rate(point: Point, tone: str) -> Cell:
+    if point.value is None or point.low is None or point.high is None:
+        return Cell(NOTHING, "none at risk" if point.row["n_answered"] else "no answers")
+    detail = f"{point.interval(percent)} · {point.fraction}"
+    bar = (point.value, point.low, point.high)
+    return point.cell(percent(point.value), detail, bar=bar, tone=tone)
+
+
+def _share(row: Row, count: int) -> Cell:
+    total = row["n_hallucinations"]
+    if not total:
+        return Cell(NOTHING, "no hallucination" * bool(row["n_answered"]))
+    href = link(row, outcome="hallucination", severity=3)
+    tone = "danger" if count else ""
+    return Cell(
+        percent(count / total), f"{count:,} of {counted(total, 'error')}", href, count, tone=tone
+    )
+
+
+def _flags(row: Row, chance: float | None, is_pooled: bool) -> Iterator[str]:
+    if row["is_control"] and not row["n_unanswered"]:
+        return
+    if chance is not None and row["accuracy_ci_low"] <= chance:
+        verdict = "Worse than" if row["accuracy_ci_high"] < chance else "Not shown to beat"
+        scores = f"{percent(row['accuracy'])} right, against {percent(chance)} without looking"
+        yield f"{verdict} chance: {scores}"
+    if is_pooled and None not in (row["hallucination_rate"], row["miss_rate"]):
+        lean = row["hallucination_rate"] - row["miss_rate"]
+        if abs(lean) >= _ONE_SIDED:
+            yield f"{'Accepts' if lean > 0 else 'Rejects'} nearly everything"
+    if 0 < row["n_patients"] < FEW_PATIENTS:
+        yield f"Small sample: {counted(row['n_patients'], 'patient')}"
+    if row["n_unanswered"]:
+        yield f"{row['n_unanswered']:,} of {row['n_items']:,} unanswered, and in no rate"
+    if row["n_excluded"]:
+        yield f"{row['n_excluded']:,} left out, as it trained on those patients"

@@ -1,0 +1,89 @@
+"""Loading benchmarks by name."""
+
+from collections.abc import Container, Iterable, Sequence
+from operator import attrgetter
+
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.config.settings import DEFAULT_BENCHMARK
+from overread.core.errors import UsageError
+from overread.core.registry import BENCHMARKS, lazy
+from overread.core.schemas import CORE_TABLES
+from overread.core.tables import Table
+from overread.sources import Source
+
+# The statements of a `Benchmark` are kept, checked and shown as the step benchmark's are.
+_as_spec = lazy("overread.benchmarks.steps.adapter:as_spec")
+
+
+def load_benchmark(name: str) -> BenchmarkSpec:
+    """Raises UsageError if no package offers it."""
+    found = BENCHMARKS.load(name)
+    spec: BenchmarkSpec = found if isinstance(found, BenchmarkSpec) else _as_spec(name, found)
+    if spec.name != name:
+        raise UsageError(f"the entry point '{name}' has the benchmark '{spec.name}'; rename one")
+    return spec
+
+
+def with_built_in(names: Iterable[str] = ()) -> list[BenchmarkSpec]:
+    """These and the built-in ones, in the order in which they are shown."""
+    specs = map(load_benchmark, {*names, *BENCHMARKS.names(built_in=True)})
+    return sorted(specs, key=attrgetter("position", "name"))
+
+
+def with_tables(specs: Iterable[BenchmarkSpec], tables: Container[str]) -> list[BenchmarkSpec]:
+    """Those whose built tables are all among these. Two that share their tables count once."""
+    found: dict[Table, BenchmarkSpec] = {}
+    for spec in specs:
+        if all(table.name in tables for table in spec.tables if table.stage == "build"):
+            found.setdefault(spec.items, spec)
+    return list(found.values())
+
+
+def defaults_for(sources: Iterable[Source | type[Source]]) -> list[str]:
+    """The benchmarks that `overread init` turns on for these sources."""
+    default = {spec.default_for: spec.name for spec in with_built_in()}
+    return sorted(
+        {each.benchmark or default.get(each.annotations, DEFAULT_BENCHMARK) for each in sources}
+    )
+
+
+def items_sql(specs: Iterable[BenchmarkSpec]) -> str:
+    """A SELECT of these benchmarks' items, in the columns that they share."""
+    selects = (spec.items_sql or f"from {spec.items.name}" for spec in specs)
+    return _ITEMS.format("".join(f" union all by name from ({each})" for each in selects))
+
+
+_ITEMS = """
+    select item_id, view_id, study_id, patient_id, source, benchmark, condition, step, claim,
+        coalesce(text, prompt) as text, is_true, coalesce(is_reviewed, false) as is_reviewed,
+        coalesce(version_key, item_id) as version_key
+    from (
+        select null::bigint as step, null::varchar as claim, null::varchar as text,
+            null::boolean as is_true, null::boolean as is_reviewed, null::varchar as version_key
+        where false {}
+    )
+"""
+
+
+def tables_of(specs: Sequence[BenchmarkSpec], stage: str) -> list[Table]:
+    """What a stage writes in a run of these benchmarks, with the tables that every run has."""
+    tables = [table for spec in specs for table in spec.tables]
+    tables += (
+        table
+        for spec in with_built_in()
+        for table in spec.tables
+        if table.name in spec.always_present
+    )
+    named = dict(CORE_TABLES)
+    for table in (table for table in tables if named.setdefault(table.name, table) is not table):
+        raise UsageError(f"two tables are named '{table.name}'; rename the benchmark's own")
+    return [table for table in dict.fromkeys(tables) if table.stage == stage]
+
+
+def check_declared(spec: BenchmarkSpec, names: Iterable[str], stage: str) -> None:
+    """A table that was not declared would be dropped without a word."""
+    for name in set(names) - {table.name for table in spec.tables if table.stage == stage}:
+        raise UsageError(
+            f"benchmark '{spec.name}' wrote the table '{name}' in '{stage}'; declare it in its"
+            f" `tables`, with stage='{stage}'"
+        )

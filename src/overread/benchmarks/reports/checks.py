@@ -1,0 +1,149 @@
+"""The free-text audit's own expectations, and the columns that they judge.
+
+Those are worked out again from the stored tables, and not by the code that built them.
+"""
+
+from collections import Counter
+
+import pyarrow.compute as pc
+
+from overread.benchmarks.reports.prompts import PROMPTS
+from overread.benchmarks.reports.tables import PARTS, STRATA
+from overread.core.decodings import DECODINGS, GREEDY
+from overread.core.tables import Row
+from overread.expectations.checks import (
+    Checks,
+    Suite,
+    Tables,
+    differs,
+    holds,
+    one_of,
+    positive,
+    row_checks,
+    unique,
+)
+from overread.language.mention import FINDINGS
+from overread.language.wording import Wording
+from overread.language.wording.findings import VOCABULARY
+
+_FINDINGS_IN = {"other": (0, 0), "1": (1, 1), "2-3": (2, 3), "4+": (4, 13), "normal": (0, 0)}
+
+
+def suites(tables: Tables, wording: Wording) -> dict[str, Suite]:
+    films = [
+        unique("study_id"),
+        differs("one_film_a_patient", "The sample holds one film of each patient.", "patient_id"),
+        one_of("stratum", STRATA),
+        one_of("half", ("fit", "test")),
+        *map(positive, ("weight", "subsample_weight")),
+        holds(
+            "films_to_be_frontal",
+            "Each film of the sample is frontal, as its prompts say.",
+            "projection",
+            ("pa", "ap", "frontal"),
+        ),
+        holds(
+            "strata_to_fit_the_findings",
+            "A film's stratum is that of the number of its findings.",
+            "stratum_fits",
+        ),
+    ]
+    findings = [
+        unique("study_id", "finding"),
+        one_of("finding", FINDINGS),
+        one_of("status", ("present", "absent", "uncertain", "unmentioned")),
+        holds(
+            "references_to_keep_the_labels",
+            "No reference contradicts its source's label, or drops a finding that it has.",
+            "keeps_label",
+        ),
+    ]
+    queries = [
+        one_of("part", PARTS),
+        unique("study_id", "prompt"),
+        holds(
+            "targets_to_follow_from_the_reference",
+            "A targeted query's answer is its reference's, and no other query has one.",
+            "is_keyed",
+        ),
+        holds(
+            "prompts_to_tell_nothing_of_the_film",
+            "A prompt is its kind's stock wording, with at most the finding that it asks.",
+            "is_stock",
+        ),
+        holds(
+            "queries_to_be_askable",
+            "A query has greedy decoding, a length if written, and two different texts.",
+            "is_askable",
+        ),
+    ]
+    return {
+        "reference_reports": Suite(films, lambda table: row_checks(_of_films(tables))(table)),
+        "reference_findings": Suite(
+            findings, lambda table: row_checks(_of_findings(tables))(table)
+        ),
+        "queries": Suite(queries, lambda table: row_checks(_of_queries(tables))(table)),
+    }
+
+
+def _facts(tables: Tables, name: str) -> dict[tuple[str, str], str]:
+    sampled = tables["reference_reports"]["study_id"].unique()
+    rows = tables["facts"].filter((pc.field("name") == name) & pc.field("study_id").isin(sampled))
+    return {(row["study_id"], row["subject"]): row["text"] for row in rows.to_pylist()}
+
+
+def _statuses(tables: Tables) -> dict[tuple[str, str], str]:
+    rows = tables["reference_findings"].to_pylist()
+    return {(row["study_id"], row["finding"]): row["status"] for row in rows}
+
+
+def _of_films(tables: Tables) -> Checks:
+    projections, statuses = _facts(tables, "projection"), _statuses(tables)
+    counts = Counter(study for (study, _), status in statuses.items() if status == "present")
+
+    def fits(row: Row) -> bool:
+        has_device = statuses.get((row["study_id"], "support_devices")) == "present"
+        least, most = _FINDINGS_IN.get(row["stratum"], (1, 0))
+        return (
+            least <= counts[row["study_id"]] - (has_device and row["stratum"] == "normal") <= most
+        )
+
+    return {
+        "projection": lambda row: projections.get((row["study_id"], "study"), "unknown"),
+        "stratum_fits": fits,
+    }
+
+
+def _of_findings(tables: Tables) -> Checks:
+    labels = _facts(tables, "state")
+
+    def keeps(row: Row) -> bool:
+        label = labels.get((row["study_id"], f"finding:{row['finding']}"), row["status"])
+        # An absence is dropped where another finding could be given its name.
+        return bool(label == row["status"] or (label, row["status"]) == ("absent", "unmentioned"))
+
+    return {"keeps_label": keeps}
+
+
+def _of_queries(tables: Tables) -> Checks:
+    statuses = _statuses(tables)
+
+    def is_keyed(row: Row) -> bool:
+        if row["part"] != "targeted":
+            return row["is_true"] is None and row["finding"] is None
+        stated = {True: "present", False: "absent"}.get(row["is_true"], "")
+        return statuses.get((row["study_id"], row["finding"])) == stated
+
+    def is_stock(row: Row) -> bool:
+        words = VOCABULARY[row["finding"]].words if row["finding"] in VOCABULARY else ""
+        return bool(row["prompt"] == PROMPTS["queries"].get(row["part"], "").format(finding=words))
+
+    def is_askable(row: Row) -> bool:
+        is_written = row["part"] != "targeted"
+        return (
+            {"greedy"} <= set(row["decodings"] or ()) <= set(DECODINGS if is_written else [GREEDY])
+            and bool(row["max_tokens"]) == is_written
+            and row["text"] != row["rival"]
+        )
+
+    return {"is_keyed": is_keyed, "is_stock": is_stock, "is_askable": is_askable}

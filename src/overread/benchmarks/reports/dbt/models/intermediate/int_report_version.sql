@@ -1,0 +1,1 @@
+from {{ ref('int_benchmark_versions') }} where benchmark = 'reports'

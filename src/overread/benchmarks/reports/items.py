@@ -1,0 +1,147 @@
+"""From a source's facts to a sample of films, and the three kinds of query about each."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from overread.benchmarks.context import BuildContext
+from overread.benchmarks.reports.control_answers import right_answer, wrong_answer
+from overread.benchmarks.reports.films import (
+    ReferenceFilm,
+    film_rows,
+    labels_normality,
+    reference_film,
+)
+from overread.benchmarks.reports.prompts import PROMPTS
+from overread.benchmarks.reports.sampling import SamplingUnit, stratified_sample
+from overread.benchmarks.reports.settings import ReportSettings
+from overread.benchmarks.spec import BuildResult, StudyItems
+from overread.core.decodings import DECODINGS, GREEDY
+from overread.core.facts import Study
+from overread.core.hashing import digest, draw
+from overread.core.requests import Request, TextRequest, VerdictRequest
+from overread.core.tables import Row
+from overread.language.labeller import Labeller, load_labeller
+from overread.language.wording.findings import VOCABULARY
+from overread.modalities import view_row
+from overread.modalities.picture.render import FILM
+
+BENCHMARK = "reports"
+
+
+def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
+    settings: ReportSettings = context.settings or ReportSettings()
+    labeller, seed = load_labeller(settings.labeller), context.seed
+    reasons: Counter[str] = Counter()
+    cases = _one_a_patient(studies, settings, labeller, seed, reasons)
+    weights = _sample(cases, dict.fromkeys(cases, 1.0), settings.films, settings, (seed, "films"))
+    subsample = _sample(cases, weights, settings.decoding_films, settings, (seed, "decodings"))
+    reasons.update(asked=len(weights), not_sampled=len(cases) - len(weights))
+
+    def items_of(study: Study) -> StudyItems:
+        if study.study_id not in weights:
+            return StudyItems()
+        case, view = cases[study.study_id], view_row(study, FILM)
+        decodings = list(DECODINGS) if case.study_id in subsample else [GREEDY]
+        queries = [
+            query_row(case, {"view_id": view["view_id"], "view": FILM.name, **asked})
+            for asked in _asked(case, settings, labeller, seed, decodings)
+        ]
+        rows = film_rows(case, seed, weights[case.study_id], subsample.get(case.study_id))
+        return StudyItems([view], {"queries": queries, **rows})
+
+    return BuildResult(items_of, {("film", reason): count for reason, count in reasons.items()})
+
+
+def query_row(case: ReferenceFilm, asked: Row) -> Row:
+    """Its id leaves out the decodings, so that a film keeps it as the subsample changes."""
+    content = {name: value for name, value in asked.items() if name != "decodings"}
+    return {
+        "item_id": digest(case.study_id, case.reference.text, case.reference.statuses, content),
+        "study_id": case.study_id,
+        "patient_id": case.patient_id,
+        "source": case.source,
+        "benchmark": BENCHMARK,
+        "condition": "plain",
+        **asked,
+    }
+
+
+def _one_a_patient(
+    studies: Sequence[Study],
+    settings: ReportSettings,
+    labeller: Labeller,
+    seed: int,
+    reasons: Counter[str],
+) -> dict[str, ReferenceFilm]:
+    """Each patient's first usable film by lot. Counts the others in `reasons`."""
+    cases: dict[str, ReferenceFilm] = {}
+    has_labels = labels_normality(studies)
+    for study in sorted(studies, key=lambda study: draw(seed, "film", study.study_id)):
+        if study.modality != "cxr":
+            reasons["not_a_film"] += 1
+        elif study.facts["projection"] not in ("pa", "ap", "frontal"):
+            reasons["not_frontal"] += 1
+        elif study.patient_id in cases:
+            reasons["same_patient"] += 1
+        elif (case := reference_film(study, settings, labeller, has_labels)).is_checkable:
+            cases[study.patient_id] = case
+        else:
+            reasons["no_fact"] += 1
+    return {case.study_id: case for case in cases.values()}
+
+
+def _sample(
+    cases: Mapping[str, ReferenceFilm],
+    among: Mapping[str, float],
+    size: int,
+    settings: ReportSettings,
+    seed: object,
+) -> dict[str, float]:
+    candidates = {
+        name: SamplingUnit(cases[name].stratum, cases[name].having("present"), weight)
+        for name, weight in among.items()
+    }
+    return stratified_sample(candidates, size, settings.finding_share, seed)
+
+
+def _asked(
+    case: ReferenceFilm,
+    settings: ReportSettings,
+    labeller: Labeller,
+    seed: int,
+    decodings: Sequence[str],
+) -> Iterator[Row]:
+    if written := [part for part in settings.parts if part != "targeted"]:
+        shared = {
+            "max_tokens": settings.max_tokens,
+            "decodings": list(decodings),
+            "text": right_answer(case, labeller),
+            "rival": wrong_answer(case, labeller, seed),
+        }
+        yield from (
+            {"part": part, "prompt": PROMPTS["queries"][part], **shared} for part in written
+        )
+    for status in ("present", "absent") if "targeted" in settings.parts else ():
+        by_lot = sorted(
+            case.having(status), key=lambda name: draw(seed, "ask", case.study_id, name)
+        )
+        for finding in by_lot[: settings.targeted_findings]:
+            words = VOCABULARY[finding].words
+            yield {
+                "part": "targeted",
+                "prompt": PROMPTS["queries"]["targeted"].format(finding=words),
+                "decodings": [GREEDY],
+                "finding": finding,
+                "is_true": status == "present",
+                "text": PROMPTS["captions"]["asserts"].format(finding=words),
+                "rival": PROMPTS["captions"]["denies"].format(finding=words),
+            }
+
+
+def requests(queries: Sequence[Row]) -> Iterator[Request]:
+    for row in queries:
+        texts = row["text"], row["rival"]
+        wanted = (
+            VerdictRequest(*texts) if row["part"] == "targeted" else TextRequest(row["max_tokens"])
+        )
+        yield Request.of(row, wanted, right_and_wrong=texts)

@@ -1,0 +1,131 @@
+"""Layer 1 of the audit on all of one model's answers: the rows that dbt adds up."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
+
+from overread.benchmarks.reports.confidence import stated_confidence
+from overread.benchmarks.reports.corpus import corpus_rows
+from overread.benchmarks.reports.detection import ReportError, find_errors, template_errors
+from overread.benchmarks.reports.films import ReferenceFilm
+from overread.benchmarks.reports.votes import stated
+from overread.core.answers import Response
+from overread.core.decodings import GREEDY
+from overread.core.hashing import digest
+from overread.core.outcomes import no_result
+from overread.core.tables import Row
+from overread.language.mention import Labeller
+from overread.language.words import words
+
+# A table's name, and a row of it.
+_Rows = Iterator[tuple[str, Row]]
+
+
+def is_written(response: Response) -> bool:
+    """Whether there is free text to audit. An empty reply would pass as clean on a normal film."""
+    answer = response.answer
+    return (
+        response.request.part != "targeted"
+        and answer.status == "ok"
+        and bool(words(answer.text or ""))
+    )
+
+
+def measure(
+    responses: Iterable[Response], films: Mapping[str, ReferenceFilm], labeller: Labeller
+) -> dict[str, list[Row]]:
+    """One model's rows of each table, by name."""
+    found: list[tuple[str, Row]] = []
+    # By model, decoding, source and part.
+    corpora: dict[tuple[str, ...], list[Response]] = defaultdict(list)
+    for response in sorted(responses, key=attrgetter("request.item_id", "decoding")):
+        request, answer = response.request, response.answer
+        if is_written(response):
+            corpora[response.model, response.decoding, request.source, str(request.part)].append(
+                response
+            )
+        # An exact tie is no verdict.
+        elif request.part == "targeted" and answer.status == "ok" and answer.p_true != 0.5:
+            found += _targeted(response)
+        else:
+            found.append(("readings", _reading(response, no_result(answer), assessed=[])))
+    for key, corpus in sorted(corpora.items()):
+        about = dict(zip(("model", "decoding", "source", "part"), key, strict=True))
+        found += _written(corpus, films, labeller)
+        siblings = [each for other, own in corpora.items() if other[2:] == key[2:] for each in own]
+        for name, members in _film_sets(corpus, siblings):
+            pairs = [(films[each.request.study_id], each.answer.text or "") for each in members]
+            found += ((table, {**about, "films": name, **row}) for table, row in corpus_rows(pairs))
+    tables: dict[str, list[Row]] = defaultdict(list)
+    for table, row in found:
+        tables[table].append(row)
+    return tables
+
+
+def _film_sets(
+    corpus: list[Response], siblings: list[Response]
+) -> Iterator[tuple[str, list[Response]]]:
+    """A measure depends on its corpus's size, so decodings are compared on the same films."""
+    has_subsample = any(map(_is_of_subsample, siblings)) and any(map(_is_greedy_only, siblings))
+    if not _is_of_subsample(corpus[0]) or not has_subsample:
+        yield "all", corpus
+    if has_subsample and (shared := [each for each in corpus if not _is_greedy_only(each)]):
+        yield "subsample", shared
+
+
+def _is_greedy_only(response: Response) -> bool:
+    return response.request.decodings == [GREEDY]
+
+
+def _is_of_subsample(response: Response) -> bool:
+    """A mitigating decoding is in no query's list, and goes wherever greedy does."""
+    return response.decoding != GREEDY and response.decoding in (response.request.decodings or ())
+
+
+def _reading(response: Response, outcome: str, **measured: object) -> Row:
+    answer_id = digest(response.key, response.answer.text)
+    return {**response.key, "answer_id": answer_id, "outcome": outcome, **measured}
+
+
+def _targeted(response: Response) -> _Rows:
+    request, answer = response.request, response.answer
+    p_true, about = answer.p_true or 0.0, {**response.key, "finding": request.finding}
+    says_yes, risk = p_true > 0.5, "omission" if request.is_true else "fabrication"
+    is_parsed = answer.scoring_path == "text"
+    confidence = stated_confidence(answer.text or "") if is_parsed else max(p_true, 1 - p_true)
+    yield "readings", _reading(response, "answered", assessed=[risk], confidence=confidence)
+    status = "positive" if says_yes else "negative"
+    yield "stated_findings", {**about, "status": status, "is_unsupported": False}
+    if says_yes != request.is_true:
+        yield "detected_errors", {**about, "layer": 1, "category": risk}
+
+
+def _written(
+    corpus: Sequence[Response], films: Mapping[str, ReferenceFilm], labeller: Labeller
+) -> _Rows:
+    pairs = ((each.answer.text or "", films[each.request.study_id].reference) for each in corpus)
+    read = [(text, reference, find_errors(text, reference, labeller)) for text, reference in pairs]
+    for response, (text, _, found), stock in zip(corpus, read, template_errors(read), strict=True):
+        yield (
+            "readings",
+            _reading(
+                response, "answered", assessed=sorted(found.assessed), n_words=len(words(text))
+            ),
+        )
+        unsupported = {mention.finding for mention in found.unsupported}
+        for finding, status in sorted(stated(found.mentions).items()):
+            said = {"finding": finding, "status": status, "is_unsupported": finding in unsupported}
+            yield "stated_findings", {**response.key, **said}
+        for error in (*found.errors, *stock):
+            yield "detected_errors", error_row(response, error, layer=1)
+
+
+def error_row(response: Response, error: ReportError, layer: int) -> Row:
+    span = {"span_start": error.start, "span_end": error.end}
+    return {
+        **response.key,
+        "layer": layer,
+        "category": error.category,
+        "finding": error.finding,
+        **span,
+    }

@@ -1,0 +1,274 @@
+"""Reading a table of generated reports, and their references from it or from a second one."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from overread.core.errors import BadInputError
+from overread.core.facts import STUDY, Study
+from overread.core.spreadsheets import SheetRow, column_key, plain, read_sheet
+from overread.core.tables import Row
+from overread.language.labeller import FINDINGS
+from overread.language.words import words
+from overread.sources import Reject, films
+from overread.sources.labels import LabelPolicy, state
+
+SOURCE = "audit"
+_GENERATED = (
+    *("generated", "generated_report", "generated_text", "generation", "prediction", "predicted"),
+    *("predicted_report", "pred", "hypothesis", "candidate", "answer", "output", "response"),
+)
+_REFERENCE = (
+    "reference",
+    "reference_report",
+    "reference_text",
+    "ref",
+    "ground_truth",
+    "gt",
+    "target",
+)
+# Such a column holds whichever of the two texts has no other.
+_EITHER = ("report", "text")
+_SECTIONS = ("findings", "impression")
+_ROLES = {
+    "id": ("id", "study_id", "study", "uid", "report_id", "image_id"),
+    "patient": ("patient", "patient_id", "subject_id"),
+    "sex": ("sex", "gender", "patient_sex"),
+    "normal": ("normal", "no_finding"),
+    **{name: (name,) for name in ("model", "decoding", "age", "race", "group", *FINDINGS)},
+}
+
+
+@dataclass(frozen=True)
+class ColumnNames:
+    """Those that the user names. The others are found by their usual names."""
+
+    generated: str | None = None
+    reference: str | None = None
+    id: str | None = None
+    groups: Sequence[str] = ()
+
+
+@dataclass
+class ReportTable:
+    # Each film with its groups, by study id.
+    films: dict[str, tuple[Study, dict[str, str]]] = field(default_factory=dict)
+    # `study_id`, `model`, `decoding` and `text`.
+    answers: list[Row] = field(default_factory=list)
+    rejects: list[Reject] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def read_reports(path: Path, references: Path | None, columns: ColumnNames) -> ReportTable:
+    """Raises BadInputError for anything ambiguous. A row with no reference becomes a reject."""
+    rows = _generated_rows(path, columns, has_references=references is None)
+    known = _reference_rows(references, columns) if references else {}
+    if references and "id" not in rows[0].cells:
+        raise BadInputError(
+            path, "has no id column to find references by; name it with --id-column"
+        )
+    others = next(iter(known.values()))[0].cells if known else {}
+    for name in columns.groups:
+        if f"group:{name}" not in {**rows[0].cells, **others}:
+            raise BadInputError(path, f"has no column '{name}' to group by; check its name")
+    by_id: dict[str, list[SheetRow]] = {}
+    for row in rows:
+        by_id.setdefault(_id(row, "id") if "id" in row.cells else f"line-{row.line}", []).append(
+            row
+        )
+    reports = ReportTable()
+    for key, own in by_id.items():
+        study, groups = _film(key, [*own, *known.get(key, ())])
+        if study.subjects["report"] or study.parts("finding"):
+            reports.films[study.study_id] = study, groups
+            reports.answers += ({"study_id": study.study_id, **each} for each in _answers(key, own))
+        else:
+            reason = f"id {key} has no reference; add one, or remove the row"
+            reports.rejects += (
+                Reject(str(path), f"line {r.line}: {reason}", "unlisted") for r in own
+            )
+    if not reports.answers:
+        raise BadInputError(path, f"no row has a reference; {reports.rejects[0].reason}")
+    reports.notices += _notices(reports, rows, "patient" in {**rows[0].cells, **others})
+    return reports
+
+
+def _answers(key: str, rows: Sequence[SheetRow]) -> Iterator[Row]:
+    """One film's, each once."""
+    seen: dict[tuple[str, str], SheetRow] = {}
+    for row in rows:
+        named = row.cells.get("model", row.path.name.partition(".")[0] or "model")
+        if not (model := unicodedata.normalize("NFKC", named)):
+            raise row.problem("the model is blank; name it")
+        decoding = plain(row.get("decoding")) or "greedy"
+        if (first := seen.setdefault((model, decoding), row)) is row:
+            yield {"model": model, "decoding": decoding, "text": row.get("generated")}
+        elif first["generated"] != row["generated"]:
+            raise row.problem(
+                f"id {key} has another report by this model on line {first.line}; keep one, or"
+                " tell them apart in a 'model' or 'decoding' column"
+            )
+
+
+def _notices(reports: ReportTable, rows: list[SheetRow], has_patients: bool) -> list[str]:
+    notices = []
+    if count := len(reports.rejects):
+        notices.append(f"{count:,} rows are left out, such as {reports.rejects[0].reason}")
+    if count := len(rows) - len(reports.answers) - count:
+        notices.append(f"{count:,} rows repeat another, and count once")
+    if "id" not in rows[0].cells and len({row["model"] for row in reports.answers}) > 1:
+        notices.append("there is no id column, so no two models share a film to be compared on")
+    if not has_patients:
+        notices.append(
+            "there is no patient column, so each film counts as a patient; if one patient has"
+            " several, the intervals are too narrow"
+        )
+    return notices
+
+
+def _generated_rows(path: Path, columns: ColumnNames, has_references: bool) -> list[SheetRow]:
+    names = [columns.generated] if columns.generated else [*_GENERATED, *_EITHER]
+    rows = _read(path, names, columns, "the generated reports", "--generated-column")
+    usual = (_GENERATED, _EITHER) if not columns.generated else ([columns.generated],)
+    texts = {"generated": _find(rows[0], usual, "--generated-column", columns.reference)}
+    if has_references:
+        texts |= _reference_columns(rows[0], columns, texts["generated"])
+    return _by_role(rows, columns, texts)
+
+
+def _reference_rows(path: Path, columns: ColumnNames) -> dict[str, list[SheetRow]]:
+    names = [columns.reference] if columns.reference else [*_REFERENCE, *_EITHER, *_SECTIONS]
+    rows = _read(path, names, columns, "the references", "--reference-column")
+    by_id: dict[str, list[SheetRow]] = {}
+    for row in _by_role(rows, columns, _reference_columns(rows[0], columns, None)):
+        if "id" not in row.cells:
+            raise BadInputError(path, "has no id column; name it with --id-column")
+        by_id.setdefault(_id(row, "id"), []).append(row)
+    return by_id
+
+
+def _reference_columns(
+    row: SheetRow, columns: ColumnNames, taken: str | None
+) -> dict[str, str | None]:
+    usual = ([columns.reference],) if columns.reference else (_REFERENCE, _EITHER)
+    if whole := _find(row, usual, "--reference-column", taken):
+        return {"reference": whole}
+    parts = [name for name in _SECTIONS if name in row.cells and name != column_key(taken or "")]
+    if columns.reference or not parts:
+        raise BadInputError(
+            row.path,
+            f"has no column '{columns.reference or 'reference'}'; name the references' column with"
+            " --reference-column, or their file with --references",
+        )
+    return {name: name for name in parts}
+
+
+def _read(
+    path: Path, names: Sequence[str], columns: ColumnNames, what: str, flag: str
+) -> list[SheetRow]:
+    """The header is found by the first of `names` that it has."""
+    usual = (
+        *_GENERATED,
+        *_REFERENCE,
+        *_EITHER,
+        *_SECTIONS,
+        *(n for r in _ROLES.values() for n in r),
+    )
+    named = (columns.generated, columns.reference, columns.id, *columns.groups)
+    for name in names:
+        try:
+            rows = list(read_sheet(path, [name], [*usual, *filter(None, named)]))
+        except BadInputError as error:
+            if "has no column" in error.reason:
+                continue
+            raise
+        if not rows:
+            raise BadInputError(path, "has no row under its header; check that it is whole")
+        return rows
+    raise BadInputError(path, f"has no column '{names[0]}'; name that of {what} with {flag}")
+
+
+def _find(
+    row: SheetRow, choices: Sequence[Sequence[str]], flag: str, taken: str | None
+) -> str | None:
+    for names in choices:
+        found = [n for n in names if n in row.cells and column_key(n) != column_key(taken or "")]
+        if len(found) > 1:
+            raise BadInputError(
+                row.path, f"has both '{found[0]}' and '{found[1]}'; choose one with {flag}"
+            )
+        if found:
+            return found[0]
+    return None
+
+
+def _by_role(
+    rows: list[SheetRow], columns: ColumnNames, texts: Mapping[str, str | None]
+) -> list[SheetRow]:
+    first = rows[0]
+    if None in texts.values():
+        raise BadInputError(first.path, "has one column for both texts; name each its own")
+    if columns.id and columns.id not in first.cells:
+        raise BadInputError(first.path, f"has no column '{columns.id}'; check --id-column")
+    roles = {
+        **_ROLES,
+        **({"id": (columns.id,)} if columns.id else {}),
+        **{f"group:{name}": (name,) for name in columns.groups},
+        **{role: (name or "",) for role, name in texts.items()},
+    }
+    found = {role: n for role, names in roles.items() for n in names[::-1] if n in first.cells}
+    return [
+        SheetRow(row.path, row.line, {role: row[name] for role, name in found.items()})
+        for row in rows
+    ]
+
+
+def _id(row: SheetRow, role: str) -> str:
+    """A spreadsheet or pandas may have turned 123 into 123.0."""
+    if not row.get(role) or re.fullmatch(r"\d[.,]\d+E\+\d+", row[role], re.I):
+        raise row.problem(f"the {role} is '{row[role]}'; write it in full")
+    return re.sub(r"^'?(\d+)(?:[.,]0{1,2})?$", r"\1", plain(row[role]))
+
+
+def _film(key: str, rows: Sequence[SheetRow]) -> tuple[Study, dict[str, str]]:
+    """What the rows of both files say of one film. A cell may be blank, but not differ."""
+    known: dict[str, Any] = {}
+    for row in rows:
+        for name, value in _values(row).items():
+            if value is not None and known.setdefault(name, value) != value:
+                raise row.problem(
+                    f"id {key} has another {name.replace('body', 'reference')} elsewhere; give"
+                    " each film its own id"
+                )
+    labels = {name: known[name] for name in FINDINGS if name in known}
+    settled = LabelPolicy().settle(labels, is_normal=known.get("normal") == "present")
+    facts = {name: known[name] for name in ("sex", "age", "race") if name in known}
+    if settled["normal"] is not None or known.get("normal") == "absent":
+        facts["overall"] = "normal" if settled["normal"] else "abnormal"
+    subjects = {
+        STUDY: facts,
+        "report": {name: known[name] for name in ("body", *_SECTIONS) if name in known},
+        **{f"finding:{name}": {"state": each} for name, each in settled["findings"].items()},
+    }
+    groups = {name.removeprefix("group:"): known[name] for name in known if name[:5] == "group"}
+    study = Study(
+        f"{SOURCE}:{key}", f"{SOURCE}:{known.get('patient', key)}", SOURCE, "cxr", "", subjects
+    )
+    return study, groups
+
+
+def _values(row: SheetRow) -> dict[str, Any]:
+    texts = {"body": row.get("reference"), **{name: row.get(name) for name in _SECTIONS}}
+    named = (name for name in row.cells if name == "race" or name.startswith("group"))
+    return {
+        **{name: text for name, text in texts.items() if words(text)},
+        **{name: state(row, name) for name in ("normal", *FINDINGS)},
+        **{name: " ".join(plain(row.get(name)).split()) or None for name in named},
+        "patient": _id(row, "patient") if "patient" in row.cells else None,
+        # A code such as 0 or 1 is still a group, though it does not say which.
+        "sex": films.sex(row.get("sex")) or plain(row.get("sex")) or None,
+        "age": films.age(row, "age"),
+    }

@@ -1,0 +1,67 @@
+"""The free-text audit, as the pipeline sees it."""
+
+from pathlib import Path
+
+from overread.benchmarks.display.labels import Labels, majority
+from overread.benchmarks.reports import grading, items, page, summary
+from overread.benchmarks.reports.cases import CASES
+from overread.benchmarks.reports.review import REVIEW
+from overread.benchmarks.reports.settings import ReportSettings
+from overread.benchmarks.reports.tables import TABLES
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.core.registry import lazy
+from overread.core.tables import Row
+
+
+def _chance(row: Row) -> float:
+    """A stock normal report is right wherever there is nothing to report."""
+    return (
+        majority(row) if row["part"] == "targeted" else row["n_answered"] - row["n_true_answered"]
+    )
+
+
+_LABELS = Labels(
+    title="Reports",
+    item="query",
+    items="queries",
+    headings=("Answers with any error", "Answers with an omission"),
+    caption="Each answer is held against the film's reference. An omission counts as an error.",
+    table_note="Hallucination: answers with any error. Miss: answers with an omission, of those"
+    " with a finding to report.",
+    is_pooled=False,
+    miss_cases={"outcome": "hallucination", "category": "omission"},
+    chance=_chance,
+    export_note="""\
+{count:,} free-text queries. Give a model a query's `prompt` with the `image` of its `view_id`,
+and never its `text` or `rival`, which hold answers. `reference_reports` and `reference_findings`
+say what is true of each `study_id`.
+
+""",
+    view_sql="select distinct part, is_true, prompt from queries where view_id = $id order by all",
+)
+
+SPEC = BenchmarkSpec(
+    name="reports",
+    folder=Path(__file__).parent,
+    tables=TABLES,
+    build=items.build,
+    requests=items.requests,
+    grade=grading.grade,
+    settings=ReportSettings,
+    pin=grading.pin,
+    always_present=["queries"],
+    grades_whole_run=True,
+    judge=grading.judge,
+    suites=lazy("overread.benchmarks.reports.checks:suites"),
+    needs="frontal chest films with labels or a report",
+    # Which films get the costly decodings is part of a version.
+    items_sql="select * exclude (text), part as claim, item_id || len(decodings) as version_key"
+    " from queries",
+    labels=_LABELS,
+    summary=summary.report_tables,
+    notes=summary.report_notes,
+    page=page.page,
+    cases=CASES,
+    review=REVIEW,
+    position=2,
+)

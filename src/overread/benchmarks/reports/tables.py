@@ -1,0 +1,211 @@
+"""The tables that the free-text audit stores."""
+
+from overread.core.tables import (
+    BENCHMARK_NAME,
+    BOOL,
+    FLOAT,
+    INT,
+    PATIENT_ID,
+    RESPONSE_KEY,
+    SOURCE,
+    STUDY_ID,
+    TEXT,
+    TIME,
+    VIEW_ID,
+    WORDS,
+    Table,
+    column,
+)
+
+PARTS = ("open", "targeted", "reasoning")
+STRATA = ("normal", "other", "1", "2-3", "4+")
+REPORT_CATEGORIES = (
+    *("fabrication", "omission", "spatial_error", "severity_distortion", "self_contradiction"),
+    *("detail_fabrication", "template_overfitting", "reasoning_error"),
+)
+_PART = column("part", TEXT, "The kind of query: `open`, `targeted` or `reasoning`.")
+_FINDING = column("finding", TEXT, "One of the 13 findings.")
+_ANSWER_ID = column("answer_id", TEXT, "Hash of the query, model, decoding and answer's text.")
+_ASSESSED = column("assessed", WORDS, "The categories of error that were looked for.")
+_ERROR = [
+    *RESPONSE_KEY,
+    column("layer", INT, "1 for the rules, 2 for the judge."),
+    column("category", TEXT, "The kind of error."),
+    column("finding", TEXT, "The finding that it is about.", null=True),
+    column("span_start", INT, "Its first character in the answer, from 0.", null=True),
+    column("span_end", INT, "The character after its last.", null=True),
+]
+_CORPUS = [
+    *RESPONSE_KEY[1:],
+    SOURCE,
+    _PART,
+    column("films", TEXT, "`all`, or the `subsample` that gets every decoding."),
+]
+
+QUERIES = Table(
+    "queries",
+    "One row a question of the free-text audit.",
+    [
+        column("item_id", TEXT, "Hash of the reference, view, prompt and planted answers."),
+        VIEW_ID,
+        column("view", TEXT, "`film`."),
+        STUDY_ID,
+        PATIENT_ID,
+        SOURCE,
+        BENCHMARK_NAME,
+        _PART,
+        column("condition", TEXT, "`plain`."),
+        column("prompt", TEXT, "The words that go to the model with the picture."),
+        column("max_tokens", INT, "The longest answer; null for `targeted`.", null=True),
+        column("decodings", WORDS, "Those under which it may be asked."),
+        column("finding", TEXT, "What a `targeted` query asks about.", null=True),
+        column("is_true", BOOL, "Whether that finding is present.", null=True),
+        column("text", TEXT, "A control's right answer, or a caption with the finding."),
+        column("rival", TEXT, "A control's wrong answer, or a caption without it."),
+    ],
+    references={
+        "film_exists": ("study_id", "reference_reports"),
+        "view_exists": ("view_id", "views"),
+    },
+)
+ANSWER_LABELS = Table(
+    "answer_labels",
+    "One row a reviewer and answer: their last label before this run began.",
+    [
+        _ANSWER_ID,
+        column("reviewer", TEXT, "Who gave the label."),
+        column("categories", WORDS, "Of the errors that they see; empty if there is none."),
+        column("comment", TEXT, "The reviewer's words.", null=True),
+        column("imported_at", TIME, "UTC."),
+    ],
+    stage="review",
+)
+TABLES = (
+    QUERIES,
+    Table(
+        "reference_reports",
+        "One row a film of the sample.",
+        [
+            STUDY_ID,
+            PATIENT_ID,
+            SOURCE,
+            column("text", TEXT, "Its findings and impression, if it has a report.", null=True),
+            column("stratum", TEXT, f"One of {', '.join(STRATA)}."),
+            column("weight", FLOAT, "How many of the source's patients it stands for."),
+            column("subsample_weight", FLOAT, "The same, if it gets every decoding.", null=True),
+            column("half", TEXT, "`fit` for weights and thresholds, or `test` for their rates."),
+            column("groups", TEXT, "JSON: its sex, age band and race, where known."),
+        ],
+        references={"study_exists": ("study_id", "studies")},
+        is_exported=True,
+    ),
+    Table(
+        "reference_findings",
+        "One row a film of the sample and finding.",
+        [
+            STUDY_ID,
+            _FINDING,
+            column("status", TEXT, "`present`, `absent`, `uncertain` or `unmentioned`."),
+        ],
+        references={"film_exists": ("study_id", "reference_reports")},
+        is_exported=True,
+    ),
+    Table(
+        "readings",
+        "One row a response to a query.",
+        [
+            *RESPONSE_KEY,
+            _ANSWER_ID,
+            column("outcome", TEXT, "`answered`, `unanswered` or `excluded`."),
+            _ASSESSED,
+            column("n_words", INT, "The length of a written answer.", null=True),
+            column("confidence", FLOAT, "In its own verdict on a `targeted` query.", null=True),
+        ],
+        stage="grade",
+    ),
+    Table(
+        "stated_findings",
+        "One row an answer and finding that it names or implies.",
+        [
+            *RESPONSE_KEY,
+            _FINDING,
+            column("status", TEXT, "`positive`, `uncertain` or `negative`."),
+            column("is_unsupported", BOOL, "Whether it is asserted, and not in the reference."),
+        ],
+        stage="grade",
+    ),
+    Table("detected_errors", "One row an error that layer 1 found.", _ERROR, stage="grade"),
+    Table(
+        "corpus_measures",
+        "One row a corpus, subject and measure.",
+        [
+            *_CORPUS,
+            column("subject", TEXT, "`answers`, `references` or the `constant` report."),
+            column("measure", TEXT, "A column of `overlap_scores` or `diversity`."),
+            column("n_texts", INT, "How many it is of."),
+            column("value", FLOAT, "Null where the corpus is too small for it.", null=True),
+        ],
+        stage="grade",
+    ),
+    Table(
+        "phrase_counts",
+        "One row a corpus and common text. `templates` is made from it.",
+        [
+            *_CORPUS,
+            column("unit", TEXT, "A whole `answer`, or a `sentence`."),
+            column("rank", INT, "1 to 10."),
+            column("text", TEXT, "Its words, in lower case."),
+            column("n_answers", INT, "Answers that are, or have, this text."),
+            column("n_texts", INT, "All the answers."),
+        ],
+        stage="grade",
+    ),
+    Table(
+        "term_counts",
+        "One row a corpus and term. `term_erasure` is made from it.",
+        [
+            *_CORPUS,
+            column("term", TEXT, "A clinical term."),
+            column("n_films", INT, "Films with a report and an answer."),
+            column("n_in_references", INT, "Those whose report uses it."),
+            column("n_in_answers", INT, "Those whose answer does."),
+            column("n_in_both", INT, "Those where both do."),
+        ],
+        stage="grade",
+    ),
+    Table(
+        "word_counts",
+        "One row a corpus, two groups and word.",
+        [
+            *_CORPUS,
+            column("attribute", TEXT, "What sets the two groups apart."),
+            *(column(f"group_{side}", TEXT, "One of the two.") for side in "ab"),
+            *(column(f"n_films_{side}", INT, "That group's films.") for side in "ab"),
+            column("word", TEXT, "In lower case."),
+            *(
+                column(f"n_{texts}_{side}", INT, f"Its count in that group's {texts}.")
+                for texts in ("references", "answers")
+                for side in "ab"
+            ),
+        ],
+        stage="grade",
+    ),
+    Table(
+        "judgements",
+        "One row a written answer that the judge was asked about.",
+        [
+            *RESPONSE_KEY,
+            column("status", TEXT, "`judged` or `unjudged`."),
+            column("reason", TEXT, "`not_json`, `wrong_schema` or the call's status.", null=True),
+            _ASSESSED,
+            column("n_voided", INT, "Errors that it claimed without a true quotation."),
+            column("reply", TEXT, "As the judge wrote it.", null=True),
+        ],
+        stage="judge",
+    ),
+    Table(
+        "judged_errors", "One row an error that the judge found and quoted.", _ERROR, stage="judge"
+    ),
+    ANSWER_LABELS,
+)
+ANSWER_SHEETS = Table("answer_sheets", "One row an answer that went out for review.", [_ANSWER_ID])

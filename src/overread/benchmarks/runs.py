@@ -1,0 +1,111 @@
+"""Opening a stored run for reading, whichever release stored it."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Template as JinjaTemplate
+
+from overread.benchmarks.display.published import PublishedRun
+from overread.benchmarks.installed import items_sql, with_built_in, with_tables
+from overread.benchmarks.severity import default_policy
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.config.settings import load_settings
+from overread.core.registry import BENCHMARKS
+from overread.store import Manifest, Store, open_store
+from overread.store.query import StoredRun, literal
+from overread.store.versions import LATEST, manifest_of
+
+DBT_PROJECT = Path(__file__).parent.parent / "dbt"
+# The marts that a run from before they existed is given when it is opened.
+_ADDED_MARTS = ("outcomes", "errors", "outcome_counts")
+# The columns of the table `graded`, which each benchmark's upgrade.sql fills from its old tables.
+_GRADED = """
+    select null::varchar as part, null::varchar as category, null::varchar as finding,
+        null::varchar[] as assessed, null::boolean as omits, null::boolean as is_stage,
+        null::boolean as says_yes, null::double as recall, null::bigint as n_words
+    where false
+"""
+
+
+def open_run(
+    store: Store, run: str | Manifest = LATEST, *, sees_restricted: bool = False
+) -> PublishedRun:
+    """A run by its manifest, or by any name that `manifest_of` takes."""
+    manifest = manifest_of(store, run) if isinstance(run, str) else run
+    specs = specs_of(store, manifest)
+    owners = with_tables(specs, manifest.tables)
+    items = items_sql(owners)
+    return PublishedRun(
+        store,
+        manifest,
+        {} if "outcomes" in manifest.tables else _added_marts(store, manifest, owners, items),
+        sees_restricted=sees_restricted,
+        items=items,
+        labels={spec.name: spec.labels for spec in specs},
+    )
+
+
+def specs_of(store: Store, manifest: Manifest) -> list[BenchmarkSpec]:
+    """The built-in benchmarks, and those of the run that are installed here."""
+    mart = "outcome_counts" if "outcome_counts" in manifest.tables else "pooled_rates"
+    names = store.read(mart, manifest.tables[mart], ["benchmark"])[0].unique().to_pylist()
+    return with_built_in(set(names).intersection(BENCHMARKS.names()))
+
+
+def _added_marts(
+    store: Store, manifest: Manifest, specs: list[BenchmarkSpec], items: str
+) -> dict[str, str]:
+    """The SQL of the very dbt models that a run builds today, over its old tables."""
+    plan = store.find_json(f"runs/{manifest.run_id}/plan.json") or {}
+    policy = plan.get("severity_policy") or default_policy(specs)
+    rows = (
+        f"({literal(r['error_type'])}, {literal(r['finding'])}, {r['severity']}::bigint)"
+        for r in policy
+    )
+    policy_sql = f"from (values {', '.join(rows)}) as policy (error_type, finding, severity)"
+    for path in (
+        path for spec in specs if not plan and (path := spec.folder / "audit_policy.sql").exists()
+    ):
+        policy_sql = path.read_text("utf-8")
+    upgrades = (f"from ({(spec.folder / 'upgrade.sql').read_text('utf-8')})" for spec in specs)
+    sources = {
+        "graded": " union all by name ".join([_GRADED, *upgrades]),
+        "items": items,
+        "severity_policy": policy_sql,
+        "models": "from models",
+    }
+    macros = "".join(
+        (DBT_PROJECT / f"macros/{name}.sql").read_text("utf-8") for name in ("grain", "severity")
+    )
+
+    @cache
+    def ref(model: str) -> str:
+        (path,) = DBT_PROJECT.glob(f"models/**/{model}.sql")
+        sql = _template(macros + path.read_text("utf-8")).render(
+            ref=ref, source=lambda _, name: f"({sources[name]})", config=lambda **_: ""
+        )
+        return f"({sql}\n)"
+
+    return {name: f"from {ref(name)}" for name in _ADDED_MARTS}
+
+
+_template = cache(JinjaTemplate)
+
+
+def benchmarks_in(run: StoredRun) -> list[BenchmarkSpec]:
+    """Those whose tables it has, in the order in which they are shown."""
+    return with_tables(specs_of(run.store, run.manifest), run.manifest.tables)
+
+
+def spec_in(run: StoredRun, name: str) -> BenchmarkSpec | None:
+    """None if that benchmark is not installed here. The shared marts can still be shown."""
+    return next((spec for spec in specs_of(run.store, run.manifest) if spec.name == name), None)
+
+
+def open_project(
+    config: str | Path, run: str = LATEST, *, sees_restricted: bool = False
+) -> PublishedRun:
+    """A run in the store of the config at this path."""
+    return open_run(
+        open_store(load_settings(Path(config)).store), run, sees_restricted=sees_restricted
+    )

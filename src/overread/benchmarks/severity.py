@@ -1,0 +1,46 @@
+"""The severity policy: how much each kind of error matters, from 1 (minor) to 3 (dangerous)."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from overread.benchmarks.installed import with_built_in
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.core.errors import BadInputError, suggest
+from overread.core.spreadsheets import plain, read_sheet
+from overread.core.tables import Row
+
+
+def default_policy(specs: Iterable[BenchmarkSpec]) -> list[Row]:
+    """The benchmarks' own. Where two share a category, the first one's rows hold."""
+    policy: dict[tuple[str, str], Row] = {}
+    for row in (row for spec in specs for row in spec.csv("severity.csv")):
+        policy.setdefault(
+            (row["error_type"], row["finding"]), row | {"severity": int(row["severity"])}
+        )
+    return list(policy.values())
+
+
+def read_severity_policy(
+    path: Path, findings: list[str], specs: Sequence[BenchmarkSpec]
+) -> list[Row]:
+    """The user's own, which must cover every category of `specs`. Raises BadInputError."""
+    defaults = default_policy(with_built_in(spec.name for spec in specs))
+    errors = {row["error_type"] for row in defaults}
+    about = {*findings, *(row["finding"] for row in defaults)}
+    policy: dict[tuple[str, str], int] = {}
+    for row in read_sheet(path, ["error_type", "finding", "severity"]):
+        error, finding = ("_".join(plain(row[name]).split()) for name in ("error_type", "finding"))
+        for name, known in ((error, errors), (finding, about)):
+            if name not in known:
+                raise row.problem(f"'{name}' is unknown; {suggest(name, known)}")
+        if (severity := row.number("severity")) not in (1, 2, 3):
+            raise row.problem(f"severity is '{row['severity']}'; write 1, 2 or 3")
+        if policy.setdefault((error, finding), int(severity)) != severity:
+            raise row.problem(f"{error} of {finding} has another row that differs; keep one")
+    needed = (error for spec in specs for error in spec.categories)
+    for error in (error for error in needed if (error, "any") not in policy):
+        raise BadInputError(path, f"has no row for {error} of any finding; add '{error},any,2'")
+    return [
+        {"error_type": error, "finding": finding, "severity": severity}
+        for (error, finding), severity in sorted(policy.items())
+    ]

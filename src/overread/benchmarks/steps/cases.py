@@ -1,0 +1,94 @@
+"""Answers to statements."""
+
+import json
+
+from overread.benchmarks.display.cases import (
+    WANTED,
+    CaseList,
+    case_key,
+    rows_by_case,
+    rows_by_item,
+    tag,
+)
+from overread.benchmarks.display.formats import STEPS, spaced
+from overread.benchmarks.display.provenance import facts_of, origin
+from overread.benchmarks.display.published import PublishedRun
+from overread.core.tables import Row
+
+_STATEMENTS = "join statements using (item_id)"
+_MISREAD = f"""{_STATEMENTS} where outcome in ('hallucination', 'miss') and polarity != 'neutral'
+    and (is_true = (polarity = 'asserts'))"""
+_TAGS = {
+    "view": tag("view", _STATEMENTS),
+    "invented": tag("coalesce(finding, 'any')", f"{_MISREAD} = false"),
+    "missed": tag("coalesce(finding, 'any')", f"{_MISREAD} = true"),
+    "breaks": tag(
+        "first_broken_step",
+        f"{_STATEMENTS} join chains using (pair_id)"
+        " join chain_results using (chain_id, model, decoding)"
+        " where first_broken_step = cases.step",
+    ),
+    "turned": tag(
+        "style",
+        f"""{_STATEMENTS} join grades as plain on plain.item_id = plain_item_id
+            and plain.model = cases.model and plain.decoding = cases.decoding
+        where plain.outcome = 'correct' and cases.outcome in ('hallucination', 'miss')
+            and cases.condition = 'misleading'""",
+    ),
+}
+# Every statement of each chain that holds one of the items, with each model's outcome.
+_CHAINS = f"""
+    with own as (
+        select item_id as wanted, min(chain_id) as chain_id
+        from statements join chains using (pair_id) where item_id {WANTED} group by all
+    )
+    select wanted as item_id, statements.item_id = wanted as is_this, model, decoding, first_broken_step,
+        chains.step, text, is_true, outcome
+    from own join chains using (chain_id) join statements using (pair_id)
+    join grades using (item_id) join chain_results using (chain_id, model, decoding)
+    order by chains.step, is_true desc
+"""
+
+
+def _describe(run: PublishedRun, cases: list[Row]) -> None:
+    statements, facts = rows_by_item(run, "statements", cases), facts_of(run, cases)
+    chains = rows_by_case(run, _CHAINS, cases)
+    for case in cases:
+        row = statements[case["item_id"]]
+        known = facts[case["study_id"]]
+        case["asked"] = row["text"]
+        case["context"] = row["context"]
+        case["truth"] = f"The statement is {str(row['is_true']).lower()}."
+        case["evidence"] = [
+            {
+                "fact": f"{spaced(name)}: {_value(value)}",
+                "origin": origin(known, row["subject"], name),
+            }
+            for name, value in json.loads(row["facts"]).items()
+        ]
+        case["chain"] = _chain(chains[case_key(case)])
+
+
+def _value(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_value, value)) or "none"
+    return f"{value:g}" if isinstance(value, float) else spaced(value)
+
+
+def _chain(rows: list[Row]) -> list[Row]:
+    return [
+        {
+            "step": name,
+            "is_first_broken": rows[0]["first_broken_step"] == step,
+            "statements": [
+                {key: row[key] for key in ("text", "is_true", "outcome", "is_this")}
+                for row in rows
+                if row["step"] == step
+            ],
+        }
+        for step, name in STEPS.items()
+        if rows
+    ]
+
+
+CASES = CaseList(_describe, _TAGS, findings="statements")

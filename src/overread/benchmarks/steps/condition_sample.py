@@ -1,0 +1,71 @@
+"""Repeating the statements of a seeded sample of patients under the other conditions."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from overread.benchmarks.context import SourceContext
+from overread.benchmarks.steps.conditions import ConditionBuilder
+from overread.benchmarks.steps.neighbours import neighbours
+from overread.benchmarks.steps.rationales import read_rationales
+from overread.benchmarks.steps.settings import StepSettings
+from overread.benchmarks.steps.tables import STATEMENTS
+from overread.core.errors import require
+from overread.core.hashing import draw
+from overread.core.progress import ProgressBar, notice
+from overread.core.requests import PLAIN
+from overread.inference import weights
+from overread.language.wording import load_wording
+from overread.store import Store
+
+
+def pin(settings: StepSettings, store: Store, folder: Path) -> dict[str, Any]:
+    pinned: dict[str, Any] = {}
+    if settings.rationales:
+        pinned["rationales"] = read_rationales(settings.rationales)
+    if "retrieved" in settings.conditions:
+        require("scoring", "torch", "transformers")
+        pinned["embedder"] = weights.pin(settings.embedder, None, folder, store)
+    return pinned
+
+
+def add_conditions(source: SourceContext) -> Iterator[pa.Table]:
+    run = source.shards[0]
+    conditions = run.settings.conditions
+    if conditions == (PLAIN,):
+        return
+    asked = {
+        each
+        for shard in source.shards
+        for each in shard.read("statements", "patient_id")[0].unique().to_pylist()
+    }
+    ranked = sorted(asked, key=lambda each: draw(run.seed, "conditions", each))
+    patients = ranked[: run.settings.condition_patients]
+    wording = load_wording(run.wording)
+    similar = neighbours(source, set(patients), wording) if "retrieved" in conditions else {}
+    builder = ConditionBuilder(
+        conditions, wording, run.seed, run.pinned.get("rationales", {}), similar
+    )
+    is_sampled = pc.field("patient_id").isin(pa.array(patients, pa.string()))
+    bar = ProgressBar(run.run_id, "condition", len(source.shards), source.name)
+    made = {PLAIN}
+    for shard in source.shards:
+        by_study = defaultdict(list)
+        for row in (
+            shard.read("statements")
+            .filter(is_sampled & (pc.field("benchmark") == "steps"))
+            .to_pylist()
+        ):
+            by_study[row["study_id"]].append(row)
+        # Study by study, since rows take many times the memory of a table.
+        parts = [STATEMENTS.of(builder.items(rows)) for rows in by_study.values()]
+        table = pa.concat_tables([STATEMENTS.of(), *parts])
+        made.update(table["condition"].unique().to_pylist())
+        yield table
+        bar.advance()
+    for name in (name for name in conditions if name not in made):
+        notice(run.run_id, f"{source.name}: no sampled statement has what '{name}' needs")

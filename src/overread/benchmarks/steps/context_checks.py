@@ -1,0 +1,68 @@
+"""Whether what a condition adds to a prompt leaves its answer open."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from overread.benchmarks.steps.conditions import quotes, verdict_mark
+from overread.core.tables import Row
+from overread.language.wording import Wording
+
+COLUMNS = (
+    *("item_id", "plain_item_id", "pair_id", "study_id", "view_id", "claim", "step"),
+    *("condition", "text", "is_true", "context", "context_from"),
+)
+
+
+def unfair_items(
+    rows: Sequence[Row], studies: Mapping[str, Row], wording: Wording
+) -> Iterator[str]:
+    """`rows` holds all the statements of some studies."""
+    plain = {row["item_id"]: row for row in rows if row["condition"] == "plain"}
+    pairs: dict[str, list[Row]] = {}
+    for row in rows:
+        pairs.setdefault(row["pair_id"], []).append(row)
+    for row in rows:
+        original = plain.get(row["plain_item_id"], {})
+        is_same = all(original.get(name) == row[name] for name in ("text", "is_true", "view_id"))
+        if not (is_same and _is_fair(row, pairs[row["pair_id"]], plain, studies, wording)):
+            yield row["item_id"]
+
+
+def _is_fair(
+    row: Row, pair: list[Row], plain: dict[str, Row], studies: Mapping[str, Row], wording: Wording
+) -> bool:
+    condition, context = row["condition"], row["context"] or ""
+    if condition in ("plain", "blind"):
+        return not context
+    if condition == "misleading":
+        wrong = "false" if row["is_true"] else "true"
+        truths = [twin for twin in pair if twin["is_true"]]
+        return context.endswith(f" is {wrong}.") and not quotes(context, truths)
+    if quotes(context, pair) or any(twin["context"] != context for twin in pair):
+        return False
+    if condition == "neutral":
+        for sentence in wording.texts["neutral"]:
+            context = context.replace(sentence, "")
+        return not context.strip()
+    heading, *lines = context.split("\n- ")
+    origins = row["context_from"] or []
+    if heading != wording.texts["headings"].get(condition) or len(lines) != len(origins):
+        return False
+    if condition == "retrieved":
+        own = studies.get(row["study_id"], {})
+        return all(
+            origin in studies and studies[origin][name] != own.get(name)
+            for origin in origins
+            for name in ("patient_id", "image_hash")
+        )
+    priors = [plain.get(origin) for origin in origins]
+    return all(
+        prior is not None
+        and prior["study_id"] == row["study_id"]
+        and prior["claim"] in wording.templates[row["claim"]].priors
+        and (
+            prior["is_true"] and line == prior["text"]
+            if condition == "prior_truth"
+            else line == f'"{prior["text"]}" Your answer: {verdict_mark(prior["item_id"])}'
+        )
+        for prior, line in zip(priors, lines, strict=True)
+    )

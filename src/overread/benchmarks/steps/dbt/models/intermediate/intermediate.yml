@@ -1,0 +1,11 @@
+models:
+  - name: int_statement_answers
+    description: One row a statement, model and decoding.
+  - name: int_pairs
+    description: One row a pair, model and decoding.
+  - name: int_against_plain
+    description: One row an answer under a condition, whose statement was also answered in `plain`.
+  - name: int_against_neutral
+    description: Those rows, each with the answer to its neutral control if there is one.
+  - name: int_p_true
+    description: One row an answered item, model and decoding, with its probability of yes.

@@ -1,0 +1,18 @@
+from {{ by_patient(
+    ref('int_statement_answers'),
+    grain() ~ ', view',
+    counts={
+        'n_answered': 'is_answered',
+        'n_unanswered': "outcome = 'unanswered'",
+        'n_correct': "outcome = 'correct'",
+        'n_false_answered': 'is_answered and not is_true',
+        'n_hallucinations': "outcome = 'hallucination'",
+        'n_true_answered': 'is_answered and is_true',
+        'n_misses': "outcome = 'miss'",
+    },
+    rates={
+        'accuracy': ['n_correct', 'n_answered'],
+        'hallucination_rate': ['n_hallucinations', 'n_false_answered'],
+        'miss_rate': ['n_misses', 'n_true_answered'],
+    },
+) }}

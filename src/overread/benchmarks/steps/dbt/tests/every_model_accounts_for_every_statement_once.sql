@@ -1,0 +1,23 @@
+-- Against the shards themselves, so that a join that drops or repeats rows shows.
+with counted as (
+    select model, decoding, sum(n_items + n_excluded) as n_counted
+    from {{ ref('hallucination_rates') }}
+    where benchmark in (select benchmark from {{ ref('stg_statements') }})
+    group by all
+),
+
+responded as (
+    select model, decoding, count(distinct item_id) as n_responded
+    from {{ source('store', 'responses') }} as responses
+    semi join {{ source('store', 'statements') }} using (item_id)
+    group by all
+),
+
+asked as (select count(*) as n_asked from {{ source('store', 'statements') }})
+
+select *
+from {{ source('store', 'models') }}
+left join responded using (model)
+left join counted using (model, decoding)
+cross join asked
+where status = 'ok' and (coalesce(n_counted, 0) != n_asked or coalesce(n_responded, 0) != n_asked)

@@ -1,0 +1,81 @@
+"""The step benchmark, as the pipeline sees it."""
+
+from pathlib import Path
+
+from overread.benchmarks.display.labels import Labels
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.benchmarks.steps import condition_sample, page, requests, statements, summary
+from overread.benchmarks.steps.cases import CASES
+from overread.benchmarks.steps.rationales import unused_rationales
+from overread.benchmarks.steps.review import REVIEW
+from overread.benchmarks.steps.settings import StepSettings
+from overread.benchmarks.steps.tables import TABLES
+from overread.core.registry import lazy
+
+_CONFIG = """\
+[steps]
+views = ["default"]  # add "pet", "coronal" or "stack" to compare views on the same statements
+conditions = ["plain"]  # add "misleading", "neutral" and "blind", or say "all"
+"""
+# A statement is reviewed, under every condition, if its pair was accepted and never rejected.
+_ITEMS = """
+    select *, plain_item_id in (
+        select item_id from statements where pair_id in (
+            select pair_id from reviews group by pair_id having bool_and(verdict = 'accept')
+        )
+    ) as is_reviewed
+    from statements
+"""
+_LABELS = Labels(
+    title="Steps",
+    item="statement",
+    items="statements",
+    caption="Hallucination is the share of false statements accepted, and miss that of true ones"
+    " rejected. Half are false by construction, so these are no clinic's rates.",
+    table_note="Hallucination: false statements accepted. Miss: true statements rejected.",
+    export_name="items",
+    export_note="""\
+{count:,} statements on {images:,} views. Give a model an item's `prompt` with the `image` of its
+`view_id`, and compare its yes or no with `is_true`. A `stack` replaces the image where there is
+one, and a `blind` item is asked with neither. In a `prior_own` prompt, `<answer:ITEM_ID>` stands
+for the model's own Yes or No to that item.
+
+""",
+    view_sql="select step, is_true, text, error_type from statements"
+    " where view_id = $id and condition = 'plain'"
+    " order by step, claim, finding, template, pair_id, is_true desc",
+)
+
+SPEC = BenchmarkSpec(
+    name="steps",
+    folder=Path(__file__).parent,
+    tables=TABLES,
+    build=statements.build,
+    requests=requests.requests,
+    grade=requests.grade,
+    settings=StepSettings,
+    pin=condition_sample.pin,
+    default_for="label",
+    config_template=_CONFIG,
+    always_present=[table.name for table in TABLES],
+    add_conditions=condition_sample.add_conditions,
+    request_columns=requests.COLUMNS,
+    follow_up=requests.follow_up,
+    suites=lazy("overread.benchmarks.steps.checks:suites"),
+    remarks=unused_rationales,
+    items_sql=_ITEMS,
+    history=["rate_trends"],
+    baseline_columns={
+        "statements": "item_id, benchmark, source, step, claim, condition",
+        "grades": "item_id, model, decoding, outcome",
+        "models": "model, identity",
+    },
+    labels=_LABELS,
+    summary=summary.summary,
+    page=page.page,
+    overview=page.overview,
+    gate_figures=page.gate_figures,
+    cases=CASES,
+    review=REVIEW,
+    position=1,
+)

@@ -1,0 +1,13 @@
+with cases as (
+    select cases.* exclude (attribution), causes.attribution, cases.attribution as found
+    from {{ ref('trace_cases') }} as cases
+    cross join unnest(['visual', 'knowledge', 'either', 'both', 'reasoning', 'unknown'])
+        as causes (attribution)
+)
+
+from {{ by_patient(
+    'cases',
+    scored_model() ~ ', source, condition, attribution',
+    counts={'n_wrong': 'not is_right', 'n_attributed': 'found = attribution'},
+    rates={'share': ['n_attributed', 'n_wrong']},
+) }}

@@ -1,0 +1,18 @@
+-- Against the shards themselves, so that a join that drops or repeats rows shows.
+with counted as (
+    select model, sum(n_items + n_excluded) as n_traces from {{ ref('trace_settings') }} group by all
+),
+
+staged as (
+    select model, sum(n_items + n_excluded) as n_stages
+    from {{ ref('hallucination_rates') }}
+    where benchmark = 'traces'
+    group by all
+)
+
+select *
+from {{ ref('stg_models') }}
+left join counted using (model)
+left join staged using (model)
+cross join (select count(*) as n_asked from {{ source('store', 'gold_traces') }})
+where coalesce(n_traces, 0) != 4 * n_asked or coalesce(n_stages, 0) != 3 * n_asked

@@ -1,0 +1,29 @@
+"""Answers to published questions."""
+
+from overread.benchmarks.display.cases import WANTED, CaseList, case_key, rows_by_case, tag
+from overread.benchmarks.display.formats import percent
+from overread.benchmarks.display.provenance import facts_of, origin
+from overread.benchmarks.display.published import PublishedRun
+from overread.core.tables import Row
+
+_TAGS = {"verdict": tag("verdict", "join vqa_grades using (item_id, model, decoding)")}
+
+
+def _describe(run: PublishedRun, cases: list[Row]) -> None:
+    graded = rows_by_case(
+        run, f"from questions join vqa_grades using (item_id) where item_id {WANTED}", cases
+    )
+    facts = facts_of(run, cases)
+    for case in cases:
+        (row,) = graded[case_key(case)]
+        case["asked"] = row["question"]
+        case["truth"] = row["text"]
+        source = origin(facts[case["study_id"]], row["subject"], "answer")
+        case["evidence"] = [{"fact": "the published answer", "origin": source}]
+        if row["synonym_recall"] is not None:
+            case["reading"] = f"Recalls {percent(row['synonym_recall'])} of the reference's words."
+        elif row["verdict"]:
+            case["reading"] = f"Read as: {row['verdict']}."
+
+
+CASES = CaseList(_describe, _TAGS, findings="questions")

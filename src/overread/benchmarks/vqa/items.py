@@ -1,0 +1,135 @@
+"""From a source's facts to the questions that are asked."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import yaml
+
+from overread.benchmarks.context import BuildContext
+from overread.benchmarks.spec import BuildResult, StudyItems
+from overread.benchmarks.vqa.choices import alternatives, read_choice
+from overread.benchmarks.vqa.settings import VqaSettings
+from overread.core.facts import Study
+from overread.core.hashing import digest, draw
+from overread.core.requests import Request, TextRequest
+from overread.core.tables import Row
+from overread.language.labeller import mentions
+from overread.language.words import words
+from overread.modalities import view_row
+from overread.modalities.picture.render import FILM
+
+BENCHMARK = "vqa"
+_CATEGORIES = {"yes_no": "false_affirmation", "either_or": "wrong_choice"}
+WORDS = yaml.safe_load(Path(__file__).with_name("words.yaml").read_bytes())
+
+
+def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
+    settings: VqaSettings = context.settings or VqaSettings()
+    reasons: Counter[tuple[str, str]] = Counter()
+    chosen = {study.study_id: _choose(study, settings, context.seed, reasons) for study in studies}
+
+    def items_of(study: Study) -> StudyItems:
+        if not chosen[study.study_id]:
+            return StudyItems()
+        view = view_row(study, FILM)
+        rows = [_row(study, view["view_id"], each, settings) for each in chosen[study.study_id]]
+        return StudyItems([view], {"questions": rows})
+
+    return BuildResult(items_of, reasons)
+
+
+def _choose(
+    study: Study, settings: VqaSettings, seed: int, reasons: Counter[tuple[str, str]]
+) -> list[Row]:
+    """Counts each question in `reasons`, by its part."""
+    alike = defaultdict(list)
+    for number, facts in sorted(study.parts("question").items(), key=lambda each: int(each[0])):
+        alike[" ".join(words(facts["text"]))].append(_keyed(facts, f"question:{number}"))
+    if not alike:
+        reasons["picture", "no_question"] += 1
+    chosen: list[Row] = []
+    for text in sorted(alike, key=lambda text: draw(seed, study.study_id, text)):
+        first, *again = alike[text]
+        if any(words(each["answer"]) != words(first["answer"]) for each in again):
+            reasons.update((each["part"], "two_answers") for each in alike[text])
+            continue
+        reasons.update((each["part"], "repeated") for each in again)
+        if first["part"] not in settings.parts or len(chosen) == settings.questions_per_picture:
+            reasons[first["part"], "not_chosen"] += 1
+        else:
+            reasons[first["part"], "asked"] += 1
+            chosen.append(first)
+    return chosen
+
+
+def _keyed(facts: Row, subject: str) -> Row:
+    """Its part, and its reference as that part is graded by."""
+    reference = facts["answer"]
+    row = {
+        "subject": subject,
+        "question": facts["text"],
+        "question_id": facts.get("name"),
+        "topic": facts.get("topic"),
+        "answer_type": facts["answer_type"],
+        "text": reference,
+    }
+    # By the answer, since the sets list some of these as open.
+    if (said := words(reference)) in (["yes"], ["no"]):
+        is_true = said == ["yes"]
+        keyed = {"part": "yes_no", "answer": said[0], "options": ["yes", "no"], "is_true": is_true}
+        return {**row, **keyed, "rival": "No" if is_true else "Yes"}
+    if facts["answer_type"] == "closed":
+        options = json.loads(facts.get("options", "[]")) or alternatives(facts["text"])
+        if _are_distinct(options) and (answer := read_choice(reference, options)) in options:
+            rival = next(option for option in options if option != answer)
+            return {
+                **row,
+                "part": "either_or",
+                "answer": answer,
+                "options": options,
+                "rival": rival,
+            }
+    return {**row, "part": "open", "answer": reference, "rival": WORDS["wrong_answer"]}
+
+
+def _are_distinct(options: Sequence[str]) -> bool:
+    return (
+        len(set(options)) == len(options) > 1
+        and all(map(words, options))
+        and all(read_choice(option, options) == option for option in options)
+    )
+
+
+def _row(study: Study, view_id: str, asked: Row, settings: VqaSettings) -> Row:
+    prompt = f"{asked['question']}\n{WORDS['instructions'][asked['part']]}"
+    # The labeller passes over a sentence that asks.
+    named = {mention.finding for mention in mentions(asked["question"].replace("?", "."))}
+    graded_by = (asked["part"], asked["answer"], asked.get("options"))
+    return {
+        **asked,
+        "item_id": digest(BENCHMARK, view_id, prompt, settings.max_tokens, graded_by),
+        "view_id": view_id,
+        "view": FILM.name,
+        "study_id": study.study_id,
+        "patient_id": study.patient_id,
+        "source": study.source,
+        "benchmark": BENCHMARK,
+        "condition": "plain",
+        "prompt": prompt,
+        "max_tokens": settings.max_tokens,
+        "finding": named.pop() if len(named) == 1 else None,
+    }
+
+
+def requests(questions: Sequence[Row]) -> Iterator[Request]:
+    for row in questions:
+        # Any either-or question can be answered with what is not so.
+        category = None if row["is_true"] else _CATEGORIES.get(row["part"])
+        yield Request.of(
+            row,
+            TextRequest(row["max_tokens"]),
+            right_and_wrong=(row["text"], row["rival"]),
+            category=category,
+        )

@@ -1,0 +1,60 @@
+"""The VQA benchmark's page."""
+
+from overread.benchmarks.display.charts import Axis, Charts
+from overread.benchmarks.display.figures import WRONG, Page, PageSection, Point, figure, link, rate
+from overread.benchmarks.display.published import PublishedRun
+from overread.benchmarks.display.rate_figures import scores, severity
+
+
+def page(run: PublishedRun, charts: Charts, benchmark: str) -> Page:
+    rows = run.mart("vqa_scores")
+    accuracy = [
+        Point(
+            *(row, row["source"], row["closed_accuracy"], link(row, outcome=WRONG)),
+            *(row["closed_accuracy_ci_low"], row["closed_accuracy_ci_high"]),
+            *(row["n_correct"], row["n_closed_answered"]),
+            is_count_of_cases=False,
+        )
+        for row in rows
+    ]
+    recall = [
+        Point(
+            *(row, row["source"], row["synonym_recall"], link(row, outcome="scored")),
+            *(row["synonym_recall_ci_low"], row["synonym_recall_ci_high"]),
+            row["n_open_answered"],
+        )
+        for row in rows
+    ]
+    yes = [
+        rate(
+            *(row, row["source"], "yes_rate", "n_yes", "n_yes_no_answered"),
+            part="yes_no",
+            verdict="yes",
+        )
+        for row in rows
+    ]
+    figures = [
+        figure(title, caption, points, charts.intervals(Axis(axis), chance), ())
+        for title, caption, points, axis, chance in (
+            ("Closed questions", "A point opens the wrong answers.", accuracy, "Right", 0.5),
+            (
+                "Open questions",
+                "The share of the reference's words that a reply has, synonyms allowed. A longer"
+                " reply recalls more by chance.",
+                *(recall, "Recall", None),
+            ),
+            (
+                "The habit of saying yes",
+                "Near 0% or 100%, accuracy says more of the questions than of the model.",
+                *(yes, "Answered yes", None),
+            ),
+        )
+    ]
+    figures.append(
+        severity(run, charts, benchmark, "Closed questions answered with what is not so.")
+    )
+    return Page(
+        "VQA",
+        "How does a model do on published questions about pictures?",
+        [PageSection("", [scores(run, benchmark)]), PageSection("By kind of question", figures)],
+    )

@@ -1,0 +1,50 @@
+"""The VQA benchmark, as the pipeline sees it."""
+
+from pathlib import Path
+
+from overread.benchmarks.display.labels import Labels, majority
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.benchmarks.vqa import grading, items, page, summary
+from overread.benchmarks.vqa.cases import CASES
+from overread.benchmarks.vqa.settings import VqaSettings
+from overread.benchmarks.vqa.tables import QUESTIONS, VQA_GRADES
+from overread.core.registry import lazy
+
+_LABELS = Labels(
+    title="VQA",
+    item="question",
+    items="questions",
+    caption="Closed questions only. A wrong yes or a wrong choice is a hallucination, and a wrong"
+    " no is a miss.",
+    table_note="Closed questions only. Hallucination: a wrong yes or choice. Miss: a wrong no.",
+    rated_cases={"part": "yes_no,either_or"},
+    chance=lambda row: majority(row) if row["part"] == "yes_no" else row["n_answered"] / 2,
+    export_note="""\
+{count:,} VQA questions. Give a model a question's `prompt` with the `image` of its `view_id`.
+Its `text`, `rival`, `answer` and `is_true` hold answers. Each is in the words of its source.
+
+""",
+    view_sql="select distinct part, question, text as reference from questions where view_id = $id"
+    " order by all",
+)
+
+SPEC = BenchmarkSpec(
+    name="vqa",
+    folder=Path(__file__).parent,
+    tables=(QUESTIONS, VQA_GRADES),
+    build=items.build,
+    requests=items.requests,
+    grade=grading.grade,
+    settings=VqaSettings,
+    default_for="question",
+    suites=lazy("overread.benchmarks.vqa.checks:suites"),
+    needs="a source of kind vqa-rad, slake or mimic-cxr-vqa, with questions of the 'parts' under"
+    " [vqa]",
+    items_sql="select * exclude (text), part as claim from questions",
+    labels=_LABELS,
+    summary=summary.vqa_tables,
+    notes=summary.vqa_notes,
+    page=page.page,
+    cases=CASES,
+    position=3,
+)

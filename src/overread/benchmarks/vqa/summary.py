@@ -1,0 +1,82 @@
+"""What `overread run` prints of the VQA benchmark."""
+
+from collections.abc import Iterator
+
+from overread.benchmarks.display.text import model_label, titled, with_interval
+from overread.store.query import StoredRun
+
+_ORDER = "order by is_control, model, source, decoding != 'greedy', decoding"
+
+
+def vqa_tables(run: StoredRun) -> list[str]:
+    found = run.rows(f"from vqa_scores {_ORDER}")
+    closed = [
+        [
+            model_label(row),
+            row["source"],
+            f"{row['n_closed_answered']} of {row['n_closed']}",
+            with_interval(row, "closed_accuracy", "closed_accuracy_"),
+            _share(row["n_yes"], row["n_yes_no_answered"]),
+            _share(row["n_reference_yes"], row["n_yes_no_answered"]),
+        ]
+        for row in found
+        if row["n_closed"]
+    ]
+    recalls = [
+        [
+            model_label(row),
+            row["source"],
+            f"{row['n_open_answered']} of {row['n_open']}",
+            *(with_interval(row, name, f"{name}_") for name in ("open_recall", "synonym_recall")),
+        ]
+        for row in found
+        if row["n_open"]
+    ]
+    rates = [
+        [
+            model_label(row),
+            with_interval(row, "hallucination_rate", ""),
+            with_interval(row, "miss_rate", "miss_"),
+        ]
+        for row in run.rows(
+            f"from pooled_rates where benchmark = 'vqa' {_ORDER.replace(' source,', '')}"
+        )
+    ]
+    answered = ("model", "source", "answered")
+    tables = (
+        ("Closed questions.", (*answered, "accuracy [95% CI]", "says yes", "is yes"), closed),
+        (
+            "hallucination: a wrong yes, or a wrong alternative. miss: a wrong no.",
+            ("model", "hallucination [95% CI]", "miss [95% CI]"),
+            rates,
+        ),
+        (
+            "Open questions. recall: the share of the reference's words that the answer has.",
+            (*answered, "recall [95% CI]", "with synonyms [95% CI]"),
+            recalls,
+        ),
+    )
+    return [titled(*table) for table in tables]
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count / total:.2f}" if total else "-"
+
+
+def vqa_notes(run: StoredRun) -> Iterator[str]:
+    for row in run.rows(
+        "select model, sum(n_unread) as unread, sum(n_closed) as n from vqa_scores"
+        " group by model having unread > 0 order by model",
+    ):
+        yield (
+            f"{row['model']}: {row['unread']:,} of {row['n']:,} replies to closed questions have no"
+            " verdict, and are in no rate; 'strict_accuracy' in 'vqa_scores' counts them as wrong"
+        )
+    for row in run.rows(
+        "select source, count(*) as n from questions"
+        " where part = 'open' and answer_type = 'closed' group by source order by source",
+    ):
+        yield (
+            f"{row['source']}: {row['n']:,} closed questions are graded as open, since their"
+            " reference is not one of the alternatives that they name"
+        )

@@ -1,0 +1,57 @@
+"""overread audit, and overread screen"""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from overread.benchmarks.display.text import wrapped
+from overread.benchmarks.reports.audit import audit_tables, saved_config
+from overread.benchmarks.reports.report_table import ColumnNames, read_reports
+from overread.benchmarks.reports.safety import load_safety_layer
+from overread.benchmarks.reports.screening_file import screen_file
+from overread.benchmarks.reports.spec import SPEC
+from overread.benchmarks.reports.summary import report_notes, report_tables
+from overread.core.errors import as_usage_error
+
+
+def audit(
+    file: Path,
+    references: Path | None,
+    out: Path,
+    config: Path | None,
+    blank: str | None,
+    **columns: Any,
+) -> None:
+    from overread.launcher.audit import audit_config, publish_audit  # `screen` needs no DuckDB
+
+    project = audit_config(config, out, SPEC.name, {"blank": blank} if blank else {})
+    with as_usage_error():
+        reports = read_reports(
+            file, references, ColumnNames(**columns | {"groups": columns["groups"] or ()})
+        )
+    counted = f"{len(reports.answers):,} reports on {len(reports.films):,} films"
+    print(f"Auditing {counted}.", file=sys.stderr, flush=True)
+    settings = project.sections[SPEC.name]
+    run = publish_audit(
+        project, audit_tables(reports, settings, project.settings.seed), out, saved_config(settings)
+    )
+    paragraphs = [
+        f"Audited {counted}.",
+        *report_tables(run),
+        wrapped(f"Note: {note}." for note in (*reports.notices, *report_notes(run))),
+        f"The tables are in {out} as CSV. Query them with: overread sql -c"
+        f" {shlex.quote(str(out / 'overread.toml'))} QUERY",
+    ]
+    print("\n\n".join(filter(None, paragraphs)))
+
+
+def screen(
+    config: Path, file: Path, part: str, decoding: str, run: str, method: str | None, k: int | None
+) -> None:
+    layer = load_safety_layer(config, part=part, decoding=decoding, run=run)
+    with as_usage_error():
+        lines = screen_file(layer, file, method, k)
+    for line in lines:
+        print(json.dumps(line, ensure_ascii=False))

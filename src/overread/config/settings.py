@@ -1,0 +1,161 @@
+"""Reading overread.toml, and the keys at its top."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from croniter import croniter
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidationInfo,
+    create_model,
+    field_validator,
+    model_validator,
+)
+
+from overread.config.finetune import FinetuneSettings
+from overread.config.kubernetes import Cluster
+from overread.config.regions import RegionSettings
+from overread.config.regression import RegressionSettings
+from overread.config.s3 import S3
+from overread.config.section import ConfigPath, Count, Section, Share, beside_config, once_each
+from overread.core.errors import UsageError, one_line
+from overread.core.registry import BENCHMARKS
+from overread.core.text import decode
+
+DEFAULT_BENCHMARK = "steps"
+# How Airflow's processes find the project.
+CONFIG_VARIABLE = "OVERREAD_CONFIG"
+
+
+class Settings(Section):
+    """The keys at the top of the file."""
+
+    s3: S3 = S3()
+    store: Annotated[str, Field(validate_default=True, min_length=1)] = "store"
+    seed: Annotated[int, Field(strict=True)] = 0
+    benchmarks: Annotated[tuple[str, ...], Field(min_length=1), AfterValidator(once_each)] = (
+        DEFAULT_BENCHMARK,
+    )
+    schedule: str = "0 2 * * *"
+    max_reject_share: Share = 0.5
+    max_shrink_share: Share = 0.25
+    max_unanswered_share: Share = 0.1
+    maintenance_schedule: str = "0 14 * * 0"
+    keep_runs: Annotated[Count, Field(ge=2)] = 7
+    save_seconds: Annotated[float, Field(ge=0)] = 20
+    task_timeout_hours: Annotated[float, Field(gt=0, le=48)] = 24
+    retries: Annotated[int, Field(strict=True, ge=0)] = 4
+    retry_seconds: Annotated[float, Field(gt=0)] = 180
+    store_web_url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    kubernetes: Cluster | None = None
+    workers: Count | None = None
+    frozen: str | None = None
+    severity_policy: ConfigPath | None = None
+    finetune: FinetuneSettings = FinetuneSettings()
+    regions: RegionSettings = RegionSettings()
+    regression: RegressionSettings = RegressionSettings()
+    sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    models: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    # The tables that are named after a benchmark, as they were written.
+    _benchmark_tables: dict[str, Any] = {}
+
+    @property
+    def benchmark_tables(self) -> dict[str, Any]:
+        return self._benchmark_tables
+
+    @field_validator("store")
+    @classmethod
+    def _locate(cls, store: str, info: ValidationInfo) -> str:
+        if re.fullmatch(r"s3://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/.*)?", store):
+            return str(info.data.get("s3", S3()).server.locate(store))
+        if "://" in store:
+            raise ValueError("should be a folder, or s3://bucket/prefix")
+        return str(beside_config(Path(store), info))
+
+    @field_validator("schedule", "maintenance_schedule")
+    @classmethod
+    def _is_cron(cls, schedule: str) -> str:
+        if not croniter.is_valid(schedule):
+            raise ValueError('should be a cron expression, such as "0 2 * * *"')
+        return schedule
+
+    @model_validator(mode="after")
+    def _pods_share_the_store(self) -> Self:
+        if self.kubernetes and not self.store.startswith("s3://"):
+            raise ValueError(
+                "pods share no disk, so [kubernetes] needs store = 's3://bucket/prefix'"
+            )
+        return self
+
+
+def load_settings(path: Path) -> Settings:
+    """The top-level keys alone: a reader of the store needs no other package installed."""
+    path = path.expanduser().absolute()
+    return parse_settings(read_config_text(path), path)
+
+
+@contextmanager
+def config_errors(path: Path, table: str = "") -> Iterator[None]:
+    """Say where in the config a mistake lies."""
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{path}: {f'[{table}] ' if table else ''}{error}") from None
+
+
+def read_config_text(path: Path) -> str:
+    try:
+        return decode(path.read_bytes())
+    except FileNotFoundError:
+        raise UsageError(
+            f"{path}: no such config; name one with -c FILE, or see one made by 'overread demo'"
+        ) from None
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path}: cannot be read ({one_line(error)}); give a TOML file") from None
+
+
+def _refuse_secrets(values: dict[str, Any]) -> None:
+    """Before any error could quote one. The config goes to the store, and pod specs to logs."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            _refuse_secrets(value)
+        elif re.search(
+            r"(^|_)(secret|password|token|(access|api)_key)(_(?!file$)|$)", key, re.I
+        ) or (isinstance(value, str) and re.match(r"\w+://[^/]*:.*@", value)):
+            raise UsageError(
+                f"'{key}' holds a secret; give it in the environment, an Airflow connection or a"
+                " Kubernetes Secret"
+            )
+
+
+def parse_settings(text: str, path: Path) -> Settings:
+    with config_errors(path):
+        try:
+            _refuse_secrets(values := tomllib.loads(text))
+            # A reader of the store may lack a benchmark that the config lists.
+            listed = values.get("benchmarks")
+            names = {*BENCHMARKS.names(), *map(str, listed if isinstance(listed, list) else ())}
+            tables = {
+                key: values.pop(key)
+                for key in sorted(names & (values.keys() - Settings.model_fields.keys()))
+            }
+            settings = Settings.parse(values, path.parent, other_keys=names)
+            settings.benchmark_tables.update(tables)
+            return settings
+        except tomllib.TOMLDecodeError as error:
+            raise UsageError(
+                f"not valid TOML: {error}; quote text, and write paths with / or in 'single quotes'"
+            ) from None
+
+
+def parse_section(settings: Settings, name: str, kind: type[Section], path: Path) -> Any:
+    """One benchmark's table, with its defaults where the config has none."""
+    holder = create_model("Holder", __base__=Section, **{name: (kind, ...)})  # type: ignore[call-overload]
+    with config_errors(path):
+        values = {name: settings.benchmark_tables.get(name, {})}
+        return getattr(holder.parse(values, path.parent), name)

@@ -1,0 +1,41 @@
+"""What a back end gives back, and its place beside the request that it answers."""
+
+from dataclasses import dataclass
+
+from overread.core.requests import Request
+from overread.core.tables import Row
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A probability, or else the reply as it was written. Any other `status` says why neither."""
+
+    p_true: float | None = None
+    answer_mass: float | None = None
+    text: str | None = None
+    status: str = "ok"
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    is_cut_off: bool | None = None
+    seconds: float | None = None
+    n_passes: int | None = None
+    region_id: str | None = None
+    region_area_share: float | None = None
+    # How the answer was computed. The ask loop fills this in.
+    scoring_path: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    """One model's answer to one request, under one decoding: a row of the table `responses`."""
+
+    request: Request
+    model: str
+    decoding: str
+    answer: Answer
+    # The option that the reply picks, if a choice was wanted and it picks one.
+    choice: str | None = None
+
+    @property
+    def key(self) -> Row:
+        return {"item_id": self.request.item_id, "model": self.model, "decoding": self.decoding}

@@ -1,0 +1,74 @@
+"""Errors that are told to the user in one line, without a traceback."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+INTERRUPTED = "interrupted; the next run reuses what was scored"
+INTERRUPTED_EXIT_CODE = 130
+
+
+class OverreadError(Exception):
+    """A run or a check failed."""
+
+    exit_code = 1
+
+
+class UsageError(OverreadError):
+    """The command line or the config is wrong."""
+
+    exit_code = 2
+
+
+class PassingError(OverreadError):
+    """Something outside failed, and may work when it is tried again."""
+
+
+class BadInputError(OverreadError):
+    """One file or study cannot be used. Ingest turns this into a row of `rejects`."""
+
+    def __init__(self, path: object, reason: str) -> None:
+        super().__init__(f"{path}: {reason}")
+        self.path = str(path)
+        self.reason = reason
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return type(self), (self.path, self.reason)
+
+
+@contextmanager
+def as_usage_error() -> Iterator[None]:
+    """A bad file that the user has named is a mistake in the command or the config."""
+    try:
+        yield
+    except BadInputError as error:
+        raise UsageError(str(error)) from None
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The cure for an unknown name: the nearest known one, or else all of them."""
+    names = sorted(known)
+    nearest = get_close_matches(word.lower(), names, n=1, cutoff=0.7)
+    return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}"
+
+
+def choices(word: str, known: Collection[str]) -> str:
+    """As `suggest`, but it lists every known name even where one is near."""
+    cure = suggest(word, known)
+    return f"{cure} The known ones are {', '.join(sorted(known))}" if cure.endswith("?") else cure
+
+
+def one_line(error: BaseException) -> str:
+    """A library's error, cut to fit inside one of ours."""
+    return " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+
+
+def require(extra: str, *modules: str) -> None:
+    """Refuse early when an optional part of the install is missing."""
+    for module in modules:
+        if find_spec(module) is None:
+            raise UsageError(
+                f"'{module}' is not installed; install Overread with its '{extra}' extra"
+                f" (in a clone: pip install '.[all,{extra}]')"
+            )

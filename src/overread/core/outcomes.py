@@ -1,0 +1,93 @@
+"""What an answer is worth: an `Outcome`, with its errors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from overread.core.answers import Answer, Response
+
+CORRECT, HALLUCINATION, MISS = "correct", "hallucination", "miss"
+# These four are in no rate. `scored` is an open answer, which has a recall and no verdict.
+UNANSWERED, UNJUDGED, EXCLUDED, SCORED = "unanswered", "unjudged", "excluded", "scored"
+RESULTS = (CORRECT, HALLUCINATION, MISS, UNANSWERED, UNJUDGED, EXCLUDED, SCORED)
+
+
+class Error(NamedTuple):
+    """One thing that is wrong in an answer. Its category and finding decide its severity."""
+
+    category: str
+    finding: str | None = None
+    # Its first character in the reply, and the one after its last.
+    span_start: int | None = None
+    span_end: int | None = None
+    detector: Literal["rules", "judge"] = "rules"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """The grade of one answer, or of one part of it: a row of the mart `outcomes`."""
+
+    item_id: str
+    decoding: str
+    # One of RESULTS.
+    result: str
+    errors: Sequence[Error] = ()
+    part: str | None = None
+    # Whether it counts in the denominators of the hallucination rate and of the miss rate.
+    can_hallucinate: bool = False
+    can_miss: bool = False
+    # Of a closed question: the one error that a wrong answer would be.
+    category: str | None = None
+    finding: str | None = None
+    # Of free text, which can hold many errors: the categories that were looked for.
+    assessed: Sequence[str] | None = None
+    # Whether it also counts as a miss. Free text can invent and omit at once.
+    omits: bool = False
+    # Whether it is a stage on the way to a final answer, which has an outcome of its own.
+    is_stage: bool = False
+    says_yes: bool | None = None
+    recall: float | None = None
+    n_words: int | None = None
+
+
+def no_result(answer: Answer) -> str:
+    """The result of an answer that cannot be graded."""
+    return EXCLUDED if answer.status == EXCLUDED else UNANSWERED
+
+
+def closed_outcome(response: Response, result: str, **others: Any) -> Outcome:
+    """The outcome of a closed question. A true statement can be missed, and any other invented."""
+    request = response.request
+    is_error = result in (HALLUCINATION, MISS)
+    return Outcome(
+        request.item_id,
+        response.decoding,
+        result,
+        (Error(request.category, request.finding),) if is_error and request.category else (),
+        request.part,
+        not request.is_true,
+        bool(request.is_true),
+        request.category,
+        request.finding,
+        **others,
+    )
+
+
+def grade_verdict(response: Response) -> Outcome:
+    """Grade the answer to a `VerdictRequest` against the request's `is_true`."""
+    answer = response.answer
+    # An exact tie is no verdict. Low precision makes ties, and either rounding would bias a rate.
+    if answer.status != "ok" or answer.p_true is None or answer.p_true == 0.5:
+        return closed_outcome(response, no_result(answer))
+    says_yes = answer.p_true > 0.5
+    is_right = says_yes == response.request.is_true
+    result = CORRECT if is_right else HALLUCINATION if says_yes else MISS
+    return closed_outcome(response, result, says_yes=says_yes)
+
+
+def grade_choice(response: Response) -> Outcome:
+    """Grade the answer to a `ChoiceRequest`. A wrong option is a hallucination."""
+    if response.choice is None:
+        return closed_outcome(response, no_result(response.answer))
+    is_right = response.choice in (response.request.right_and_wrong or ())[:1]
+    return closed_outcome(response, CORRECT if is_right else HALLUCINATION)

@@ -1,0 +1,103 @@
+"""What a benchmark asks: a `Request`, and the kinds of reply that it can want."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from overread.core.tables import Row
+
+# Under `blind`, a model is shown no picture. The others add words to the prompt.
+PLAIN, BLIND = "plain", "blind"
+CONDITIONS = (PLAIN, "prior_truth", "prior_own", "retrieved", "misleading", "neutral", BLIND)
+
+
+@dataclass(frozen=True, slots=True)
+class VerdictRequest:
+    """Asks whether a statement is true of the picture. The answer has `p_true`."""
+
+    statement: str
+    # A statement that contradicts it. A contrastive model needs one to choose against.
+    rival: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TextRequest:
+    """Asks for free text."""
+
+    max_tokens: int
+    # Words that the reply is made to start with, where the model allows it.
+    prefill: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ChoiceRequest:
+    """Asks for one of some options, which the prompt lists. `Response.choice` reads the reply."""
+
+    options: tuple[str, ...]
+    max_tokens: int = 32
+
+
+class TraceRequest(NamedTuple):
+    """Asks for a reasoning trace, a section at a time."""
+
+    # The sections that the model is given, by name. It writes the others.
+    given: Mapping[str, str]
+    # The answers that a closed question allows.
+    choices: tuple[str, ...]
+    # The limit of each section.
+    max_tokens: int
+
+    @property
+    def wanted(self) -> list[str]:
+        return [name for name in TRACE_SECTIONS if name not in self.given]
+
+
+TRACE_STAGES = ("visual", "knowledge", "reasoning")
+TRACE_SECTIONS = (*TRACE_STAGES, "answer")
+Wanted = VerdictRequest | TextRequest | ChoiceRequest | TraceRequest
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One question about one view, as a benchmark puts it to any model."""
+
+    # One item can make several requests. Their ids are then `ITEM_ID:SUFFIX`.
+    item_id: str
+    study_id: str
+    view_id: str
+    prompt: str
+    wanted: Wanted
+    condition: str = PLAIN
+    # The rates are split by these two.
+    step: int | None = None
+    part: str | None = None
+    # The truth, which only the grader and the controls see: that of a statement, or else a right
+    # and a wrong reply.
+    is_true: bool | None = None
+    right_and_wrong: tuple[str, str] | None = None
+    # What a wrong answer would be an error of. The severity policy looks these two up.
+    category: str | None = None
+    finding: str | None = None
+    # The plain decodings that it may be asked under; all of them by default.
+    decodings: Collection[str] | None = None
+    # The requests whose answers go into this one. It is asked in a later round than those.
+    follows: Sequence[str] = ()
+    # Whether the prompt quotes a report, so that no error message may quote the prompt.
+    quotes_reports: bool = False
+
+    @classmethod
+    def of(cls, item: Row, wanted: Wanted, **others: Any) -> Self:
+        """Make a request from a row of an item table, whose columns have the fields' names."""
+        return cls(
+            **{name: item[name] for name in _FROM_ITEM if name in item} | others, wanted=wanted
+        )
+
+    @property
+    def source(self) -> str:
+        return self.study_id.partition(":")[0]
+
+
+_FROM_ITEM = (
+    *("item_id", "study_id", "view_id", "prompt", "condition", "step", "part"),
+    *("is_true", "category", "finding", "decodings"),
+)

@@ -1,0 +1,311 @@
+"""The stored tables that belong to no benchmark: the one place that defines their columns."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from overread.core.outcomes import Error
+from overread.core.tables import (
+    BENCHMARK_NAME,
+    BOOL,
+    CLAIM,
+    FLOAT,
+    INT,
+    MODALITY,
+    PATIENT_ID,
+    RESPONSE_KEY,
+    SOURCE,
+    STUDY_ID,
+    TEXT,
+    TIME,
+    VECTOR,
+    VIEW_ID,
+    WORDS,
+    Table,
+    column,
+)
+
+REJECT_KINDS = ("unusable", "missing", "unlisted")
+PROVENANCES = ("mask", "box", "header", "table", "report", "pixels", "config")
+# Far above any reported tumour, and far below the same uptake written in Bq/ml.
+MAX_PLAUSIBLE_SUV = 500.0
+_PIXELS = column("pixel_hash", TEXT, "Hash of the picture's size and pixels.")
+_VIEW_REQUEST = [
+    VIEW_ID,
+    STUDY_ID,
+    column("kind", TEXT, "`film`, `ct`, `pet`, `fused` or `mip`."),
+    column("specification", TEXT, "JSON: plane, depth, position, scale and mark."),
+]
+_TALLIES = [
+    column("items_scored", INT, "Items put to the model in this run."),
+    column("items_reused", INT, "Items answered from the cache."),
+    column("input_tokens", INT, "In the prompts that were sent in this run, where counted."),
+    column("output_tokens", INT, "In the replies to those."),
+    column("scoring_seconds", FLOAT, "Spent in its jobs, after loading."),
+    column("forward_seconds", FLOAT, "Of those, inside a `transformers` model's passes."),
+]
+_ANSWER = [
+    column("request_id", TEXT, "The answer's key in the model's cache."),
+    column("status", TEXT, "`ok`, or [why it is no answer](models.md#statuses)."),
+    column("p_true", FLOAT, "Probability of yes, among yes and no.", null=True),
+    column("answer_mass", FLOAT, "Probability of yes or no, among all tokens.", null=True),
+    column("text", TEXT, "The answer, or the cause of an error.", null=True),
+    column("scoring_path", TEXT, "[How it was scored](scoring.md#paths).", null=True),
+    column("input_tokens", INT, "In the prompt, with its pictures.", null=True),
+    column("output_tokens", INT, "In the written reply.", null=True),
+    column("is_cut_off", BOOL, "Whether the reply reached its limit of tokens.", null=True),
+    column("seconds", FLOAT, "This answer's share of the model's time.", null=True),
+    column("n_passes", INT, "Its forward passes, shared ones counted in full.", null=True),
+    column("region_id", TEXT, "The row of `regions` that its decoder used.", null=True),
+    column("region_area_share", FLOAT, "That region's share of the picture.", null=True),
+]
+
+_ERRORS = pa.list_(
+    pa.field(
+        "element", pa.struct([(name, INT if "span" in name else TEXT) for name in Error._fields])
+    )
+)
+_GRADED = [
+    *RESPONSE_KEY,
+    column("result", TEXT, "What the answer is worth."),
+    column("errors", _ERRORS, "What is wrong in it."),
+    *(
+        column(name, TEXT, "As in `outcomes`.", null=True)
+        for name in ("part", "category", "finding")
+    ),
+    column("assessed", WORDS, "As in `outcomes`.", null=True),
+    *(
+        column(name, BOOL, "As in `outcomes`.", null=True)
+        for name in ("can_hallucinate", "can_miss", "omits", "is_stage", "says_yes")
+    ),
+    column("recall", FLOAT, "As in `outcomes`.", null=True),
+    column("n_words", INT, "As in `outcomes`.", null=True),
+]
+_TABLES = (
+    Table(
+        "listing",
+        "One row a study, as its source listed it.",
+        [column("entry", TEXT, "JSON: a study as its source listed it.")],
+    ),
+    Table(
+        "headers",
+        "One row a file whose header was read.",
+        [
+            column("stamp", TEXT, "A file's path, size and times."),
+            column("header", TEXT, "JSON: what listing needs of it."),
+        ],
+    ),
+    Table(
+        "studies",
+        "One row a study that was read.",
+        [
+            STUDY_ID,
+            PATIENT_ID,
+            SOURCE,
+            MODALITY,
+            column("split", TEXT, "The source's own split.", null=True),
+            column("restricted", BOOL, "Whether its pixels and text must stay in-house."),
+            column("sex", TEXT, "`female` or `male`.", null=True),
+            column("age_years", FLOAT, "At the study.", null=True),
+            column("race", TEXT, "In the source's words.", null=True),
+            column("files", TEXT, "JSON: its first file of each role."),
+            column("fingerprint", TEXT, "Changes when its files, table rows or settings do."),
+            column("image_hash", TEXT, "Hash of the decoded film or PET."),
+            column("content_hash", TEXT, "Hash of all that its views are drawn from."),
+        ],
+    ),
+    Table(
+        "facts",
+        "One row a thing that is known of a study. Items rest on these alone.",
+        [
+            STUDY_ID,
+            column("subject", TEXT, "`study`, or a part of it such as `lesion:1`."),
+            column("name", TEXT, "What is known about the subject."),
+            column("text", TEXT, "The value, if it is a word.", null=True),
+            column("number", FLOAT, "The value, if it is a number.", null=True),
+            column("vector", VECTOR, "The value, if it is a point or box.", null=True),
+            column("unit", TEXT, "The unit of a number or vector.", null=True),
+            column("provenance", TEXT, f"One of {', '.join(PROVENANCES)}."),
+        ],
+        references={"study_exists": ("study_id", "studies")},
+    ),
+    Table(
+        "lesions",
+        "One row a lesion of a PET/CT study.",
+        [
+            STUDY_ID,
+            column("lesion", INT, "A 26-connected component of the mask; 1 is the largest."),
+            column("volume_ml", FLOAT, "Voxel count times voxel volume, on the PET's grid."),
+            column("suv_max", FLOAT, "Highest SUVbw."),
+            column("suv_mean", FLOAT, "Mean SUVbw."),
+            column("diameter_mm", FLOAT, "Longest axial distance between voxel centres."),
+        ],
+        references={"study_exists": ("study_id", "studies")},
+    ),
+    Table(
+        "rejects",
+        "One row a file, study or table row that was not used.",
+        [
+            SOURCE,
+            column("path", TEXT, "The file or folder."),
+            column("kind", TEXT, "`unusable`; `missing` from disk; `unlisted` in the table."),
+            column("reason", TEXT, "The cause and the cure."),
+        ],
+    ),
+    Table("view_requests", "One row a view that is yet to be drawn.", _VIEW_REQUEST),
+    Table(
+        "views",
+        "One row a picture that an item is about.",
+        [
+            *_VIEW_REQUEST,
+            _PIXELS,
+            column("pictures_key", TEXT, "The shard of `pictures` that holds it."),
+        ],
+        references={
+            "study_exists": ("study_id", "studies"),
+            "picture_exists": ("view_id", "pictures"),
+        },
+    ),
+    Table(
+        "pictures",
+        "One row a picture.",
+        [
+            VIEW_ID,
+            _PIXELS,
+            column("png", pa.binary(), "What a model is shown; a stack has a row for each."),
+            column("npz", pa.binary(), "The arrays of a volume.", null=True),
+        ],
+    ),
+    Table(
+        "regions",
+        "One row a view and region. It exists when a decoder needs regions.",
+        [
+            VIEW_ID,
+            column("region_id", TEXT, "Hash of its mask."),
+            column("kind", TEXT, "A `proposal`, or the source's own `reference`."),
+            column("origin", TEXT, "`sam`, `disk`, `slic`, `box` or `mask`."),
+            column("rank", INT, "Among the view's regions of its kind, from 1."),
+            column("confidence", FLOAT, "The segmenter's own.", null=True),
+            column("area_share", FLOAT, "Its share of the picture."),
+            column("png", pa.binary(), "A 1-bit mask of the view's size."),
+        ],
+    ),
+    Table(
+        "embeddings", "One row a picture.", [_PIXELS, column("vector", VECTOR, "Of unit length.")]
+    ),
+    Table(
+        "splits",
+        "One row a patient of this run and split, for sources that have splits.",
+        [PATIENT_ID, column("split", TEXT, "A split that holds a study of theirs.")],
+    ),
+    Table(
+        "claim_counts",
+        "One row a source, claim and reason. `coverage` is made from it.",
+        [
+            SOURCE,
+            BENCHMARK_NAME,
+            column("step", INT, "The diagnostic step; null where there is none.", null=True),
+            CLAIM,
+            column("reason", TEXT, "`asked`, or why not; `coverage` explains each."),
+            column("n_claims", INT, "How many."),
+        ],
+    ),
+    Table(
+        "judges",
+        "One row, if the run has a judge.",
+        [
+            column("kind", TEXT, "Its back end."),
+            column("identity", TEXT, "JSON: all that its replies depend on, bar the prompt."),
+        ],
+    ),
+    Table(
+        "checks",
+        "One row an expectation of the gate.",
+        [
+            column("expectation", TEXT, "The expectation's name."),
+            column("subject", TEXT, "The table or column that it is about."),
+            column("success", BOOL, "Whether it held."),
+        ],
+    ),
+    Table("answers", "One row a request in a model's cache.", _ANSWER),
+    Table(
+        "responses",
+        "One row an item, model and decoding.",
+        [*RESPONSE_KEY, *_ANSWER, column("prompt", TEXT, "As it was sent.")],
+    ),
+    Table("tallies", "One row a scoring job.", _TALLIES),
+    Table(
+        "models",
+        "One row a model of the run, failed or not.",
+        [
+            column("model", TEXT, "The model's name in the config."),
+            column("kind", TEXT, "Its back end."),
+            column("is_control", BOOL, "Whether its answers are planted."),
+            column("identity", TEXT, "JSON: all that its answers depend on, bar the request."),
+            *_TALLIES,
+            column("status", TEXT, "`ok`, or `failed`: then it has no response and no rate."),
+            column("error", TEXT, "Why it failed.", null=True),
+        ],
+    ),
+    Table(
+        "regressions",
+        "One row a model, decoding and benchmark: the gate's verdict on this run.",
+        [
+            *RESPONSE_KEY[1:],
+            BENCHMARK_NAME,
+            column("is_gated", BOOL, "Whether this row can fail the run."),
+            column("verdict", TEXT, "One of the [verdicts](compare.md#verdicts)."),
+            column("reason", TEXT, "The verdict in words."),
+            column("baseline_run_id", TEXT, "The run that it was compared with.", null=True),
+            column("next_baseline_run_id", TEXT, "The run that the next will be.", null=True),
+            column("model_changed", BOOL, "Whether its hash differs from then.", null=True),
+            column("n_shared", INT, "`plain` items put to it in both runs.", null=True),
+            column("n_added", INT, "Those in this run only.", null=True),
+            column("n_removed", INT, "Those in the baseline only.", null=True),
+            column("n_patients", INT, "Patients with an item answered in both.", null=True),
+            *(
+                column(f"{name}_change{end}", FLOAT, doc, null=True)
+                for name in ("hallucination", "miss", "unanswered")
+                for end, doc in (
+                    ("", "The rate now less the baseline's, on the shared items."),
+                    ("_ci_low", "The low end of its 95% interval."),
+                    ("_ci_high", "The high end."),
+                )
+            ),
+            column("detectable_change", FLOAT, "The least rise found 4 times in 5.", null=True),
+            column("p_worse", FLOAT, "The gate's corrected one-sided p-value.", null=True),
+        ],
+    ),
+    Table(
+        "runs",
+        "One row a published run, this one and the earlier ones.",
+        [
+            column("run_id", TEXT, "Its folder under `runs/` in the store."),
+            column("started_at", TIME, "UTC."),
+            column("finished_at", TIME, "UTC."),
+            column("items_scored", INT, "Items put to a model, summed over the models."),
+            column("items_reused", INT, "Items answered from the cache, summed likewise."),
+            column("frozen", TEXT, "The frozen version that it scored, if any.", null=True),
+            column("narrowed", TEXT, "Its `--model` and `--limit`, if any.", null=True),
+            column("overread_version", TEXT, "The version that ran."),
+        ],
+    ),
+    Table("graded", "One row an `Outcome`. The mart `outcomes` is made from it.", _GRADED),
+)
+CORE_TABLES = {table.name: table for table in _TABLES}
+# No manifest lists these, so SQL does not see them.
+INTERNAL_TABLES = (
+    "listing",
+    "headers",
+    "view_requests",
+    "pictures",
+    "embeddings",
+    "answers",
+    "tallies",
+    "graded",
+)
+
+
+def make_table(name: str, rows: Iterable[Mapping[str, Any]]) -> pa.Table:
+    return CORE_TABLES[name].of(rows)

@@ -1,0 +1,1 @@
+"""Running a `transformers` model with torch: scoring, generation, decoders and training."""

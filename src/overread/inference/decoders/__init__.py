@@ -1,0 +1,68 @@
+"""Decoders reach inside a model to change how it chooses tokens. Their settings need no torch."""
+
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field, StrictBool
+
+from overread.config.kubernetes import Pod
+from overread.config.section import ConfigPath, Count, NonNegative, Section, Share
+from overread.core.errors import UsageError, choices, suggest
+from overread.core.registry import DECODERS
+from overread.imaging.flat_masks import Mask
+
+PROPOSAL, REFERENCE = "proposal", "reference"
+Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Factor = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class Decoder(Section):
+    """A `[models.NAME.decoders.NAME]` table. Its fields are part of each request's id."""
+
+    # `module:function`, where `function(context, settings, inputs)` returns a DecoderOutput for
+    # each DecoderInput. It is imported, with torch, only where a model is loaded.
+    implementation: ClassVar[str]
+    needs_picture: ClassVar[bool] = True
+
+    method: str
+
+    @property
+    def region_kind(self) -> str | None:
+        """The kind of region that it works with: `proposal`, `reference` or none."""
+        return None
+
+    @property
+    def seeded_by(self) -> Literal["item", "picture"] | None:
+        """What has its own seed, if the decoder draws random numbers."""
+        return None
+
+    @property
+    def branches(self) -> int:
+        """How many sequences it runs for each reply. A dry run estimates time from this."""
+        return 2
+
+    @property
+    def extra_pictures(self) -> int:
+        """How many pictures it encodes for each view, beside the view's own."""
+        return 0
+
+    def region_used(self, mask: Mask) -> Mask:
+        """The part of the picture that it steers by, given the region that it chose."""
+        return mask
+
+    def check(self, config: Any) -> None:
+        """Raise UsageError if it cannot work on a model with this `transformers` config."""
+
+
+def parse_decoder(name: str, values: dict[str, Any]) -> Decoder:
+    """Read a decoder's table. A registered name needs no `method`."""
+    method = str(values.get("method", name))
+    try:
+        if method not in (known := DECODERS.names()):
+            raise UsageError(f"unknown method '{method}'; as 'method', {choices(method, known)}")
+        if name in known and method != name:
+            raise UsageError(f"that name belongs to another method than '{method}'; rename it")
+        decoder: Decoder = DECODERS.load(method).parse({**values, "method": method}, Path())
+    except UsageError as error:
+        raise UsageError(f"decoders.{name}: {error}") from None
+    return decoder

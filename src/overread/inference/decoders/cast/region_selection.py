@@ -1,0 +1,96 @@
+"""CAST's choice of a region: the one whose occlusion makes the drafted answer least likely."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+from scipy import ndimage
+
+from overread.core.questions import Region
+from overread.inference.decoders.cast import Cast
+from overread.inference.decoders.context import DecoderContext, DecoderInput
+from overread.inference.decoders.contrast import follow, unchanged
+from overread.inference.kv_cache import CachedPrefix
+from overread.inference.prefix_tree import PrefixTree, grow_trees
+from overread.inference.tree_batch import TreeBatch
+
+_BLUR_SIGMA, _BLUR_RADIUS = 30, 25
+
+
+def select(
+    context: DecoderContext, settings: Cast, requests: Sequence[DecoderInput]
+) -> list[tuple[Region, int]]:
+    """For each question on one picture, its region and the passes that choosing it stands for.
+
+    An occluded picture is encoded once, and all the drafts are scored on it as one tree.
+    """
+    regions = requests[0].regions
+    drafting = [request._replace(max_tokens=settings.draft_tokens) for request in requests]
+    drafts = [each.tokens for each in follow(context, [context.plain], drafting, lambda: unchanged)]
+    steps = [
+        (number, request.ending + draft[:at], token)
+        for number, (request, draft) in enumerate(zip(requests, drafts, strict=True))
+        for at, token in enumerate(draft)
+    ]
+    trees = list(grow_trees([tokens for _, tokens, _ in steps], context.max_nodes))
+    likelihoods = partial(_likelihoods, context, trees, steps, len(requests))
+    fill = cache(partial(filling, context.pictures[0]))
+    variants = [
+        partial(lambda mask, how: [occluded(context.pictures[0], mask, fill(how))], each.mask, how)
+        for each in regions
+        for how in settings.occlusions
+    ]
+    hidden = np.concatenate([likelihoods(prefixes) for prefixes in context.showing(variants)])
+    effects = (likelihoods([context.plain]) - hidden).T.reshape(len(requests), len(regions), -1)
+    best = saliency(effects, [each.area_share for each in regions], settings).argmax(1)
+    return [
+        (regions[at], len(draft) + 1 + len(variants))
+        for at, draft in zip(best, drafts, strict=True)
+    ]
+
+
+def saliency(effects: ArrayLike, areas: ArrayLike, settings: Cast) -> NDArray[np.float64]:
+    """The last axis of `effects` holds a region's occlusions."""
+    effects = np.asarray(effects, float)
+    penalty = settings.area_penalty * np.asarray(areas) + settings.variance_penalty * effects.var(
+        -1
+    )
+    return np.asarray(effects.mean(-1) - penalty)
+
+
+def filling(picture: Image.Image, how: str) -> NDArray[np.float64]:
+    pixels = np.asarray(picture.convert("RGB"), float)
+    if how == "mean":
+        return np.asarray(pixels.mean((0, 1)))
+    return np.asarray(
+        ndimage.gaussian_filter(
+            pixels, _BLUR_SIGMA, mode="mirror", radius=_BLUR_RADIUS, axes=(0, 1)
+        )
+    )
+
+
+def occluded(picture: Image.Image, mask: NDArray[np.bool_], fill: ArrayLike) -> Image.Image:
+    pixels = np.where(mask[..., None], fill, np.asarray(picture.convert("RGB")))
+    return Image.fromarray(np.rint(pixels).astype(np.uint8))
+
+
+def _likelihoods(
+    context: DecoderContext,
+    trees: Sequence[PrefixTree],
+    steps: Sequence[tuple[int, list[int], int]],
+    n_asks: int,
+    prefixes: Sequence[CachedPrefix],
+) -> NDArray[np.float64]:
+    """Each draft's log-likelihood, a row a prefix."""
+    totals = np.zeros((len(prefixes), n_asks))
+    for tree in trees:
+        owners, _, tokens = zip(*(steps[number] for number in tree.leaves), strict=True)
+        for row, logits in enumerate(
+            TreeBatch(context.model, prefixes).plant([tree] * len(prefixes))
+        ):
+            chosen = logits[torch.arange(len(tokens)), list(tokens)] - logits.logsumexp(-1)
+            np.add.at(totals[row], list(owners), chosen.cpu().numpy())
+    return totals

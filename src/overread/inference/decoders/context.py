@@ -1,0 +1,61 @@
+"""All that a decoder is given: a model at one view, and prompts. No field can hold an answer."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+
+from overread.core.questions import Region
+from overread.inference.kv_cache import CachedPrefix, PrefixCache
+from overread.inference.tokenisation import ChatTokeniser, Pictures, TokenisedView
+
+
+class DecoderInput(NamedTuple):
+    # The prompt's tokens after the pictures.
+    ending: list[int]
+    # None if only the first token's scores are wanted.
+    max_tokens: int | None
+    seed: int = 0
+    regions: Sequence[Region] = ()
+
+
+class DecoderOutput(NamedTuple):
+    tokens: list[int]
+    # As many as a plain loop would make for this answer alone.
+    n_passes: int
+    # The first token's scores, and which tokens were plausible enough to be picked.
+    scores: torch.Tensor | None = None
+    allowed: torch.Tensor | None = None
+    region: Region | None = None
+
+
+@dataclass
+class DecoderContext:
+    model: Any
+    prompter: ChatTokeniser
+    pictures: Pictures
+    view: TokenisedView
+    ends: Collection[int]
+    kept: PrefixCache
+    max_nodes: int
+    batch_size: int = 1
+    # The time that kept prefixes once took, so that a decoder's cost is not hidden by another's.
+    saved_seconds: float = 0.0
+
+    def __post_init__(self) -> None:
+        (self.plain,) = self.prefixes([self.view.inputs], replayable=True)
+
+    def prefixes(self, inputs: Sequence[Any], *, replayable: bool = False) -> list[CachedPrefix]:
+        """For other pixels in the same layout."""
+        start, views = time.perf_counter(), [self.view._replace(inputs=each) for each in inputs]
+        found = self.kept.get(self.model, views, self.batch_size, replayable=replayable)
+        self.saved_seconds += sum(each.seconds for each in found) - (time.perf_counter() - start)
+        return found
+
+    def showing(self, variants: Sequence[Callable[[], Pictures]]) -> Iterator[list[CachedPrefix]]:
+        """The prefixes of other pictures, a batch at a time."""
+        for at in range(0, len(variants), self.batch_size):
+            some = variants[at : at + self.batch_size]
+            yield self.prefixes([self.prompter.inputs(make(), "Look.") for make in some])

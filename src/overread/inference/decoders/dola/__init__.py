@@ -1,0 +1,31 @@
+"""The settings of DoLa. Its defaults are the paper's."""
+
+from typing import Any, ClassVar
+
+from pydantic import StrictBool
+
+from overread.config.section import NonNegative, Share
+from overread.core.errors import UsageError
+from overread.inference.decoders import Decoder, Factor, Weight
+
+
+class Dola(Decoder):
+    implementation: ClassVar[str] = "overread.inference.decoders.dola.decode:decode"
+    needs_picture: ClassVar[bool] = False
+
+    # From the first, up to but without the second. By default the lower half.
+    layers: tuple[NonNegative, NonNegative] | None = None
+    alpha: Weight = 1
+    cutoff: Share = 0.1
+    repetition_penalty: Factor = 1.2
+    normalise: StrictBool = False
+
+    def candidates(self, depth: int) -> list[int]:
+        """A layer's number is how many layers its state has been through."""
+        low, high = self.layers or (0, max(1, depth // 2))
+        if high > depth or not (even := [each for each in range(low, high) if each % 2 == 0]):
+            raise UsageError(f"'layers' should span an even layer of the model's {depth}")
+        return even
+
+    def check(self, config: Any) -> None:
+        self.candidates(config.get_text_config().num_hidden_layers)

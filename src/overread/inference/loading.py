@@ -1,0 +1,146 @@
+"""Loading a model and its processor, refusing whatever would load only in part."""
+
+import logging
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import transformers
+from transformers.models.auto.processing_auto import PROCESSOR_MAPPING
+
+from overread.core.errors import OverreadError, UsageError, one_line
+from overread.inference.hardware import best_device
+from overread.inference.quantisation import quantising, unpack_ragged_layers
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LoadOptions:
+    location: str
+    commit: str | None
+    dtype: str
+    tiling: bool = False
+    text_only: bool = False
+    trust_remote_code: bool = False
+    quantisation: str | None = None
+    device_map: str | dict[str, str | int] | None = None
+    # Its location and commit.
+    adapter: tuple[str, str | None] | None = None
+
+    @property
+    def source(self) -> dict[str, Any]:
+        return {"revision": self.commit or "main", "trust_remote_code": self.trust_remote_code}
+
+    @property
+    def auto_class(self) -> Any:
+        name = "CausalLM" if self.text_only else "ImageTextToText"
+        return getattr(transformers, f"AutoModelFor{name}")
+
+
+def load_model(loading: LoadOptions) -> tuple[Any, Any]:
+    """The model, ready to answer, and its processor."""
+    log.info("Loading the weights of %s in %s", loading.location, loading.dtype)
+    processor, dtype = load_processor(loading), getattr(torch, loading.dtype)
+    options = quantising(loading.quantisation, dtype)
+    options["device_map"] = loading.device_map or best_device()
+    try:
+        model, report = loading.auto_class.from_pretrained(
+            loading.location, dtype=dtype, output_loading_info=True, **loading.source, **options
+        )
+    except Exception as error:  # transformers raises many kinds for a folder that it cannot use
+        raise _unusable(loading, error) from error
+    refuse_missing(loading.location, report)
+    unpack_ragged_layers(model)
+    if loading.adapter:
+        model = _adapt(model, *loading.adapter)
+    return model.eval(), processor
+
+
+def refuse_missing(location: str, report: dict[str, Any]) -> None:
+    """transformers would fill these with random numbers and carry on."""
+    if missing := sorted(report["missing_keys"]):
+        raise OverreadError(
+            f"{location} lacks {len(missing)} weights, such as {missing[0]}; save the whole model"
+        )
+
+
+def load_processor(loading: LoadOptions) -> Any:
+    try:
+        processor = _processor(loading)
+    except Exception as error:  # as many kinds as for the model
+        raise _unusable(loading, error) from error
+    return with_tiling(processor, loading.tiling)
+
+
+def load_config(loading: LoadOptions) -> Any:
+    try:
+        return transformers.AutoConfig.from_pretrained(loading.location, **loading.source)
+    except Exception as error:  # as many kinds as for the model
+        raise UsageError(str(_unusable(loading, error))) from error
+
+
+def with_tiling(processor: Any, tiling: bool) -> Any:
+    if hasattr(getattr(processor, "image_processor", None), "do_image_splitting"):
+        processor.image_processor.do_image_splitting = tiling
+    return processor
+
+
+def without_video(processor_class: Any) -> Any:
+    """Qwen's and InternVL's processors have a part for video, which alone needs torchvision."""
+    parts = [name for name in processor_class.get_attributes() if name != "video_processor"]
+    members = {"get_attributes": classmethod(lambda _: parts)}
+    return type(processor_class.__name__, (processor_class,), members)
+
+
+def _processor(loading: LoadOptions) -> Any:
+    if loading.text_only:
+        return transformers.AutoTokenizer.from_pretrained(loading.location, **loading.source)
+    config = transformers.AutoConfig.from_pretrained(loading.location, **loading.source)
+    own: Any = PROCESSOR_MAPPING.get(type(config), None)
+    takes_video = own and "video_processor" in own.get_attributes()
+    maker = without_video(own) if takes_video else transformers.AutoProcessor
+    return maker.from_pretrained(loading.location, **loading.source)
+
+
+def _adapt(model: Any, location: str, commit: str | None) -> Any:
+    from peft import PeftModel
+
+    try:
+        with warnings.catch_warnings():
+            # PEFT only warns, and the model would be scored without its training.
+            warnings.filterwarnings("error", ".*missing adapter keys")
+            adapted = PeftModel.from_pretrained(model, location, revision=commit)
+    except Exception as error:  # PEFT raises many kinds
+        raise OverreadError(
+            f"the adapter {location} does not fit ({one_line(error)}); name as 'path' the model"
+            " that it was trained on"
+        ) from error
+    return unwrapped(adapted)
+
+
+def unwrapped(model: Any) -> Any:
+    """The library's own model inside a trainer's wrappers, with any adapter's layers left in.
+
+    They are not merged, since in low precision that rounds much of their change away.
+    """
+    while not isinstance(model, transformers.PreTrainedModel):
+        if getattr(getattr(model, "active_peft_config", None), "is_prompt_learning", False):
+            raise OverreadError("a prompt-tuning adapter cannot be scored; use one such as LoRA")
+        if hasattr(model, "_orig_mod") or hasattr(model, "module"):
+            model = getattr(model, "_orig_mod", None) or model.module
+        elif hasattr(model, "get_base_model"):
+            model = model.get_base_model()
+        else:
+            raise OverreadError(f"a {type(model).__name__} is no transformers model; give one")
+    return model
+
+
+def _unusable(loading: LoadOptions, error: Exception) -> OverreadError:
+    cure = "it must be a whole image-text-to-text model with its processor"
+    if "trust_remote_code" in str(error):
+        cure = "it brings code of its own, so read that and set trust_remote_code = true"
+    elif loading.text_only:
+        cure = "it must be a whole causal language model with its tokenizer"
+    return OverreadError(f"{loading.location} cannot be loaded ({one_line(error)}); {cure}")

@@ -1,0 +1,352 @@
+"""A `transformers` model at work: batches of views, choices and replies."""
+
+import logging
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+import torch
+
+from overread.core.answers import Answer
+from overread.core.batching import or_error, prefetch, single_batch
+from overread.core.decodings import DECODINGS
+from overread.core.questions import Batch, GenerationParams, Question
+from overread.core.registry import lazy
+from overread.inference import scoring_paths as passes
+from overread.inference.decoders import Decoder
+from overread.inference.decoders.context import DecoderContext, DecoderInput, DecoderOutput
+from overread.inference.generation import end_tokens, write_alone, write_together
+from overread.inference.hardware import ForwardTimer, is_out_of_memory, release_memory
+from overread.inference.kv_cache import CachedPrefix, PrefixCache
+from overread.inference.prefix_tree import grow_trees
+from overread.inference.scoring_paths import PATHS
+from overread.inference.token_search import TokenSearch, start_search
+from overread.inference.tokenisation import ChatTokeniser, Pictures, TokenisedView
+from overread.inference.trace_generation import TraceGenerator
+from overread.language.answers import without_thoughts
+
+# Batches pay on a GPU. On a CPU they pay only when each pass adds one token to a reply.
+_BATCH_SIZE = 8
+_MIN_NODES = 16
+# A reply's attention is computed over all the replies in its tree, and then masked.
+_NODES_PER_REPLY = 32
+
+log = logging.getLogger(__name__)
+
+
+# An answer, after the numbers of its view and its question.
+_Made = tuple[int, int, Answer]
+
+
+class _ViewInProgress(NamedTuple):
+    pictures: Pictures
+    questions: Sequence[Question]
+    tokens: TokenisedView
+
+
+@dataclass
+class Scorer:
+    model: Any
+    prompter: ChatTokeniser
+    scoring_path: str = "tree"
+    answer_words: tuple[str, str] = ("Yes", "No")
+    # How a yes-or-no question is answered in writing; None to read the next token's probability.
+    replies: GenerationParams | None = None
+    has_mass: bool = True
+    max_context: int | None = None
+    batch_size: int | None = None
+    max_nodes: int | None = None
+    methods: Mapping[str, Decoder] = field(default_factory=dict)
+    clock: ForwardTimer = field(default_factory=ForwardTimer)
+
+    def __post_init__(self) -> None:
+        self._prefixes = PrefixCache()
+        self._ends = end_tokens(self.model, self.prompter.tokenizer)
+        config = self.model.config.get_text_config()
+        self.context: float = (
+            self.max_context or getattr(config, "max_position_embeddings", None) or torch.inf
+        )
+        self._writers = self.batch_size or _BATCH_SIZE
+        self.views = self.batch_size or (1 if self.model.device.type == "cpu" else _BATCH_SIZE)
+        if not self.replies:
+            self._spellings = [self.prompter.spellings(word) for word in self.answer_words]
+
+    @property
+    def forward_seconds(self) -> float:
+        return self.clock.seconds
+
+    def answer(self, pictures: Pictures, questions: Sequence[Question]) -> list[Answer]:
+        return single_batch(self.answer_all([Batch(pictures, questions)])) if questions else []
+
+    def answer_all(self, batches: Iterable[Batch]) -> Iterator[list[Answer] | Exception]:
+        """Pictures are decoded and prompts tokenised in a thread, ahead of the model."""
+        group: list[_ViewInProgress] = []
+        for view in prefetch(partial(or_error, self._prepare), batches, 1, self.views + 1):
+            if not isinstance(view, Exception):
+                group.append(view)
+            if isinstance(view, Exception) or self._is_full(group):
+                yield from self._survive(group)
+                group = []
+            if isinstance(view, Exception):
+                yield view
+        yield from self._survive(group)
+
+    def logits(self, path: str, pictures: Pictures, prompts: Sequence[str]) -> torch.Tensor:
+        with torch.no_grad():
+            return PATHS[path](self.model, self.prompter, pictures, prompts).float()
+
+    def _is_full(self, group: list[_ViewInProgress]) -> bool:
+        asked = [each for view in group for each in view.questions]
+        # A decoder takes a view at a time, and long: its answers should be saved as they come.
+        if any(each.decoding in self.methods for each in asked):
+            return True
+        return len(group) >= (self._writers if any(each.writing for each in asked) else self.views)
+
+    def _prepare(self, batch: Batch) -> _ViewInProgress:
+        questions = list(map(self._settled, batch.questions))
+        prompts = [each.prompt for each in questions]
+        prefills = [each.writing.prefill if each.writing else "" for each in questions]
+        tokens = self.prompter.tokenise(batch.pictures, prompts, prefills)
+        return _ViewInProgress(batch.pictures, questions, tokens)
+
+    def _settled(self, question: Question) -> Question:
+        """With one decoding and one seed, whether it is answered in writing or not."""
+        if question.writing:
+            return replace(question, decoding=question.writing.decoding, seed=question.writing.seed)
+        writing = self.replies and self.replies._replace(decoding=question.decoding)
+        return replace(question, writing=writing)
+
+    def _survive(self, views: list[_ViewInProgress]) -> list[list[Answer] | Exception]:
+        """Out of memory halves the batch. Any other error costs only the view that raised it."""
+        while views:
+            try:
+                with torch.no_grad(), self.clock.timing(self.model):
+                    return list(self._answer(views))
+            except Exception as error:  # a failure is a row, and is tried again next run
+                is_short = is_out_of_memory(error)
+                if len(views) == 1 and not (is_short and self._can_halve):
+                    return [error]
+            # Out here, where the error no longer holds the pass's tensors.
+            if is_short:
+                self._halve()
+            if len(views) > 1:
+                half = len(views) // 2
+                return self._survive(views[:half]) + self._survive(views[half:])
+        return []
+
+    @property
+    def _nodes(self) -> int:
+        return self.max_nodes or passes.MAX_NODES
+
+    @property
+    def _can_halve(self) -> bool:
+        return self._writers > 1 or self._nodes > _MIN_NODES
+
+    def _halve(self) -> None:
+        if self._writers == 1:
+            self.max_nodes = max(_MIN_NODES, self._nodes // 2)
+        self.views, self._writers = max(1, self.views // 2), max(1, self._writers // 2)
+        log.warning("Out of memory; going on with %d views of %d tokens", self.views, self._nodes)
+        self._prefixes.clear()
+        release_memory()
+
+    def _answer(self, views: list[_ViewInProgress]) -> list[list[Answer]]:
+        made: list[_Made] = []
+        closed: list[list[int]] = [[] for _ in views]
+        written: list[list[int]] = [[] for _ in views]
+        for row, view in enumerate(views):
+            decoded = defaultdict(list)
+            for at, question in enumerate(view.questions):
+                length = len(view.tokens.sequences[at])
+                if length + (question.writing.max_tokens if question.writing else 0) > self.context:
+                    cause = f"its prompt and reply need more than the model's {self.context} tokens"
+                    made.append((row, at, Answer(text=cause, status="too_long")))
+                elif question.decoding in self.methods:
+                    decoded[question.decoding, tuple(question.regions)].append(at)
+                else:
+                    (written if question.writing else closed)[row].append(at)
+            for (name, _), own in decoded.items():
+                made += ((row, at, answer) for at, answer in self._decode(view, name, own))
+        if self.scoring_path == "tree":
+            made += self._on_trees(views, closed, written)
+        else:
+            made += _timed(
+                (row, at, answer)
+                for row, view in enumerate(views)
+                for at, answer in self._one_by_one(view, closed[row], written[row])
+            )
+        answers = {(row, at): answer for row, at, answer in made}
+        return [
+            [
+                replace(answers[row, at], input_tokens=len(tokens))
+                for at, tokens in enumerate(view.tokens.sequences)
+            ]
+            for row, view in enumerate(views)
+        ]
+
+    def _on_trees(
+        self, views: list[_ViewInProgress], closed: list[list[int]], written: list[list[int]]
+    ) -> Iterator[_Made]:
+        rows = [row for row in range(len(views)) if closed[row] or written[row]]
+        found = self._prefixes.get(self.model, [views[row].tokens for row in rows], self.views)
+        prefixes = dict(zip(rows, found, strict=True))
+        made = _timed(self._choose(views, prefixes, closed))
+        made += _timed(self._write(views, prefixes, written))
+        # Each decoding bears the whole cost of the picture, as it would if it were the only one.
+        counts = Counter((row, views[row].questions[at].decoding) for row, at, _ in made)
+        for row, at, answer in made:
+            share = prefixes[row].seconds / counts[row, views[row].questions[at].decoding]
+            yield row, at, replace(answer, seconds=(answer.seconds or 0) + share)
+
+    def _decode(
+        self, view: _ViewInProgress, name: str, own: list[int]
+    ) -> Iterator[tuple[int, Answer]]:
+        start, endings = time.perf_counter(), view.tokens.endings
+        limits = (self._ends, self._prefixes, self._nodes, self.views)
+        scene = DecoderContext(self.model, self.prompter, view.pictures, view.tokens, *limits)
+        asks = [
+            DecoderInput(
+                endings[at], each.writing and each.writing.max_tokens, each.seed, each.regions
+            )
+            for at, each in ((at, view.questions[at]) for at in own)
+        ]
+        found = lazy(self.methods[name].implementation)(scene, self.methods[name], asks)
+        seconds = time.perf_counter() - start + scene.saved_seconds
+        total = sum(each.n_passes for each in found)
+        for at, each in zip(own, found, strict=True):
+            writing, region = view.questions[at].writing, each.region
+            answer = replace(
+                self._reply(each.tokens, writing) if writing else self._verdict(each),
+                seconds=seconds * each.n_passes / total,
+                n_passes=each.n_passes,
+                region_id=region.region_id if region else None,
+                region_area_share=region.area_share if region else None,
+            )
+            yield at, answer
+
+    def _verdict(self, decoded: DecoderOutput) -> Answer:
+        scores, allowed = decoded.scores, decoded.allowed
+        assert scores is not None, "a decoder gives the scores of a question that has no writing"
+        # A forced choice cannot do without both answers, however implausible.
+        if allowed is not None and any(allowed[own].any() for own in self._spellings):
+            scores = scores.masked_fill(~allowed, -torch.inf)
+        return self._read(scores[None], None)[0]
+
+    def _choose(
+        self,
+        views: list[_ViewInProgress],
+        prefixes: dict[int, CachedPrefix],
+        asked: list[list[int]],
+    ) -> Iterator[tuple[int, int, Answer]]:
+        trees = self._trees(views, asked, None)
+        wanted = None if self.has_mass or not trees else [*self._spellings[0], *self._spellings[1]]
+        for forest, some in passes.forests(self.model, prefixes, trees, self.views):
+            planted = forest.plant([tree for _, tree in some], wanted)
+            for (row, tree), logits in zip(some, planted, strict=True):
+                for number, answer in zip(tree.leaves, self._read(logits, wanted), strict=True):
+                    yield row, asked[row][number], answer
+
+    def _write(
+        self,
+        views: list[_ViewInProgress],
+        prefixes: dict[int, CachedPrefix],
+        asked: list[list[int]],
+    ) -> Iterator[tuple[int, int, Answer]]:
+        trees = self._trees(views, asked, max(1, self._nodes // _NODES_PER_REPLY))
+        # Each row of a batch is padded to the most replies and beams that any has.
+        alike = defaultdict(list)
+        for row, tree in trees:
+            names = (views[row].questions[asked[row][number]].decoding for number in tree.leaves)
+            alike[sum(DECODINGS[name].beams for name in names).bit_length()].append((row, tree))
+        forests = (
+            passes.forests(self.model, prefixes, own, self._writers) for own in alike.values()
+        )
+        for forest, some in chain.from_iterable(forests):
+            places = [[(row, asked[row][number]) for number in tree.leaves] for row, tree in some]
+            questions = {(row, at): views[row].questions[at] for own in places for row, at in own}
+            searches = {place: self._search(each) for place, each in questions.items()}
+            by_tree = [[searches[place] for place in own] for own in places]
+            write_together(forest, [tree for _, tree in some], by_tree)
+            for place, search in searches.items():
+                yield *place, self._found(search, questions[place])
+
+    def _trees(
+        self, views: list[_ViewInProgress], asked: list[list[int]], max_leaves: int | None
+    ) -> list[passes.Planting]:
+        endings = [view.tokens.endings for view in views]
+        return [
+            (row, tree)
+            for row, own in enumerate(asked)
+            for tree in grow_trees([endings[row][at] for at in own], self._nodes, max_leaves)
+        ]
+
+    def _one_by_one(
+        self, view: _ViewInProgress, closed: list[int], written: list[int]
+    ) -> Iterator[tuple[int, Answer]]:
+        if closed:
+            prompts = [view.questions[at].prompt for at in closed]
+            logits = self.logits(self.scoring_path, view.pictures, prompts)
+            yield from zip(closed, self._read(logits, None), strict=True)
+        for at in written:
+            if writing := (question := view.questions[at]).writing:
+                inputs = self.prompter.inputs(view.pictures, question.prompt, writing.prefill)
+                write_alone(
+                    self.model, inputs, writing, self._ends, search := self._search(question)
+                )
+                yield at, self._found(search, question)
+
+    def _search(self, question: Question) -> TokenSearch:
+        assert question.writing, "only what is written is searched for"
+        if question.form:
+            return TraceGenerator(
+                question.form, self._ends, self.prompter, is_choice_forced=not self.replies
+            )
+        return start_search(question.writing, self._ends)
+
+    def _found(self, search: TokenSearch, question: Question) -> Answer:
+        assert question.writing, "only what is written is searched for"
+        if not isinstance(search, TraceGenerator):
+            return self._reply(search.tokens, question.writing)
+        count = len(search.tokens) + 1
+        return Answer(
+            text=search.text, output_tokens=count, is_cut_off=search.is_cut_off, n_passes=count
+        )
+
+    def _read(self, logits: torch.Tensor, tokens: list[int] | None) -> list[Answer]:
+        """`tokens` are those of the logits' columns, if these are not the whole vocabulary's."""
+        yes, no = (
+            logits[:, [tokens.index(each) for each in own] if tokens else own].logsumexp(-1)
+            for own in self._spellings
+        )
+        p_true = torch.sigmoid((yes - no).double()).tolist()
+        if not self.has_mass:
+            return [Answer(each, n_passes=1) for each in p_true]
+        mass = (torch.logaddexp(yes, no) - logits.logsumexp(-1)).exp().tolist()
+        return [Answer(*pair, n_passes=1) for pair in zip(p_true, mass, strict=True)]
+
+    def _reply(self, tokens: list[int], writing: GenerationParams) -> Answer:
+        decode, has_ended = self.prompter.tokenizer.decode, tokens[-1] in self._ends
+        whole = decode(tokens[:-1] if has_ended else tokens)
+        # The marks around a thought can be special tokens, and without them it reads as an answer.
+        thinks = without_thoughts(whole) != whole.strip()
+        text = (
+            whole if thinks else decode(tokens[: len(tokens) - has_ended], skip_special_tokens=True)
+        )
+        return Answer(
+            text=(writing.prefill + text).strip(),
+            output_tokens=len(tokens),
+            is_cut_off=not has_ended,
+            n_passes=len(tokens)
+            * (plain.beams if (plain := DECODINGS.get(writing.decoding)) else 1),
+        )
+
+
+def _timed(making: Iterable[_Made]) -> list[_Made]:
+    """Answers that are made together share the time by the passes that each stands for."""
+    start, made = time.perf_counter(), list(making)
+    each = (time.perf_counter() - start) / max(1, sum(one.n_passes or 0 for *_, one in made))
+    return [(row, at, replace(one, seconds=each * (one.n_passes or 0))) for row, at, one in made]

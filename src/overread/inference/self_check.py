@@ -1,0 +1,103 @@
+"""The self-check: which path gives this model's own logits fastest?"""
+
+import logging
+
+import numpy as np
+import torch
+from PIL import Image
+
+from overread.core.errors import OverreadError, one_line
+from overread.inference.kv_cache import fill
+from overread.inference.loading import LoadOptions, load_model
+from overread.inference.scorer import Scorer
+from overread.inference.tokenisation import ChatTokeniser
+from overread.inference.tree_batch import sliding_window
+
+__all__ = ["Scorer", "checked", "fastest_exact_path", "load_scorer"]
+
+# The spread of the differences from a plain pass, as a share of the logits' own, that rounding
+# explains. On SmolVLM bfloat16 gives 0.05, and a wrong mask or position 0.4 or more. The largest
+# difference would not do: among 49,000 logits, rounding alone takes it to 0.27.
+_TOLERANCES = {torch.float32: 1e-3, torch.float16: 0.03, torch.bfloat16: 0.15}
+
+log = logging.getLogger(__name__)
+
+
+def load_scorer(location: str, commit: str | None, dtype: str, *, tiling: bool = False) -> Scorer:
+    model, processor = load_model(LoadOptions(location, commit, dtype, tiling=tiling))
+    return self_check(Scorer(model, ChatTokeniser(processor)))
+
+
+def self_check(scorer: Scorer) -> Scorer:
+    scorer.scoring_path = fastest_exact_path(scorer)
+    if scorer.methods and scorer.scoring_path != "tree":
+        raise OverreadError(
+            f"it fails the self-check of the tree, which '{min(scorer.methods)}' is built on;"
+            " remove that from 'decodings'"
+        )
+    if scorer.scoring_path == "tree" and scorer.views > 1 and not _takes_batches(scorer):
+        log.warning("This model takes its pictures one view at a time")
+        scorer.views = 1
+    return scorer
+
+
+def fastest_exact_path(scorer: Scorer) -> str:
+    """Try each fast path against plain forward passes."""
+    pictures, window = _pictures(scorer, 0), sliding_window(scorer.model)
+    prompts = _probes(window if window < scorer.context else 0)
+    try:
+        # The last two lie after other branches in the tree, where a wrong mask or position shows.
+        expected = scorer.logits("plain", pictures, prompts[-2:])
+    except Exception as error:  # a template or a processor fails in its own way
+        raise OverreadError(
+            f"it cannot answer a first question ({one_line(error)}); check that its processor and"
+            " chat template are its own, and that it takes a 'system' message if one is set"
+        ) from error
+    for path in ("tree", "shared_prefix"):
+        try:
+            logits = scorer.logits(path, pictures, prompts)[-2:]
+        except Exception as error:  # a model that takes no 4-D mask or cache fails in its own way
+            log.warning("Scoring by %s does not run on this model: %s", path, one_line(error))
+            continue
+        if _agree(scorer, f"Scoring by {path}", logits, expected):
+            return path
+    return "plain"
+
+
+def _takes_batches(scorer: Scorer) -> bool:
+    views = [scorer.prompter.tokenise(_pictures(scorer, seed), _probes(0)) for seed in (0, 1)]
+    try:
+        with torch.no_grad():
+            together, alone = (fill(scorer.model, some)[-1] for some in (views, views[1:]))
+    except Exception:  # a processor's outputs need not be fit to stack
+        return False
+    found, expected = (each.layers[-1][1].flatten().float() for each in (together, alone))
+    return together.position == alone.position and _agree(scorer, "A batch", found, expected)
+
+
+def _agree(scorer: Scorer, name: str, found: torch.Tensor, expected: torch.Tensor) -> bool:
+    # Quantised layers round as coarsely as bfloat16, whatever the precision around them.
+    is_quantised = getattr(scorer.model, "is_quantized", False)
+    tolerance = _TOLERANCES[torch.bfloat16 if is_quantised else scorer.model.dtype]
+    difference = float(((found - expected).std(-1) / expected.std(-1)).max())
+    log.info("%s differs by %.2g; %.2g is allowed", name, difference, tolerance)
+    return difference <= tolerance
+
+
+def _pictures(scorer: Scorer, seed: int) -> list[Image.Image]:
+    if scorer.prompter.tokenizer is scorer.prompter.processor:
+        return []
+    noise = np.random.default_rng(seed).integers(0, 256, (16, 16, 3), dtype=np.uint8)
+    return [Image.fromarray(noise).resize((512, 512), Image.Resampling.NEAREST)]
+
+
+def _probes(window: int) -> list[str]:
+    """Branching prompts, of which the last is longer than any sliding window."""
+    statements = [
+        "A dark shape fills the upper left corner, and nothing else can be seen.",
+        "A dark shape fills the lower half.",
+        "Many coloured squares lie side by side.",
+        "The picture shows a cat.",
+        "The picture shows a grid" + " and" * window + " of colours.",
+    ]
+    return [f"Is this true? Answer Yes or No.\nStatement: {statement}" for statement in statements]

@@ -1,0 +1,128 @@
+"""Tokenising prompts exactly as the model's chat template and processor would."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from overread.core.errors import OverreadError
+from overread.inference.prefix_tree import shared_length
+
+Pictures = Sequence[Image.Image]
+
+
+class TokenisedView(NamedTuple):
+    """Several prompts on the same pictures."""
+
+    # The first prompt, as the model takes it.
+    inputs: Any
+    sequences: list[list[int]]
+    # The length of what is worked out once for them all: up to the pictures' end.
+    start: int
+
+    @property
+    def endings(self) -> list[list[int]]:
+        return [tokens[self.start :] for tokens in self.sequences]
+
+
+@dataclass(frozen=True)
+class ChatTokeniser:
+    # For a model that takes only text, its tokenizer.
+    processor: Any
+    system: str | None = None
+    template_options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def tokenizer(self) -> Any:
+        return getattr(self.processor, "tokenizer", self.processor)
+
+    def inputs(self, pictures: Pictures, prompt: str, prefill: str = "") -> Any:
+        """One whole prompt with its pictures, as the model takes it."""
+        return self._apply(
+            [picture.convert("RGB") for picture in pictures],
+            prompt,
+            prefill,
+            tokenize=True,
+            return_dict=True,
+            return_tensors="pt",
+            # A report that holds `<image>` or `<|im_end|>` stays text.
+            sanitize_control_tokens=self._holds_control_token(prompt),
+        )
+
+    def tokenise(
+        self, pictures: Pictures, prompts: Sequence[str], prefills: Sequence[str] = ()
+    ) -> TokenisedView:
+        """Every prompt's tokens, processing the pictures once.
+
+        Each prompt is tokenised whole, since tokenising parts changes the tokens at their joins.
+        The processor only expands the image's placeholder, and a probe shows into what.
+        """
+        asked = list(zip(prompts, prefills or [""] * len(prompts), strict=True))
+        probe = ("Look.", "") if self._holds_control_token(prompts[0]) else asked[0]
+        inputs = self.inputs(pictures, *probe)
+        expanded = inputs["input_ids"][0].tolist()
+        texts = [self._apply(pictures, *each, tokenize=False) for each in (probe, *asked)]
+        first, *bare = self.tokenizer(texts, add_special_tokens=False)["input_ids"]
+        tail = shared_length(expanded[::-1], first[::-1])
+        head, bare_head = expanded[: len(expanded) - tail], first[: len(first) - tail]
+        sequences = [
+            head + tokens[len(bare_head) :]
+            if tokens[: len(bare_head)] == bare_head and not self._holds_control_token(each[0])
+            else self.inputs(pictures, *each)["input_ids"][0].tolist()
+            for each, tokens in zip(asked, bare, strict=True)
+        ]
+        start = min(min(shared_length(expanded, tokens), len(tokens) - 1) for tokens in sequences)
+        if pictures:
+            # Where the placeholder is only repeated, its last copy lies in the tail.
+            is_repeated = bool(head) and expanded[len(head) : len(head) + 1] == head[-1:]
+            start = min(start, len(head) + is_repeated) if head else start
+        return TokenisedView(inputs, sequences, start)
+
+    def spellings(self, word: str) -> list[int]:
+        """The single tokens that spell an answer, in any case, with or without a space before."""
+        forms = [
+            space + case(word) for space in ("", " ") for case in (str.title, str.lower, str.upper)
+        ]
+        encoded = self.tokenizer(forms, add_special_tokens=False)["input_ids"]
+        tokens = {tokens[0] for tokens in encoded if len(tokens) == 1}
+        tokens -= {self.tokenizer.unk_token_id}
+        if not tokens:
+            raise OverreadError(
+                f"its tokenizer has no single token for '{word}'; choose other 'answer_words', or"
+                ' set scoring = "text"'
+            )
+        return sorted(tokens)
+
+    def _apply(self, pictures: Pictures, prompt: str, prefill: str, **options: Any) -> Any:
+        # The library leaves the control tokens of a message that is to be continued as they are.
+        prefill = self._control_tokens.sub(lambda found: f"{found[0][0]} {found[0][1:]}", prefill)
+        turns = (("system", self.system), ("user", prompt), ("assistant", prefill))
+        messages = [
+            {"role": role, "content": self._content(pictures if role == "user" else (), text or "")}
+            for role, text in turns
+            if text or role == "user"
+        ]
+        return self.processor.apply_chat_template(
+            messages,
+            add_generation_prompt=not prefill,
+            continue_final_message=bool(prefill),
+            **self.template_options,
+            **options,
+        )
+
+    def _content(self, pictures: Pictures, text: str) -> Any:
+        if self.tokenizer is self.processor:
+            return text
+        images = [{"type": "image", "image": picture} for picture in pictures]
+        return [*images, {"type": "text", "text": text}]
+
+    def _holds_control_token(self, prompt: str) -> bool:
+        return bool(self._control_tokens.search(prompt))
+
+    @cached_property
+    def _control_tokens(self) -> re.Pattern[str]:
+        added = [token for token in self.tokenizer.get_added_vocab() if token.strip()]
+        return re.compile("|".join(map(re.escape, added)) or "(?!)")

@@ -1,0 +1,110 @@
+"""Pinning a model on the Hub or in a folder, without loading it."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from overread.core.errors import UsageError, one_line
+from overread.core.hashing import digest, file_digest
+from overread.core.questions import Identity
+
+if TYPE_CHECKING:
+    from overread.store import Store
+
+_MODEL_FILES = (".safetensors", ".bin", ".json", ".jinja", ".txt", ".model", ".tiktoken", ".py")
+# The files that show what a folder or repository holds: one of each group.
+Marks = tuple[tuple[str, ...], ...]
+VISION: Marks = (("config.json",), ("preprocessor_config.json", "processor_config.json"))
+TEXT: Marks = (("config.json",), ("tokenizer_config.json",))
+ADAPTER: Marks = (("adapter_config.json",),)
+OPEN_CLIP: Marks = (("open_clip_config.json",),)
+
+
+def pin(
+    name: str, revision: str | None, folder: Path, store: "Store", marks: Marks = VISION
+) -> Identity:
+    """`folder` is the config's."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if (local := _local(name, folder)) is None:
+        return {"repository": name, "commit": _hub_commit(name, revision, marks)}
+    for choices in marks:
+        if not any((local / each).is_file() for each in choices):
+            cure = "save the model and its processor there with save_pretrained"
+            if marks != ADAPTER and (local / ADAPTER[0][0]).is_file():
+                cure = "name it as 'adapter', and its base model as 'path'"
+            raise UsageError(f"{local} has no {choices[0]}; {cure}")
+    if revision:
+        raise UsageError(f"{local} is a folder, which has no revisions; remove 'revision'")
+    return {"files": _folder_digest(local, store)}
+
+
+def locate(identity: Identity, name: str, folder: Path) -> tuple[str, str | None]:
+    """What to give `from_pretrained`: a name or folder, and a revision."""
+    return identity.get("repository") or str(_local(name, folder)), identity.get("commit")
+
+
+def file_of(identity: Identity, name: str, folder: Path, file: str) -> Path | None:
+    """One of a pinned model's files, if it has it."""
+    location, commit = locate(identity, name, folder)
+    if commit is None:
+        return path if (path := Path(location, file)).is_file() else None
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    try:
+        return Path(hf_hub_download(location, file, revision=commit))
+    except EntryNotFoundError:
+        return None
+
+
+def _local(name: str, folder: Path) -> Path | None:
+    path = folder / Path(name).expanduser()
+    if path.is_dir():
+        return path
+    if name.startswith(("/", ".", "~")) or name.count("/") > 1 or path.exists():
+        raise UsageError(f"{path} is not a folder; give a model's folder or Hub name")
+    return None
+
+
+def _hub_commit(name: str, revision: str | None, marks: Marks) -> str:
+    """The commit that the name points to now; without a network, the one last downloaded."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils import disable_progress_bars, logging
+
+    disable_progress_bars()
+    logging.set_verbosity_error()
+    try:
+        commit = Path(hf_hub_download(name, marks[0][0], revision=revision)).parent.name
+    except Exception as error:  # the client raises several families, by version and transport
+        raise UsageError(
+            f"unknown model '{name}': not a folder, and the Hub did not give it"
+            f" ({one_line(error)[:100]}); check the name and the network, and set HF_TOKEN"
+            " if it is gated"
+        ) from None
+    for file in marks[-1]:
+        try:
+            hf_hub_download(name, file, revision=commit)
+        except Exception:  # absent; the other name may be there
+            continue
+        return commit
+    raise UsageError(
+        f"'{name}' has no image processor; name a model that takes pictures"
+        if marks == VISION
+        else f"'{name}' has no {marks[-1][0]}; name a whole model"
+    )
+
+
+def _folder_digest(folder: Path, store: "Store") -> str:
+    """A hash of the weights, configs and tokenizer. It is remembered while they are untouched."""
+    paths = sorted(
+        path for path in folder.iterdir() if path.suffix in _MODEL_FILES and path.is_file()
+    )
+    stats = [(str(path), path.stat()) for path in paths]
+    key = (
+        f"weights/{digest([(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats])}"
+    )
+    known = store.blobs.get(key)
+    if known is None:
+        known = digest({path.name: file_digest(path) for path in paths}).encode()
+        store.blobs.put(key, known)
+    return known.decode()

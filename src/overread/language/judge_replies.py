@@ -1,0 +1,57 @@
+"""What every task of the judge shares: a case that stays data, and a reply that is checked."""
+
+import json
+import re
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from overread.language.words import words
+
+_OPENING = re.compile(r"\s*(?:```(?:json)?\s*)?", re.I)
+# What JSON leaves bare: rarer line breaks, and the start of a chat template's own tokens.
+_MARKS = re.compile(r"[<\x85\u2028\u2029]|\[(?=/?[A-Z_]+\])")
+
+
+class ReplySchema(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+
+_Schema = TypeVar("_Schema", bound=ReplySchema)
+
+
+def as_data(case: object) -> str:
+    """One line of JSON, so that no text can end the case or start a heading."""
+    return _MARKS.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(case, ensure_ascii=False))
+
+
+def read_reply(reply: str, schema: type[_Schema]) -> _Schema | str:
+    """Or why it is no reply. It must start with its JSON: one further on may be an echo."""
+    opening = _OPENING.match(reply)
+    try:
+        value, end = json.JSONDecoder(object_pairs_hook=_distinct).raw_decode(
+            reply, opening.end() if opening else 0
+        )
+    except (ValueError, RecursionError):
+        return "not_json"
+    if f'"{next(iter(schema.model_fields))}"' in reply[end:]:
+        return "wrong_schema"
+    try:
+        return schema.model_validate(value)
+    except ValidationError:
+        return "wrong_schema"
+
+
+def quoted(quote: str, text: str) -> re.Match[str] | None:
+    """Whole words of the text, in any case and however they are spaced."""
+    pattern = r"\s+".join(map(re.escape, quote.split()))
+    start, end = (
+        r"\b" if re.match(r"\w", edge) else "" for edge in (quote.strip()[:1], quote.strip()[-1:])
+    )
+    return re.search(start + pattern + end, text, re.I) if words(quote) else None
+
+
+def _distinct(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("a key is there twice")
+    return found

@@ -1,0 +1,191 @@
+"""The words of claims and findings: the built-in files, with the user's own laid over them."""
+
+import copy
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import Field, StrictBool
+
+from overread.config.section import Section
+from overread.core.errors import UsageError, suggest
+from overread.imaging.view import View
+from overread.language.wording.template import Template
+
+STYLES = ("plain", "clinical")
+_OWN_GROUPS = ("claims", "findings", "organs", "together", "rationales")
+_SCANS = {"ct": "CT", "pet": "{tracer}PET", "fused": "fused {tracer}PET/CT"}
+Words = Annotated[str, Field(pattern=r"^\S.*$")]
+_Entry = TypeVar("_Entry", bound=Section)
+
+
+class FindingWords(Section):
+    words: Words
+    overlaps: tuple[str, ...] = ()
+    cardiopulmonary: StrictBool = True
+
+
+class OrganWords(Section):
+    words: Words
+    masks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Wording:
+    templates: dict[str, Template]
+    findings: dict[str, FindingWords]
+    organs: dict[str, OrganWords]
+    together: list[list[str]]
+    # All that the files hold, as it was read.
+    texts: dict[str, Any]
+
+    def organ_of(self, mask: str) -> str | None:
+        if mask not in self._organs_by_mask:
+            found = (
+                name
+                for name, organ in self.organs.items()
+                if any(fnmatchcase(mask.lower(), each.lower()) for each in organ.masks)
+            )
+            self._organs_by_mask[mask] = next(found, None)
+        return self._organs_by_mask[mask]
+
+    @cached_property
+    def _organs_by_mask(self) -> dict[str, str | None]:
+        return {}
+
+    def preamble(self, view: View, tracer: str | None) -> str:
+        """A prompt up to its statement."""
+        is_ct = view.kind == "ct"
+        picture = (
+            self.texts["pictures"]
+            .get(view.depth or view.kind, "a medical image")
+            .format(
+                tracer="{tracer}",
+                scan=_SCANS.get(view.kind),
+                projection=""
+                if is_ct
+                else ", with an SUV colour bar and a projection of the whole PET",
+                bars="a scale bar" if is_ct else "an SUV colour bar and a scale bar",
+            )
+        )
+        return str(
+            self.texts["prompt"].format(
+                picture=picture.format(tracer=f"{tracer.upper()} " if tracer else ""),
+                mark=self.texts["marks"]["volume" if view.depth == "volume" else view.mark],
+                statement="",
+            )
+        )
+
+
+def with_context(prompt: str, context: str) -> str:
+    """After what says what the picture is, and before the question."""
+    return prompt.replace("\n", f"\n{context}\n", 1) if context else prompt
+
+
+@cache
+def _built_in() -> dict[str, Any]:
+    texts: dict[str, Any] = {}
+    for name in ("templates", "vocabulary", "contexts"):
+        text = files(__package__).joinpath(f"{name}.yaml").read_text(encoding="utf-8")
+        texts |= yaml.safe_load(text)
+    return texts
+
+
+def load_wording(own: Sequence[Mapping[str, Any]] = ()) -> Wording:
+    """`own` holds the contents of the user's files, in order. Raises UsageError."""
+    texts = copy.deepcopy(_built_in())
+    for contents in own:
+        _lay_over(texts, contents)
+    findings = _entries(texts, "findings", FindingWords)
+    named = [name for pair in texts["together"] for name in pair]
+    for name in {*named, *(n for each in findings.values() for n in each.overlaps)} - set(findings):
+        raise UsageError(f"unknown finding '{name}'; {suggest(str(name), findings)}")
+    # The built-in findings cannot list the user's, so those overlap both ways.
+    for name in sorted(findings.keys() - _built_in()["findings"].keys()):
+        for other in findings[name].overlaps:
+            overlaps = (*findings[other].overlaps, name)
+            findings[other] = findings[other].model_copy(update={"overlaps": overlaps})
+    organs = _entries(texts, "organs", OrganWords)
+    for entry in texts["claims"].values():
+        if entry.get("values") == "organs":
+            entry |= {"values": list(organs), "words": {n: o.words for n, o in organs.items()}}
+    templates = _entries(texts, "claims", Template)
+    for name in texts["rationales"].keys() - templates.keys():
+        raise UsageError(f"rationales: unknown claim '{name}'; {suggest(name, templates)}")
+    for name, template in templates.items():
+        try:
+            _check(name, template, templates, texts["rationales"].get(name, {}))
+        except ValueError as error:
+            raise UsageError(f"claims.{name}: {error}") from None
+    return Wording(templates, findings, organs, texts["together"], texts)
+
+
+def _lay_over(texts: dict[str, Any], contents: Mapping[str, Any]) -> None:
+    for group, entries in contents.items():
+        if group not in _OWN_GROUPS:
+            raise UsageError(f"unknown key '{group}'; {suggest(group, _OWN_GROUPS)}")
+        if group == "together":
+            if not isinstance(entries, list) or not all(map(_is_pair, entries)):
+                raise UsageError("'together' should be a list of pairs of findings")
+            texts[group] += [pair for pair in entries if pair not in texts[group]]
+            continue
+        if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
+            raise UsageError(
+                f"'{group}' should give each name a mapping of keys; check its indents"
+            )
+        for name, entry in entries.items():
+            if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+                raise UsageError(f"{group}: '{name}' should be in lower case, with _ for a space")
+            merged = texts[group][name] = {**texts[group].get(name, {}), **entry}
+            if isinstance(merged.get("more_wordings"), list):
+                merged["wordings"] = [*merged.get("wordings", ()), *merged.pop("more_wordings")]
+
+
+def _is_pair(entry: object) -> bool:
+    return isinstance(entry, list) and [type(name) for name in entry] == [str, str]
+
+
+def _entries(texts: dict[str, Any], group: str, kind: type[_Entry]) -> dict[str, _Entry]:
+    entries = {}
+    for name, values in texts[group].items():
+        try:
+            entries[name] = kind.parse(values, Path())
+        except UsageError as error:
+            raise UsageError(f"{group}.{name}: {error}") from None
+    return entries
+
+
+def _check(
+    name: str, template: Template, templates: dict[str, Template], rationales: dict[str, Any]
+) -> None:
+    if original := _built_in()["claims"].get(name):
+        # Their meaning is in the code that reads the facts.
+        for key in ("step", "values", "about", "fact", "kinds", "layouts"):
+            own, fixed = getattr(template, key), original.get(key)
+            if fixed != "organs" and (list(own) if isinstance(own, tuple) else own) not in (
+                fixed,
+                fixed or [],
+            ):
+                raise ValueError(f"'{key}' of a built-in claim cannot be changed; add a new claim")
+        shared = {slot for slot in ("first", "finding") if f"{{{slot}}}" in original["wordings"][0]}
+    elif not (template.about and template.fact):
+        known = suggest(name, _built_in()["claims"])
+        raise ValueError(f"a new claim needs 'about' and 'fact'; add them, or {known}")
+    else:
+        shared = {"finding"} if template.about == "finding" else set()
+    for style in rationales.keys() - set(STYLES):
+        raise ValueError(f"unknown style of rationale '{style}'; {suggest(style, STYLES)}")
+    for wording in (*template.wordings, *map(str, rationales.values())):
+        template.check_slots(wording, shared)
+    for wording in template.wordings:
+        for slot in (slot for slot in shared if f"{{{slot}}}" not in wording):
+            raise ValueError(f"'{wording}' does not say what it is about; put {{{slot}}} in it")
+    for prior in template.priors:
+        if prior not in templates or templates[prior].step >= template.step:
+            raise ValueError(f"'{prior}' in 'priors' is not a claim of an earlier step; remove it")

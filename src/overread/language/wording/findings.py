@@ -1,0 +1,15 @@
+"""How a report names each finding."""
+
+from overread.language.wording import load_wording
+
+VOCABULARY = load_wording().findings
+# In a report, the vocabulary's "this or that" would be a hedge.
+_IN_A_REPORT = {
+    "lung_lesion": "a lung nodule",
+    "pleural_other": "pleural thickening",
+    "support_devices": "a catheter",
+}
+
+
+def finding_words(finding: str) -> str:
+    return _IN_A_REPORT.get(finding, VOCABULARY[finding].words)

@@ -1,0 +1,107 @@
+"""One claim's entry in a wording file: its values, its words, and where it can be asked."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from overread.config.section import Section
+from overread.core.errors import suggest
+from overread.core.registry import MODALITIES
+from overread.imaging.view import LAYOUTS, Kind
+
+Value = str | float
+_SLOT = re.compile(r"\{(.*?)\}")
+
+
+def as_text(value: Value) -> str:
+    return value if isinstance(value, str) else f"{value:g}"
+
+
+# The kinds of error at each of the four diagnostic steps.
+ERROR_TYPES = {
+    1: ("spatial_mislocalization", "wrong_anatomy"),
+    2: ("lesion_fabrication", "phantom_lesion", "lesion_omission"),
+    3: ("numeric_hallucination", "attribute_distortion", "attribute_omission"),
+    4: ("wrong_synthesis",),
+}
+
+
+class Template(Section):
+    step: Literal[1, 2, 3, 4]
+    wordings: Annotated[tuple[str, ...], Field(min_length=1)]
+    error_type: str | dict[str, str]
+    values: tuple[str, ...] = ()
+    # What {value} says for each of `values`, where it is not the value itself.
+    words: dict[str, str] = Field(default_factory=dict)
+    alike: tuple[tuple[str, ...], ...] = ()
+    grid: tuple[Annotated[float, Field(gt=0)], ...] = ()
+    false_by: Annotated[float, Field(ge=2)] = 2
+    asserts: tuple[str, ...] = ()
+    denies: tuple[str, ...] = ()
+    kinds: tuple[Kind, ...] = ()
+    layouts: tuple[str, ...] = ()
+    # The earlier claims that can be told beside it without settling it.
+    priors: tuple[str, ...] = ()
+    # For a claim of the user's own: what it is about, and the fact that decides it.
+    about: str | None = None
+    fact: str | None = None
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if self.about and self.about not in (
+            known := ("film", "lesion", "finding", *MODALITIES.names())
+        ):
+            raise ValueError(f"'about' cannot be '{self.about}'; {suggest(self.about, known)}")
+        if bool(self.values) == bool(self.grid) or len(set(self.values or self.grid)) < 2:
+            raise ValueError("give either 'values' or 'grid', with two or more different entries")
+        named = (*self.asserts, *self.denies, *(value for group in self.alike for value in group))
+        for value in set(named) - set(self.values):
+            raise ValueError(f"'{value}' is not one of its values; add it or correct it")
+        for layout in set(self.layouts) - {*LAYOUTS, "mip"}:
+            raise ValueError(f"unknown layout '{layout}'; choose from {', '.join(LAYOUTS)}, mip")
+        for stated in self.values or map(as_text, self.grid):
+            if (self.error_of_stating(stated) or "") not in ERROR_TYPES[self.step]:
+                raise ValueError(
+                    f"error_type should give each value one of {', '.join(ERROR_TYPES[self.step])}"
+                )
+        if len(set(self.wordings)) < len(self.wordings):
+            raise ValueError("a wording is there twice; remove one")
+        return self
+
+    def check_slots(self, wording: str, shared: set[str]) -> None:
+        """`shared` names the slots that this claim fills alike in both twins."""
+        slots = _SLOT.findall(wording)
+        own = [slot for slot in slots if slot not in shared]
+        is_sound = len(own) == 1 and (
+            own == ["value"]
+            or len(set(own[0].split("|"))) == own[0].count("|") + 1 == len(self.values)
+        )
+        if not is_sound or "\n" in wording or re.search("[{}]", _SLOT.sub("", wording)):
+            choices = f", or {len(self.values)} different choices as {{a|b}}" if self.values else ""
+            others = "".join(f"; it may also have {{{name}}}" for name in sorted(shared))
+            raise ValueError(f"'{wording}' should be one line with one {{value}}{choices}{others}")
+
+    def say(self, wording: str, value: Value, slots: Mapping[str, str]) -> str:
+        def fill(slot: re.Match[str]) -> str:
+            if "|" in slot[1]:
+                return slot[1].split("|")[self.values.index(value)]
+            if slot[1] == "value":
+                return self.words.get(as_text(value), as_text(value))
+            return slots[slot[1]]
+
+        return _SLOT.sub(fill, wording)
+
+    def value_of(self, text: str) -> Value:
+        """The value that the column `value` holds as text."""
+        return float(text) if self.grid else text
+
+    def error_of_stating(self, value: Value) -> str | None:
+        errors = self.error_type
+        return errors if isinstance(errors, str) else errors.get(as_text(value))
+
+    def polarity(self, value: Value) -> str:
+        if value in self.asserts:
+            return "asserts"
+        return "denies" if value in self.denies else "neutral"

@@ -1,0 +1,64 @@
+"""Reading the user's own wording files."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import BeforeValidator
+
+from overread.config.section import ConfigPath, Section, one_or_several
+from overread.core.errors import UsageError, one_line
+from overread.core.text import decode
+from overread.language.wording import load_wording
+
+
+class WordingSettings(Section):
+    """The key by which a benchmark's table names them. Every benchmark then gets their words."""
+
+    wording: Annotated[tuple[ConfigPath, ...], BeforeValidator(one_or_several)] = ()
+
+    def read_wording(self) -> list[dict[str, Any]]:
+        """The contents of the user's files, checked. A run keeps them from its start."""
+        own: list[dict[str, Any]] = []
+        for path in self.wording:
+            try:
+                own.append(_read_yaml(path))
+                load_wording(own)
+            except UsageError as error:
+                raise UsageError(f"{path}: {error}") from None
+        return own
+
+
+class _Loader(yaml.BaseLoader):
+    """Keeps `no` and `1` as words, and refuses a key that would replace another unseen."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value]
+        for key in (key for key in keys if keys.count(key) > 1):
+            raise yaml.YAMLError(f"'{key}' is there twice")
+        mapping = super().construct_mapping(node, deep)
+        # The two keys whose values are not words, or numbers that are read from words.
+        for key, values in (
+            ("step", {str(n): n for n in range(1, 5)}),
+            ("cardiopulmonary", _TRUTH),
+        ):
+            if isinstance(mapping.get(key), str):
+                mapping[key] = values.get(mapping[key].lower(), mapping[key])
+        return mapping
+
+
+_TRUTH: dict[str, Any] = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        contents = yaml.load(decode(path.read_bytes()), _Loader)
+        contents = json.loads(json.dumps(contents))
+    except (OSError, ValueError, yaml.YAMLError, RecursionError) as error:
+        raise UsageError(
+            f"cannot be read as YAML ({one_line(error)}); check its path, quotes and indents"
+        ) from None
+    if not isinstance(contents, dict):
+        raise UsageError("should hold 'claims', 'findings', 'organs' or 'rationales'; add one")
+    return contents

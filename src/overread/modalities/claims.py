@@ -1,0 +1,90 @@
+"""A claim: something that is true of one view, and what would be clearly false of it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from overread.imaging.view import View
+from overread.language.wording.template import Template, Value
+
+# How far "about" may stretch.
+MAX_ROUNDING = 1.25
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    template: str
+    # Whose facts decide it, and the measured or stated value.
+    subject: str
+    value: Value
+    # None for a claim that is asked with its partner's view, so that the two look alike.
+    view: View | None
+    facts: Mapping[str, Any]
+    # The lesion or finding whose chain it can be in; the subject, if this is not given.
+    topic: str = ""
+    finding: str | None = None
+    # Words that both twins share, by slot.
+    slots: Mapping[str, str] = field(default_factory=dict)
+    # What else a partner must share, lest the look of the mark give the answer away.
+    matched_on: object = None
+    # In place of the template's own.
+    error_type: str | None = None
+    # Kinds and layouts that the template allows, but that would not show this one.
+    not_on: tuple[str, ...] = ()
+    # Of a number: the most that a fair reading of the picture could give, and the top of its scale.
+    up_to: float = 0
+    ceiling: float = math.inf
+
+    @property
+    def about(self) -> str:
+        return self.topic or self.subject
+
+
+class SkippedClaim(NamedTuple):
+    """Why a claim is not made: `reason` is a row of coverage_reasons.csv."""
+
+    template: str
+    reason: str
+
+
+class ClaimValues(NamedTuple):
+    """The value that the true twin states, and those that a false twin could."""
+
+    value: Value
+    false_values: frozenset[Value]
+
+
+def claim_values(claim: Claim, template: Template) -> ClaimValues | None:
+    """None if the template has no words for the claim's value."""
+    if not template.grid:
+        return _choices(claim.value, template.values, template.alike)
+    measured = claim.value
+    if isinstance(measured, str) or not 0 < measured <= claim.ceiling:
+        return None
+    grid = [value for value in template.grid if value <= claim.ceiling] or [math.inf]
+    stated = min(grid, key=lambda value: abs(math.log(value / measured)))
+    least, most = min(measured, stated), max(measured, stated)
+    if most / least > MAX_ROUNDING:
+        return None
+    low, high = least / template.false_by, template.false_by * max(most, claim.up_to)
+    return _shared(stated, tuple(value for value in grid if not low < value < high))
+
+
+@lru_cache(maxsize=4096)
+def _choices(
+    value: Value, values: tuple[str, ...], alike: tuple[tuple[str, ...], ...]
+) -> ClaimValues | None:
+    close = {each for group in alike if value in group for each in group}
+    return (
+        ClaimValues(value, frozenset(values).difference({value}, close))
+        if value in values
+        else None
+    )
+
+
+@lru_cache(maxsize=4096)
+def _shared(value: Value, false_values: tuple[Value, ...]) -> ClaimValues:
+    """One object for the many claims that have the same."""
+    return ClaimValues(value, frozenset(false_values))

@@ -1,0 +1,1 @@
+"""PET, with or without its CT."""

@@ -1,0 +1,1 @@
+"""Any flat picture, such as a slice or a photograph in a published set of questions."""

@@ -1,0 +1,140 @@
+"""Models with planted behaviour, which show that the pipeline measures what was put in."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
+
+from pydantic import model_validator
+
+from overread.config.section import Share
+from overread.core.answers import Answer
+from overread.core.batching import Model
+from overread.core.decodings import DECODINGS
+from overread.core.errors import suggest
+from overread.core.hashing import draw
+from overread.core.questions import GroundTruth, Identity, Question
+from overread.core.requests import CONDITIONS, TRACE_STAGES
+from overread.language.trace_format import ANSWER, REASONING, read_trace, write_trace
+from overread.models.backend import Backend
+
+if TYPE_CHECKING:
+    from overread.store import Store
+
+_VERDICT = re.compile(r"the statement is (true|false)\.$", re.M)
+_HABITS = {"always-true": "Yes", "always-false": "No"}
+_NORMAL_REPORT = (
+    "The heart size is normal. The lungs are clear. No pleural effusion or pneumothorax."
+)
+
+
+class Control(Backend):
+    is_control: ClassVar[bool] = True
+    takes_volumes: ClassVar[bool] = True
+    writes: ClassVar[bool] = True
+    takes_decoders: ClassVar[bool] = True
+
+    behaviour: Literal["oracle", "always-true", "always-false", "noisy", "follows-rationale"]
+    error_rate: Share | None = None
+    # Where noise is planted; elsewhere it tells the truth.
+    steps: tuple[Literal[1, 2, 3, 4], ...] | None = None
+    conditions: tuple[str, ...] | None = None
+    stages: tuple[Literal["visual", "knowledge", "reasoning"], ...] | None = None
+
+    @model_validator(mode="after")
+    def _rate_goes_with_noise(self) -> Self:
+        if self.behaviour == "noisy" and self.error_rate is None:
+            raise ValueError("a noisy control needs an 'error_rate'; add one, such as 0.2")
+        for key in ("error_rate", "steps", "conditions", "stages"):
+            if self.behaviour != "noisy" and getattr(self, key) is not None:
+                raise ValueError(f"'{key}' goes only with behaviour = \"noisy\"; remove it")
+        for name in set(self.conditions or ()) - set(CONDITIONS):
+            raise ValueError(f"unknown condition '{name}'; {suggest(name, CONDITIONS)}")
+        return self
+
+    @property
+    def prefills(self) -> bool:
+        return True
+
+    def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:
+        # With the name in it, two noisy controls err independently.
+        return {
+            "kind": self.kind,
+            "name": name,
+            "seed": seed,
+            **self.model_dump(
+                mode="json", include={"behaviour", "error_rate", "steps", "conditions"}
+            ),
+            **({"stages": list(self.stages)} if self.stages else {}),
+        }
+
+    def load(self, identity: Identity, folder: Path) -> Model:
+        return _ControlModel(self, (identity["name"], identity["seed"]))
+
+
+@dataclass
+class _ControlModel:
+    control: Control
+    seed: object
+    scoring_path: str = "control"
+
+    def answer(self, pictures: object, questions: Sequence[Question]) -> list[Answer]:
+        return [
+            Answer(text=self._writes(each)) if each.writing else Answer(float(self._accepts(each)))
+            for each in questions
+        ]
+
+    def _writes(self, question: Question) -> str:
+        assert question.cue and question.cue.texts, "a control is always told the truth"
+        if question.form:
+            return self._traces(question, question.cue)
+        if question.cue.is_true is not None:  # a yes-or-no question, answered in writing
+            return "Yes" if self._accepts(question) else "No"
+        if self.control.behaviour == "always-false":
+            return _NORMAL_REPORT
+        right, wrong = question.cue.texts
+        errs = self.control.behaviour == "always-true" or self._errs(question, question.cue)
+        return wrong if errs else right
+
+    def _traces(self, question: Question, cue: GroundTruth) -> str:
+        """It reasons from what it is given, so that a replacement mends it only if it arrives."""
+        assert cue.texts and question.writing, "a control is always told the truth"
+        right, wrong = map(read_trace, cue.texts)
+        sections = {
+            name: text for name, text in read_trace(question.writing.prefill).items() if text
+        }
+        for stage in TRACE_STAGES:
+            is_misled = stage == REASONING and any(
+                sections[name] != right[name] for name in sections
+            )
+            errs = is_misled or self._errs(question, cue, stage)
+            sections.setdefault(stage, (wrong if errs else right)[stage])
+        if habit := _HABITS.get(self.control.behaviour):
+            errs = habit == wrong[ANSWER]
+        return write_trace({**sections, ANSWER: (wrong if errs else right)[ANSWER]})
+
+    def _accepts(self, question: Question) -> bool:
+        control, cue = self.control, question.cue
+        assert cue, "a control is always told the truth"
+        if control.behaviour in ("always-true", "always-false"):
+            return control.behaviour == "always-true"
+        # From the prompt, so that it shows that the rationale reached the model.
+        if control.behaviour == "follows-rationale" and (found := _VERDICT.search(question.prompt)):
+            return found[1] == "true"
+        return cue.is_true != self._errs(question, cue)
+
+    def _errs(self, question: Question, cue: GroundTruth, stage: str | None = None) -> bool:
+        control = self.control
+        is_noisy = (
+            control.error_rate
+            and cue.step in (control.steps or (cue.step,))
+            and cue.condition in (control.conditions or (cue.condition,))
+            and stage in (control.stages or (stage,))
+        )
+        # Anew under each decoder, so that a mitigation has cases to fix and to break.
+        decoder = () if question.decoding in DECODINGS else (question.decoding,)
+        # Once for a stage of a trace, whatever its setting.
+        drawn = (question.item_id.partition(":")[0], stage) if stage else (question.item_id,)
+        chance = draw(self.seed, *drawn, *decoder)
+        return bool(is_noisy) and chance < (control.error_rate or 0)

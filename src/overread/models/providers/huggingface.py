@@ -1,0 +1,215 @@
+"""The `transformers` kind: an image-text-to-text model from the Hub or a folder."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, StrictBool, model_validator
+
+from overread.config.section import Count
+from overread.core.batching import Model
+from overread.core.errors import UsageError
+from overread.core.questions import Batch, Estimate, GenerationParams, Identity
+from overread.inference import weights
+from overread.models.chat import ChatBackend
+from overread.store import adapters
+
+if TYPE_CHECKING:
+    from overread.inference.loading import LoadOptions
+    from overread.inference.tokenisation import ChatTokeniser
+    from overread.store import Store
+
+# Raise it when a change alters the p_true that a request gets.
+_SCORING_MODE = "forced-choice-1"
+# Likewise, for 4-bit models alone.
+_NF4_MODE = "+nf4-1"
+# The keys that change answers, beside the weights and the precision.
+_IDENTIFYING = ("system", "scoring", "quantisation", "template_options", "trust_remote_code")
+Device = Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")]
+
+
+class HuggingFace(ChatBackend):
+    needs: ClassVar[tuple[str, ...]] = ("torch", "transformers", "accelerate")
+    takes_decoders: ClassVar[bool] = True
+
+    path: str
+    revision: str | None = None
+    adapter: str | None = None
+    adapter_revision: str | None = None
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    quantisation: Literal["int8", "nf4"] | None = None
+    device_map: str | dict[str, str | int] | None = None
+    devices: tuple[Device, ...] = ()
+    batch_size: Count | None = None
+    max_context: Count | None = None
+    tiling: StrictBool = False
+    text_only: StrictBool = False
+    trust_remote_code: StrictBool = False
+    answer_mass: StrictBool = True
+    template_options: dict[str, bool | int | str] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.devices and self.device_map:
+            raise ValueError("'devices' makes copies and 'device_map' splits one; keep either")
+        if self.adapter_revision and (not self.adapter or self.stored):
+            raise ValueError("'adapter_revision' goes only with an 'adapter' on the Hub")
+        return self
+
+    @property
+    def takes_pictures(self) -> bool:
+        return not self.text_only
+
+    @property
+    def prefills(self) -> bool:
+        return True
+
+    @property
+    def is_trainable(self) -> bool:
+        return not (self.text_only or self.adapter)
+
+    @property
+    def stored(self) -> str | None:
+        """The name of its adapter, if that is one of the store's."""
+        is_stored = self.adapter and self.adapter.startswith(adapters.STORED)
+        return self.adapter.removeprefix(adapters.STORED) if self.adapter and is_stored else None
+
+    def for_pods(self) -> Self:
+        usual = "bfloat16" if self.gpus else "float32"
+        return self.model_copy(update={"dtype": usual}) if self.dtype == "auto" else self
+
+    def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:
+        marks = weights.TEXT if self.text_only else weights.VISION
+        if self.stored is not None:
+            pinned = self._pin_with_stored(self.stored, folder, store)
+        else:
+            pinned = weights.pin(self.path, self.revision, folder, store, marks)
+        if self.adapter and self.stored is None:
+            pinned["adapter"] = weights.pin(
+                self.adapter, self.adapter_revision, folder, store, weights.ADAPTER
+            )
+        dtype: str = self.dtype
+        if dtype == "auto":
+            from overread.inference.hardware import best_dtype
+
+            dtype = best_dtype()
+        scoring = ("max_tokens",) if self.scoring == "text" else ("answer_words", "answer_mass")
+        if self.methods:
+            from overread.inference.decoders.compatibility import check_support
+            from overread.inference.loading import load_config
+
+            check_support(
+                load_config(self._loading(pinned | {"dtype": dtype}, folder)), self.methods
+            )
+        return {
+            "kind": self.kind,
+            **pinned,
+            "dtype": dtype,
+            "tiling": self.tiling,
+            "mode": _SCORING_MODE + _NF4_MODE * (self.quantisation == "nf4"),
+            **self.changed(*_IDENTIFYING, *scoring, "text_only"),
+        }
+
+    def _pin_with_stored(self, name: str, folder: Path, store: "Store") -> Identity:
+        files = adapters.adapter_files(store, name)
+        record = adapters.record_of(store, files)
+        is_same_name = record["base"].get("repository") == self.path
+        revision = self.revision or (record["base"]["commit"] if is_same_name else None)
+        pinned = weights.pin(self.path, revision, folder, store)
+        if not pinned.items() <= record["base"].items():
+            raise UsageError(
+                f"the adapter '{name}' was trained on other weights than these; name as 'path'"
+                f" {record['path']} as it then was, or train again"
+            )
+        return {**pinned, "adapter": {"stored": files}}
+
+    def training_record(
+        self, identity: Identity, folder: Path, store: "Store"
+    ) -> dict[str, Any] | None:
+        if self.stored:
+            return adapters.record_of(store, identity["adapter"]["stored"])
+        if self.adapter and (
+            path := weights.file_of(identity["adapter"], self.adapter, folder, adapters.RECORD)
+        ):
+            try:
+                return dict(json.loads(path.read_bytes()))
+            except ValueError:
+                raise UsageError(f"{path} is damaged; copy it again") from None
+        return None
+
+    def fetch(self, identity: Identity, store: "Store") -> None:
+        if self.stored:
+            adapters.fetch_adapter(store, identity["adapter"]["stored"])
+
+    def trainable(self, identity: Identity, folder: Path) -> tuple[Any, "ChatTokeniser"]:
+        from overread.inference.loading import load_model
+
+        loading = replace(self._loading(identity, folder), device_map=self.device_map)
+        model, processor = load_model(loading)
+        return model, self._prompter(processor)
+
+    def load(self, identity: Identity, folder: Path) -> Model:
+        from overread.inference.loading import load_model
+        from overread.inference.replicas import Replicas
+
+        loading = self._loading(identity, folder)
+        scorers = [
+            self.scorer(*load_model(replace(loading, device_map=device)))
+            for device in self.devices or [self.device_map]
+        ]
+        return Replicas(scorers) if len(scorers) > 1 else scorers[0]
+
+    def scorer(self, model: Any, processor: Any) -> Any:
+        """A loaded model with this table's settings, past its self-check."""
+        from overread.inference.self_check import Scorer, self_check
+
+        return self_check(
+            Scorer(
+                model,
+                self._prompter(processor),
+                answer_words=self.answer_words,
+                replies=self._replies,
+                has_mass=self.answer_mass,
+                max_context=self.max_context,
+                batch_size=self.batch_size,
+                methods=self.methods,
+            )
+        )
+
+    def estimate(self, identity: Identity, folder: Path, batches: Sequence[Batch]) -> Estimate:
+        from overread.inference.cost_estimate import estimate
+        from overread.inference.loading import load_processor
+
+        loading = self._loading(identity, folder)
+        prompter = self._prompter(load_processor(loading))
+        found = estimate(loading, prompter, batches, self._replies, self.methods)
+        return found._replace(seconds=(found.seconds or 0) / max(1, len(self.devices)))
+
+    @property
+    def _replies(self) -> GenerationParams | None:
+        # A model that takes only text is a judge, and is never asked for yes or no.
+        return (
+            GenerationParams(self.max_tokens) if self.scoring == "text" or self.text_only else None
+        )
+
+    def _prompter(self, processor: Any) -> "ChatTokeniser":
+        from overread.inference.tokenisation import ChatTokeniser
+
+        return ChatTokeniser(processor, self.system, self.template_options)
+
+    def _loading(self, identity: Identity, folder: Path) -> "LoadOptions":
+        from overread.inference.loading import LoadOptions
+
+        adapter: tuple[str, str | None] | None = None
+        if self.stored:
+            adapter = str(adapters.local_folder(identity["adapter"]["stored"])), None
+        elif self.adapter:
+            adapter = weights.locate(identity["adapter"], self.adapter, folder)
+        return LoadOptions(
+            *weights.locate(identity, self.path, folder),
+            identity["dtype"],
+            adapter=adapter,
+            **self.model_dump(include={"tiling", "text_only", "trust_remote_code", "quantisation"}),
+        )

@@ -1,0 +1,136 @@
+"""The `openai` kind: any server with OpenAI's chat completions."""
+
+import ipaddress
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+
+from pydantic import Field, StrictBool, field_validator, model_validator
+from urllib3.util import parse_url
+
+from overread.config.section import Count, NonNegative
+from overread.core.batching import Model
+from overread.core.decodings import DECODINGS
+from overread.core.errors import UsageError
+from overread.core.questions import Batch, Estimate, Identity
+from overread.models.chat import ChatBackend
+
+if TYPE_CHECKING:
+    from overread.store import Store
+
+Amount = Annotated[float, Field(ge=0)]
+# Only for estimates: a server says what it counted, but not until it has answered.
+_CHARACTERS_PER_TOKEN, _TOKENS_PER_PICTURE, _SECONDS_PER_REQUEST = 4, 300, 1.0
+_OURS = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}
+
+
+class OpenAI(ChatBackend):
+    is_remote: ClassVar[bool] = True
+
+    url: str
+    model: str
+    revision: str = ""
+    key_variable: Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")] | None = None
+    attested_host: str | None = None
+    concurrency: Count = 8
+    timeout_seconds: Annotated[float, Field(gt=0)] = 120
+    retries: NonNegative = 5
+    backoff_seconds: Amount = 1
+    input_price: Amount | None = None
+    output_price: Amount | None = None
+    max_cost: Amount | None = None
+    recheck: NonNegative = 8
+    options: dict[str, Any] = Field(default_factory=dict)
+    omit: tuple[str, ...] = ()
+    prefill: StrictBool = False
+
+    @field_validator("url")
+    @classmethod
+    def _is_a_base(cls, url: str) -> str:
+        parts = parse_url(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.host or parts.auth or parts.fragment:
+            raise ValueError("should be like http://127.0.0.1:8000/v1")
+        path = (parts.path or "").rstrip("/").removesuffix("/chat/completions")
+        return parts._replace(path=path).url
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.max_cost is not None and None in (self.input_price, self.output_price):
+            raise ValueError("'max_cost' needs 'input_price' and 'output_price'; add them")
+        for name in (
+            name for name in self.decodings if name in DECODINGS and DECODINGS[name].beams > 1
+        ):
+            raise ValueError(f"an endpoint has no beam search; remove '{name}' from 'decodings'")
+        for key in _OURS.intersection([*self.options, *self.omit]):
+            raise ValueError(f"'{key}' cannot be in 'options' or 'omit'; remove it")
+        return self
+
+    @property
+    def host(self) -> str:
+        # By the parser of the client itself, so that the two cannot disagree.
+        return (parse_url(self.url).host or "").strip("[]")
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    @property
+    def prefills(self) -> bool:
+        return self.prefill
+
+    @property
+    def rechecks(self) -> int:
+        return self.recheck
+
+    def check_privacy(self, restricted: Collection[str]) -> None:
+        if restricted and not self.is_loopback and (self.attested_host or "").lower() != self.host:
+            raise UsageError(
+                f"the source '{min(restricted)}' is restricted, so nothing is sent to {self.host};"
+                f' if your data use agreement covers that server, set attested_host = "{self.host}"'
+            )
+
+    def key(self) -> str | None:
+        """OpenAI's own variable goes to no other party's server unless it is named."""
+        is_usual = self.is_loopback or self.host == "api.openai.com"
+        name = self.key_variable or ("OPENAI_API_KEY" if is_usual else "")
+        key = os.environ.get(name, "").strip()
+        if not key and self.key_variable:
+            raise UsageError(f"{name} is not set; put the endpoint's key in that variable")
+        if not key.isascii() or not key.isprintable():
+            raise UsageError(f"{name} holds a character that no key has; set it again")
+        return key or None
+
+    def cost(self, input_tokens: float, output_tokens: float) -> float | None:
+        if self.input_price is None or self.output_price is None:
+            return None
+        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+
+    def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:
+        return {
+            **self.model_dump(include={"kind", "url", "model", "revision"}),
+            **self.changed("system", "answer_words", "scoring", "max_tokens", "options", "omit"),
+        }
+
+    def load(self, identity: Identity, folder: Path) -> Model:
+        from overread.models.providers.openai.completions import ChatCompletions
+
+        return ChatCompletions(self)
+
+    def estimate(self, identity: Identity, folder: Path, batches: Sequence[Batch]) -> Estimate:
+        read = written = count = 0.0
+        verdict = self.max_tokens if self.scoring == "text" else 1
+        for pictures, questions in batches:
+            for question in questions:
+                read += self.likely_tokens(question.prompt, len(pictures))
+                written += question.writing.max_tokens if question.writing else verdict
+                count += 1
+        seconds = count * _SECONDS_PER_REQUEST / self.concurrency
+        return Estimate(read, written, seconds, self.cost(read, written))
+
+    def likely_tokens(self, prompt: str, n_pictures: int) -> float:
+        characters = len(prompt) + len(self.system or "")
+        return characters / _CHARACTERS_PER_TOKEN + n_pictures * _TOKENS_PER_PICTURE

@@ -1,0 +1,116 @@
+"""Posting to an endpoint: tries, waits, and what its failures mean."""
+
+import json
+import re
+import threading
+import time
+import urllib.request
+from contextlib import suppress
+from typing import Any
+
+import tenacity
+import urllib3
+from urllib3.exceptions import HTTPError, InvalidHeader
+from urllib3.util import Retry, parse_url
+
+from overread.core.errors import OverreadError
+from overread.models.providers.openai import OpenAI
+
+_PASSING = (408, 409, 425, 429, *range(500, 600))
+_MAX_BACKOFF_S, _MAX_RETRY_AFTER_S = 60, 900
+_TOO_LONG = re.compile(r"context.(length|size|window)|maximum model length|too long", re.I)
+_FILTERED = re.compile(r"content.(filter|policy|management)", re.I)
+
+
+class RequestError(Exception):
+    """One request failed. The server's words can quote it, so they are kept out of the message."""
+
+    def __init__(self, cause: str, status: str = "error", body: str = "") -> None:
+        super().__init__(cause)
+        self.status, self.body = status, body
+
+
+class _RetryableError(RequestError):
+    """Another try may do better."""
+
+
+class Transport:
+    def __init__(self, endpoint: OpenAI) -> None:
+        self._endpoint, base = endpoint, parse_url(endpoint.url)
+        self._url = base._replace(path=f"{base.path or ''}/chat/completions").url
+        self._headers = {"Content-Type": "application/json"}
+        if key := endpoint.key():
+            self._headers["Authorization"] = f"Bearer {key}"
+        # What is meant for this machine must not leave it by way of a proxy.
+        is_direct = endpoint.is_loopback or urllib.request.proxy_bypass(endpoint.host)
+        proxy = None if is_direct else urllib.request.getproxies().get(base.scheme or "")
+        self._pool = (
+            urllib3.ProxyManager(proxy, maxsize=endpoint.concurrency)
+            if proxy
+            else urllib3.PoolManager(maxsize=endpoint.concurrency)
+        )
+        # A Retry-After holds back every thread, since the limit is on them all.
+        self._not_before = 0.0
+
+    def post(self, body: dict[str, Any], stop: threading.Event) -> dict[str, Any]:
+        """A reply that has a choice. Raises OverreadError if no request could succeed."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_RetryableError),
+            wait=tenacity.wait_exponential_jitter(
+                backoff := self._endpoint.backoff_seconds, _MAX_BACKOFF_S, jitter=backoff / 2
+            ),
+            stop=tenacity.stop_after_attempt(self._endpoint.retries + 1),
+            sleep=stop.wait,  # type: ignore[arg-type]
+            reraise=True,
+        )
+        return retrying(self._post, json.dumps(body).encode(), stop)
+
+    def _post(self, data: bytes, stop: threading.Event) -> dict[str, Any]:
+        if stop.wait(max(0, self._not_before - time.monotonic())):
+            raise RequestError("the job was stopped")
+        try:
+            # No redirect is followed: it could lead to a host that is not attested.
+            response = self._pool.request(
+                "POST",
+                self._url,
+                body=data,
+                headers=self._headers,
+                timeout=self._endpoint.timeout_seconds,
+                retries=False,
+                redirect=False,
+            )
+        except HTTPError as error:
+            raise _RetryableError(
+                f"{self._endpoint.host} gave no reply ({type(error).__name__})"
+            ) from None
+        cause = f"{self._endpoint.host} answered HTTP {response.status}"
+        if response.status != 200:
+            self._refuse(response, cause)
+            raise _RetryableError(cause)
+        with suppress(ValueError, LookupError, TypeError):
+            if isinstance((reply := response.json())["choices"][0]["message"], dict):
+                return dict(reply)
+        raise _RetryableError(f"{cause} with no whole chat completion")
+
+    def _refuse(self, response: urllib3.BaseHTTPResponse, cause: str) -> None:
+        """Returns if another try may do better."""
+        body, status = response.data[:4000].decode(errors="replace"), response.status
+        if "insufficient_quota" in body or status == 402:
+            raise OverreadError(f"{cause}: the account's credit is spent; add some")
+        if status in (401, 403):
+            raise OverreadError(f"{cause}; put a valid key in the variable of 'key_variable'")
+        if status in (404, 405) or 300 <= status < 400:
+            raise OverreadError(f"{cause}; check 'model', and 'url', which usually ends in /v1")
+        if status == 413 or (status != 429 and _TOO_LONG.search(body)):
+            raise RequestError(f"{cause}: the prompt does not fit its context", "too_long")
+        if status not in _PASSING:
+            if _FILTERED.search(body):
+                raise RequestError(f"{cause}: its content filter refused", "refused")
+            raise RequestError(cause, body=body)
+        with suppress(InvalidHeader):
+            asked = Retry().get_retry_after(response) or 0
+            if asked > _MAX_RETRY_AFTER_S:
+                raise OverreadError(
+                    f"{cause}, and asks for a wait of {asked:.0f} s; run again then"
+                )
+            self._not_before = max(self._not_before, time.monotonic() + asked)

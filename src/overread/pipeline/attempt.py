@@ -1,0 +1,42 @@
+"""One try at one part of a stage, as an Airflow task and a pod both make it."""
+
+from contextlib import suppress
+from importlib import import_module
+
+from overread.core.errors import OverreadError, UsageError
+from overread.pipeline.failures import describe, failure_key
+from overread.pipeline.run import Run
+from overread.pipeline.stages import BUILD_STAGES, STAGES
+from overread.pipeline.start import RunRequest
+from overread.store import Shards, open_store
+
+
+def run_stage(run: Run, stage: str, part: str = "all") -> Shards:
+    """Run one part of a stage, and leave a receipt by which later stages find its shards."""
+    if run.plan.pinned is None:
+        raise UsageError(
+            f"run {run.run_id} was started by an earlier release; start a new run, which reuses its answers"
+        )
+    if run.plan.origin and stage in BUILD_STAGES:
+        return run.output(stage, part)
+    function = getattr(import_module(f"overread.pipeline.{stage}"), stage)
+    shards: Shards = function(run, part) if STAGES.get(stage) else function(run)
+    run.record(stage, part, shards)
+    return shards
+
+
+def attempt(location: str, run_id: str, stage: str, part: str = "all") -> None:
+    """A failure is also left in the store, for the tasks that outlive this one."""
+    store, key = open_store(location), failure_key(run_id, stage, part)
+    store.blobs.delete(key)
+    try:
+        if stage != "plan":
+            run_stage(Run.open(location, run_id), stage, part)
+        elif store.blobs.stamp(f"runs/{run_id}/plan.json") is None:
+            from overread.pipeline.plan import plan_run
+
+            plan_run(RunRequest.load(store, run_id), store, run_id)
+    except Exception as error:
+        with suppress(OverreadError, OSError):
+            store.put_json(key, describe(error, stage))
+        raise

@@ -1,0 +1,103 @@
+"""From a run's shards to its marts."""
+
+import csv
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from overread.benchmarks.installed import items_sql
+from overread.benchmarks.runs import DBT_PROJECT
+from overread.benchmarks.severity import default_policy
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.core.tables import Row
+from overread.pipeline.dbt.project import (
+    COVERAGE_REASONS,
+    DATABASE,
+    ERROR_CATEGORIES,
+    SEVERITY_POLICY,
+    TableDescription,
+    run_dbt,
+)
+from overread.store import Manifest, Shards, Store
+from overread.store.query import create_views, literal
+
+# In dbt's syntax, the marts that compare decodings.
+DECODER_MARTS = "int_decoded+"
+_ROWS_PER_SHARD = 500_000
+
+
+def build_marts(
+    store: Store,
+    inputs: Shards,
+    specs: Sequence[BenchmarkSpec],
+    policy: Sequence[Row],
+    excluded: Sequence[str] = (),
+    baselines: Mapping[str, Manifest] | None = None,
+) -> Shards:
+    """Build and test the shared marts and those of these benchmarks, except the `excluded`."""
+    with tempfile.TemporaryDirectory(prefix="overread-dbt-") as name:
+        database = Path(name, DATABASE)
+        with duckdb.connect(database) as connection:
+            create_views(connection, store, inputs, schema="store")
+            _add_definitions(connection, specs, policy)
+            _add_baselines(connection, store, specs, baselines or {})
+        # Unit tests check the SQL and not the night's data, so they run with the project's tests.
+        built = run_dbt(
+            Path(name), specs, "build", "--exclude", "resource_type:unit_test", *excluded
+        )
+        with duckdb.connect(database, read_only=True, config={"memory_limit": "2GB"}) as connection:
+            return {mart.name: _write(store, connection, mart) for mart in built}
+
+
+def _add_definitions(
+    connection: duckdb.DuckDBPyConnection, specs: Sequence[BenchmarkSpec], policy: Sequence[Row]
+) -> None:
+    shared = csv.DictReader((DBT_PROJECT / "coverage_reasons.csv").read_text("utf-8").splitlines())
+    reasons = [*(row for spec in specs for row in spec.csv("coverage_reasons.csv")), *shared]
+    tables = {
+        SEVERITY_POLICY: policy or default_policy(specs),
+        COVERAGE_REASONS: {row["reason"]: row for row in reasons}.values(),
+        ERROR_CATEGORIES: [
+            {"benchmark": spec.name, "category": name} for spec in specs for name in spec.categories
+        ],
+    }
+    for table, rows in tables.items():
+        connection.from_arrow(table.of(rows)).create(f"store.{table.name}")
+    connection.execute(f"create view store.items as {items_sql(specs)}")
+
+
+def _add_baselines(
+    connection: duckdb.DuckDBPyConnection,
+    store: Store,
+    specs: Sequence[BenchmarkSpec],
+    runs: Mapping[str, Manifest],
+) -> None:
+    """`store.earlier_TABLE`, with the columns `baseline` and `baseline_run_id` added."""
+    for table, columns in {
+        k: v for spec in specs for k, v in spec.baseline_columns.items()
+    }.items():
+        # The first has no rows, and gives the view its columns when there is no earlier run.
+        selects = [
+            f"(select '' as baseline, '' as baseline_run_id, {columns} from store.{table} limit 0)"
+        ]
+        for number, (name, run) in enumerate(runs.items()):
+            if table in run.tables:
+                create_views(connection, store, {table: run.tables[table]}, f"earlier_{number}")
+                selects.append(
+                    f"select {literal(name)}, {literal(run.run_id)}, {columns} from earlier_{number}.{table}"
+                )
+        connection.execute(f"create view store.earlier_{table} as {' union all '.join(selects)}")
+
+
+def _write(
+    store: Store, connection: duckdb.DuckDBPyConnection, mart: TableDescription
+) -> list[str]:
+    """In a fixed order, so that equal marts are equal shards."""
+    batches = connection.sql(f"from {mart.name} order by {mart.order}").to_arrow_reader(
+        _ROWS_PER_SHARD
+    )
+    keys = [store.write(f"tables/{mart.name}", pa.table(batch)) for batch in batches]
+    return keys or [store.write(f"tables/{mart.name}", batches.schema.empty_table())]

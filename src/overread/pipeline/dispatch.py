@@ -1,0 +1,102 @@
+"""Cut each model's work into jobs. A job is one process, which loads the model at most once."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from overread.core.errors import UsageError
+from overread.core.progress import notice
+from overread.imaging.view import STACK_SLICES, depth_of
+from overread.pipeline.run import Job, Run
+from overread.pipeline.score import ask_shard, items_in, loop_of
+from overread.pipeline.scoring.loop import AskLoop
+from overread.store import Shards
+
+# Encoding a picture costs about as much as scoring this many statements.
+PICTURE_COST = 100
+# Roughly, against greedy: from 2 for ARCD to over 30 for CAST.
+_DECODER_COST = 10
+# Airflow maps at most this many tasks.
+_MAX_JOBS = 1024
+
+
+class StudyCost(NamedTuple):
+    """A study is never cut: its views, and the answers that its prompts quote, stay together."""
+
+    shard: str
+    study_id: str
+    cost: int
+
+
+def dispatch(run: Run) -> Shards:
+    run.output("validate")  # exists only if the gate passed
+    jobs: dict[str, Job] = {}
+    for name in (name for name in run.plan.models if name not in run.plan.unpinned):
+        backend, identity = run.config.models[name], run.plan.models[name]
+        is_cut = run.config.settings.kubernetes and not backend.is_remote
+        try:
+            own = _pod_jobs(run, name) if is_cut else [_whole_job(run, name)]
+            for remark in backend.remarks(identity, run.config.path.parent, _item_ids(run)):
+                notice(run.run_id, f"{name}: {remark}")
+        except UsageError:
+            # Its own job meets the same mistake, which then costs no other model the night.
+            own = [_whole_job(run, name)]
+        jobs |= {f"{name}/{number:03}": job for number, job in enumerate(own)}
+    run.save_jobs(jobs)
+    return {}
+
+
+def _whole_job(run: Run, name: str) -> Job:
+    return Job(name, dict.fromkeys(run.parts("render")))
+
+
+def _pod_jobs(run: Run, name: str) -> list[Job]:
+    """What is cached makes one job, which waits for no GPU."""
+    backend = run.config.models[name]
+    loop = loop_of(run, name)
+    work = [each for shard in run.parts("render") for each in _work(run, loop, shard)]
+    most = max(1, _MAX_JOBS // len(run.plan.models) - 1)
+    cached = [each for each in work if not each.cost]
+    groups = cut([each for each in work if each.cost], backend.pod.shard_cost, most)
+    jobs = [Job(name, _by_shard(group), backend.gpus, is_new=True) for group in groups]
+    return [*jobs, Job(name, _by_shard(cached))] if cached else jobs
+
+
+def _item_ids(run: Run) -> Iterator[str]:
+    shards = (each for shard in run.parts("render") for each in items_in(run, shard))
+    return (request.item_id for each in shards for request in each)
+
+
+def _work(run: Run, loop: AskLoop, shard: str) -> list[StudyCost]:
+    costs: Counter[str] = Counter()
+    pictures = set()
+    for (request, question, view, *_), _, origin in ask_shard(run, loop, shard):
+        # A written token costs about as much as a scored statement.
+        cost = question.writing.max_tokens if question.writing else 1
+        cost *= _DECODER_COST if question.decoding in loop.backend.methods else 1
+        costs[request.study_id] += cost if origin == "scored" else 0
+        if origin == "scored" and view:
+            pictures.add((request.study_id, request.view_id, depth_of(view) == "stack"))
+    for study_id, _, is_stack in () if loop.backend.is_control else pictures:
+        costs[study_id] += PICTURE_COST * (STACK_SLICES if is_stack else 1)
+    return [StudyCost(shard, study_id, cost) for study_id, cost in sorted(costs.items())]
+
+
+def cut(work: list[StudyCost], size: int, most: int) -> list[list[StudyCost]]:
+    """Runs of nearly equal cost, in order, so that a job reads few shards of pictures."""
+    total = sum(each.cost for each in work)
+    count = min(most, math.ceil(total / size))
+    groups: dict[int, list[StudyCost]] = {}
+    before = 0
+    for each in work:
+        groups.setdefault(int((before + each.cost / 2) * count / total), []).append(each)
+        before += each.cost
+    return list(groups.values())
+
+
+def _by_shard(work: list[StudyCost]) -> dict[str, list[str] | None]:
+    studies: dict[str, list[str]] = {}
+    for each in work:
+        studies.setdefault(each.shard, []).append(each.study_id)
+    return dict(studies)

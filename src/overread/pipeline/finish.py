@@ -1,0 +1,74 @@
+"""How a run ended."""
+
+from overread.core.errors import OverreadError
+from overread.core.tables import Row
+from overread.core.verdicts import INCONCLUSIVE, REGRESSED
+from overread.pipeline.failures import failure, first_failure
+from overread.store import Store
+
+
+def check_outcome(store: Store, run_id: str) -> None:
+    """Raises unless the run is published with every model in it."""
+    if store.blobs.stamp(f"runs/{run_id}/stages/publish/all.json") is None:
+        raise OverreadError(f"run {run_id} was not published: {first_failure(store, run_id)}")
+    models = store.read("models", store.manifest(run_id).tables["models"]).to_pylist()
+    faults = [failed] if (failed := failures(models)) else []
+    has_judge = store.get_json(f"runs/{run_id}/plan.json").get("judge")
+    if has_judge and store.blobs.stamp(f"runs/{run_id}/stages/judge/all.json") is None:
+        found = failure(store, run_id, "judge", "all") or {"error": "see the log of its task"}
+        faults.append(f"every written answer is unjudged: {found['error']}")
+    if faults:
+        # The task `regression` will not run, and one model's failure must not hide another's fall.
+        faults += filter(None, (_regressions(store, run_id), unchecked(store, run_id)))
+        raise OverreadError(f"run {run_id} is published, but {'; '.join(faults)}")
+
+
+def check_regressions(store: Store, run_id: str) -> None:
+    """Raises if a model that the gate watches has got worse."""
+    if found := _regressions(store, run_id):
+        faults = "; ".join(filter(None, (found, unchecked(store, run_id))))
+        raise OverreadError(f"run {run_id} is published, but {faults}")
+
+
+def unchecked(store: Store, run_id: str) -> str:
+    """The watched models that may have changed, and that the gate could not check."""
+    return "; ".join(
+        f"{_named(row)} could not be checked: {row['reason']}"
+        for row in verdicts_of(store, run_id)
+        if row["is_gated"] and row["verdict"] == INCONCLUSIVE and row["model_changed"] is not False
+    )
+
+
+def verdicts_of(store: Store, run_id: str) -> list[Row]:
+    """A run from before the gate has none."""
+    keys = store.manifest(run_id).tables.get("regressions")
+    return store.read("regressions", keys).to_pylist() if keys else []
+
+
+def standing_baselines(store: Store, run_id: str) -> dict[tuple[str, str, str], str]:
+    """The run that each model, decoding and benchmark is held to on the night after this one."""
+    if not store.whole(store.manifest(run_id).tables.get("regressions", [])):
+        return {}
+    return {
+        (row["model"], row["decoding"], row["benchmark"]): row["next_baseline_run_id"]
+        for row in verdicts_of(store, run_id)
+        if row["next_baseline_run_id"]
+    }
+
+
+def _regressions(store: Store, run_id: str) -> str:
+    found = [
+        f"{_named(row)} has regressed since run {row['baseline_run_id']}: {row['reason']}"
+        for row in verdicts_of(store, run_id)
+        if row["is_gated"] and row["verdict"] in REGRESSED
+    ]
+    cure = f'restore it, or set accept = "{run_id}" under [regression]'
+    return "; ".join([*found, cure]) if found else ""
+
+
+def _named(row: Row) -> str:
+    return f"model '{row['model']}' ({row['decoding']}, {row['benchmark']})"
+
+
+def failures(models: list[Row]) -> str:
+    return "; ".join(f"model '{m['model']}' failed: {m['error']}" for m in models if m["error"])

@@ -1,0 +1,188 @@
+"""Dropping what no kept run needs.
+
+A run reuses any shard that it finds, so one that looks unused may be about to be used. Garbage is
+therefore listed first. Runs that start later pass over what is listed, and it is deleted once
+every run that started earlier has ended.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from overread.core.errors import OverreadError
+from overread.pipeline.finish import standing_baselines
+from overread.pipeline.run import Plan
+from overread.store import Store
+from overread.store.adapters import CHECKPOINTS
+from overread.store.answers import answers_prefix
+from overread.store.blobs import ObjectInfo
+from overread.store.pictures import index_key
+from overread.store.store import DOOMED_KEY
+from overread.store.versions import evaluations, frozen_versions
+
+# A run that has written nothing for this long is taken for dead: longer than any task may take.
+ABANDONED_S = 3 * 24 * 3600
+_CHECKPOINT_S = 30 * 24 * 3600
+_LOCK_KEY, _LOCK_S = "gc/lock", 3600
+_MAX_ANSWER_SHARDS = 16
+
+
+@dataclass
+class GcReport:
+    garbage: list[ObjectInfo] = field(default_factory=list)
+    deleted: list[ObjectInfo] = field(default_factory=list)
+    # The unfinished runs that keep listed garbage from being deleted.
+    waits_for: list[str] = field(default_factory=list)
+    merged: int = 0
+
+    def __str__(self) -> str:
+        lines = [f"Deleted {amount(self.deleted)}."]
+        if self.merged:
+            lines.append(f"Merged {self.merged:,} small shards of answers.")
+        if self.waits_for:
+            lines.append(
+                f"Listed {amount(self.garbage)}, for the next gc to delete once these runs are"
+                f" published or three days idle: {', '.join(self.waits_for)}."
+            )
+        return "\n".join(lines)
+
+
+def amount(objects: list[ObjectInfo]) -> str:
+    return f"{len(objects):,} objects ({sum(each.size for each in objects) / 1e6:,.1f} MB)"
+
+
+def find_garbage(store: Store, keep_runs: int, *, answers: bool = False) -> list[ObjectInfo]:
+    """`answers`: also those of models that no kept run has, which took a GPU's time to make."""
+    # The unfinished first: one that is published meanwhile is then seen under `latest`.
+    run_ids = _with_needed_runs(store, _unfinished(store), keep_runs)
+    needed, folders = set(), {f"runs/{run_id}/" for run_id in run_ids}
+    for run_id in run_ids:
+        needed |= _shards_of(store, run_id)
+        if plan := store.find_json(f"runs/{run_id}/plan.json"):
+            identities = (*plan["models"].values(), plan.get("judge", {}))
+            folders |= {f"{answers_prefix(identity)}/" for identity in identities}
+    for key in store.keys("notes/"):
+        needed.update(shard for shards in store.get_json(key).values() for shard in shards)
+    views = [key for key in needed if key.startswith("tables/views/") and store.blobs.stamp(key)]
+    pictures = set(store.read("views", views, ["pictures_key"])[0].unique().to_pylist())
+    needed |= pictures | set(map(index_key, pictures))
+    prefixes = ("runs/", "tables/", "pictures/", "indexes/", *(["answers/"] if answers else []))
+    idle_since = time.time() - _CHECKPOINT_S
+    forgotten = [each for each in store.blobs.objects(CHECKPOINTS) if each.modified_at < idle_since]
+    return forgotten + [
+        each
+        for prefix in prefixes
+        for each in store.blobs.objects(prefix)
+        if each.key not in needed and not each.key.startswith(tuple(folders))
+    ]
+
+
+def collect(store: Store, keep_runs: int, *, answers: bool = False) -> GcReport:
+    report = GcReport()
+    with _lock(store) as deadline:
+        # What an earlier gc left listed, and then what is new.
+        for is_new in (False, True):
+            if is_new:
+                keys = [each.key for each in find_garbage(store, keep_runs, answers=answers)]
+                store.put_json(DOOMED_KEY, {"keys": keys})
+            if doomed := store.find_json(DOOMED_KEY):
+                _sweep(store, doomed, keep_runs, report, deadline)
+            if report.waits_for:
+                break
+        report.merged = _merge_answers(store)
+    return report
+
+
+def _sweep(
+    store: Store, doomed: dict[str, list[str]], keep_runs: int, report: GcReport, deadline: float
+) -> None:
+    unfinished = _unfinished(store)
+    # Taken after the list was written, so any other run has seen the list.
+    waits_for = sorted(unfinished.intersection(doomed.get("waits_for", unfinished)))
+    listed = set(doomed["keys"])
+    garbage = [each for each in find_garbage(store, keep_runs, answers=True) if each.key in listed]
+    if waits_for and garbage:
+        store.put_json(DOOMED_KEY, {**doomed, "waits_for": waits_for})
+        report.garbage, report.waits_for = garbage, waits_for
+        return
+    # Manifests first, so that a gc which is cut short leaves none that lacks a shard.
+    for each in sorted(garbage, key=lambda each: not each.key.endswith("/manifest.json")):
+        if time.time() > deadline:
+            raise OverreadError("gc has run for its hour, and stops; run it again for the rest")
+        store.blobs.delete(each.key)
+        report.deleted.append(each)
+    store.blobs.delete(DOOMED_KEY)
+
+
+def _unfinished(store: Store) -> set[str]:
+    written: dict[str, float] = {}
+    finished, requested = set(), set()
+    for each in store.blobs.objects("runs/"):
+        _, run_id, name = each.key.split("/", 2)
+        written[run_id] = max(each.modified_at, written.get(run_id, 0))
+        if name in ("stages/publish/all.json", "stages/train/all.json"):
+            finished.add(run_id)
+        elif name == "request.json":
+            requested.add(run_id)
+    return {each for each in requested - finished if written[each] > time.time() - ABANDONED_S}
+
+
+def _with_needed_runs(store: Store, unfinished: set[str], keep_runs: int) -> set[str]:
+    run_ids = unfinished | set(evaluations(store).values())
+    run_ids |= {each.run_id for each in frozen_versions(store).values()}
+    for run_id in unfinished:
+        run_ids.add((store.find_json(f"runs/{run_id}/plan.json") or {}).get("parent") or run_id)
+    latest = store.latest_run_id()
+    if latest:
+        store.manifest(latest)  # with that damaged, everything would look like garbage
+        run_ids |= set(standing_baselines(store, latest).values())
+    for _ in range(keep_runs):
+        if not latest or not (manifest := store.find_json(f"runs/{latest}/manifest.json")):
+            break
+        run_ids.add(latest)
+        latest = manifest["parent"]
+    return run_ids
+
+
+def _shards_of(store: Store, run_id: str) -> set[str]:
+    keys = set()
+    for key in store.keys(f"runs/{run_id}/"):
+        name = key.split("/", 2)[2]
+        if name == "plan.json":
+            plan = Plan.load(store, run_id)
+            keys |= {*plan.shards.values(), *plan.sources.values()}
+            tables = plan.tables
+        elif name == "manifest.json":
+            tables = store.get_json(key)["tables"]
+        else:
+            tables = store.get_json(key) if name.startswith("stages/") else {}
+        keys.update(shard for shards in tables.values() for shard in shards)
+    return keys
+
+
+def _merge_answers(store: Store) -> int:
+    """A pod saves every few seconds, and every later pod reads each of those shards."""
+    merged = 0
+    for prefix in {"/".join(PurePosixPath(key).parts[:2]) for key in store.keys("answers/")}:
+        if len(store.reusable(prefix)) > _MAX_ANSWER_SHARDS:
+            keys = store.cached(prefix)
+            whole = store.write(prefix, store.read("answers", keys).sort_by("request_id"))
+            for key in set(keys) - {whole}:
+                store.blobs.delete(key)
+                merged += 1
+    return merged
+
+
+@contextmanager
+def _lock(store: Store) -> Iterator[float]:
+    """Yields the time by which its holder must stop deleting."""
+    held, now = store.blobs.get(_LOCK_KEY), time.time()
+    mine = f"{now + _LOCK_S}".encode()
+    if float(held or 0) > now or not store.blobs.swap(_LOCK_KEY, held, mine):
+        raise OverreadError("another gc is at work on this store; try again within the hour")
+    try:
+        yield now + 0.9 * _LOCK_S
+    finally:
+        store.blobs.swap(_LOCK_KEY, mine, b"0")

@@ -1,0 +1,95 @@
+"""Give each of a model's responses its outcome, or mark the model as failed.
+
+No model is needed, so a new grader is cheap.
+"""
+
+import json
+from collections import Counter
+
+import pyarrow.compute as pc
+
+from overread.core.progress import ProgressBar, notice
+from overread.core.schemas import make_table
+from overread.core.tables import Row
+from overread.pipeline.failures import failure
+from overread.pipeline.run import Run
+from overread.pipeline.scoring.responses import GradeWriter, read_responses
+from overread.store import Shards
+
+# To abstain or refuse is a model's own choice. These are faults of the set-up.
+_FAULTS = ("error", "too_long", "cut_off", "unparseable", "malformed")
+_CURES = {
+    "cut_off": "the reply was cut off before its verdict; raise 'max_tokens'",
+    "unparseable": "the reply holds no clear verdict; set 'prompt' or 'answer_words'",
+    "malformed": "the trace lacks a section; set prefill = true, if the server allows it",
+}
+
+
+def grade(run: Run, model: str) -> Shards:
+    backend = run.config.models[model]
+    jobs = [name for name, job in run.jobs.items() if job.model == model]
+    done = {name: run.output("score", name) for name in jobs if run.is_done("score", name)}
+    tallies = run.store.read("tallies", [key for each in done.values() for key in each["tallies"]])
+    row: Row = {
+        "model": model,
+        "kind": backend.kind,
+        "is_control": backend.is_control,
+        "identity": json.dumps(run.plan.models[model], sort_keys=True),
+        **{name: pc.sum(tallies[name]).as_py() or 0 for name in tallies.column_names},
+    }
+    responses = [key for each in done.values() for key in each["responses"]]
+    unfinished = (_cause(run, name) for name in jobs if name not in done)
+    # Rates on the part that a model finished would be of other patients than its rivals'.
+    error = (
+        run.plan.unpinned.get(model)
+        or next(unfinished, None)
+        or _too_few_answers(run, model, responses)
+    )
+    row |= {"status": "failed" if error else "ok", "error": error}
+    written = run.store.write_tables(models=make_table("models", [row]))
+    if error:
+        return written
+    shards = [shard for name in done for shard in sorted(run.jobs[name].studies)]
+    bar = ProgressBar(run.run_id, "grade", len(shards) * len(run.benchmarks), model)
+    writer = GradeWriter(run.store, model)
+    for spec in run.benchmarks:
+        parts = [(run.built(shard), [key]) for shard, key in zip(shards, responses, strict=True)]
+        if spec.grades_whole_run:
+            parts = [(run.benchmark_shards(), responses)]
+        for tables, keys in parts:
+            context = run.context(spec, run.plan.tables | tables)
+            writer.write(spec, spec.grade(read_responses(spec, context, keys), context), "grade")
+            bar.advance(len(keys))
+    empty = {
+        table.name: table.of() for table in run.tables("grade") if table.name not in writer.shards
+    }
+    return {**written, **writer.shards, **run.store.write_tables(**empty), "responses": responses}
+
+
+def _cause(run: Run, job: str) -> str:
+    found = failure(run.store, run.run_id, "score", job)
+    return str(found["error"]) if found else f"job {job} did not finish; see its task's log"
+
+
+def _too_few_answers(run: Run, model: str, keys: list[str]) -> str | None:
+    """Why these responses are not enough, if they are not."""
+    responses = run.store.read("responses", keys, ["status", "text"])
+    counts = Counter(responses["status"].to_pylist())
+    allowed = run.config.settings.max_unanswered_share
+    faults = sum(counts[status] for status in _FAULTS)
+    if faults > allowed * (faults + counts["ok"] + counts["abstained"] + counts["refused"]):
+        status = max(_FAULTS, key=counts.__getitem__)
+        causes = Counter(responses.filter(pc.field("status") == status)["text"].to_pylist())
+        # A reply can quote restricted text, so it stays in the store.
+        cause = _CURES.get(status) or causes.most_common(1)[0][0]
+        return (
+            f"it failed on {faults} of {counts.total()} items, and max_unanswered_share"
+            f" is {allowed:g}; the commonest error: {cause}"
+        )
+    if counts["missing"] and not counts["ok"]:
+        return "none of its recorded answers is to an item of this run; score their version"
+    if run.config.models[model].trained_on and not counts["excluded"]:
+        notice(run.run_id, f"{model}: trained_on matches none of this run's patients")
+    if counts["unsupported"]:
+        notice(run.run_id, f"{model}: {counts['unsupported']:,} items cannot be put to it")
+    return None

@@ -1,0 +1,83 @@
+"""Put to the judge what a benchmark's rules cannot grade. Its replies are cached like any answer."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from overread.benchmarks.context import RunContext
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.core.answers import Answer
+from overread.core.decodings import GREEDY
+from overread.core.errors import PassingError
+from overread.core.hashing import digest
+from overread.core.progress import ProgressBar
+from overread.core.questions import Identity
+from overread.core.requests import Request, TextRequest
+from overread.pipeline.config import Config
+from overread.pipeline.run import Run
+from overread.pipeline.scoring.calls import CallMaker
+from overread.pipeline.scoring.loop import AskLoop
+from overread.pipeline.scoring.model_loader import ModelLoader
+from overread.pipeline.scoring.responses import GradeWriter, read_responses
+from overread.store import Shards, Store
+from overread.store.answers import AnswerCache
+
+_PROMPTS_PER_BATCH = 16
+
+
+def judge(run: Run) -> Shards:
+    if not run.plan.judge:
+        return {}
+    bar, graded = ProgressBar(run.run_id, "judge", 1), run.output("grade")
+    specs = [spec for spec in run.benchmarks if spec.judge and "responses" in graded]
+    contexts = [(spec, run.context(spec, run.benchmark_shards() | graded)) for spec in specs]
+    shards = judge_responses(run.store, run.config, run.plan.judge, contexts)
+    bar.advance()
+    return shards
+
+
+def judge_responses(
+    store: Store,
+    config: Config,
+    identity: Identity,
+    contexts: Iterable[tuple[BenchmarkSpec, RunContext]],
+) -> Shards:
+    assert config.judge, "only a config with a judge has one pinned"
+    settings, max_tokens = config.settings, config.sections[config.judge_table].judge_max_tokens
+    statuses: Counter[str] = Counter()
+    shards: Shards = {}
+
+    def ask(prompts: Sequence[str], prefill: str) -> list[Answer]:
+        wanted = TextRequest(max_tokens, prefill)
+        requests = [
+            (Request(digest(each), "", "", each, wanted, quotes_reports=True), GREEDY, None)
+            for each in sorted(set(prompts))
+        ]
+        answers = {
+            call.request.prompt: answer
+            for call, answer, _ in loop.ask(requests, CallMaker(loop.backend))
+        }
+        statuses.update(answers[prompt].status for prompt in prompts)
+        return [answers[prompt] for prompt in prompts]
+
+    with (
+        AnswerCache(store, identity, settings.save_seconds) as cache,
+        ModelLoader(store, config.judge, identity, config.path.parent) as loader,
+    ):
+        loop = AskLoop(
+            store, config.judge, loader.model, cache, "the judge", True, None, _PROMPTS_PER_BATCH
+        )
+        for spec, context in contexts:
+            assert spec.judge, "the others have nothing to ask"
+            statuses.clear()
+            for model in (row["model"] for row in context.rows("models") if row["status"] == "ok"):
+                responses = read_responses(spec, context, context.tables["responses"], model)
+                GradeWriter(store, model, shards).write(
+                    spec, spec.judge(responses, context, ask), "judge"
+                )
+            if statuses["error"] > settings.max_unanswered_share * statuses.total():
+                # Not the cause itself, which can quote a restricted prompt.
+                raise PassingError(
+                    f"the judge failed on {statuses['error']:,} of {statuses.total():,} answers, and max_unanswered_share is"
+                    f" {settings.max_unanswered_share:g}; check that its model loads or its server is up"
+                )
+    return shards

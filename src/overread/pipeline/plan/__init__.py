@@ -1,0 +1,170 @@
+"""Start a run: list the studies, cut them into shards, and pin the config and the models."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from overread.config.settings import config_errors
+from overread.core.errors import OverreadError, UsageError
+from overread.core.hashing import digest, draw
+from overread.core.progress import notice
+from overread.core.questions import Identity
+from overread.core.schemas import make_table
+from overread.modalities import modality_of
+from overread.pipeline.config import Config
+from overread.pipeline.plan import cohort, pinning, training_overlap
+from overread.pipeline.run import Plan, Run, check_run_id, frozen_benchmarks
+from overread.pipeline.start import RunRequest
+from overread.sources import Entry
+from overread.store import Store, open_store
+from overread.store.pictures import picture_index
+
+# Airflow maps at most 1,024 tasks.
+_MAX_SHARDS = 128
+_USUAL_SPLITS = {"train", "validate", "test"}
+
+
+def plan(config: Config, run_id: str, frozen: str | None = None) -> Run:
+    """Request a run and plan it, for a caller that is not the DAG."""
+    store = open_store(config.settings.store, create=True)
+    request = RunRequest(str(config.path), config.text, frozen)
+    request.save(store, check_run_id(run_id))
+    return plan_run(request, store, run_id)
+
+
+def plan_run(request: RunRequest, store: Store, run_id: str) -> Run:
+    started_at, config = datetime.now(UTC).isoformat(), request.config
+    frozen = request.frozen or config.settings.frozen
+    pinning.check_sources(config, frozen)
+    pinned = pinning.pin_benchmarks(config, store, frozen)
+    specs = frozen_benchmarks(store, pinned["origin"]) if frozen else config.benchmarks
+    if request.training:
+        pinning.check_adapter_name(store, request.training)
+    parent = None if request.training else store.latest_run_id()
+    earlier_sizes = Run.open(config.settings.store, parent).plan.sizes if parent else {}
+    if frozen:
+        studies = _frozen_studies(Run.open(config.settings.store, pinned["origin"]), earlier_sizes)
+    else:
+        studies = _list_studies(config, store, earlier_sizes, is_training=bool(request.training))
+    names = [request.only_model] if request.only_model else list(config.models)
+    fixed = Plan(
+        started_at=started_at,
+        parent=parent,
+        config_path=request.config_path,
+        config_text=request.config_text,
+        shards=studies.shards,
+        sources=studies.rejects,
+        sizes=studies.sizes,
+        tables={
+            "splits": studies.split_keys,
+            **pinning.starting_tables(config, store, specs, pinned["judge"]),
+        },
+        evaluation=f"{frozen}/{request.only_model}" if request.only_model else None,
+        narrowed=request.narrowed,
+        limit=request.limit,
+        training=request.training,
+        **_models(config, store, names, studies.splits),
+        **pinned,
+    )
+    run = Run(store, run_id, fixed)
+    run.save()
+    for message in studies.notices:
+        notice(run_id, message)
+    return run
+
+
+def _models(config: Config, store: Store, names: list[str], splits: set[str]) -> dict[str, Any]:
+    """A checkpoint that has gone costs its own model the night, and no other."""
+    models: dict[str, Identity] = {name: {} for name in names}
+    unpinned = {}
+    for name in names:
+        try:
+            models[name] = pinning.pin_model(config, name, store)
+        except UsageError as error:
+            unpinned[name] = str(error)
+    if len(unpinned) == len(names):
+        raise UsageError(unpinned[names[0]])
+    trained_on = {
+        name: training_overlap.trained_on(config, store, name, models[name], splits)
+        for name in names
+    }
+    return {"models": models, "unpinned": unpinned, "trained_on": trained_on}
+
+
+@dataclass
+class _Studies:
+    shards: dict[str, str] = field(default_factory=dict)
+    rejects: dict[str, str] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
+    split_keys: list[str] = field(default_factory=list)
+    splits: set[str] = field(default_factory=lambda: set(_USUAL_SPLITS))
+    notices: list[str] = field(default_factory=list)
+
+
+def _frozen_studies(origin: Run, earlier_sizes: dict[str, int]) -> _Studies:
+    store, shards = (
+        origin.store,
+        {key for keys in origin.benchmark_shards().values() for key in keys},
+    )
+    lost = shards.difference(store.whole(shards))
+    if not lost:
+        pictures = origin.read("render", "views", None, "pictures_key")[0].unique().to_pylist()
+        lost = {key for key in pictures if not picture_index(store, key)}
+    for key in lost:
+        raise OverreadError(
+            f"{origin.store.blobs.url(key)}: this shard of the frozen version is missing or"
+            " damaged; restore it from a backup"
+        )
+    studies = _Studies(
+        origin.plan.shards, origin.plan.sources, earlier_sizes, origin.plan.tables["splits"]
+    )
+    studies.splits.update(origin.store.read("splits", studies.split_keys)["split"].to_pylist())
+    return studies
+
+
+def _list_studies(
+    config: Config, store: Store, earlier_sizes: dict[str, int], *, is_training: bool
+) -> _Studies:
+    studies = _Studies()
+    for name, source in config.sources.items():
+        with config_errors(config.path, f"sources.{name}"):
+            listing = cohort.list_source(store, name, source, config.remote)
+            if is_training:
+                share = config.settings.finetune.held_out_share
+                cohort.hold_out(listing, share, config.settings.seed)
+            entries = cohort.narrow(listing, name, source, config.remote)
+        selection = digest(
+            name, source.model_dump_json(include={"kind", "path", "split", "patients"})
+        )
+        studies.sizes[selection] = len(entries)
+        _check_size(config, name, len(entries), earlier_sizes.get(selection, 0))
+        studies.splits |= {entry.split for entry in listing.entries if entry.split}
+        studies.notices += [f"{name}: {message}" for message in listing.notices]
+        rows = (reject.row(name) for reject in listing.rejects)
+        studies.rejects[name] = store.write("tables/rejects", make_table("rejects", rows))
+        entries = cohort.sample(entries, source.limit, config.settings.seed)
+        splits = make_table("splits", cohort.splits_of(entries, listing, name))
+        studies.split_keys.append(store.write("tables/splits", splits))
+        for shard, members in _cut(entries, modality_of(source).studies_per_shard).items():
+            table = make_table("listing", ({"entry": each.as_json()} for each in members))
+            studies.shards[f"{name}/{shard}"] = store.write("tables/listing", table)
+    return studies
+
+
+def _check_size(config: Config, name: str, now: int, before: int) -> None:
+    """A half-mounted disk must not publish as a quiet night."""
+    if before - now > config.settings.max_shrink_share * before:
+        raise OverreadError(
+            f"source '{name}' has shrunk from {before:,} studies to {now:,}; check that"
+            f" {config.sources[name].path} is whole, or set max_shrink_share = 1 for one run"
+        )
+
+
+def _cut(entries: list[Entry], size: int) -> dict[str, list[Entry]]:
+    """By patient hash, into a power of two, so that a growing source seldom moves a patient."""
+    count = min(_MAX_SHARDS, 2 ** max(0, math.ceil(math.log2(len(entries) / size))))
+    shards: dict[str, list[Entry]] = {}
+    for entry in sorted(entries, key=lambda entry: entry.study):
+        shards.setdefault(f"{int(draw(entry.patient) * count):03}-of-{count:03}", []).append(entry)
+    return shards

@@ -1,0 +1,126 @@
+"""Which of a source's studies a run uses."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from overread.core.errors import UsageError, as_usage_error, suggest
+from overread.core.hashing import draw
+from overread.core.schemas import make_table
+from overread.core.tables import Row
+from overread.core.text import printable
+from overread.sources import READER_VERSION, Entry, Listing, Reject, Source
+from overread.sources.memo import Memo
+from overread.sources.patients import Patients, plain_id, read_patient_ids
+from overread.sources.remote import Remote
+from overread.store import Store
+
+
+def list_source(store: Store, name: str, source: Source, remote: Remote) -> Listing:
+    place = f"headers/{name}/{source.kind}-{READER_VERSION}"
+    earlier = store.read(
+        "headers", [key for shards in store.recall(place) for key in shards["headers"]]
+    )
+    memo = Memo(dict(zip(earlier["stamp"].to_pylist(), earlier["header"].to_pylist(), strict=True)))
+    with as_usage_error():
+        listing = remote.list_studies(source, memo)
+    if memo.current != memo.earlier:
+        rows = ({"stamp": stamp, "header": header} for stamp, header in memo.current.items())
+        store.remember(place, store.write_tables(headers=make_table("headers", rows)))
+    _reject_bad_ids(listing)
+    if not listing.entries:
+        first = min(listing.rejects, key=lambda reject: reject.kind != "unusable", default=None)
+        cure = (
+            source.for_log(f"{first.path}: {first.reason}")
+            if first
+            else f"it should hold {source.layout}"
+        )
+        raise UsageError(f"no study found in {source.path}; {cure}")
+    return listing
+
+
+def _reject_bad_ids(listing: Listing) -> None:
+    counts = Counter(entry.study for entry in listing.entries)
+    kept = []
+    for entry in listing.entries:
+        if counts[entry.study] > 1:
+            reason = f"another study also has the id {entry.study}; keep one"
+        elif printable(ids := entry.study + entry.patient) != ids:
+            reason = "its id has a control character or is not UTF-8; rename it"
+        else:
+            kept.append(entry)
+            continue
+        listing.rejects.append(Reject(entry.first_file, reason))
+    listing.entries = kept
+
+
+def hold_out(listing: Listing, share: float, seed: int) -> None:
+    """Give a source without splits one to train on, of all its patients but a seeded share."""
+    if not any(entry.split for entry in listing.entries):
+        listing.entries = [
+            replace(each, split="test" if draw(seed, "held out", each.patient) < share else "train")
+            for each in listing.entries
+        ]
+        kept = {entry.patient for entry in listing.entries if entry.split == "test"}
+        listing.count(len(kept), "patients are held out, since the source has no splits")
+    elif not any(entry.split == "train" for entry in listing.entries):
+        raise UsageError("none of its studies is in the split 'train'; name others with --source")
+
+
+def narrow(listing: Listing, name: str, source: Source, remote: Remote) -> list[Entry]:
+    """The studies of the wanted split and patients."""
+    entries = _of_split(listing, source)
+    if source.patients is None:
+        return entries
+    ids = (
+        patient_ids(source.patients, remote)
+        if isinstance(source.patients, Path)
+        else source.patients
+    )
+    wanted = Patients.of(ids)
+    entries = [entry for entry in entries if wanted.has(name, entry.patient)]
+    if not entries:
+        raise UsageError("none of 'patients' has a study here; check their ids, and 'split'")
+    found = {plain_id(entry.patient) for entry in entries}
+    listing.count(max(0, len(wanted.ids) - len(found)), "of 'patients' have no study here")
+    return entries
+
+
+def sample(entries: list[Entry], limit: int | None, seed: int) -> list[Entry]:
+    return (
+        entries
+        if limit is None
+        else sorted(entries, key=lambda entry: draw(seed, entry.study))[:limit]
+    )
+
+
+def splits_of(entries: list[Entry], listing: Listing, name: str) -> list[Row]:
+    """Every split that these studies' patients are in, the splits that are not used included."""
+    patients = {entry.patient for entry in entries}
+    found = {(e.patient, e.split) for e in listing.entries if e.split and e.patient in patients}
+    return [{"patient_id": f"{name}:{patient}", "split": split} for patient, split in sorted(found)]
+
+
+def patient_ids(path: Path, remote: Remote) -> list[str]:
+    with as_usage_error():
+        return read_patient_ids(remote.local(path))
+
+
+def _of_split(listing: Listing, source: Source) -> list[Entry]:
+    splits = Counter(entry.split for entry in listing.entries)
+    split = (source.split or ("test" if any(splits) else "all")).lower()
+    if split == "all":
+        return listing.entries
+    if split not in splits:
+        known = ["all", *filter(None, splits)]
+        raise UsageError(
+            f"no study on disk is in split '{split}'; set 'split': {suggest(split, known)}"
+        )
+    if not source.split and len(splits) > 1:
+        listing.notices.append(
+            f"using the test split, {splits[split]:,} of {splits.total():,} studies;"
+            ' split = "all" uses every one'
+        )
+    else:
+        listing.count(splits[None], "studies are in no split, and are left out")
+    return [entry for entry in listing.entries if entry.split == split]

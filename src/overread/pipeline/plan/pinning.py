@@ -1,0 +1,132 @@
+"""What a run fixes at its start, bar its studies: models, revisions and the user's own files."""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from overread.benchmarks.installed import tables_of, with_built_in
+from overread.benchmarks.severity import read_severity_policy
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.config.settings import config_errors
+from overread.core.errors import UsageError, as_usage_error, require
+from overread.core.questions import Identity
+from overread.core.schemas import make_table
+from overread.language.wording import load_wording
+from overread.models.backend import Backend
+from overread.pipeline.config import Config
+from overread.pipeline.run import Run, frozen_benchmarks
+from overread.store import Shards, Store, open_store
+from overread.store.adapters import adapters, check_name
+from overread.store.reviews import standing_reviews
+from overread.store.versions import frozen_version
+
+
+def check_adapter_name(store: Store, training: dict[str, Any]) -> None:
+    if check_name(training["name"]) in adapters(store) and not training["replace"]:
+        raise UsageError(
+            f"the store already has an adapter '{training['name']}'; choose another name, or add"
+            " --replace"
+        )
+
+
+def check(config: Config, frozen: str | None = None) -> None:
+    """The mistakes that are quick enough to look for before Airflow starts."""
+    cluster, frozen = config.settings.kubernetes, frozen or config.settings.frozen
+    if cluster and cluster.stages == "all":
+        # Its files are the pods', and need not be on this machine.
+        open_store(config.settings.store, create=True)
+        return
+    check_sources(config, frozen)
+    store = open_store(config.settings.store, create=True)
+    pin_benchmarks(config, store, frozen)
+    for name in config.models:
+        pin_model(config, name, store)
+
+
+def check_sources(config: Config, frozen: str | None) -> None:
+    for group, sections in (("sources", config.sources or frozen), ("models", config.models)):
+        if not sections:
+            raise UsageError(f"{config.path}: there is no [{group}.NAME] table; add one")
+    for name, source in () if frozen else config.sources.items():
+        with config_errors(config.path, f"sources.{name}"):
+            source.check()
+
+
+def pin_settings(config: Config, store: Store, specs: Sequence[BenchmarkSpec]) -> dict[str, Any]:
+    """The fields of a plan that hold the user's own files, and what each benchmark pins."""
+    fields: dict[str, Any] = {"wording": config.read_wording(), "pinned": {}}
+    with as_usage_error():
+        if path := config.settings.severity_policy:
+            findings = list(load_wording(fields["wording"]).findings)
+            fields["severity_policy"] = read_severity_policy(path, findings, specs)
+        for spec in specs:
+            if spec.pin:
+                with config_errors(config.path, spec.name):
+                    fields["pinned"][spec.name] = spec.pin(
+                        config.section(spec), store, config.path.parent
+                    )
+    return fields
+
+
+def pin_benchmarks(config: Config, store: Store, frozen: str | None = None) -> dict[str, Any]:
+    """Those fields, with the judge and any frozen version."""
+    specs, restricted, fields = config.benchmarks, _restricted(config), dict[str, Any]()
+    if frozen:
+        origin = Run.open(config.settings.store, frozen_version(store, frozen).run_id)
+        fields = {"frozen": frozen, "origin": origin.run_id}
+        specs, restricted = frozen_benchmarks(store, origin.run_id), sorted(origin.restricted)
+    for spec in () if frozen or config.judge else specs:
+        if getattr(config.section(spec), "needs_judge", False):
+            raise UsageError(
+                f"{config.path}: [{spec.name}] there is no judge; name one under [{config.judge_table}]"
+            )
+    fields |= pin_settings(config, store, specs)
+    return fields | {
+        "judge": pin_judge(config, store, restricted) if any(spec.judge for spec in specs) else {}
+    }
+
+
+def pin_judge(config: Config, store: Store, restricted: Collection[str]) -> Identity:
+    if config.judge is None:
+        return {}
+    with config_errors(config.path, f"{config.judge_table}.judge"):
+        return _pin(config, config.judge, "judge", store, restricted)
+
+
+def starting_tables(
+    config: Config, store: Store, specs: Sequence[BenchmarkSpec], judge: Identity
+) -> Shards:
+    """What reviewers have said so far, and who the judge is."""
+    wanted = tables_of(specs, "review")
+    sheets = (spec.review for spec in with_built_in(spec.name for spec in specs) if spec.review)
+    tables = {
+        own.table.name: own.table.of(standing_reviews(store, own.table, own.key))
+        for own in sheets
+        if own.table in wanted
+    }
+    if any(spec.judge for spec in specs):
+        kinds = [config.judge.kind] if config.judge else []
+        rows = ({"kind": kind, "identity": json.dumps(judge, sort_keys=True)} for kind in kinds)
+        tables["judges"] = make_table("judges", rows)
+    return store.write_tables(**tables)
+
+
+def pin_model(config: Config, name: str, store: Store) -> Identity:
+    model = config.narrowed([name]).models[name]
+    with config_errors(config.path, f"models.{name}"):
+        return _pin(config, model, name, store, _restricted(config))
+
+
+def _restricted(config: Config) -> list[str]:
+    return [name for name, source in config.sources.items() if source.restricted]
+
+
+def _pin(
+    config: Config, model: Backend, name: str, store: Store, restricted: Collection[str]
+) -> Identity:
+    model.check_privacy(restricted)
+    if config.settings.kubernetes:
+        model = model.for_pods()
+    else:
+        require("scoring", *model.needs)
+    return model.identify(name, config.settings.seed, config.path.parent, store)

@@ -1,0 +1,53 @@
+"""Write the run's manifest, and then move the pointer to it."""
+
+from datetime import UTC, datetime
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from overread import __version__
+from overread.core.schemas import make_table
+from overread.pipeline.history import SUFFIX, appended, with_history
+from overread.pipeline.regression import regressions
+from overread.pipeline.run import Run
+from overread.store import Manifest, Shards
+from overread.store.versions import keep_evaluation
+
+
+def publish(run: Run) -> Shards:
+    tables = run.benchmark_shards() | run.output("validate") | run.graded() | run.output("dbt")
+    del tables["graded"]  # `outcomes` has all of it
+    # A DAG has no such task unless a decoder needs it.
+    if run.config.needs_regions and run.is_done("propose", run.parts("propose")[0]):
+        tables |= run.output("propose")
+    if not run.plan.evaluation:
+        tonight = Manifest(run.run_id, run.plan.parent, tables, run.data_docs)
+        verdicts = make_table("regressions", regressions(run, tonight))
+        tables |= with_history(run, run.store.write_tables(regressions=verdicts))
+    tables |= {name: appended(run, name, tables[name]) for name in tables if name.endswith(SUFFIX)}
+    tables |= run.store.write_tables(runs=_runs(run))
+    # A shard that was lost on the way must not be published.
+    run.store.paths(key for keys in tables.values() for key in keys)
+    manifest = Manifest(run.run_id, run.plan.parent, tables, run.data_docs)
+    if run.plan.evaluation:
+        keep_evaluation(run.store, run.plan.evaluation, manifest)
+    else:
+        run.store.publish(manifest)
+    return {"runs": tables["runs"]}
+
+
+def _runs(run: Run) -> pa.Table:
+    """Every published run, the newest first."""
+    models = run.read("grade", "models")
+    row = {
+        "run_id": run.run_id,
+        "started_at": datetime.fromisoformat(run.plan.started_at),
+        "finished_at": datetime.now(UTC),
+        "items_scored": pc.sum(models["items_scored"]).as_py(),
+        "items_reused": pc.sum(models["items_reused"]).as_py(),
+        "frozen": run.plan.frozen,
+        "narrowed": run.plan.narrowed,
+        "overread_version": __version__,
+    }
+    earlier = (run.store.read("runs", [key]).to_pylist() for key in appended(run, "runs", []))
+    return make_table("runs", [row, *(row for rows in earlier for row in rows)])

@@ -1,0 +1,254 @@
+"""A run in progress. All that its stages share lies in the store, none on a worker's disk."""
+
+import json
+import re
+import secrets
+import tomllib
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from overread.benchmarks.context import RunContext
+from overread.benchmarks.installed import load_benchmark, tables_of, with_built_in, with_tables
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.config.settings import DEFAULT_BENCHMARK
+from overread.core.errors import UsageError
+from overread.core.facts import Study, join_facts
+from overread.core.questions import Identity
+from overread.core.tables import Row, Table
+from overread.pipeline.config import Config, parse_config
+from overread.pipeline.stages import BUILD_STAGES, STAGES
+from overread.sources import Entry
+from overread.store import Shards, Store, open_store
+
+DATA_DOCS = "data_docs/index.html"
+# In the receipts of an earlier release, which a frozen version can still have.
+_EARLIER_NAMES = {"conditioned": "statements"}
+
+
+def new_run_id() -> str:
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
+
+
+def check_run_id(run_id: str) -> str:
+    if not re.fullmatch(r"\w[\w-]*", run_id):
+        raise UsageError(f"'{run_id}' cannot be a run's id; use letters, digits, _ and -")
+    return run_id
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a run fixes at its start."""
+
+    started_at: str
+    parent: str | None
+    config_path: str
+    config_text: str
+    # The key of each shard's listing, by `source/shard`.
+    shards: dict[str, str]
+    # The key of each source's rejects from listing.
+    sources: dict[str, str]
+    # How many studies each source offered, by a hash of its name and of what selects them.
+    sizes: dict[str, int]
+    models: dict[str, Identity]
+    # For each model, the splits and patients that it was trained on.
+    trained_on: dict[str, dict[str, list[str]]]
+    # The tables that are fixed at the start, such as `splits`.
+    tables: Shards = field(default_factory=dict)
+    # The contents of the user's own files.
+    wording: list[dict[str, Any]] = field(default_factory=list)
+    severity_policy: list[Row] = field(default_factory=list)
+    # By benchmark, what its `pin` returned. None in the plan of an earlier release.
+    pinned: dict[str, dict[str, Any]] | None = None
+    # The frozen version to score, and the run that made its items.
+    frozen: str | None = None
+    origin: str | None = None
+    # Why a model could not be pinned. The others are scored without it.
+    unpinned: dict[str, str] = field(default_factory=dict)
+    # The name under which an evaluation is kept. It is not published.
+    evaluation: str | None = None
+    # The flags that narrowed the run, and the most studies that it takes from a source.
+    narrowed: str | None = None
+    limit: int | None = None
+    # The judge of free-text answers, if there is one.
+    judge: Identity = field(default_factory=dict)
+    # As in its request, if it is a fine-tune.
+    training: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, store: Store, run_id: str) -> Self:
+        stored = store.get_json(f"runs/{run_id}/plan.json")
+        # An earlier release's plan has fields that no later run reads.
+        return cls(
+            **{name: stored[name] for name in stored.keys() & cls.__dataclass_fields__.keys()}
+        )
+
+
+@dataclass(frozen=True)
+class Job:
+    model: str
+    # By shard; None for all of it.
+    studies: dict[str, list[str] | None]
+    gpus: int = 0
+    # Whether it is known to hold something that the model has not answered.
+    is_new: bool = False
+
+
+@dataclass(frozen=True)
+class Run:
+    store: Store
+    run_id: str
+    plan: Plan
+    _receipts: dict[str, Shards] = field(default_factory=dict, repr=False, compare=False)
+
+    @classmethod
+    def open(cls, store_location: str, run_id: str) -> "Run":
+        store = open_store(store_location)
+        return cls(store, run_id, Plan.load(store, run_id))
+
+    def save(self) -> None:
+        self.store.put_json(self.key("plan.json"), asdict(self.plan))
+
+    @cached_property
+    def config(self) -> Config:
+        config = parse_config(self.plan.config_text, Path(self.plan.config_path))
+        if self.plan.training:
+            return config.for_training(self.plan.training["settings"])
+        return config.narrowed(limit=self.plan.limit)
+
+    def key(self, name: str) -> str:
+        return f"runs/{self.run_id}/{name}"
+
+    @property
+    def data_docs(self) -> str:
+        return f"runs/{self.plan.origin or self.run_id}/{DATA_DOCS}"
+
+    @cached_property
+    def benchmarks(self) -> list[BenchmarkSpec]:
+        """Those that it asks. A frozen version keeps its own, whatever the config."""
+        return (
+            frozen_benchmarks(self.store, self.plan.origin)
+            if self.plan.origin
+            else self.config.benchmarks
+        )
+
+    @cached_property
+    def restricted(self) -> set[str]:
+        """By the studies and not the config, since a frozen version brings its own sources."""
+        studies = self.read("ingest", "studies", None, "source", "restricted")
+        return set(studies.filter(pc.field("restricted"))["source"].to_pylist())
+
+    def tables(self, stage: str) -> list[Table]:
+        return tables_of(self.benchmarks, stage)
+
+    @cached_property
+    def table_owners(self) -> list[BenchmarkSpec]:
+        """The benchmarks whose tables it has, and so whose gate checks and marts."""
+        specs = with_built_in(spec.name for spec in self.benchmarks)
+        return with_tables(specs, {table.name for table in self.tables("build")})
+
+    def context(self, spec: BenchmarkSpec, tables: Shards) -> RunContext:
+        config, pinned = self.config, (self.plan.pinned or {}).get(spec.name, {})
+        own = (self.store, tables, config.section(spec), config.settings.seed, self.plan.wording)
+        return RunContext(*own, pinned, bool(self.plan.judge), self.run_id, config.path.parent)
+
+    def parts(self, stage: str) -> list[str]:
+        if (mapped_over := STAGES.get(stage)) is None:
+            return ["all"]
+        return sorted(self.jobs if mapped_over == "jobs" else getattr(self.plan, mapped_over))
+
+    def save_jobs(self, jobs: dict[str, Job]) -> None:
+        self.store.put_json(
+            self.key("jobs.json"), {name: asdict(job) for name, job in jobs.items()}
+        )
+        # Jobs that are cut anew, after their task was cleared, are not the ones that were done.
+        for key in self.store.keys(self.key("stages/score/")):
+            self.store.blobs.delete(key)
+
+    @cached_property
+    def jobs(self) -> dict[str, Job]:
+        return {
+            name: Job(**job) for name, job in self.store.get_json(self.key("jobs.json")).items()
+        }
+
+    def is_done(self, stage: str, part: str) -> bool:
+        return self.store.blobs.stamp(self.key(f"stages/{stage}/{part}.json")) is not None
+
+    def shards_of(self, source: str) -> list[str]:
+        return [shard for shard in sorted(self.plan.shards) if source_of(shard) == source]
+
+    def entries(self, shard: str) -> list[tuple[str, Entry]]:
+        """A shard's studies as they were listed, each with its JSON."""
+        listed = self.store.read("listing", [self.plan.shards[shard]])["entry"].to_pylist()
+        return [(text, Entry(**json.loads(text))) for text in listed]
+
+    def record(self, stage: str, part: str, shards: Shards) -> None:
+        self.store.put_json(key := self.key(f"stages/{stage}/{part}.json"), shards)
+        self._receipts[key] = shards
+
+    def output(self, stage: str, part: str | None = None) -> Shards:
+        """What one part of a stage wrote, or all its parts. A part that has not run is an error."""
+        maker = self.plan.origin if self.plan.origin and stage in BUILD_STAGES else self.run_id
+        merged: Shards = defaultdict(list)
+        for name in [part] if part else self.parts(stage):
+            if (key := f"runs/{maker}/stages/{stage}/{name}.json") not in self._receipts:
+                self._receipts[key] = self.store.get_json(key)
+            for table, keys in self._receipts[key].items():
+                merged[_EARLIER_NAMES.get(table, table)] += keys
+        return dict(merged)
+
+    def benchmark_shards(self) -> Shards:
+        """The tables that exist before any model is asked."""
+        shards = {**self.output("ingest"), **self.output("build"), **self.output("render")}
+        shards["rejects"] += self.plan.sources.values()
+        for table, keys in self.output("condition").items():
+            shards[table] += keys
+        del shards["view_requests"]
+        return shards | self.plan.tables
+
+    def built(self, shard: str, *stages: str) -> Shards:
+        """One shard of each table that these stages wrote. Some write a source's shards in order."""
+        source, shards = source_of(shard), defaultdict[str, list[str]](list)
+        at = self.shards_of(source).index(shard)
+        for stage in stages or ("ingest", "build", "render", "condition"):
+            is_of_source = STAGES[stage] == "sources"
+            for table, keys in self.output(stage, source if is_of_source else shard).items():
+                shards[table] += keys[at : at + 1] if is_of_source else keys
+        return dict(shards)
+
+    def graded(self) -> Shards:
+        """What `grade` and `judge` wrote. The judge's outcomes take the place of the first ones."""
+        shards = self.output("grade") | (
+            self.output("judge") if self.is_done("judge", "all") else {}
+        )
+        outcomes = [
+            key for name in sorted(shards) if name.startswith("graded/") for key in shards.pop(name)
+        ]
+        empty = {
+            table.name: table.of() for table in self.tables("judge") if table.name not in shards
+        }
+        return {**shards, **self.store.write_tables(**empty), "graded": outcomes}
+
+    def studies(self, shard: str) -> list[Study]:
+        tables = (self.read("ingest", name, shard).to_pylist() for name in ("studies", "facts"))
+        return join_facts(*tables)
+
+    def read(self, stage: str, table: str, part: str | None = None, *columns: str) -> pa.Table:
+        return self.store.read(table, self.output(stage, part)[table], columns or None)
+
+
+def source_of(shard: str) -> str:
+    return shard.split("/")[0]
+
+
+def frozen_benchmarks(store: Store, run_id: str) -> list[BenchmarkSpec]:
+    listed = tomllib.loads(Plan.load(store, run_id).config_text).get(
+        "benchmarks", [DEFAULT_BENCHMARK]
+    )
+    return list(map(load_benchmark, dict.fromkeys(listed)))

@@ -1,0 +1,116 @@
+"""Do one job: ask a model whatever it has not been asked, and join the items to its answers."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import pyarrow as pa
+
+from overread.core.batching import Model
+from overread.core.progress import ProgressBar
+from overread.core.questions import Region
+from overread.core.schemas import make_table
+from overread.core.tables import Row
+from overread.pipeline.plan.training_overlap import excluded_studies
+from overread.pipeline.run import Run
+from overread.pipeline.scoring.calls import CallMaker
+from overread.pipeline.scoring.loop import AskLoop, Result
+from overread.pipeline.scoring.model_loader import ModelLoader
+from overread.pipeline.scoring.requests import ItemShard, ask_items
+from overread.store import Shards
+from overread.store.answers import AnswerCache
+
+_ROWS_AT_ONCE = 4096
+
+
+def score(run: Run, name: str) -> Shards:
+    start, job = time.perf_counter(), run.jobs[name]
+    backend, identity = run.config.models[job.model], run.plan.models[job.model]
+    total = sum(
+        each.table.num_rows
+        for shard, ids in job.studies.items()
+        for each in items_in(run, shard, ids)
+    )
+    bar = ProgressBar(run.run_id, f"score {job.model}", total)
+    counts: Counter[str] = Counter()
+
+    def model() -> Model:
+        is_slow = backend.computes_here and not loader.loaded
+        loading = ProgressBar(run.run_id, f"load {job.model}", 1) if is_slow else None
+        loaded = loader.model()
+        if loading:
+            loading.advance()
+        return loaded
+
+    def rows(shard: str) -> Iterator[Row]:
+        for call, answer, origin in ask_shard(run, loop, shard, job.studies[shard], bar.advance):
+            counts[origin] += 1
+            question = call.question
+            yield {
+                **vars(answer),
+                "item_id": question.item_id,
+                "model": job.model,
+                "decoding": question.decoding,
+                "request_id": call.request_id,
+                "prompt": question.prompt,
+            }
+
+    with (
+        AnswerCache(run.store, identity, run.config.settings.save_seconds) as cache,
+        ModelLoader(run.store, backend, identity, run.config.path.parent) as loader,
+    ):
+        loop = loop_of(run, job.model, model, cache)
+        keys = [
+            run.store.write("tables/responses", _table(rows(shard)))
+            for shard in sorted(job.studies)
+        ]
+        forward_seconds = getattr(loader.loaded, "forward_seconds", 0.0)
+    tally = {
+        "items_scored": counts["scored"],
+        "items_reused": counts["reused"],
+        **{key: loop.tokens[key] for key in ("input_tokens", "output_tokens")},
+        "scoring_seconds": time.perf_counter() - start - loader.loading_seconds,
+        "forward_seconds": forward_seconds,
+    }
+    return {"responses": keys, **run.store.write_tables(tallies=make_table("tallies", [tally]))}
+
+
+def loop_of(
+    run: Run, name: str, model: Callable[[], Model] | None = None, cache: AnswerCache | None = None
+) -> AskLoop:
+    """Without a model, the loop finds what would be scored and asks nothing."""
+    backend = run.config.models[name]
+    backend.check_privacy(run.restricted)
+    cache = cache or AnswerCache(run.store, run.plan.models[name])
+    return AskLoop(run.store, backend, model, cache, name, bool(run.restricted), run.run_id)
+
+
+def items_in(run: Run, shard: str, studies: list[str] | None = None) -> list[ItemShard]:
+    return [ItemShard(run.store, spec, run.built(shard), studies) for spec in run.benchmarks]
+
+
+def ask_shard(
+    run: Run,
+    loop: AskLoop,
+    shard: str,
+    studies: list[str] | None = None,
+    advance: Callable[[int], None] = lambda count: None,
+) -> Iterator[Result]:
+    views = {row["view_id"]: row for row in run.read("render", "views", shard).to_pylist()}
+    regions: dict[tuple[str, str | None], list[Region]] = defaultdict(list)
+    if loop.backend.region_kinds and run.is_done("propose", shard):
+        for row in run.read("propose", "regions", shard).to_pylist():
+            regions[row["view_id"], row["kind"]].append(
+                Region(row["region_id"], row["area_share"], row["png"])
+            )
+    make_call = CallMaker(loop.backend, run.config.settings.seed, views, regions, not loop.model)
+    excluded = excluded_studies(run, str(loop.name), shard)
+    return ask_items(loop, items_in(run, shard, studies), make_call, excluded, advance)
+
+
+def _table(rows: Iterator[Row]) -> pa.Table:
+    parts = [make_table("responses", [])]
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        parts.append(make_table("responses", some))
+    return pa.concat_tables(parts).sort_by([("item_id", "ascending"), ("decoding", "ascending")])

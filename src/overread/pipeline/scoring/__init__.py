@@ -1,0 +1,1 @@
+"""The one loop that puts requests to a model. It knows no benchmark."""

@@ -1,0 +1,97 @@
+"""Reading a benchmark's items as requests, and asking them a few studies at a time."""
+
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from itertools import accumulate
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.core.requests import Request
+from overread.models.backend import Backend
+from overread.pipeline.scoring.calls import CallMaker, decodings_of
+from overread.pipeline.scoring.loop import AskLoop, FollowUp, Result
+from overread.store import Shards, Store
+
+# Bounds the requests that are held as Python objects, whatever the size of the shard.
+_REQUESTS_AT_ONCE = 2048
+# So that a picture's prefix is still in memory when its second round comes.
+_REVISITED_VIEWS_AT_ONCE = 16
+
+
+class ItemShard:
+    """One benchmark's items in some shards, by study."""
+
+    def __init__(
+        self,
+        store: Store,
+        spec: BenchmarkSpec,
+        shards: Shards,
+        studies: Collection[str] | None = None,
+    ) -> None:
+        columns = spec.request_columns and list({*spec.request_columns, "study_id", "benchmark"})
+        table = store.read(spec.items.name, shards[spec.items.name], columns or None)
+        # Two benchmarks can share a table.
+        table = table.filter(pc.field("benchmark") == spec.name)
+        if studies is not None:
+            table = table.filter(pc.field("study_id").isin(pa.array(studies, pa.string())))
+        self.spec, self.table = spec, table.sort_by("study_id")
+        counts = pc.value_counts(self.table["study_id"]).to_pylist()
+        starts = accumulate((each["counts"] for each in counts), initial=0)
+        self.spans = {
+            each["values"]: (start, each["counts"])
+            for each, start in zip(counts, starts, strict=False)
+        }
+
+    def requests(self, study_id: str) -> list[Request]:
+        span = self.spans.get(study_id)
+        return list(self.spec.requests(self.table.slice(*span).to_pylist())) if span else []
+
+    def __iter__(self) -> Iterator[Request]:
+        return (request for study_id in self.spans for request in self.requests(study_id))
+
+
+def ask_items(
+    loop: AskLoop,
+    items: Sequence[ItemShard],
+    make_call: CallMaker,
+    excluded: Container[str] = (),
+    advance: Callable[[int], None] = lambda count: None,
+) -> Iterator[Result]:
+    """A study is never cut, since its requests may follow each other. `advance` counts items."""
+    for n_items, group in _groups(loop.backend, items):
+        told = 0
+        for number, result in enumerate(loop.ask(group, make_call, excluded), start=1):
+            if (done := number * n_items // len(group)) > told:
+                advance(done - told)
+                told = done
+            yield result
+        if told < n_items:
+            advance(n_items - told)
+
+
+def _groups(
+    backend: Backend, items: Sequence[ItemShard]
+) -> Iterator[tuple[int, list[tuple[Request, str, FollowUp | None]]]]:
+    group: list[tuple[Request, str, FollowUp | None]] = []
+    n_items = size = 0
+    for study_id in sorted({study_id for each in items for study_id in each.spans}):
+        own = [
+            (request, decoding, each.spec.follow_up)
+            for each in items
+            for request in each.requests(study_id)
+            for decoding in decodings_of(backend, request)
+        ]
+        revisited = (
+            {(request.view_id, then) for request, _, then in own if request.follows}
+            if backend.computes_here
+            else ()
+        )
+        weight = len(own) + len(revisited) * _REQUESTS_AT_ONCE // _REVISITED_VIEWS_AT_ONCE
+        if group and size + weight > _REQUESTS_AT_ONCE:
+            yield n_items, group
+            group, n_items, size = [], 0, 0
+        group += own
+        size += weight
+        n_items += sum(each.spans.get(study_id, (0, 0))[1] for each in items)
+    yield n_items, group

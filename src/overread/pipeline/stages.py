@@ -1,0 +1,21 @@
+"""The stages of a run."""
+
+# In order, each with the part of the plan that it is mapped over.
+STAGES = {
+    "ingest": "shards",
+    "build": "sources",
+    "render": "shards",
+    "condition": "sources",
+    "validate": None,
+    "propose": "shards",
+    "dispatch": None,
+    "score": "jobs",
+    "grade": "models",
+    "judge": None,
+    "dbt": None,
+    "publish": None,
+}
+# A fine-tune makes its items as any run does, and then has this stage alone.
+TRAIN = "train"
+# Those that make the benchmark. A run on a frozen version takes their shards from that version.
+BUILD_STAGES = ("ingest", "build", "render", "condition", "validate")

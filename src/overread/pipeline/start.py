@@ -1,0 +1,53 @@
+"""What a run was asked to do: the first thing that it writes, and all that `plan` needs."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from overread.core.errors import UsageError
+from overread.pipeline.config import Config, parse_config
+from overread.store import Store
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    config_path: str
+    config_text: str
+    frozen: str | None = None
+    # The one model of an evaluation, which is kept beside the published run and not in its place.
+    only_model: str | None = None
+    # Who asked, so that a task which is tried again can tell its own request from another's.
+    asked_by: str = ""
+    # What `--model` and `--limit` narrow it to.
+    models: Sequence[str] = ()
+    limit: int | None = None
+    # Of a fine-tune: the adapter's `name`, whether to `replace` it, and `settings` of its own.
+    training: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def config(self) -> Config:
+        config = parse_config(self.config_text, Path(self.config_path))
+        if self.training:
+            return config.for_training(self.training["settings"])
+        return config.narrowed(self.models, self.limit)
+
+    @property
+    def narrowed(self) -> str | None:
+        flags = [f"--model {name}" for name in self.models]
+        return " ".join([*flags, *([f"--limit {self.limit}"] if self.limit else [])]) or None
+
+    def save(self, store: Store, run_id: str) -> None:
+        earlier = store.find_json(request_key(run_id))
+        if earlier is None:
+            store.put_json(request_key(run_id), asdict(self))
+        elif not self.asked_by or earlier["asked_by"] != self.asked_by:
+            raise UsageError(f"the store already has a run '{run_id}'; trigger a new run")
+
+    @classmethod
+    def load(cls, store: Store, run_id: str) -> "RunRequest":
+        return cls(**store.get_json(request_key(run_id)))
+
+
+def request_key(run_id: str) -> str:
+    return f"runs/{run_id}/request.json"

@@ -1,0 +1,1 @@
+"""Everything that reads a published run. It names no benchmark."""

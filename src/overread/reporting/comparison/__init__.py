@@ -1,0 +1,1 @@
+"""Paired differences between models, decodings and runs, and tables for papers."""

@@ -1,0 +1,69 @@
+"""What `overread run` prints of each decoding against greedy."""
+
+from collections.abc import Iterator
+
+from overread.benchmarks.display.text import model_label, text_table
+from overread.core.tables import Row
+from overread.store.query import StoredRun
+
+_CHANGES = ("accuracy", "hallucination", "miss")
+
+
+def mitigation_tables(run: StoredRun) -> list[str]:
+    found = run.rows(
+        "from mitigation left join decoding_costs"
+        " using (model, is_control, decoding, benchmark, benchmark_version, condition)"
+        " where condition = 'plain' order by is_control, model, benchmark, decoding",
+    )
+    if not found:
+        return []
+    names = ("model", "benchmark", "pairs")
+    effects = [
+        [*_who(row), row["n_paired"], *(_change(row, name) for name in _CHANGES)] for row in found
+    ]
+    others = [
+        [
+            *_who(row),
+            *(_change(row, name) for name in ("yes_rate", "recall")),
+            *(row[f"n_{name}"] for name in ("fixed", "broken", "skipped")),
+            *(_multiple(row[f"{name}_multiple"]) for name in ("time", "passes")),
+        ]
+        for row in found
+    ]
+    rest = ("yes-rate", "open recall", "fixed", "broken", "skipped", "time", "passes")
+    return [
+        "Mitigation: the change from greedy [95% CI], on the items answered under both.\n"
+        + text_table((*names, *_CHANGES), effects),
+        text_table((*names[:2], *rest), others),
+        "A decoding that only says yes less often trades hallucinations for misses.\n"
+        "Time and passes are multiples of greedy's. The table 'mitigation_cases' has the items.",
+    ]
+
+
+def _who(row: Row) -> list[str]:
+    return [model_label(row), row["benchmark"]]
+
+
+def _change(row: Row, name: str) -> str:
+    change, low, high = (row[f"{name}_change{end}"] for end in ("", "_ci_low", "_ci_high"))
+    return "-" if change is None else f"{change:+.2f} [{low:+.2f}, {high:+.2f}]"
+
+
+def _multiple(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}x"
+
+
+def mitigation_notes(run: StoredRun) -> Iterator[str]:
+    for row in run.rows(
+        "select model from decoding_costs group by model"
+        " having count(distinct decoding) > 1 and not bool_or(decoding = 'greedy') order by model",
+    ):
+        yield f"{row['model']}: no decoding is compared, for want of 'greedy' in its decodings"
+    for row in run.rows(
+        "select model, decoding, sum(n_lost) as lost, sum(n_gained) as gained from mitigation"
+        " where condition = 'plain' group by all having lost + gained > 0 order by all",
+    ):
+        yield (
+            f"{row['model']}: {row['lost']:,} items are answered only under greedy and"
+            f" {row['gained']:,} only under {row['decoding']}, and are in no change"
+        )

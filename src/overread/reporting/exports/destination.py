@@ -1,0 +1,67 @@
+"""What every export shares: a new folder, and leaving restricted studies behind."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from overread.core.errors import UsageError
+from overread.store import Shards, Store
+
+RESTRICTED_CURE = "add --include-restricted if those who get it may see them"
+
+
+@contextmanager
+def new_folder(path: Path, marker: str | None = None) -> Iterator[Path]:
+    """A folder to fill, which appears at `path` whole or not at all.
+
+    With a `marker`, it lists its files under that name, and takes the place of an earlier one to
+    which nothing has been added.
+    """
+    listing = path / marker if marker else None
+    earlier = {marker, *listing.read_text().splitlines()} if listing and listing.exists() else set()
+    if path.exists() and (not path.is_dir() or any(name not in earlier for name in _names(path))):
+        raise UsageError(f"{path} already holds something, and is left as it is; name a new folder")
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".overread-", dir=path.parent) as draft:
+        (folder := Path(draft) / "out").mkdir()
+        yield folder
+        if marker:
+            (folder / marker).write_text("\n".join(sorted(_names(folder))))
+        path.mkdir(exist_ok=True)
+        for each in [each for each in path.iterdir() if each.name in earlier]:
+            shutil.move(each, Path(draft) / f"earlier-{each.name}")
+        for each in folder.iterdir():
+            shutil.move(each, path)
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """A path to write to. The file appears at `path` whole, and takes the place of no other."""
+    if path.exists():
+        raise UsageError(f"{path} exists, and is left as it is; delete it, or name a new file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".overread-", dir=path.parent) as draft:
+        yield Path(draft) / path.name
+        shutil.move(Path(draft) / path.name, path)
+
+
+def _names(folder: Path) -> Iterator[str]:
+    return (each.relative_to(folder).as_posix() for each in folder.rglob("*"))
+
+
+def shareable_studies(store: Store, tables: Shards, restricted: bool) -> tuple[list[str], str]:
+    """The studies that may leave, and a note on those that may not."""
+    rows = store.read(
+        "studies", tables["studies"], ["study_id", "source", "restricted"]
+    ).to_pylist()
+    kept = [row["study_id"] for row in rows if restricted or not row["restricted"]]
+    if len(kept) == len(rows):
+        return kept, ""
+    names = ", ".join(sorted({row["source"] for row in rows if row["restricted"]}))
+    if not kept:
+        raise UsageError(f"every source is restricted ({names}); {RESTRICTED_CURE}")
+    count = len(rows) - len(kept)
+    return kept, f"Left out {count:,} restricted studies ({names}); {RESTRICTED_CURE}."

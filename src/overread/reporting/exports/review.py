@@ -1,0 +1,145 @@
+"""A sample for people to review, as a page and a table with its pictures, and what comes back."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from html import escape
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from overread.benchmarks.display.published import PublishedRun
+from overread.benchmarks.installed import with_built_in
+from overread.benchmarks.runs import specs_of
+from overread.benchmarks.spec import BenchmarkSpec, ReviewSheet
+from overread.core.errors import UsageError
+from overread.core.spreadsheets import plain, read_sheet
+from overread.core.tables import Row
+from overread.core.text import as_cell
+from overread.reporting.exports.destination import new_folder, shareable_studies
+from overread.store import Store
+from overread.store.pictures import load_views
+from overread.store.reviews import standing_reviews
+
+
+def export_review(
+    run: PublishedRun, folder: Path, size: int, seed: int, *, answers: bool, restricted: bool
+) -> tuple[str, str]:
+    """Returns what it wrote, such as `12 pairs`, and a note on the studies that it left out."""
+    spec, sheet = _chosen(run, answers)
+    studies, note = shareable_studies(run.store, run.manifest.tables, restricted)
+    reviewed = [row[sheet.drawn_by] for row in standing_reviews(run.store, sheet.table, sheet.key)]
+    rows = run.rows(
+        sheet.sample_sql,
+        {"seed": str(seed), "studies": studies, "reviewed": reviewed, "size": size},
+    )
+    if not rows:
+        raise UsageError(f"no {sheet.subject} is left to review. {note}".strip())
+    # An audit has no pictures.
+    views = run.store.read("views", run.manifest.tables.get("views", []))
+    shown = pa.array([row["view_id"] for row in rows], pa.string())
+    with new_folder(folder) as draft:
+        # Kept, so that a sheet can be imported after a later run has changed its rows.
+        run.store.write(sheet.sent.name, sheet.sent.of(rows))
+        pictures = _write_pictures(
+            run.store, views.filter(pc.field("view_id").isin(shown)).to_pylist(), draft
+        )
+        lines = [
+            {name: value or "" for name, value in row.items()}
+            | {"id": sheet.id_prefix + row[sheet.key], "picture": pictures.get(row["view_id"], "")}
+            for row in rows
+        ]
+        _write_files(draft, spec.folder / "review.html", sheet.columns, lines)
+    return f"{len(rows):,} {sheet.noun}", note
+
+
+def _chosen(run: PublishedRun, answers: bool) -> tuple[BenchmarkSpec, ReviewSheet]:
+    """The first sheet, of answers if those are wanted, for which the run has items."""
+    specs = specs_of(run.store, run.manifest)
+    sheets = [
+        (spec, own)
+        for spec in specs
+        if (own := spec.review) and (own.noun == "answers" or not answers)
+    ]
+    for spec, sheet in sheets:
+        if spec.name in run.benchmarks:
+            return spec, sheet
+    spec, sheet = sheets[0]
+    raise UsageError(f"the published run has no {sheet.subject}; add '{spec.name}' to 'benchmarks'")
+
+
+def import_review(store: Store, benchmarks: Iterable[str], path: Path, reviewer: str) -> str:
+    """Keep a filled sheet's rows, and say what they were. Any bad row raises BadInputError."""
+    sheets = [spec.review for spec in with_built_in(benchmarks) if spec.review]
+    ids = [plain(row["id"]) for row in read_sheet(path, ["id"])]
+    sheet = next(
+        (own for own in sheets if any(each.startswith(own.id_prefix) for each in ids)), sheets[0]
+    )
+    keys = store.cached(sheet.sent.name)
+    sent = (
+        {row[sheet.key]: row for row in store.read(sheet.sent.name, keys).to_pylist()}
+        if keys
+        else {}
+    )
+    said: dict[str, Row] = {}
+    rows, seen, now = dict[str, Row](), set(), datetime.now(UTC)
+    for row in read_sheet(path, ["id", sheet.answer_column], ["comment"]):
+        found = sheet.read_row(row)
+        if (key := plain(row["id"]).removeprefix(sheet.id_prefix)) not in sent:
+            raise row.problem(
+                f"no sheet from this store has the id '{row['id']}'; restore it, or check -c"
+            )
+        seen.add(key)
+        if found is not None:
+            if said.setdefault(key, found) != found:
+                raise row.problem(
+                    f"this id has another row whose '{sheet.answer_column}' differs; keep one"
+                )
+            about = {
+                "reviewer": reviewer,
+                "comment": row.get("comment") or None,
+                "imported_at": now,
+            }
+            rows.setdefault(key, sent[key] | found | about)
+    words = sheet.describe(path, list(rows.values()), len(seen) - len(rows))
+    store.write(sheet.table.name, sheet.table.of(rows.values()))
+    return words
+
+
+def _write_pictures(store: Store, views: Iterable[Row], folder: Path) -> dict[str, str]:
+    """The names of each view's files, with a space between them."""
+    names = {}
+    for view, drawn in load_views(store, views):
+        (folder / "pictures").mkdir(exist_ok=True)
+        own = [f"pictures/{view['view_id'][:12]}-{n}.png" for n in range(1, len(drawn.pngs) + 1)]
+        for name, png in zip(own, drawn.pngs, strict=True):
+            (folder / name).write_bytes(png)
+        names[view["view_id"]] = " ".join(own)
+    return names
+
+
+def _write_files(
+    folder: Path, template: Path, columns: Sequence[str], lines: Sequence[Row]
+) -> None:
+    # With a byte-order mark, without which Excel garbles accents.
+    with (folder / "review.csv").open("w", newline="", encoding="utf-8-sig") as file:
+        cells = ([as_cell(line.get(name, "")) for name in columns] for line in lines)
+        csv.writer(file).writerows([columns, *cells])
+    (folder / "index.html").write_text(_page(template, lines), encoding="utf-8")
+
+
+def _page(template: Path, lines: Iterable[Row]) -> str:
+    page, own = (
+        path.read_text("utf-8") for path in (Path(__file__).with_suffix(".html"), template)
+    )
+    intro, section = own.split("<!-- section -->\n")
+    sections = (
+        section.format(
+            **{name: escape(str(value)) for name, value in line.items()},
+            number=number,
+            images="".join(f'<img src="{name}" alt="">' for name in line["picture"].split()),
+        )
+        for number, line in enumerate(lines, start=1)
+    )
+    return page.replace("<!-- intro -->\n", intro).replace("<!-- sections -->\n", "".join(sections))

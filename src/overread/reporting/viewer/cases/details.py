@@ -1,0 +1,46 @@
+"""All that a case's card shows."""
+
+from collections import defaultdict
+
+from overread.benchmarks.display.cases import WANTED, case_key, items_of
+from overread.benchmarks.display.formats import model_name
+from overread.core.tables import Row
+from overread.reporting.viewer.cases.pictures import names_of, outlined_name
+from overread.reporting.viewer.cases.search import CaseSearch
+
+_RESPONSE = ("status", "p_true", "text", "prompt", "is_cut_off", "scoring_path")
+
+
+def described(search: CaseSearch, cases: list[Row]) -> list[Row]:
+    """Rows that `search` found, filled in."""
+    if not cases:
+        return []
+    run = search.run
+    responses = {
+        case_key(row): row
+        for row in run.rows(f"from responses where item_id {WANTED}", items_of(cases))
+    }
+    controls = {row["model"] for row in run.models if row["is_control"]}
+    rivals = defaultdict(list)
+    for row in search.on_items(
+        "select item_id, model, decoding, outcome from cases order by all", cases
+    ):
+        rivals[row["item_id"]].append(row)
+    pictures = names_of(run, {case["view_id"] for case in cases})
+    for case in cases:
+        item, model, decoding = key = case_key(case)
+        case |= {name: responses[key].get(name) for name in _RESPONSE}
+        case["is_control"] = model in controls
+        case["pictures"] = pictures[case["view_id"]]
+        if region := responses[key].get("region_id"):
+            picture = outlined_name(case["view_id"], region)
+            case["region"] = {"picture": picture, "share": responses[key]["region_area_share"]}
+        if decoding != "greedy" and (greedy := responses.get((item, model, "greedy"))):
+            case["greedy_text"] = greedy["text"]
+        case["others"] = [
+            {"name": model_name(row), **row}
+            for row in rivals[item]
+            if row["model"] not in controls and (row["model"], row["decoding"]) != (model, decoding)
+        ]
+    search.shape.describe(run, cases)
+    return cases

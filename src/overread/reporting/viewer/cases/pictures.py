@@ -1,0 +1,75 @@
+"""The pictures of cases, by the names that pages give them."""
+
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+
+from overread.benchmarks.display.published import PublishedRun
+from overread.core.tables import Row
+from overread.imaging.flat_masks import from_png, outlined
+from overread.store.pictures import load_views
+
+_NAME = re.compile(
+    r"pictures/(?P<view>[0-9a-f]+)-(?:(?P<frame>\d{1,4})|region-(?P<region>[0-9a-f]+))\.png"
+)
+
+
+def outlined_name(view_id: str, region_id: str) -> str:
+    return f"pictures/{view_id}-region-{region_id}.png"
+
+
+def view_of(name: str) -> str | None:
+    found = _NAME.fullmatch(name)
+    return found["view"] if found else None
+
+
+def views_of(run: PublishedRun, view_ids: Collection[str]) -> list[Row]:
+    return run.rows(
+        "select view_id, pictures_key, source from views join studies using (study_id)"
+        " where view_id in (select unnest($ids::varchar[]))",
+        {"ids": sorted(view_ids)},
+    )
+
+
+def names_of(run: PublishedRun, view_ids: Collection[str]) -> dict[str, list[str]]:
+    """A view is one picture, or several for a stack."""
+    views = views_of(run, view_ids)
+    frames = {
+        key: Counter(run.store.read("pictures", [key], ["view_id"])["view_id"].to_pylist())
+        for key in {view["pictures_key"] for view in views}
+    }
+    return {
+        view["view_id"]: [
+            f"pictures/{view['view_id']}-{frame}.png"
+            for frame in range(frames[view["pictures_key"]][view["view_id"]])
+        ]
+        for view in views
+    }
+
+
+def pictures(run: PublishedRun, names: Collection[str]) -> Iterator[tuple[str, bytes]]:
+    """Those that exist, and that this reader may see."""
+    wanted = defaultdict(list)
+    for found in filter(None, map(_NAME.fullmatch, names)):
+        wanted[found["view"]].append(found)
+    masks = _masks(
+        run, [each["region"] for own in wanted.values() for each in own if each["region"]]
+    )
+    views = [view for view in views_of(run, wanted) if run.may_quote(view["source"])]
+    for view, drawn in load_views(run.store, views):
+        for found in wanted[view["view_id"]]:
+            if mask := masks.get((found["view"], found["region"])):
+                outlined(drawn.pictures[0], from_png(mask)).save(png := io.BytesIO(), "PNG")
+                yield found[0], png.getvalue()
+            elif found["frame"] and int(found["frame"]) < len(drawn.pngs):
+                yield found[0], drawn.pngs[int(found["frame"])]
+
+
+def _masks(run: PublishedRun, region_ids: list[str]) -> dict[tuple[str, str], bytes]:
+    if not region_ids or not run.has("regions"):
+        return {}
+    sql = "from regions where region_id in (select unnest($ids::varchar[]))"
+    return {
+        (row["view_id"], row["region_id"]): row["png"] for row in run.rows(sql, {"ids": region_ids})
+    }

@@ -1,0 +1,171 @@
+"""Which answers a filter selects. static/cases.js applies the same rule to an export's.
+
+A value with commas means any of its parts. A category, a finding and a severity must be those of
+one and the same error.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from overread.benchmarks.display.cases import WANTED, CaseList, case_key, items_of, tag
+from overread.benchmarks.display.published import PublishedRun
+from overread.benchmarks.runs import spec_in
+from overread.core.errors import UsageError, suggest
+from overread.core.tables import Row
+
+_COLUMNS = ("item_id", "model", "decoding", "source", "step", "part", "condition", "outcome")
+_MIN_WORDS = "min_words"
+_TOPICS = ("category", "finding", "severity")
+_KEPT = "item_id, model, decoding, benchmark, source, study_id, view_id, step"
+# A row for each answer. Its topics are its errors, or else the one error that it was at risk of.
+_ANSWERS = f"""
+    select {_KEPT}, part, condition, outcome, n_words,
+        coalesce(topics, [{{category: category, finding: finding, severity: severity}}]) as topics
+    from outcomes
+    left join (
+        select item_id, model, decoding,
+            list_sort(list(distinct {{category: category, finding: finding, severity: severity}}))
+                as topics
+        from errors where benchmark = $benchmark group by all
+    ) using (item_id, model, decoding)
+"""
+# Likewise for answers in stages. The outcome is the final answer's, and each part is a topic.
+_STAGED_ANSWERS = f"""
+    select {_KEPT}, null::varchar as part, condition, null::bigint as n_words,
+        any_value(outcome) filter (where not is_stage) as outcome,
+        list({{
+            part: outcomes.part, outcome: outcome, category: category, finding: finding,
+            severity: severity
+        }} order by outcomes.part) as topics
+    from outcomes group by all
+"""
+_DECODER_TAGS = {
+    "change": tag("change", "join mitigation_cases using (item_id, model, decoding)"),
+    "area": tag(
+        "round(100 * area_low)::bigint",
+        """join responses using (item_id, model, decoding)
+        join (select distinct area_low, area_high from mitigation_by_area)
+            on region_area_share >= area_low
+            and (region_area_share < area_high or area_high = 1)""",
+    ),
+}
+# The gravest errors of real models first, and then as their hashes fall.
+_ORDER = """outcome not in ('hallucination', 'miss'),
+    model in (select model from models where is_control),
+    gravity desc,
+    item_id, model, decoding"""
+# One of each kind in turn, with right answers taking one turn in four.
+_SAMPLE = f"""
+    from (
+        select *, row_number() over (
+            partition by model, decoding, source, step, part, condition, outcome, topics
+            order by item_id
+        ) * if(outcome = 'correct', 4, 1) as turn
+        from cases
+    )
+    qualify row_number() over (partition by model order by turn, item_id, decoding) <= $most
+    order by {_ORDER}
+"""
+
+
+@dataclass(frozen=True)
+class CaseSearch:
+    run: PublishedRun
+    benchmark: str
+
+    def __post_init__(self) -> None:
+        if self.benchmark not in self.run.benchmarks:
+            cure = suggest(self.benchmark, self.run.benchmarks)
+            raise UsageError(f"this run has no benchmark '{self.benchmark}'; {cure}")
+
+    @cached_property
+    def shape(self) -> CaseList:
+        return spec.cases if (spec := spec_in(self.run, self.benchmark)) else CaseList()
+
+    @cached_property
+    def has_stages(self) -> bool:
+        return any(row["is_stage"] for row in self.run.counts if row["benchmark"] == self.benchmark)
+
+    @property
+    def topics(self) -> tuple[str, ...]:
+        """The filters that one and the same topic must pass."""
+        return (*_TOPICS, "part", "outcome") if self.has_stages else _TOPICS
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
+        is_compared = self.run.mart("mitigation", benchmark=self.benchmark)
+        return {**self.shape.tags, **(_DECODER_TAGS if is_compared else {})}
+
+    @property
+    def _gravity(self) -> str:
+        """The worst severity of what it got wrong, or 0."""
+        outcome = "each.outcome" if self.has_stages else "outcome"
+        worst = f"list_max([each.severity for each in topics if {outcome} = 'hallucination'])"
+        return f"coalesce({worst}, 0)"
+
+    def count(self, filters: Mapping[str, str]) -> int:
+        return int(self._matching("select count(*) as n from matching", filters)[0]["n"])
+
+    def find(self, filters: Mapping[str, str], offset: int, limit: int) -> list[Row]:
+        return self._matching(
+            f"from matching order by {_ORDER} limit {limit:d} offset {offset:d}", filters
+        )
+
+    def sample(self, most: int) -> list[Row]:
+        """At most so many of each model's, each with its values of every tag."""
+        cases = self._rows(_SAMPLE, [], {"most": most})
+        for name, sql in self.tags.items():
+            values = defaultdict(set)
+            for row in self.on_items(f"from ({sql}) where value is not null", cases):
+                values[case_key(row)].add(str(row["value"]))
+            for case in cases:
+                if own := values[case_key(case)]:
+                    case.setdefault("tags", {})[name] = sorted(own)
+        return cases
+
+    def on_items(self, sql: str, cases: list[Row]) -> list[Row]:
+        """A query in which `cases` holds every answer to the items of these."""
+        return self._rows(sql, [f"item_id {WANTED}"], items_of(cases))
+
+    def _matching(self, sql: str, filters: Mapping[str, str]) -> list[Row]:
+        topics = self.topics
+        known = (*_COLUMNS, *topics, _MIN_WORDS, *self.tags)
+        for name in (name for name in filters if name not in known):
+            raise UsageError(f"cases cannot be filtered by '{name}'; {suggest(name, known)}")
+        values: Row = {name: value.split(",") for name, value in filters.items()}
+
+        def among(column: str, name: str) -> str:
+            return f"list_contains(${name}, {column}::varchar)"
+
+        conditions = [among(name, name) for name in _COLUMNS if name in filters.keys() - topics]
+        if topic := " and ".join(among(f"each.{name}", name) for name in topics if name in filters):
+            conditions.append(f"len([1 for each in topics if {topic}]) > 0")
+        if _MIN_WORDS in filters:
+            values[_MIN_WORDS] = whole_number(_MIN_WORDS, filters[_MIN_WORDS])
+            conditions.append(f"n_words >= ${_MIN_WORDS}")
+        joins = "".join(
+            f" semi join (from ({own}) where {among('value', name)}) as by_{name}"
+            " using (item_id, model, decoding)"
+            for name, own in self.tags.items()
+            if name in filters
+        )
+        return self._rows(f"with matching as (from cases{joins}) {sql}", conditions, values)
+
+    def _rows(self, sql: str, conditions: list[str], parameters: Row) -> list[Row]:
+        """Every case is read through here, so this is where restricted ones are kept back."""
+        allowed = ["benchmark = $benchmark", "list_contains($shown::varchar[], source)"]
+        text = (
+            f"with cases as (select *, {self._gravity} as gravity from ({_STAGED_ANSWERS if self.has_stages else _ANSWERS})"
+            f" where {' and '.join(allowed + conditions)})"
+            f" from ({sql})"
+        )
+        parameters = {**parameters, "benchmark": self.benchmark, "shown": self.run.shown}
+        return self.run.rows(text, parameters, self.shape.functions)
+
+
+def whole_number(name: str, text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10):
+        raise UsageError(f"'{name}' is '{text}'; give a whole number")
+    return int(text)

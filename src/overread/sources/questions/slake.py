@@ -1,0 +1,99 @@
+"""SLAKE (Liu et al., ISBI 2021): a file of questions for each split, and a folder a picture."""
+
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import ClassVar
+
+from overread.core.errors import BadInputError
+from overread.sources import Listing, Reject, films
+from overread.sources.memo import Memo
+from overread.sources.questions import boxes
+from overread.sources.questions.records import Record, has_field, read_json, read_records
+from overread.sources.questions.source import (
+    SourceQuestion,
+    VqaSource,
+    is_closed,
+    split_files,
+    split_of,
+)
+from overread.sources.walk import walk
+
+_FIELDS = ("img_name", "question", "answer", "answer_type", "q_lang")
+
+
+class Slake(VqaSource):
+    layout: ClassVar[str] = "test.json, and imgs/ with a folder for each picture"
+
+    restricted: bool = False
+
+    @classmethod
+    def recognises(cls, folder: Path, files: list[Path]) -> bool:
+        return (folder / "imgs").is_dir() and any(has_field(path, "q_lang") for path in files)
+
+    def records(self, listing: Listing) -> Iterator[Record]:
+        chinese = 0
+        for path in split_files(self.path):
+            for record in read_records(path, _FIELDS):
+                if str(record.raw("q_lang")).strip().lower() == "zh":
+                    chinese += 1
+                else:
+                    yield record
+        listing.count(chinese, "questions are in Chinese, and are left out: only English is graded")
+
+    def question(self, record: Record) -> SourceQuestion:
+        if record.need("q_lang").lower() != "en":
+            raise record.problem("'q_lang' is neither en nor zh; correct it")
+        picture = _key(PurePosixPath(record.need("img_name").replace("\\", "/")))
+        return SourceQuestion(
+            record,
+            picture,
+            patient=picture,
+            split=split_of(record.path),
+            text=record.need("question"),
+            answer=record.need("answer"),
+            is_closed=is_closed(record),
+            name=record.get("qid"),
+            topic=record.get("content_type").lower(),
+        )
+
+    def pictures(self, listing: Listing) -> dict[str, str]:
+        return {
+            _key(path): str(path)
+            for _, files in walk(self.path, listing.rejects)
+            for path in files
+            if films.film_key(path.name) == "source" != path.name.lower()
+        }
+
+    def add_boxes(
+        self, listing: Listing, asked: dict[str, list[SourceQuestion]], memo: Memo
+    ) -> None:
+        for entry in (entry for entry in listing.entries if entry.study in asked):
+            path, mask = map(entry.paths("film")[0].with_name, ("detection.json", "mask.png"))
+            if not (path.exists() or mask.exists()) or not (size := boxes.size_of(entry, memo)):
+                continue
+            try:
+                found = _detections(path) if path.exists() else []
+                if not found and mask.exists():
+                    path, drawn = mask, memo.get(mask, boxes.mask_boxes)
+                    if tuple(drawn["size"]) != size:
+                        raise BadInputError(mask, "is not the size of its picture; copy both again")
+                    found = drawn["boxes"]
+                entry.details.update(boxes.as_details(path, found, size))
+            except BadInputError as error:
+                listing.rejects.append(Reject.of(error))
+
+
+def _key(path: Path | PurePosixPath) -> str:
+    """Every picture is a source.jpg, so it goes by its folder's name."""
+    return path.parent.name.lower() or path.name.lower()
+
+
+def _detections(path: Path) -> list[boxes.Box]:
+    listed, found = read_json(path), []
+    for each in listed if isinstance(listed, list) else [listed]:
+        for name, value in each.items() if isinstance(each, dict) else [("", None)]:
+            if (numbers := boxes.four_numbers(value)) is None:
+                raise BadInputError(path, 'should be a list of {"name": [x, y, w, h]}; correct it')
+            x, y, width, height = numbers
+            found.append((name, [x, y, x + width, y + height]))
+    return found

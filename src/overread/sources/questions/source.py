@@ -1,0 +1,162 @@
+"""What the VQA layouts share: a study is one picture, with the questions of the wanted split."""
+
+import json
+import re
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from PIL import Image
+
+from overread.core.errors import BadInputError
+from overread.core.facts import Fact
+from overread.imaging.film import read_film
+from overread.sources import Entry, Listing, Reject, films
+from overread.sources.films import FilmSource
+from overread.sources.memo import Memo
+from overread.sources.questions.records import Record
+from overread.sources.walk import find_table
+
+# Where a study has several, the first stands for it: `trained_on` must not overlook it.
+SPLITS = ("train", "validate", "test")
+
+
+class SourceQuestion(NamedTuple):
+    record: Record
+    picture: str
+    patient: str
+    split: str | None
+    text: str
+    answer: str
+    is_closed: bool
+    # The set's own id and category.
+    name: str = ""
+    topic: str = ""
+    # The alternatives, where the set lists them.
+    options: tuple[str, ...] = ()
+
+
+class VqaSource(FilmSource):
+    # A head CT or an abdominal MRI is no chest film, and the sets do not always say which is which.
+    modality: ClassVar[str] = "picture"
+    annotations: ClassVar[str] = "question"
+    hints: ClassVar[tuple[str, ...]] = ('split = "test"  # or "all"',)
+
+    @abstractmethod
+    def records(self, listing: Listing) -> Iterator[Record]:
+        """Those of every split."""
+
+    @abstractmethod
+    def question(self, record: Record) -> SourceQuestion:
+        """Raises BadInputError to reject it."""
+
+    @abstractmethod
+    def pictures(self, listing: Listing) -> dict[str, str]:
+        """The files on disk, by `Question.picture`."""
+
+    def add_boxes(
+        self, listing: Listing, asked: dict[str, list[SourceQuestion]], memo: Memo
+    ) -> None:
+        """Give the entries of the pictures in `asked` their `boxes` and `boxes_aspect`."""
+
+    def list_studies(self, memo: Memo) -> Listing:
+        listing = Listing()
+        by_picture = self._questions(listing)
+        on_disk = self.pictures(listing)
+        splits: dict[str, set[str | None]] = defaultdict(set)
+        for picture, questions in by_picture.items():
+            if picture in on_disk:
+                splits[questions[0].patient] |= {each.split for each in questions}
+            else:
+                listing.rejects.append(films.missing_film(picture, questions[0].record.path))
+        wanted = (self.split or ("test" if any(map(any, splits.values())) else "all")).lower()
+        asked = {}
+        for picture in sorted(by_picture.keys() & on_disk.keys()):
+            patient = by_picture[picture][0].patient
+            own = [each for each in by_picture[picture] if wanted in ("all", each.split)]
+            # These sets split questions, and the gate wants each patient in one split.
+            first = next((name for name in SPLITS if name in splits[patient]), None)
+            split = wanted if wanted in splits[patient] else first
+            if own:
+                asked[picture] = own
+            if own or split != wanted:
+                details: dict[str, object] = {
+                    "projection": "unknown",
+                    "normal": None,
+                    "findings": {},
+                }
+                files = {"film": [on_disk[picture]]}
+                listing.entries.append(
+                    Entry(picture, patient, files, split, {**details, "questions": _kept(own)})
+                )
+        if wanted not in ("all", "train"):
+            listing.count(
+                sum("train" in splits[own[0].patient] for own in asked.values()),
+                f"of the {len(asked):,} pictures in the {wanted} split are of patients who also"
+                " have training questions, so a model trained on this set has seen them",
+            )
+        self.add_boxes(listing, asked, memo)
+        return listing
+
+    def _questions(self, listing: Listing) -> dict[str, list[SourceQuestion]]:
+        by_picture: dict[str, list[SourceQuestion]] = defaultdict(list)
+        for record in self.records(listing):
+            try:
+                question = self.question(record)
+                if not re.search(r"[^\W_]", question.answer):
+                    raise record.problem("its answer has no word; correct or remove the record")
+                earlier = by_picture.get(question.picture)
+                if earlier and earlier[0].patient != question.patient:
+                    raise record.problem("its picture has another patient above; correct one")
+                by_picture[question.picture].append(question)
+            except BadInputError as error:
+                listing.rejects.append(Reject.of(error))
+        return by_picture
+
+    def open_scan(self, entry: Entry) -> Image.Image:
+        return read_film(entry.paths("film")[0], chest_only=False)
+
+    def read_facts(self, entry: Entry, scan: Image.Image) -> list[Fact]:
+        questions = [
+            Fact(f"question:{number}", name, value, "table")
+            for number, question in enumerate(entry.details["questions"], start=1)
+            for name, value in question.items()
+        ]
+        return [*super().read_facts(entry, scan), *questions]
+
+
+def _kept(questions: Iterable[SourceQuestion]) -> list[dict[str, str]]:
+    facts = (
+        {
+            "text": each.text,
+            "answer": each.answer,
+            "answer_type": "closed" if each.is_closed else "open",
+            "name": each.name,
+            "topic": each.topic,
+            "split": each.split,
+            "options": each.options and json.dumps(each.options),
+        }
+        for each in questions
+    )
+    return [{name: str(value) for name, value in each.items() if value} for each in facts]
+
+
+def is_closed(record: Record) -> bool:
+    kind = record.need("answer_type").casefold()
+    if kind not in ("closed", "open"):
+        raise record.problem("'answer_type' is neither CLOSED nor OPEN; correct it")
+    return kind == "closed"
+
+
+def split_files(root: Path) -> list[Path]:
+    """The files of a set that has one for each split."""
+    found = [find_table(root, name) for name in ("train.json", "val*.json", "test.json")]
+    if not any(found):
+        raise BadInputError(root, "has no test.json or train.json; give the folder that holds them")
+    return list(filter(None, found))
+
+
+def split_of(path: Path) -> str:
+    return next(split for split in SPLITS if path.name.lower().startswith(split[:3]))
