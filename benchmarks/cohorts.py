@@ -66,7 +66,9 @@ def multiplied(run: Run, count: int) -> Run:
 def skip_rendering(run: Run) -> None:
     """Give each view an empty picture, which a control never opens."""
     for shard in run.parts("render"):
-        requests = run.store.read("view_requests", [run.built("view_requests", shard)]).to_pylist()
+        requests = run.store.read(
+            "view_requests", run.built(shard, "build")["view_requests"]
+        ).to_pylist()
         rows = [{**row, "pixel_hash": row["view_id"], "png": b""} for row in requests]
         key = run.store.write(f"pictures/{shard}", make_table("pictures", rows))
         views = make_table("views", ({**row, "pictures_key": key} for row in rows))

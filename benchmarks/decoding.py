@@ -17,17 +17,18 @@ import torch
 from PIL import Image, ImageDraw
 
 from overread.config.regions import RegionSettings
+from overread.core.registry import DECODERS
 from overread.demo.film_phantom import FilmPhantom, draw_film
 from overread.inference import region_proposals as proposals
-from overread.inference.decoders import METHODS, parse_decoder
+from overread.inference.decoders import parse_decoder
 from overread.inference.decoders.cast.region_selection import select
 from overread.inference.decoders.context import DecoderContext, DecoderInput
 from overread.inference.generation import end_tokens
 from overread.inference.kv_cache import PrefixCache
 from overread.inference.self_check import Scorer, load_scorer
-from overread.modalities.petct.render import fitted_film
+from overread.modalities.picture.render import fit_film
 from overread.models import GenerationParams, Question, Region
-from tests.models.decoding.naive import choose_region
+from tests.inference.decoders.naive import choose_region
 from tests.support import SMOL
 
 QUESTIONS = [
@@ -97,7 +98,7 @@ def objects() -> bool:
 
 def film() -> tuple[Image.Image, list[Region]]:
     """With 16 regions, from superpixels."""
-    picture = fitted_film(draw_film(FilmPhantom("PA", cardiomegaly=True), seed=0))
+    picture = fit_film(draw_film(FilmPhantom("PA", cardiomegaly=True), seed=0))
     return picture, [Region.of(each.mask) for each in proposals.propose(picture, lambda _: [], 16)]
 
 
@@ -116,8 +117,8 @@ def selection(checked: int) -> bool:
 
 def latency() -> bool:
     (picture, regions), seconds = film(), {}
-    for name in ("greedy", *METHODS):
-        methods = {name: parse_decoder(name, {})} if name in METHODS else {}
+    for name in ("greedy", *DECODERS.names()):
+        methods = {name: parse_decoder(name, {})} if name in DECODERS.names() else {}
         own = regions[:1] if name == "arcd" else regions
         asked = [
             Question("", each, writing=GenerationParams(32, name), regions=own)

@@ -23,14 +23,15 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.cohorts import NOISY, ingested_phantoms, multiplied, skip_rendering
 from benchmarks.million import MAX_GIB, PHANTOMS, SETTINGS, STUDIES, measured
+from overread.core.outcomes import Error
 from overread.core.schemas import make_table
-from overread.core.tables import SCHEMAS
 from overread.pipeline.attempt import run_stage
-from overread.pipeline.history import SUFFIX, with_history
+from overread.pipeline.history import with_history
 from overread.pipeline.run import Run, new_run_id
 from overread.reporting.viewer.server import Viewer
 from overread.reporting.viewer.site import OVERVIEW, assets
 from overread.store import open_store
+from tests.support import declared_tables
 
 MODELS, NIGHTS, LOADS, MAX_RATIO = 10, 30, 7, 1.5
 OTHERS = "".join(NOISY.replace("models.noisy", f"models.m{n}") for n in range(1, MODELS))
@@ -70,7 +71,7 @@ def answer(run: Run, seed: int) -> None:
         row |= {"identity": json.dumps([model, seed]), "items_scored": 0, "items_reused": 0}
         shards = run.store.write_tables(models=make_table("models", [row]))
         for shard in run.plan.shards:
-            items = run.statements(shard, "item_id", "is_true", "prompt")
+            items = run.store.read("statements", run.built(shard)["statements"])
             is_true, n = items["is_true"].to_numpy(), len(items)
             says_yes = is_true != (random.random(n) < 0.1 + 0.03 * number)
             same = {"model": model, "decoding": "greedy", "status": "ok", "scoring_path": "tree"}
@@ -82,10 +83,29 @@ def answer(run: Run, seed: int) -> None:
                     says_yes == is_true, "correct", np.where(is_true, "miss", "hallucination")
                 ),
             }
-            for name in ("responses", "grades"):
-                table = pa.table({f.name: columns.get(f.name, pa.nulls(n)) for f in SCHEMAS[name]})
-                table = table.cast(pa.schema((f.name, f.type) for f in SCHEMAS[name]))
-                shards.setdefault(name, []).append(run.store.write(f"tables/{name}", table))
+            is_error = columns["outcome"] == "hallucination"
+            about = [
+                items[name].filter(is_error).combine_chunks() for name in ("error_type", "finding")
+            ]
+            spans = [pa.nulls(is_error.sum(), pa.int64())] * 2
+            errors = pa.StructArray.from_arrays(
+                [*about, *spans, pa.repeat("rules", is_error.sum())], Error._fields
+            )
+            columns |= {
+                "result": columns["outcome"],
+                "errors": pa.ListArray.from_arrays(np.r_[0, is_error.cumsum()], errors),
+                "category": items["error_type"],
+                "finding": items["finding"],
+                "can_hallucinate": ~is_true,
+                "can_miss": is_true,
+                "says_yes": says_yes,
+            }
+            for name in ("responses", "grades", "graded"):
+                schema = declared_tables()[name].schema
+                table = pa.table({f.name: columns.get(f.name, pa.nulls(n)) for f in schema})
+                table = table.cast(pa.schema((f.name, f.type) for f in schema))
+                key = run.store.write(f"tables/{name}", table)
+                shards.setdefault("graded/steps" if name == "graded" else name, []).append(key)
         run.record("grade", model, shards)
 
 
@@ -109,8 +129,7 @@ def repeat_night(location: str) -> None:
     run, shards = next_night(last), last.output("dbt")
     for model in run.plan.models:
         run.record("grade", model, last.output("grade", model))
-    kept = {name: last.read("dbt", name) for name in shards if name + SUFFIX in shards}
-    run.record("dbt", "all", shards | run.store.write_tables(**with_history(run.run_id, kept)))
+    run.record("dbt", "all", with_history(run, shards))
     run_stage(run, "publish")
 
 

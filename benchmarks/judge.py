@@ -15,10 +15,9 @@ from planted_errors import donors, plants, split
 
 from overread.benchmarks.display.text import text_table
 from overread.benchmarks.reports.detection import reference_of
-from overread.benchmarks.reports.films import ReferenceFilm
-from overread.language.labeller import mentions
+from overread.benchmarks.reports.judging import PREFILL, Judgement, judge_prompt, read_judgement
 from overread.pipeline.config import load_config, parse_config
-from overread.pipeline.judge import judge_answers
+from overread.pipeline.judge import open_judge
 from overread.pipeline.plan.pinning import pin_judge
 from overread.store import open_store
 
@@ -65,32 +64,32 @@ def main() -> None:
     options = parser.parse_args()
     config = load_config(options.config) if options.config else parse_config(SMALL, Path("-"))
     sample = planted(read_parts(options.reports)["studied"], options.each)
-    shared = {"model": "planted", "decoding": "greedy", "part": "open", "status": "ok"}
-    answers, cases = [], {}
-    for key, (_, reference, answer) in ((str(n), each) for n, each in enumerate(sample)):
-        answers.append({**shared, "item_id": key, "study_id": key, "text": answer})
-        cases[key] = ReferenceFilm(key, key, "openi", reference_of(reference), "", {})
+    references = [reference_of(text) for _, text, _ in sample]
+    prompts = list(map(judge_prompt, (answer for *_, answer in sample), references))
     with tempfile.TemporaryDirectory() as folder:
         store, start = open_store(folder, create=True), time.monotonic()
-        shards = judge_answers(
-            store, config, pin_judge(config, store, []), answers, cases, mentions
+        with open_judge(store, config, pin_judge(config, store, [])) as ask:
+            replies = ask(prompts, PREFILL)
+    counts, reasons = defaultdict(Counter), Counter()
+    for (category, _, answer), reference, reply in zip(sample, references, replies, strict=True):
+        found = (
+            read_judgement(reply.text, answer, reference)
+            if reply.status == "ok"
+            else Judgement(reply.status)
         )
-        judgements, errors = (store.read(name, keys).to_pylist() for name, keys in shards.items())
-    counts = defaultdict(Counter)
-    for row in judgements:
-        category = sample[int(row["item_id"])][0]
-        named = {error["category"] for error in errors if error["item_id"] == row["item_id"]}
+        named = {error.category for error in found.errors}
+        reasons.update(filter(None, [found.failure]))
         counts[category].update(
             answers=1,
-            unjudged=row["status"] == "unjudged",
-            voided=row["n_voided"] > 0,
+            unjudged=bool(found.failure),
+            voided=found.n_voided > 0,
             found=category in named,
             wrongly_flagged=bool(named - {category}),
         )
     names = ("answers", "unjudged", "voided", "found", "wrongly_flagged")
     lines = [[name, *(int(counts[name][column]) for column in names)] for name in CATEGORIES]
     print(text_table(("planted", *names), lines))
-    print("Unjudged:", dict(Counter(row["reason"] for row in judgements if row["reason"])))
+    print("Unjudged:", dict(reasons))
     print(f"{time.monotonic() - start:.0f} s")
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from overread.cli import main
 from overread.core.decodings import DECODINGS
-from overread.pipeline.dbt import REPORTS, mart_names
+from tests.support import mart_names
 
 OPENI = Path(__file__).resolve().parents[2] / "shared/data/cxr/openi"
 CONFIG = """\
@@ -74,7 +74,7 @@ QUERIES = (
     "select model, part, group_a, n_films_a, group_b, n_films_b, n_erasure, wae_by_both"
     f" from association_error where {REAL} and films = 'all'",
     " union all ".join(
-        f"select '{name}' as mart, count(*) as n_rows from {name}" for name in mart_names(REPORTS)
+        f"select '{name}' as mart, count(*) as n_rows from {name}" for name in mart_names("reports")
     ),
 )
 

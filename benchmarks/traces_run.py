@@ -7,9 +7,8 @@ import sys
 from pathlib import Path
 
 from overread.cli import main
-from overread.pipeline.dbt import TRACES, mart_names
 from overread.results import connect
-from tests.support import SHARED, SMOL_MODEL
+from tests.support import SHARED, SMOL_MODEL, mart_names
 
 CONFIG = f"""\
 benchmarks = ["traces"]
@@ -36,7 +35,7 @@ def measure(folder: Path) -> int:
             "select count_if(is_formed), count(*) from"
             " (select bool_and(status = 'ok') as is_formed from traces group by item_id)"
         ).fetchall()
-        marts = [*mart_names(TRACES), "hallucination_rates", "hallucination_severity"]
+        marts = [*mart_names("traces"), "hallucination_rates", "hallucination_severity"]
         empty = [name for name in marts if not run.sql(f"from {name} limit 1").fetchall()]
     print(f"\nWell formed: {formed} of {total}. Marts without rows: {', '.join(empty) or 'none'}.")
     return int(formed < 0.95 * total or bool(empty))

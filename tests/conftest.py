@@ -14,6 +14,8 @@ from tests.clinic import project, write_clinic
 from tests.servers import KEYS, S3Server
 from tests.support import CONTROLS, ORACLE, PLANTED, ROOT, SHARED, overread, rows, run_until
 
+pytest_plugins = ["tests.model_fixtures"]
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 

@@ -3,22 +3,32 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 
-from overread.benchmarks.runs import open_run
+from overread.benchmarks.installed import items_sql, load_benchmark, with_built_in
+from overread.benchmarks.runs import open_run, outcome_marts, policy_sql
+from overread.benchmarks.severity import default_policy
 from overread.cli import main
 from overread.core.facts import join_facts
+from overread.core.schemas import CORE_TABLES
+from overread.pipeline import dbt
 from overread.pipeline.attempt import run_stage
 from overread.pipeline.config import load_config
+from overread.pipeline.dbt.marts import create_sources
+from overread.pipeline.dbt.project import run_dbt
 from overread.pipeline.plan import plan
 from overread.pipeline.run import new_run_id
 from overread.pipeline.stages import STAGES
+from overread.store import Manifest, open_store
+from overread.store.query import StoredRun, connect
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -144,3 +154,44 @@ def small_study(folder, suv=8.0, names=("PET.nii.gz", "CT.nii.gz", "mask.nii.gz"
     for name, voxels in zip(names, (suv * (0.1 + 0.9 * mask), ct, mask), strict=False):
         save_nifti(folder / name, voxels)
     return folder
+
+
+def without_dbt(monkeypatch):
+    """dbt takes seconds. This builds only the marts that the gate reads, from the same SQL."""
+
+    def build_marts(store, inputs, specs, *_):
+        sql = outcome_marts("from graded", items_sql(specs), policy_sql(default_policy(specs)))
+        with connect("", main=StoredRun(store, Manifest("", None, inputs, ""), sql)) as database:
+            marts = {
+                name: database.sql(f"from {name} order by all").to_arrow_table() for name in sql
+            }
+        return store.write_tables(**marts)
+
+    monkeypatch.setattr(dbt, "build_marts", build_marts)
+
+
+def mart_names(benchmark):
+    return [
+        path.stem
+        for path in sorted(load_benchmark(benchmark).folder.glob("dbt/models/marts/*.sql"))
+    ]
+
+
+def declared_tables():
+    return CORE_TABLES | {table.name: table for spec in with_built_in() for table in spec.tables}
+
+
+def dbt_on(folder, rows, benchmarks, *arguments):
+    """Runs dbt on tables with these rows. All other tables are empty."""
+    store, specs = open_store(str(folder / "store"), create=True), list(benchmarks)
+    tables = {name: table.of(rows.get(name, ())) for name, table in declared_tables().items()}
+    create_sources(folder / "marts.duckdb", store, store.write_tables(**tables), specs)
+    return run_dbt(folder, specs, *arguments)
+
+
+def with_models(spec, folder, models):
+    """A benchmark whose dbt folder also has these marts, in place of any of the same names."""
+    shutil.copytree(spec.folder / "dbt", folder / "dbt")
+    for name, text in models.items():
+        (folder / f"dbt/models/marts/{name}.sql").write_text(text)
+    return replace(spec, folder=folder)

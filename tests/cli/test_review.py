@@ -5,9 +5,10 @@ from collections import Counter
 import pytest
 from PIL import Image
 
+from overread.benchmarks.steps.tables import REVIEWS
 from overread.imaging.hashes import picture_hash
 from overread.store import open_store
-from overread.store.reviews import standing_verdicts
+from overread.store.reviews import standing_reviews
 from tests.support import cli, refusal, rows, run_until, statements_of
 
 
@@ -83,7 +84,7 @@ def test_a_reviewer_can_change_their_own_verdict_but_not_anothers(project):
     lines = sheet(project, "sheet", "--sample", 1)
     for reviewer, word in (("A", "reject"), ("B", "reject"), ("A", "accept")):
         cli(*give(project, lines, [word], reviewer))
-    verdicts = standing_verdicts(open_store(str(project.parent / "store")))
+    verdicts = standing_reviews(open_store(str(project.parent / "store")), REVIEWS, "pair_id")
     assert [(row["reviewer"], row["verdict"]) for row in verdicts] == [
         ("A", "accept"),
         ("B", "reject"),

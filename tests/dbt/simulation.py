@@ -1,13 +1,14 @@
 """Patients of unequal size, whose errors go together, put through the dbt macros."""
 
-import shutil
 from itertools import product
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 
-from overread.pipeline import dbt
+from overread.benchmarks.installed import load_benchmark
+from overread.pipeline.dbt.project import run_dbt
+from tests.support import with_models
 
 SIMULATIONS = 1000
 CASES = list(product((8, 30, 300), (0.05, 0.2, 0.5)))
@@ -32,11 +33,13 @@ def coverage(folder, random):
     table = pa.concat_tables(patients(random, n, *case) for n, case in enumerate(CASES))
     with duckdb.connect(folder / "marts.duckdb") as connection:
         connection.from_arrow(table).create("simulated")
-    project = shutil.copytree(dbt.PROJECT, folder / "source")
-    for macro, total in (("interval", "k"), ("difference", "k - j")):
-        model = f"from {{{{ {macro}('simulated', '{total}', 'n') }}}}"
-        (project / f"models/marts/of_{macro}.sql").write_text(model)
-    dbt.run_dbt(folder, "build", "--select", "+of_interval", "+of_difference", source=project)
+    totals = {"interval": "k", "difference": "k - j"}
+    models = {
+        f"of_{macro}": f"from {{{{ {macro}('simulated', '{total}', 'n') }}}}"
+        for macro, total in totals.items()
+    }
+    spec = with_models(load_benchmark("steps"), folder / "source", models)
+    run_dbt(folder, [spec], "build", "--select", "+of_interval", "+of_difference")
     shares = {}
     with duckdb.connect(folder / "marts.duckdb") as connection:
         for macro, (number, (count, rate)) in product(("interval", "difference"), enumerate(CASES)):

@@ -1,14 +1,13 @@
 """The real model on simulated detectors: how often does its 95% interval hold the true rate?"""
 
-import shutil
-
 import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
 
-from overread.pipeline.dbt import PROJECT
+from overread.benchmarks.installed import load_benchmark
 from overread.pipeline.dbt.project import run_dbt
+from tests.support import with_models
 
 RUNS, ANSWERS, LABELS, RECALL, SPECIFICITY = 1000, 856, 80, 0.9, 0.8
 RATES = (0.3, 0.7)
@@ -49,10 +48,8 @@ def test_the_corrected_rate_is_centred_on_the_truth_and_its_interval_covers(tmp_
         connection.from_arrow(pa.concat_tables(simulated(random, r) for r in RATES)).create(
             "simulated"
         )
-    project = shutil.copytree(PROJECT, tmp_path / "source")
-    for name, text in STAND_INS.items():
-        (project / f"models/marts/reports/{name}.sql").write_text(text)
-    run_dbt(tmp_path, "run", "--select", "+corrected_rates", source=project, reports=True)
+    spec = with_models(load_benchmark("reports"), tmp_path / "source", STAND_INS)
+    run_dbt(tmp_path, [spec], "run", "--select", "+corrected_rates")
     with duckdb.connect(tmp_path / "marts.duckdb") as connection:
         found = connection.sql(
             "select median(corrected_rate) - source,"

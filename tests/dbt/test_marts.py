@@ -1,6 +1,5 @@
 """The real dbt project on simulated answers, against the formulas worked in NumPy and SciPy."""
 
-import csv
 from collections import defaultdict
 
 import duckdb
@@ -8,14 +7,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from overread.benchmarks.installed import load_benchmark, with_built_in
 from overread.benchmarks.reports.tables import REPORT_CATEGORIES
+from overread.benchmarks.severity import default_policy
 from overread.core.errors import OverreadError
-from overread.core.schemas import make_table
-from overread.core.tables import TRACE_CATEGORIES, VQA_CATEGORIES
+from overread.core.outcomes import Error
+from overread.core.requests import TRACE_STAGES
 from overread.language.wording import load_wording
 from overread.language.wording.template import ERROR_TYPES
-from overread.pipeline.dbt import PROJECT
-from overread.pipeline.dbt.project import run_dbt
+from tests.support import dbt_on
 
 
 def simulate(random, source, patients, rate):
@@ -38,21 +38,23 @@ def build(folder, rows, *arguments, error_type="lesion_omission"):
     shared = {"benchmark": "steps", "step": 2, "condition": "plain", "finding": "pneumothorax"}
     shared |= {"model": "m", "decoding": "greedy", "is_control": False, "status": "ok"}
     rows = [{**shared, **row, "error_type": None if row["is_true"] else error_type} for row in rows]
+    graded = [
+        {
+            **row,
+            "result": row["outcome"],
+            "category": row["error_type"],
+            "errors": [Error(error_type, "pneumothorax")] * (row["outcome"] == "hallucination"),
+            "can_hallucinate": not row["is_true"],
+            "can_miss": row["is_true"],
+        }
+        for row in rows
+    ]
     tables = {
-        **dict.fromkeys(("studies", "chains", "claim_counts", "reviews"), ()),
         **dict.fromkeys(("statements", "grades", "responses"), rows),
+        "graded": graded,
         "models": [shared],
     }
-    with duckdb.connect(folder / "marts.duckdb") as connection:
-        connection.execute("create schema store")
-        for name, content in tables.items():
-            connection.from_arrow(make_table(name, content)).create(f"store.{name}")
-        for name in ("statements", "grades", "models"):
-            connection.execute(
-                f"create view store.earlier_{name} as"
-                f" select '' as baseline, '' as baseline_run_id, * from store.{name} limit 0"
-            )
-    run_dbt(folder, "build", *arguments)
+    dbt_on(folder, tables, [load_benchmark("steps")], "build", *arguments)
     with duckdb.connect(folder / "marts.duckdb") as connection:
         return [
             connection.sql(f"from hallucination_{name}").to_arrow_table().to_pylist()
@@ -122,16 +124,21 @@ def test_a_missed_pneumothorax_is_dangerous_and_other_severities_are_zeros(marts
 @pytest.mark.slow
 def test_an_error_type_without_a_severity_fails_the_build_by_name(tmp_path):
     rows = list(simulate(np.random.default_rng(0), "s", 3, 0.5))
-    with pytest.raises(OverreadError, match="severity_adds_up_to_the_rates"):
+    with pytest.raises(OverreadError, match="not_null_outcomes_severity"):
         build(tmp_path, rows, "--exclude-resource-type", "unit_test", error_type="unheard_of")
 
 
 def test_the_policy_covers_every_error_type_and_names_only_known_findings():
-    policy = list(csv.DictReader((PROJECT / "seeds/severity_policy.csv").read_text().splitlines()))
+    policy = default_policy(with_built_in())
     defaults = {row["error_type"] for row in policy if row["finding"] == "any"}
     assert defaults == {
         name
-        for names in (*ERROR_TYPES.values(), REPORT_CATEGORIES, VQA_CATEGORIES, TRACE_CATEGORIES)
+        for names in (
+            *ERROR_TYPES.values(),
+            REPORT_CATEGORIES,
+            ("false_affirmation", "wrong_choice"),
+            [f"{stage}_hallucination" for stage in TRACE_STAGES],
+        )
         for name in names
     }
     assert {row["finding"] for row in policy} <= {*load_wording().findings, "lesion", "any"}

@@ -1,19 +1,18 @@
 """A real run's marts, against scikit-learn, SciPy and what was planted in its films and models."""
 
+import re
 from collections import Counter, defaultdict
 from itertools import combinations
 
-import duckdb
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn import calibration, metrics
 
+from overread.benchmarks.installed import with_built_in
 from overread.benchmarks.reports.tables import REPORT_CATEGORIES
-from overread.core.tables import SCHEMAS
-from overread.pipeline.dbt import PROJECT, REPORTS, mart_names
-from overread.pipeline.dbt.project import run_dbt
 from tests.clinic import FILMS, FINDINGS, GARBLE, LEAP, MARKER, TRICK, asserted, truth
+from tests.support import dbt_on, mart_names
 
 MODELS = ("fair", "keen", "poor")
 
@@ -251,7 +250,7 @@ def test_decodings_are_compared_on_the_same_films(answers, audited_rows):
 
 def test_the_run_fills_every_mart_prints_its_rates_and_logs_no_report(audited, audited_rows):
     config, done = audited
-    empty = {name for name in mart_names(REPORTS) if not audited_rows(f"from {name} limit 1")}
+    empty = {name for name in mart_names("reports") if not audited_rows(f"from {name} limit 1")}
     assert empty == {"detector_validation", "corrected_rates"}
     (cell,) = audited_rows("from hallucination_rates where model = 'poor' and part = 'open'")
     assert "{hallucination_rate:.2f} [{ci_low:.2f}, {ci_high:.2f}]".format(**cell) in done.stdout
@@ -268,20 +267,14 @@ def test_the_run_fills_every_mart_prints_its_rates_and_logs_no_report(audited, a
 
 def test_a_run_of_steps_alone_builds_none_of_it(published):
     (log,) = published[0].parent.glob(".overread/*/logs/*.log")
-    names = ("int_outcomes", "int_answers", "int_vqa_answers", "int_decoded")
-    assert [name for name in names if name in log.read_text()] == ["int_outcomes"]
+    names = ("int_statement_answers", "int_answers", "int_vqa_answers", "int_decoded")
+    assert [name for name in names if name in log.read_text()] == ["int_statement_answers"]
 
 
-def test_the_unit_tests_pass(tmp_path):
-    with duckdb.connect(tmp_path / "marts.duckdb") as connection:
-        connection.execute("create schema store")
-        for name, schema in SCHEMAS.items():
-            connection.from_arrow(schema.empty_table()).create(f"store.{name}")
-    shared = ("hallucination_rates", "vqa_scores", "mitigation", "decoding_costs")
-    names = [f"+{name}" for name in (*shared, *mart_names(REPORTS))]
-    used = dict.fromkeys(("reports", "vqa", "mitigation"), True)
-    run_dbt(tmp_path, "build", "--select", *names, "--exclude-resource-type", "test", **used)
-    results = (tmp_path / "project/target/run_results.json").read_text()
-    files = (path.read_text() for path in PROJECT.glob("models/marts/*/*.yml"))
+def test_the_unit_tests_pass(tmp_path, caplog):
+    specs = with_built_in()
+    with caplog.at_level("INFO"):
+        dbt_on(tmp_path, {}, specs, "build", "--exclude-resource-type", "test")
+    files = (path.read_text() for path in tmp_path.glob("project/models/**/*.yml"))
     tests = "".join(text.partition("unit_tests:")[2] for text in files)
-    assert results.count('"unique_id": "unit_test.') > tests.count("\n  - name:") > 0
+    assert len(re.findall(r" PASS \w+::", caplog.text)) == tests.count("\n  - name:") >= 15

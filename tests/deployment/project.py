@@ -4,17 +4,17 @@ import os
 
 import numpy as np
 
+from overread.benchmarks.runs import DBT_PROJECT
 from overread.demo.film_phantom import FilmPhantom, draw_film
-from overread.pipeline.dbt import PROJECT
 from tests.dicom import write_film
 from tests.servers import SECRET_KEY
-from tests.support import rows
+from tests.support import mart_names, rows
 
 REPORT_MARKER, PATIENT_NAME = "zebrafinch-4471", "Quillfeather"
 SECRETS = (REPORT_MARKER, PATIENT_NAME, SECRET_KEY)
 # The others compare a run with the one before it.
 MARTS = sorted(
-    {path.stem for path in (PROJECT / "models/marts").glob("*.sql")}
+    {*(path.stem for path in DBT_PROJECT.glob("models/marts/*.sql")), *mart_names("steps")}
     - {"rate_trends", "version_changes"}
 )
 

@@ -89,14 +89,21 @@ def remembered(monkeypatch):
             known[name, key] = compute()
         return dict(known[name, key])
 
-    def gate(tables, wording, run_id, docs):
+    def gate(tables, suites, run_id, docs):
         (docs / "index.html").write_text("report")
         key = str({name: table.to_pydict() for name, table in tables.items()})
-        return once("gate", key, lambda: run_gate(tables, wording, run_id, docs))
+        return once("gate", key, lambda: run_gate(tables, suites, run_id, docs))
 
-    def build(run, inputs):
+    def build(store, inputs, *others):
         key = str({name: keys for name, keys in inputs.items() if name != "models"})
-        return once("dbt", key, lambda: build_marts(run, inputs))
+
+        def marts():
+            return {
+                name: store.read(name, keys)
+                for name, keys in build_marts(store, inputs, *others).items()
+            }
+
+        return store.write_tables(**once("dbt", key, marts))
 
     monkeypatch.setattr(validate, "run_gate", gate)
     monkeypatch.setattr(dbt, "build_marts", build)

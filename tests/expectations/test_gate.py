@@ -3,11 +3,13 @@ import re
 import pyarrow as pa
 import pytest
 
+from overread.benchmarks.installed import with_built_in, with_tables
+from overread.benchmarks.steps.tables import STATEMENTS
 from overread.benchmarks.steps.text_only import text_only_scores
 from overread.core.errors import OverreadError
-from overread.core.schemas import make_table
 from overread.expectations import gate
 from overread.language.wording import load_wording
+from overread.pipeline.validate import suites_of
 from tests.support import ORACLE, run_until, source_text
 
 
@@ -19,9 +21,11 @@ def tables(tmp_path_factory, phantom_sources):
     return tables | {"pictures": tables["views"].select(["view_id"])}
 
 
-def failures(tables, folder):
+def failures(tables, folder, only=None):
+    suites = suites_of(with_tables(with_built_in(), tables), tables, load_wording())
+    suites = {table: suite for table, suite in suites.items() if not only or table.name in only}
     # An id that reads as a time with an impossible zone.
-    checks = gate.run_gate(tables, load_wording(), "20260101T000000Z-4512", folder)["checks"]
+    checks = gate.run_gate(tables, suites, "20260101T000000Z-4512", folder)["checks"]
     return {f"{c['expectation']} {c['subject']}" for c in checks.to_pylist() if not c["success"]}
 
 
@@ -162,15 +166,12 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_planted_fault_fails_the_expectation_that_names_it(tables, tmp_path, fault, monkeypatch):
+def test_a_planted_fault_fails_the_expectation_that_names_it(tables, tmp_path, fault):
     name, plant, expected = FAULTS[fault]
     # The other suites pass, and take a second each.
-    suite, suites = expected.split()[-1].split(".")[0], gate.suites()
-    suite = suite if suite in suites else "chains" if name == "chains" else "statements"
-    monkeypatch.setattr(
-        gate, "suites", lambda: {each: suites[each] for each in {suite, name} & {*suites}}
-    )
-    failed = failures(tables | {name: plant(tables[name])}, tmp_path)
+    suite = expected.split()[-1].split(".")[0]
+    suite = suite if suite in tables else "chains" if name == "chains" else "statements"
+    failed = failures(tables | {name: plant(tables[name])}, tmp_path, {suite, name})
     assert any(expected in failure for failure in failed), failed
     pages = "".join(path.read_text() for path in tmp_path.rglob("*.html"))
     assert "PETCT_" not in pages and "The boxed" not in pages
@@ -184,8 +185,8 @@ def prompts(true_shares):
         for n in range(40)
     ] * 5
     shared = {"source": "s", "step": 3, "condition": "plain"}
-    return make_table(
-        "statements", ({**row, **shared, "patient_id": str(n % 97)} for n, row in enumerate(rows))
+    return STATEMENTS.of(
+        ({**row, **shared, "patient_id": str(n % 97)} for n, row in enumerate(rows))
     )
 
 
@@ -193,7 +194,7 @@ def test_the_text_only_classifier_finds_a_leak_as_large_as_it_is(tables, tmp_pat
     leaky = text_only_scores(prompts({2: 0.6, 2.5: 0.4, 5: 0.6, 25: 0.4}))
     assert leaky["accuracy"].to_pylist() == [pytest.approx(0.6)]
     assert text_only_scores(prompts({2: 0.5, 25: 0.5}))["accuracy"][0].as_py() <= 0.5
-    monkeypatch.setattr(gate, "text_only_scores", lambda _: leaky)
+    monkeypatch.setattr("overread.benchmarks.steps.checks.text_only_scores", lambda _: leaky)
     assert failures(tables, tmp_path) == {"expect_text_alone_to_score_at_chance text_only"}
 
 

@@ -1,6 +1,5 @@
 import pyarrow as pa
 
-from overread.expectations import gate
 from overread.pipeline.run import Run
 from overread.store import open_store
 from tests.clinic import MARKER
@@ -11,7 +10,7 @@ def is_targeted(row):
     return row["part"] == "targeted" and row["is_true"]
 
 
-def test_each_planted_fault_fails_the_expectation_that_names_it(audited, tmp_path, monkeypatch):
+def test_each_planted_fault_fails_the_expectation_that_names_it(audited, tmp_path):
     location = str(audited[0].parent / "store")
     run = Run.open(location, open_store(location).latest_run_id())
     tables = {name: run.store.read(name, keys) for name, keys in run.benchmark_shards().items()}
@@ -40,8 +39,7 @@ def test_each_planted_fault_fails_the_expectation_that_names_it(audited, tmp_pat
     ]
     for name, plant, _ in faults:
         tables[name] = plant(tables[name])
-    monkeypatch.setattr(gate, "suites", dict)
-    failed = failures(tables, tmp_path)
+    failed = failures(tables, tmp_path, ("reference_reports", "reference_findings", "queries"))
     assert len(failed) == len(faults), failed
     assert [named for *_, named in faults if not any(named in each for each in failed)] == []
     assert not any(MARKER in path.read_text() for path in tmp_path.rglob("*.html"))

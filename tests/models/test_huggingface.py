@@ -17,7 +17,7 @@ from overread.models import GenerationParams, Question
 from overread.models.providers.huggingface import HuggingFace
 from overread.pipeline import plan
 from overread.pipeline.config import parse_config
-from overread.stages.completing import ask_judge
+from overread.pipeline.judge import open_judge
 from overread.store import open_store
 from tests.models import families
 from tests.models.views import BATCHES, flat
@@ -183,14 +183,16 @@ def test_a_text_model_completes_prompts_once(tmp_path, monkeypatch):
     prompts = ["There is a mass.", "There is <end> no", "There is a mass."]
     text = "[reports]\njudge_max_tokens = 6\n[reports.judge]\nkind = 'transformers'\npath = 'judge'"
     config = parse_config(f"{text}\ntext_only = true", tmp_path / "overread.toml")
-    first = ask_judge(store, config, identity, prompts, "{")
+    with open_judge(store, config, identity) as ask:
+        first = ask(prompts, "{")
     plain = backend.load(identity, tmp_path)
     plain.scoring_path = "plain"
     questions = [Question("", each, writing=GenerationParams(6, prefill="{")) for each in prompts]
-    assert [row["text"] for row in first] == [each.text for each in plain.answer([], questions)]
-    assert first[0]["text"].startswith("{")
+    assert [each.text for each in first] == [each.text for each in plain.answer([], questions)]
+    assert first[0].text.startswith("{")
     monkeypatch.setattr(PreTrainedModel, "from_pretrained", lambda *_, **__: pytest.fail("loaded"))
-    assert ask_judge(store, config, identity, prompts, "{") == first
+    with open_judge(store, config, identity) as ask:
+        assert ask(prompts, "{") == first
 
 
 def test_the_number_of_shards_changes_no_answer(phantoms, tmp_path, monkeypatch):

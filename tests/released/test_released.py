@@ -5,7 +5,6 @@ import math
 import re
 import shutil
 import tarfile
-from os.path import commonprefix
 
 import pytest
 
@@ -86,7 +85,18 @@ def assert_same_output(found, recorded):
     for name, text in found.items():
         old, new = settled(name, recorded[name]), settled(name, text)
         if old != new:
-            start = max(0, len(commonprefix([old, new])) - 80)
+            start = max(
+                0,
+                next(
+                    (
+                        at
+                        for at, pair in enumerate(zip(old, new, strict=False))
+                        if len(set(pair)) > 1
+                    ),
+                    0,
+                )
+                - 80,
+            )
             differences[name] = old[start : start + 200], new[start : start + 200]
     assert not differences, json.dumps(differences, indent=1)
 

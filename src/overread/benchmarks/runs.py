@@ -1,5 +1,6 @@
 """Opening a stored run for reading, whichever release stored it."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from overread.benchmarks.severity import default_policy
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.config.settings import load_settings
 from overread.core.registry import BENCHMARKS
+from overread.core.tables import Row
 from overread.store import Manifest, Store, open_store
 from overread.store.query import StoredRun, literal
 from overread.store.versions import LATEST, manifest_of
@@ -56,32 +58,29 @@ def _added_marts(
     store: Store, manifest: Manifest, specs: list[BenchmarkSpec], items: str
 ) -> dict[str, str]:
     """The SQL of the very dbt models that a run builds today, over its old tables."""
-    plan = store.find_json(f"runs/{manifest.run_id}/plan.json") or {}
-    policy = plan.get("severity_policy") or default_policy(specs)
-    rows = (
-        f"({literal(r['error_type'])}, {literal(r['finding'])}, {r['severity']}::bigint)"
-        for r in policy
-    )
-    policy_sql = f"from (values {', '.join(rows)}) as policy (error_type, finding, severity)"
-    for path in (
-        path for spec in specs if not plan and (path := spec.folder / "audit_policy.sql").exists()
-    ):
-        policy_sql = path.read_text("utf-8")
+    if plan := store.find_json(f"runs/{manifest.run_id}/plan.json"):
+        policy = policy_sql(plan.get("severity_policy") or default_policy(specs))
+    else:  # an audit, which has one benchmark
+        policy = (specs[0].folder / "audit_policy.sql").read_text("utf-8")
     upgrades = (f"from ({(spec.folder / 'upgrade.sql').read_text('utf-8')})" for spec in specs)
-    sources = {
-        "graded": " union all by name ".join([_GRADED, *upgrades]),
-        "items": items,
-        "severity_policy": policy_sql,
-        "models": "from models",
-    }
-    macros = "".join(
-        (DBT_PROJECT / f"macros/{name}.sql").read_text("utf-8") for name in ("grain", "severity")
+    return outcome_marts(" union all by name ".join([_GRADED, *upgrades]), items, policy)
+
+
+def policy_sql(policy: Iterable[Row]) -> str:
+    rows = (
+        f"({literal(row['error_type'])}, {literal(row['finding'])}, {row['severity']:d}::bigint)"
+        for row in policy
     )
+    return f"from (values {', '.join(rows)}) as policy (error_type, finding, severity)"
+
+
+def outcome_marts(graded: str, items: str, policy: str) -> dict[str, str]:
+    """Each as one SELECT that needs no dbt, given a SELECT of each of its sources."""
+    sources = {"graded": graded, "items": items, "severity_policy": policy, "models": "from models"}
 
     @cache
     def ref(model: str) -> str:
-        (path,) = DBT_PROJECT.glob(f"models/**/{model}.sql")
-        sql = _template(macros + path.read_text("utf-8")).render(
+        sql = _template(model).render(
             ref=ref, source=lambda _, name: f"({sources[name]})", config=lambda **_: ""
         )
         return f"({sql}\n)"
@@ -89,7 +88,12 @@ def _added_marts(
     return {name: f"from {ref(name)}" for name in _ADDED_MARTS}
 
 
-_template = cache(JinjaTemplate)
+@cache
+def _template(model: str) -> JinjaTemplate:
+    macros = [DBT_PROJECT / f"macros/{name}.sql" for name in ("grain", "severity")]
+    paths = [*macros, *DBT_PROJECT.glob(f"models/**/{model}.sql")]
+    template: JinjaTemplate = JinjaTemplate("".join(path.read_text("utf-8") for path in paths))
+    return template
 
 
 def benchmarks_in(run: StoredRun) -> list[BenchmarkSpec]:

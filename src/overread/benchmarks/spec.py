@@ -142,7 +142,7 @@ class BenchmarkSpec:
     needs: str = ""
 
     # A SELECT of its items for the mart `outcomes`, where its first table is not enough. It may
-    # add `step`, `claim`, `text`, `is_true`, `is_reviewed` and `version_key`.
+    # add `step`, `claim`, `text`, `is_true`, `truth` (in words), `is_reviewed` and `version_key`.
     items_sql: str = ""
     # Its marts that are kept from night to night, and what dbt sees of earlier runs' tables.
     history: Collection[str] = ()

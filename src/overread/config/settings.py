@@ -11,6 +11,7 @@ from croniter import croniter
 from pydantic import (
     AfterValidator,
     Field,
+    PrivateAttr,
     ValidationInfo,
     create_model,
     field_validator,
@@ -62,7 +63,7 @@ class Settings(Section):
     sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)
     # The tables that are named after a benchmark, as they were written.
-    _benchmark_tables: dict[str, Any] = {}
+    _benchmark_tables: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     @property
     def benchmark_tables(self) -> dict[str, Any]:

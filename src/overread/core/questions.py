@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from overread.core.decodings import GREEDY
+from overread.core.registry import lazy
 from overread.core.requests import TraceRequest
 
 if TYPE_CHECKING:
@@ -41,6 +42,11 @@ class Region(NamedTuple):
     region_id: str
     area_share: float
     png: bytes
+
+    @classmethod
+    def of(cls, mask: Any) -> "Region":
+        region: Region = lazy("overread.imaging.flat_masks:region_of")(mask)
+        return region
 
     @property
     def mask(self) -> Any:

@@ -13,7 +13,7 @@ from overread.inference.scorer import Scorer
 from overread.inference.tokenisation import ChatTokeniser
 from overread.inference.tree_batch import sliding_window
 
-__all__ = ["Scorer", "checked", "fastest_exact_path", "load_scorer"]
+__all__ = ["Scorer", "fastest_exact_path", "load_scorer", "self_check"]
 
 # The spread of the differences from a plain pass, as a share of the logits' own, that rounding
 # explains. On SmolVLM bfloat16 gives 0.05, and a wrong mask or position 0.4 or more. The largest

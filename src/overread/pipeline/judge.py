@@ -1,10 +1,11 @@
 """Put to the judge what a benchmark's rules cannot grade. Its replies are cached like any answer."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from overread.benchmarks.context import RunContext
-from overread.benchmarks.spec import BenchmarkSpec
+from overread.benchmarks.spec import AskJudge, BenchmarkSpec
 from overread.core.answers import Answer
 from overread.core.decodings import GREEDY
 from overread.core.errors import PassingError
@@ -41,10 +42,24 @@ def judge_responses(
     identity: Identity,
     contexts: Iterable[tuple[BenchmarkSpec, RunContext]],
 ) -> Shards:
+    shards: Shards = {}
+    for spec, context in contexts:
+        assert spec.judge, "the others have nothing to ask"
+        with open_judge(store, config, identity) as ask:
+            for model in (row["model"] for row in context.rows("models") if row["status"] == "ok"):
+                responses = read_responses(spec, context, context.tables["responses"], model)
+                GradeWriter(store, model, shards).write(
+                    spec, spec.judge(responses, context, ask), "judge"
+                )
+    return shards
+
+
+@contextmanager
+def open_judge(store: Store, config: Config, identity: Identity) -> Iterator[AskJudge]:
+    """Gives a function that asks the judge. It raises at the end if too many calls failed."""
     assert config.judge, "only a config with a judge has one pinned"
     settings, max_tokens = config.settings, config.sections[config.judge_table].judge_max_tokens
     statuses: Counter[str] = Counter()
-    shards: Shards = {}
 
     def ask(prompts: Sequence[str], prefill: str) -> list[Answer]:
         wanted = TextRequest(max_tokens, prefill)
@@ -66,18 +81,10 @@ def judge_responses(
         loop = AskLoop(
             store, config.judge, loader.model, cache, "the judge", True, None, _PROMPTS_PER_BATCH
         )
-        for spec, context in contexts:
-            assert spec.judge, "the others have nothing to ask"
-            statuses.clear()
-            for model in (row["model"] for row in context.rows("models") if row["status"] == "ok"):
-                responses = read_responses(spec, context, context.tables["responses"], model)
-                GradeWriter(store, model, shards).write(
-                    spec, spec.judge(responses, context, ask), "judge"
-                )
-            if statuses["error"] > settings.max_unanswered_share * statuses.total():
-                # Not the cause itself, which can quote a restricted prompt.
-                raise PassingError(
-                    f"the judge failed on {statuses['error']:,} of {statuses.total():,} answers, and max_unanswered_share is"
-                    f" {settings.max_unanswered_share:g}; check that its model loads or its server is up"
-                )
-    return shards
+        yield ask
+    if statuses["error"] > settings.max_unanswered_share * statuses.total():
+        # Not the cause itself, which can quote a restricted prompt.
+        raise PassingError(
+            f"the judge failed on {statuses['error']:,} of {statuses.total():,} answers, and max_unanswered_share is"
+            f" {settings.max_unanswered_share:g}; check that its model loads or its server is up"
+        )

@@ -3,6 +3,7 @@
 import gc
 import json
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from overread.core.tables import Table
 from overread.expectations.checks import Suite, Tables, unique
 from overread.expectations.gate import run_gate
 from overread.expectations.suites import core_suites
-from overread.language.wording import load_wording
+from overread.language.wording import Wording, load_wording
 from overread.pipeline.run import DATA_DOCS, Run
 from overread.store import Shards
 from overread.store.pictures import picture_index
@@ -45,7 +46,12 @@ def _validate(run: Run) -> Shards:
     tables["pictures"] = pa.table({"view_id": pa.array(drawn, pa.string())})
 
     with tempfile.TemporaryDirectory() as folder:
-        results = run_gate(tables, _suites(run, tables), run.run_id, Path(folder))
+        results = run_gate(
+            tables,
+            suites_of(run.table_owners, tables, load_wording(run.plan.wording)),
+            run.run_id,
+            Path(folder),
+        )
         for path in Path(folder).rglob("*"):
             if path.is_file():
                 key = run.key(f"data_docs/{path.relative_to(folder).as_posix()}")
@@ -71,11 +77,13 @@ def _needs(run: Run, spec: BenchmarkSpec) -> str:
     return "; add studies that differ from these, or choose other views"
 
 
-def _suites(run: Run, tables: Tables) -> dict[Table, Suite]:
+def suites_of(
+    specs: Sequence[BenchmarkSpec], tables: Tables, wording: Wording
+) -> dict[Table, Suite]:
     """Each table is held to its declaration, and item ids must differ."""
     suites = {CORE_TABLES[name]: suite for name, suite in core_suites().items()}
-    for spec in run.table_owners:
-        own = spec.suites(tables, load_wording(run.plan.wording)) if spec.suites else {}
+    for spec in specs:
+        own = spec.suites(tables, wording) if spec.suites else {}
         checked = {
             table.name: table for table in spec.tables if table.stage in ("build", "validate")
         }

@@ -33,7 +33,7 @@ def describe_view(
         )
     (view,), shown = found, []
     for spec in benchmarks_in(run):
-        plain = f"select is_true, text from ({items_sql([spec])}) where view_id = $id order by all"
+        plain = f"select text, is_true, truth from ({items_sql([spec])}) where view_id = $id order by all"
         if rows := run.rows(spec.labels.view_sql or plain, {"id": view["view_id"]}):
             shown.append(text_table(list(rows[0]), [list(row.values()) for row in rows]))
     response = _response(run, identifier, model, decoding) if model or decoding else {}

@@ -13,7 +13,6 @@ from PIL import Image
 
 from overread.core.errors import OverreadError
 from overread.core.tables import Row
-from overread.store import Store
 from overread.store.store import Store
 
 

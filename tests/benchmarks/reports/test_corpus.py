@@ -8,6 +8,8 @@ from overread.benchmarks.reports.corpus import diversity, overlap, term_counts
 from overread.benchmarks.reports.detection import reference_of
 from overread.benchmarks.reports.films import ReferenceFilm
 from overread.benchmarks.reports.readings import measure
+from overread.core.answers import Answer, Response
+from overread.core.requests import Request, TextRequest
 from overread.language.labeller import mentions
 
 
@@ -54,11 +56,13 @@ def test_a_term_is_found_in_its_other_forms_and_not_inside_a_word():
     assert counts == {"effusion": (1, 1, 1), "mass": (2, 0, 0), "opacity": (1, 1, 0)}
 
 
-def reading(**answer):
-    case = ReferenceFilm("s", "p", "x", reference_of("No pneumothorax."), "normal", {})
-    row = {"item_id": "i", "model": "m", "decoding": "greedy", "study_id": "s", "source": "x"}
-    row |= {"status": "ok", "finding": "pneumothorax", "is_true": False, "scoring_path": "tree"}
-    (found,) = measure([row | answer], {"s": case}, mentions)["readings"]
+def reading(part, **answer):
+    film = ReferenceFilm("x:s", "p", "x", reference_of("No pneumothorax."), "normal", {})
+    request = Request(
+        "i", "x:s", "v", "", TextRequest(9), part=part, finding="pneumothorax", is_true=False
+    )
+    response = Response(request, "m", "greedy", Answer(**{"scoring_path": "tree", **answer}))
+    (found,) = measure([response], {"x:s": film}, mentions)["readings"]
     return found["outcome"], found.get("confidence")
 
 

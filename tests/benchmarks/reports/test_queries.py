@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.benchmarks import Brief
+from overread.benchmarks.context import BuildContext
 from overread.benchmarks.reports.detection import find_errors
 from overread.benchmarks.reports.films import films_from_rows
 from overread.benchmarks.reports.items import build
@@ -26,12 +26,12 @@ def film(name, report=None, labels=(), patient=None, **facts):
 
 
 def built(studies, **settings):
-    made = build(studies, Brief(settings=ReportSettings(**settings)))
+    made = build(studies, BuildContext(settings=ReportSettings(**settings)))
     tables = {"queries": [], "reference_reports": [], "reference_findings": []}
     for study in studies:
         for name, rows in made.items_of(study).tables.items():
             tables[name] += rows
-    return tables, {row["reason"]: row["n_claims"] for row in made.claim_counts}
+    return tables, {row["reason"]: row["n_claims"] for row in made.claim_counts("s", "reports")}
 
 
 def test_one_frontal_film_with_a_reference_is_taken_of_each_patient_and_the_rest_are_counted():

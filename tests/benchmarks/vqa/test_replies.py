@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from overread.benchmarks.vqa.choices import alternatives, read_choice
 from overread.benchmarks.vqa.grading import measure, recall, synonym_recall
-from overread.benchmarks.vqa.items import WORDS, terms
+from overread.core.answers import Answer
+from overread.language.synonyms import _WORDS as WORDS
+from overread.language.synonyms import terms
 
 SIDES = ["left", "right"]
 
@@ -97,7 +99,7 @@ def test_every_synonym_reads_as_its_head():
     ],
 )
 def test_outcomes(part, answer, status, reply, outcome):
-    response = {"item_id": "i", "model": "m", "decoding": "d", "status": status, "text": reply}
+    response = Answer(status=status, text=reply)
     graded = measure({"part": part, "answer": answer, "options": SIDES}, response)
     assert (graded["outcome"], graded.get("recall")) == (outcome, None)
 

@@ -18,12 +18,8 @@ def _prompt_and_truth(run: PublishedRun, cases: list[Row]) -> None:
     for case in cases:
         item = items.get(case["item_id"], {})
         case["asked"] = item.get("text") or case["prompt"]
-        is_true = item.get("is_true")
-        case["truth"] = (
-            "See the benchmark's own tables."
-            if is_true is None
-            else f"It is {str(is_true).lower()}."
-        )
+        known = {True: "It is true.", False: "It is false."}.get(item.get("is_true"))  # type: ignore[arg-type]
+        case["truth"] = item.get("truth") or known or "See the benchmark's own tables."
         case["evidence"] = []
 
 

@@ -13,9 +13,9 @@ from overread.language.reference import Reference, implied_by, reference_of
 
 __all__ = [
     "CATEGORIES",
-    "Error",
-    "Reading",
+    "Detection",
     "Reference",
+    "ReportError",
     "find_errors",
     "reference_of",
     "template_errors",

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, StrictBool
+from pydantic import Field
 
-from overread.config.kubernetes import Pod
-from overread.config.section import ConfigPath, Count, NonNegative, Section, Share
-from overread.core.errors import UsageError, choices, suggest
+from overread.config.section import Section
+from overread.core.errors import UsageError, choices
 from overread.core.registry import DECODERS
 from overread.imaging.flat_masks import Mask
 

@@ -40,16 +40,28 @@ def build_marts(
     """Build and test the shared marts and those of these benchmarks, except the `excluded`."""
     with tempfile.TemporaryDirectory(prefix="overread-dbt-") as name:
         database = Path(name, DATABASE)
-        with duckdb.connect(database) as connection:
-            create_views(connection, store, inputs, schema="store")
-            _add_definitions(connection, specs, policy)
-            _add_baselines(connection, store, specs, baselines or {})
+        create_sources(database, store, inputs, specs, policy, baselines)
         # Unit tests check the SQL and not the night's data, so they run with the project's tests.
         built = run_dbt(
             Path(name), specs, "build", "--exclude", "resource_type:unit_test", *excluded
         )
         with duckdb.connect(database, read_only=True, config={"memory_limit": "2GB"}) as connection:
             return {mart.name: _write(store, connection, mart) for mart in built}
+
+
+def create_sources(
+    database: Path,
+    store: Store,
+    inputs: Shards,
+    specs: Sequence[BenchmarkSpec],
+    policy: Sequence[Row] = (),
+    baselines: Mapping[str, Manifest] | None = None,
+) -> None:
+    """Make the schema `store`, which holds all that dbt reads."""
+    with duckdb.connect(database) as connection:
+        create_views(connection, store, inputs, schema="store")
+        _add_definitions(connection, specs, policy)
+        _add_baselines(connection, store, specs, baselines or {})
 
 
 def _add_definitions(

@@ -18,7 +18,6 @@ from overread.pipeline.regression.comparisons import Comparison, ComparisonPair,
 from overread.pipeline.regression.scored_models import ScoredModel, gated_models, scored_models
 from overread.pipeline.run import Run
 from overread.store import Manifest
-from overread.store.versions import manifest_of
 
 # A model, a decoding and a benchmark.
 Key = tuple[str, str, str]

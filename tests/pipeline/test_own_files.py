@@ -1,10 +1,10 @@
 import pytest
 
+from overread.benchmarks.installed import load_benchmark
 from overread.benchmarks.severity import read_severity_policy
 from overread.benchmarks.steps.rationales import read_rationales
 from overread.core.errors import BadInputError
 from overread.language.wording.template import ERROR_TYPES
-from overread.pipeline.dbt import PROJECT
 from tests.support import ORACLE, rows, run_until, source_text
 
 ERRORS = [name for names in ERROR_TYPES.values() for name in names]
@@ -28,7 +28,7 @@ def test_a_users_policy_replaces_the_built_in_one_and_a_stray_rationale_is_repor
     query = "select sum(n_at_risk) as n from hallucination_severity where severity > 1"
     assert rows(store, query) == [expected] != [{"n": 0}]
     assert "1 rationales fit no statement" in caplog.text
-    assert "lesion_omission,any,2" in (PROJECT / "seeds/severity_policy.csv").read_text()
+    assert "lesion_omission,any,2" in (load_benchmark("steps").folder / "severity.csv").read_text()
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import pytest
 
 from overread.demo.cohort import random_films
 from overread.demo.film_phantom import write_nih
-from overread.expectations import gate
 from overread.reporting.summary import summary
 from tests.expectations.test_gate import failures, first
 from tests.models.faulty import completion, faulty_server
@@ -178,8 +177,7 @@ def test_each_planted_fault_fails_its_expectation(run, tmp_path, monkeypatch):
     }
     for plant in faults.values():
         tables["gold_traces"] = plant(tables["gold_traces"])
-    monkeypatch.setattr(gate, "suites", dict)
-    failed = failures(tables, tmp_path)
+    failed = failures(tables, tmp_path, ["gold_traces"])
     assert [sum(name in each for each in failed) for name in faults] == [1] * len(failed), failed
 
 

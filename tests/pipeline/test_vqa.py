@@ -9,7 +9,6 @@ import pytest
 from PIL import Image
 from scipy import stats
 
-from overread.expectations import gate
 from overread.pipeline.run import Run
 from overread.store import open_store
 from tests.expectations.test_gate import failures, first
@@ -185,9 +184,7 @@ def test_each_planted_fault_fails_its_expectation(quizzed, store, tmp_path, monk
     }
     for plant in faults.values():
         tables["questions"] = plant(tables["questions"])
-    for name in ("suites", "report_suites"):
-        monkeypatch.setattr(gate, name, dict)
-    failed = failures(tables, tmp_path)
+    failed = failures(tables, tmp_path, ["questions"])
     assert [sum(name in each for each in failed) for name in faults] == [1] * len(failed), failed
     assert not any(MARKER in path.read_text() for path in tmp_path.rglob("*.html"))
 

@@ -5,29 +5,20 @@ import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import pyarrow as pa
 import pytest
 
 from overread.cli import main
 from overread.core.errors import OverreadError
 from overread.demo.cohort import random_films
 from overread.demo.film_phantom import write_nih
-from overread.pipeline import dbt
 from overread.pipeline.finish import check_regressions, verdicts_of
 from overread.pipeline.gc import collect
-from tests.support import cli, overread, run_until, source_text, sql
+from tests.support import cli, overread, run_until, source_text, sql, without_dbt
 
 
 @pytest.fixture
 def night(tmp_path, monkeypatch):
-    """Of the marts, the gate reads only who answered which version, and dbt is slow."""
-
-    def marts(run, _):
-        version = str(run.read("build", "statements").num_rows)
-        row = {"model": "m", "decoding": "greedy", "benchmark": "steps"}
-        return {"pooled_rates": pa.Table.from_pylist([{**row, "benchmark_version": version}])}
-
-    monkeypatch.setattr(dbt, "build_marts", marts)
+    without_dbt(monkeypatch)
     write_nih(tmp_path / "films", random_films(20))
 
     def run(model, keys="", limit=16):

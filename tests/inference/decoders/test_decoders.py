@@ -8,7 +8,8 @@ import torch
 from PIL import Image
 from scipy.spatial.distance import jensenshannon
 
-from overread.inference.decoders import METHODS, parse_decoder
+from overread.core.registry import DECODERS
+from overread.inference.decoders import parse_decoder
 from overread.inference.decoders.arcd import decode as arcd
 from overread.inference.decoders.cast import decode as cast
 from overread.inference.decoders.cast import region_selection as selection
@@ -20,8 +21,8 @@ from overread.inference.loading import LoadOptions, load_processor
 from overread.inference.self_check import load_scorer
 from overread.inference.tokenisation import ChatTokeniser
 from overread.models import GenerationParams, Question, Region
+from tests.inference.decoders import naive
 from tests.models import families
-from tests.models.decoding import naive
 from tests.models.views import PROMPTS, noise
 from tests.support import SMOL
 
@@ -90,7 +91,7 @@ def test_each_decoder_at_its_neutral_setting_is_greedy_in_every_family(scorer, m
         uncut = settings | ({"cutoff": 0} if name in ("vcd", "dola") else {})
         closed = ask(scorer, name, uncut, prompts, limit=None)
         assert [each.p_true for each in closed] == pytest.approx(verdicts, abs=1e-4), name
-    for name in METHODS.keys() - {"opera"}:
+    for name in set(DECODERS.names(built_in=True)) - {"opera"}:
         moved = [each.p_true for each in ask(scorer, name, {}, prompts, limit=None)]
         assert moved != pytest.approx(verdicts, abs=1e-4), name
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from overread.pipeline.regression.paired import PairedRates, holm
-from tests.comparison.simulation import alarms, verdicts
+from tests.reporting.comparison.simulation import alarms, verdicts
 
 EQUAL = (0.2, 0.2)
 

@@ -6,16 +6,14 @@ import pytest
 
 from overread.cli.freeze import freeze
 from overread.core.errors import OverreadError
-from overread.core.schemas import make_table
 from overread.demo.film_phantom import FilmPhantom, write_nih
 from overread.demo.project import FILM_COHORT
-from overread.pipeline import dbt
 from overread.pipeline import gc as garbage
 from overread.pipeline.attempt import run_stage
 from overread.pipeline.gc import collect, find_garbage
 from overread.store import open_store
 from overread.store.versions import FrozenVersion
-from tests.support import ORACLE, cli, run_until, source_text
+from tests.support import ORACLE, cli, run_until, source_text, without_dbt
 
 SOURCE = source_text("nih-cxr14", "films")
 
@@ -23,8 +21,7 @@ SOURCE = source_text("nih-cxr14", "films")
 @pytest.fixture
 def night(tmp_path, monkeypatch):
     """Runs on a given version of the films. The marts are no concern of gc's, and dbt is slow."""
-    empty = dict.fromkeys(["pooled_rates"], make_table("checks", []))
-    monkeypatch.setattr(dbt, "build_marts", lambda *_: dict(empty))
+    without_dbt(monkeypatch)
 
     def run(version, last="publish", models=ORACLE, top=""):
         write_nih(tmp_path / "films", [*FILM_COHORT[version:], *[FilmPhantom("AP")] * version])

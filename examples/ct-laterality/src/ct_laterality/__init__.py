@@ -1,0 +1,1 @@
+"""An example of extending Overread from another package."""
