@@ -14,18 +14,31 @@ _RECIPE = {"supervision", "batch_size", "learning_rate", "rank"}
 
 class FinetuneSettings(Section):
     model: str | None = None
+    """A `transformers` model without an adapter. Default: the first such."""
     supervision: Literal["trace", "answer"] = "trace"
+    """`answer` is the control: the same questions and steps, without the three stages."""
     sources: Annotated[tuple[str, ...], BeforeValidator(one_or_several)] = ()
+    """Whose `train` split is used. Default: all that give traces."""
     limit: Count | None = None
+    """The most studies from each source."""
     held_out_share: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    """The share of patients kept for scoring, in a source with no splits."""
     questions: Count = 4000
+    """The most questions from each source."""
     epochs: Annotated[float, Field(gt=0, le=1000)] = 2
+    """How long to train."""
     steps: Count | None = None
+    """Optimiser steps, in place of `epochs`."""
     batch_size: Count = 4
+    """Examples in a step."""
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 5e-4
+    """AdamW's peak rate, with a 5% warm-up and a linear fall."""
     rank: Count = 16
+    """LoRA's rank."""
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 120
+    """How often training saves its state in the store."""
     pod: Pod | None = None
+    """The training pod. Default: the model's."""
 
     def steps_for(self, n_examples: int) -> int:
         return self.steps or math.ceil(self.epochs * n_examples / self.batch_size)

@@ -6,6 +6,7 @@ from overread.config.section import Count, Section
 
 
 class JudgeSettings(Section):
-    # A model table of its own, or the name of one under [models].
     judge: dict[str, Any] | str | None = None
+    """The model that grades free text: its own table, or a name under `[models]`."""
     judge_max_tokens: Count = 400
+    """The judge's longest reply."""

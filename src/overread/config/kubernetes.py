@@ -25,47 +25,78 @@ Size = Annotated[str, Field(pattern=r"^\d+(\.\d+)?[MGT]i?$")]
 
 class VolumeMount(Section):
     claim: str
+    """A PersistentVolumeClaim."""
     path: Annotated[str, AfterValidator(_absolute)]
+    """Its absolute path in the pod."""
 
 
 class Toleration(Section):
     key: str | None = None
+    """The taint's key."""
     operator: Literal["Equal", "Exists"] = "Equal"
+    """How the taint is matched."""
     value: str | None = None
+    """The taint's value."""
     effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"] | None = None
+    """The taint's effect."""
 
 
 class Pod(Section):
     """What one model's scoring pods ask for."""
 
     image: str | None = None
+    """An image in place of the one under `[kubernetes]`."""
     gpus: Annotated[int, Field(strict=True, ge=0)] | None = None
+    """Default: 1 if the pod loads weights, else 0. The built-in back end uses one."""
     cpus: Quantity = "2"
+    """The CPU request."""
     memory: Size = "16Gi"
+    """The memory request and limit."""
     shared_memory: Size = "2Gi"
+    """The size of `/dev/shm`."""
     node_selector: dict[str, str] = Field(default_factory=dict)
+    """Labels that the node must have."""
     tolerations: tuple[Toleration, ...] = ()
+    """Taints that the node may have."""
     shard_cost: Count = 200_000
+    """A pod's share of work: 1 for each unanswered statement, and 100 for each picture."""
 
 
 class Cluster(Section):
     image: str
+    """The scoring image."""
     stage_image: str | None = None
+    """An image for the pods that load no model."""
     stages: Literal["score", "all"] = "score"
+    """`score` puts scoring, training, the segmenter and the judge in pods."""
     namespace: str = "overread"
+    """The pods' namespace."""
     service_account: str = "overread-pod"
+    """The pods' account."""
     gpu_pool: str = "overread_gpus"
+    """The Airflow pool that has a slot for each GPU."""
     max_gpus: Count = 1
+    """That pool's size."""
     gpu_resource: str = "nvidia.com/gpu"
+    """The cluster's name for a GPU."""
     gpu_wait_hours: Annotated[float, Field(gt=0, le=24)] = 12
+    """How long a pod may wait for a node."""
     deferrable: StrictBool = True
+    """Whether the triggerer watches the pods, so that no worker is held."""
     stage_memory: Size = "6Gi"
+    """The memory of a pod that loads no model."""
     secrets: tuple[str, ...] = ()
+    """Secrets whose keys become variables, such as the S3 keys and `HF_TOKEN`."""
     env: dict[str, str] = Field(default_factory=dict)
+    """Variables that are not secret."""
     image_pull_secrets: tuple[str, ...] = ()
+    """Secrets for pulling the images."""
     ca_config_map: str | None = None
+    """A ConfigMap whose `ca.crt` is the S3 server's CA."""
     model_cache: VolumeMount | None = None
+    """A volume for downloaded weights. Pods on several nodes need ReadWriteMany."""
     volumes: tuple[VolumeMount, ...] = ()
+    """Volumes to mount read-only."""
 
     def pod(self, arguments: Sequence[str], model: Pod | None = None, gpus: int = 0) -> PodSpec:
         """A pod that runs `overread ARGUMENTS`. `model` is given if it will load one."""

@@ -8,15 +8,17 @@ from overread.config.section import Count, Section
 
 
 class RegressionSettings(Section):
-    # With false the verdicts are still kept and printed, but fail no run and send no alert.
     gate: Annotated[bool, Field(strict=True)] = True
-    # Those that can fail a run. By default the real models, or the controls if there is none.
+    """With `false`, verdicts are kept and printed, but fail no run."""
     models: tuple[str, ...] = ()
-    # A fixed run to compare with, in place of the last one that each model passed.
+    """Those that can fail a run. Default: the real models, or the controls if there is none."""
     baseline: str | None = None
-    # A run whose regressions are known and taken as the new baseline.
+    """A frozen name or run id to compare every night with."""
     accept: str | None = None
+    """The id of a run whose regression you accept. It becomes the baseline."""
     alpha: Annotated[float, Field(gt=0, le=0.5)] = 0.05
-    # A rise of a rate by no more than this is tolerated.
+    """The highest chance of a false alarm in one night."""
     margin: Annotated[float, Field(ge=0, lt=1)] = 0
+    """A rate may rise by this much without failing."""
     min_patients: Annotated[Count, Field(ge=2)] = 10
+    """With fewer, a changed model is `inconclusive` unless it is found worse."""

@@ -25,8 +25,11 @@ class S3Endpoint:
 
 class S3(Section):
     endpoint: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    """The server. Default: `AWS_ENDPOINT_URL`, or else AWS."""
     region: str | None = None
+    """Default: `AWS_REGION`, or else the server is asked."""
     ca_bundle: ConfigPath | None = None
+    """A PEM file to trust in place of the public CAs. `AWS_CA_BUNDLE` overrides it."""
 
     @property
     def server(self) -> S3Endpoint:

@@ -37,31 +37,55 @@ class Settings(Section):
     """The keys at the top of the file."""
 
     s3: S3 = S3()
+    """The S3 server of the store and the sources."""
     store: Annotated[str, Field(validate_default=True, min_length=1)] = "store"
+    """The folder for results and caches, or `s3://bucket/prefix`."""
     seed: Annotated[int, Field(strict=True)] = 0
+    """Seeds samples, matching and noisy controls."""
     benchmarks: Annotated[tuple[str, ...], Field(min_length=1), AfterValidator(once_each)] = (
         DEFAULT_BENCHMARK,
     )
+    """Any of `steps`, `reports`, `traces`, `vqa` and other installed benchmarks."""
     schedule: str = "0 2 * * *"
+    """When the nightly run starts: cron, in UTC."""
     max_reject_share: Share = 0.5
+    """A run fails if more of a source's studies are unusable."""
     max_shrink_share: Share = 0.25
+    """A run fails if a source has lost more of its studies since the published run."""
     max_unanswered_share: Share = 0.1
+    """A model is marked as failed if more of its items end in a fault."""
     maintenance_schedule: str = "0 14 * * 0"
+    """When `overread gc` runs."""
     keep_runs: Annotated[Count, Field(ge=2)] = 7
+    """How many published runs `overread gc` keeps."""
     save_seconds: Annotated[float, Field(ge=0)] = 20
+    """How often scoring saves its answers."""
     task_timeout_hours: Annotated[float, Field(gt=0, le=48)] = 24
+    """The limit of each try, apart from waiting for a GPU. `overread run` has none."""
     retries: Annotated[int, Field(strict=True, ge=0)] = 4
+    """How often a scheduler retries a task."""
     retry_seconds: Annotated[float, Field(gt=0)] = 180
+    """The wait before each retry."""
     store_web_url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    """Where a browser can read the store's `runs/*/data_docs/`, for Airflow's link."""
     kubernetes: Cluster | None = None
+    """This table moves work into pods. It needs a store on S3."""
     workers: Count | None = None
+    """Processes that read and draw scans, each holding one. Default: the cores, up to 4."""
     frozen: str | None = None
+    """A frozen version to score in place of the sources."""
     severity_policy: ConfigPath | None = None
+    """Your own table of severities."""
     finetune: FinetuneSettings = FinetuneSettings()
+    """The settings of `overread finetune`."""
     regions: RegionSettings = RegionSettings()
+    """Where CAST's proposed regions come from."""
     regression: RegressionSettings = RegressionSettings()
+    """The regression gate."""
     sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """One table for each source."""
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """One table for each model."""
     # The tables that are named after a benchmark, as they were written.
     _benchmark_tables: dict[str, Any] = PrivateAttr(default_factory=dict)
 

@@ -41,13 +41,19 @@ class Backend(Section):
     needs: ClassVar[tuple[str, ...]] = ()
 
     kind: str
+    """The back end."""
     decodings: Annotated[tuple[str, ...], Field(min_length=1), AfterValidator(once_each)] = (
         GREEDY,
     )
+    """Each item is asked under each of these decodings."""
     decoders: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """Settings for decoders, by the decoding's name."""
     trained_on: tuple[str, ...] = ()
+    """Split names and files of patient ids. Those patients are left out of its scores."""
     max_images: Count | None = None
+    """Set it if the model takes fewer pictures than a stack's seven."""
     pod: Pod = Pod()
+    """What its pods ask for."""
 
     @model_validator(mode="after")
     def _can_decode(self) -> Self:

@@ -18,10 +18,15 @@ class ChatBackend(Backend):
     writes: ClassVar[bool] = True
 
     prompt: str = "{prompt}"
+    """A yes-or-no question, from `{prompt}` or `{preamble}`, `{statement}`, `{yes}`, `{no}`."""
     system: str | None = None
+    """A system message."""
     answer_words: tuple[Word, Word] = ("Yes", "No")
+    """The words that accept and reject a statement. The instruction names them."""
     scoring: Literal["probability", "text"] = "probability"
+    """`text` reads the verdict from a written reply, for a model that thinks first."""
     max_tokens: Count = 64
+    """The longest such reply."""
 
     @field_validator("prompt")
     @classmethod

@@ -95,11 +95,17 @@ class Source(Section):
     hints: ClassVar[tuple[str, ...]] = ()
 
     kind: str
+    """The layout."""
     path: SourcePath
+    """The folder, or an `s3://` address."""
     limit: Count | None = None
+    """The size of a seeded sample of studies. A larger one contains a smaller one."""
     split: str | None = None
+    """The split to use, or `all`. Default: `test` if the source has splits."""
     patients: SourcePath | tuple[Annotated[str, BeforeValidator(str)], ...] | None = None
+    """The patients to use: a list of ids, or a file of them."""
     restricted: bool = True
+    """Whether pixels and text must stay in-house."""
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:

@@ -48,10 +48,15 @@ class CxrTable(FilmSource, LabelPolicy):
     )
 
     table: SourcePath | None = None
+    """The table of films. Default: the only table in `path`."""
     columns: dict[str, str] = Field(default_factory=dict)
+    """Maps a role to its column, where the names differ."""
     view: Literal["pa", "ap", "frontal"] | None = None
+    """The view position of rows that have none."""
     own_findings: OwnNames = ()
+    """Further findings, for your own wording."""
     own_facts: OwnNames = ()
+    """Further columns to keep as facts."""
 
     @model_validator(mode="after")
     def _known_roles(self) -> Self:

@@ -30,7 +30,9 @@ UNLABELLED: dict[str, Any] = {"normal": None, "findings": {}}
 
 class LabelPolicy(Section):
     uncertain: Literal["skip", "present", "absent"] = "skip"
+    """What a label of -1 means. `skip` makes no statement."""
     blank: Literal["skip", "absent"] = "skip"
+    """What an unmentioned finding means."""
 
     def settle(
         self, states: Mapping[str, str], *, is_normal: bool, own: Sequence[str] = ()

@@ -34,6 +34,7 @@ class OpenI(FilmSource, LabelPolicy):
 
     restricted: bool = False
     views: SourcePath | None = None
+    """A table with `projection`, and `image_id` or `filename`."""
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:

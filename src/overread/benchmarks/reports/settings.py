@@ -12,14 +12,23 @@ from overread.core.errors import suggest
 
 class ReportSettings(JudgeSettings):
     films: Count = 856
+    """The size of each source's sample."""
     decoding_films: Count = 200
+    """How many also get beam search and sampling. Decoders get every film."""
     finding_share: Share = 0.02
+    """The least share of the sample that has each finding, if the source allows."""
     parts: Annotated[tuple[str, ...], Field(min_length=1)] = PARTS
+    """The kinds of query."""
     targeted_findings: Count = 2
+    """The most present findings, and the most absent ones, asked of one film."""
     max_tokens: Count = 256
+    """The longest answer."""
     blank: Literal["skip", "absent"] = "skip"
+    """`absent` takes a finding that the reference does not mention as absent."""
     age_split_years: Count = 60
+    """The age that divides the two age bands."""
     labeller: ConfigPath | None = None
+    """A CheXbert-style checkpoint to use in place of the rules."""
 
     _one_or_several = field_validator("parts", mode="before")(one_or_several)
 

@@ -14,14 +14,23 @@ from overread.language.wording.user_files import WordingSettings
 
 class StepSettings(WordingSettings):
     views: Annotated[tuple[str, ...], Field(min_length=1)] = ("default",)
+    """The views that each statement is asked on."""
     conditions: tuple[str, ...] = ("plain",)
+    """Conditions to add, or `all`, which asks about 10 times as many statements."""
     condition_patients: Count = 200
+    """How many patients of each source get those conditions."""
     max_lesions: Annotated[Count, Field(le=DESCRIBED_LESIONS)] = 3
+    """How many of a study's largest lesions are asked about, up to 10."""
     rationales: ConfigPath | None = None
+    """A table of your own rationales, for `misleading`."""
     embedder: str = "google/siglip-base-patch16-224"
+    """The image encoder that `retrieved` finds similar studies with."""
     neighbours: Count = 3
+    """How many studies `retrieved` quotes."""
     pool_size: Count = 1000
+    """How many studies it chooses from."""
     pool: str = ""
+    """Any label. Changing it freezes a new pool."""
 
     _one_or_several = field_validator("views", "conditions", mode="before")(one_or_several)
 

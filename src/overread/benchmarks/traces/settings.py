@@ -13,14 +13,19 @@ def _with_plain(names: tuple[str, ...]) -> tuple[str, ...]:
 
 class TraceSettings(Section):
     questions: Count = 400
+    """The most questions from each source."""
     questions_per_study: Count = 4
+    """The most from one study."""
     conditions: Annotated[
         tuple[Literal["plain", "blind"], ...],
         BeforeValidator(one_or_several),
         AfterValidator(_with_plain),
     ] = ("plain",)
+    """`blind` asks each question again without the picture."""
     max_tokens: Count = 128
+    """The longest section."""
     judged_by: Literal["rule", "judge"] = "rule"
+    """`judge` sends Overread's own questions to the judge too."""
 
     @property
     def needs_judge(self) -> bool:

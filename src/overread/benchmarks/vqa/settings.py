@@ -14,5 +14,8 @@ class VqaSettings(Section):
     parts: Annotated[tuple[_Part, ...], BeforeValidator(one_or_several), Field(min_length=1)] = (
         PARTS
     )
+    """The kinds of question."""
     questions_per_picture: Count | None = None
+    """The size of a seeded sample. A larger one contains a smaller one."""
     max_tokens: Count = 32
+    """The longest answer."""

@@ -24,6 +24,7 @@ class Decoder(Section):
     needs_picture: ClassVar[bool] = True
 
     method: str
+    """The decoder, if the table has a name of its own."""
 
     @property
     def region_kind(self) -> str | None:

@@ -30,23 +30,35 @@ ERROR_TYPES = {
 
 class Template(Section):
     step: Literal[1, 2, 3, 4]
+    """The diagnostic step."""
     wordings: Annotated[tuple[str, ...], Field(min_length=1)]
+    """The sentences, each of which is asked. `more_wordings` adds to the built-in ones."""
     error_type: str | dict[str, str]
+    """The error of accepting the false twin, or one for each value that it could state."""
     values: tuple[str, ...] = ()
-    # What {value} says for each of `values`, where it is not the value itself.
+    """The words that the fact can be, in lower case."""
     words: dict[str, str] = Field(default_factory=dict)
+    """What `{value}` says for each of `values`, if not the value itself."""
     alike: tuple[tuple[str, ...], ...] = ()
+    """Groups of values that are too close to be false of each other."""
     grid: tuple[Annotated[float, Field(gt=0)], ...] = ()
+    """For a number: the values that it is rounded to."""
     false_by: Annotated[float, Field(ge=2)] = 2
+    """The factor by which a false number is off, 2 or more."""
     asserts: tuple[str, ...] = ()
+    """The values that assert disease, for `finding_rates`."""
     denies: tuple[str, ...] = ()
+    """The values that deny it."""
     kinds: tuple[Kind, ...] = ()
+    """The other kinds of view that show it."""
     layouts: tuple[str, ...] = ()
-    # The earlier claims that can be told beside it without settling it.
+    """The other layouts that show it."""
     priors: tuple[str, ...] = ()
-    # For a claim of the user's own: what it is about, and the fact that decides it.
+    """Earlier claims that the prior conditions may quote, since they do not settle it."""
     about: str | None = None
+    """For a new claim: `film`, `lesion`, `finding` or a modality, such as `petct`."""
     fact: str | None = None
+    """For a new claim: one of `own_facts`, or a `name` in the table `facts`."""
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> Self:

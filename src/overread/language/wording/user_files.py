@@ -17,6 +17,7 @@ class WordingSettings(Section):
     """The key by which a benchmark's table names them. Every benchmark then gets their words."""
 
     wording: Annotated[tuple[ConfigPath, ...], BeforeValidator(one_or_several)] = ()
+    """Your own wording files."""
 
     def read_wording(self) -> list[dict[str, Any]]:
         """The contents of the user's files, checked. A run keeps them from its start."""

@@ -23,10 +23,13 @@ class Contrastive(Backend):
     needs: ClassVar[tuple[str, ...]] = ("torch", "transformers")
 
     path: str
+    """A Hub name or folder."""
     revision: str | None = None
-    # Two captions' similarities differ in the third digit, which lower precision would round away.
+    """A Hub branch or commit."""
     dtype: Literal["auto", "float32"] = "auto"
+    """Always float32, since lower precision would round two captions to one similarity."""
     trust_remote_code: StrictBool = False
+    """Whether to run the model's own Python files."""
 
     def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:
         try:

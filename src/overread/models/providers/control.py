@@ -36,11 +36,15 @@ class Control(Backend):
     takes_decoders: ClassVar[bool] = True
 
     behaviour: Literal["oracle", "always-true", "always-false", "noisy", "follows-rationale"]
+    """How it answers."""
     error_rate: Share | None = None
-    # Where noise is planted; elsewhere it tells the truth.
+    """The probability that `noisy` answers wrongly."""
     steps: tuple[Literal[1, 2, 3, 4], ...] | None = None
+    """Limits its errors to these steps."""
     conditions: tuple[str, ...] | None = None
+    """Limits them to these conditions."""
     stages: tuple[Literal["visual", "knowledge", "reasoning"], ...] | None = None
+    """Limits them to these stages of a trace."""
 
     @model_validator(mode="after")
     def _rate_goes_with_noise(self) -> Self:

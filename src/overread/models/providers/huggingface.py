@@ -35,20 +35,35 @@ class HuggingFace(ChatBackend):
     takes_decoders: ClassVar[bool] = True
 
     path: str
+    """A Hub name, or a folder with a model and its processor."""
     revision: str | None = None
+    """A Hub branch or commit. A run pins the commit."""
     adapter: str | None = None
+    """A PEFT adapter: a Hub name, a folder or `store:NAME`. Prompt tuning is refused."""
     adapter_revision: str | None = None
+    """The adapter's branch or commit."""
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    """`auto` is bfloat16 where the hardware has it and in pods with GPUs, else float32."""
     quantisation: Literal["int8", "nf4"] | None = None
+    """Quantises with bitsandbytes. A quantised checkpoint needs no key."""
     device_map: str | dict[str, str | int] | None = None
+    """`auto` splits the model over the GPUs. Default: the first GPU, or the CPU."""
     devices: tuple[Device, ...] = ()
+    """Devices that each get a copy and share the views, such as `cuda:0`."""
     batch_size: Count | None = None
+    """Views in a pass, halved when out of memory. Default: 8, or 1 for verdicts on a CPU."""
     max_context: Count | None = None
+    """The most tokens in a prompt and its reply. Default: the model's own limit."""
     tiling: StrictBool = False
+    """Lets SmolVLM's family tile a picture, which adds time and no detail at 512 pixels."""
     text_only: StrictBool = False
+    """Loads a language model without vision, as a judge."""
     trust_remote_code: StrictBool = False
+    """Whether to run the model's own Python files."""
     answer_mass: StrictBool = True
+    """`false` computes only the answer words' logits, and leaves that column null."""
     template_options: dict[str, bool | int | str] = Field(default_factory=dict)
+    """Variables of the chat template, such as `enable_thinking`."""
 
     @model_validator(mode="after")
     def _agree(self) -> Self:

@@ -34,7 +34,9 @@ class Recorded(Backend):
     takes_decoders: ClassVar[bool] = True
 
     path: ConfigPath
+    """The file of answers."""
     answer_words: tuple[str, str] = ("Yes", "No")
+    """The words that accept and reject a statement."""
 
     @property
     def verdict_words(self) -> tuple[str, str]:

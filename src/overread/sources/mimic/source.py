@@ -43,10 +43,15 @@ class MimicCxr(FilmSource, LabelPolicy):
     )
 
     labels: Literal["chexpert", "negbio"] | None = None
+    """Which label table to read. Default: `chexpert`."""
     tables: SourcePath | None = None
+    """The folder of the JPG release's metadata, splits and labels. Default: `path`."""
     reports: SourcePath | None = None
+    """A tree of reports, or `mimic-cxr-reports.zip`. Default: under `path`."""
     mimic_iv: SourcePath | None = None
+    """MIMIC-IV's folder, for sex, age and race."""
     ms_cxr: SourcePath | None = None
+    """MS-CXR's CSV file or folder, for boxes."""
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:

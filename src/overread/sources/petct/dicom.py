@@ -32,7 +32,9 @@ class PetCtDicom(PetCtSource):
     )
 
     pet_series: str | None = None
+    """A pattern for the series description, to choose among PET series."""
     mask: Pattern | None = None
+    """A NIfTI mask's path, with `{patient}` (Patient ID) or `{study}` (its Instance UID)."""
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:

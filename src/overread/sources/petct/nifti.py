@@ -43,10 +43,15 @@ class PetCtNifti(PetCtSource):
         ]
         | None
     ) = None
+    """The PET's units. Default: SUV, if the values fit."""
     pet: Pattern | None = None
+    """The pattern of the PET's path, with `{patient}` and `{study}`."""
     ct: Pattern | None = None
+    """The same for the CT."""
     mask: Pattern | None = None
+    """The same for lesion masks."""
     organs: Pattern | None = None
+    """The same for organ masks."""
 
     @model_validator(mode="after")
     def _patterns_start_from_the_pet(self) -> Self:

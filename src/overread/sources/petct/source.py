@@ -45,10 +45,15 @@ class PetCtSource(Source):
     modality: ClassVar[str] = "petct"
 
     tracer: Annotated[str, AfterValidator(_tracer)] | None = None
+    """Such as `fdg` or `psma`, for the prompt. Default: the header's or collection's."""
     exhaustive_masks: StrictBool | None = None
+    """Whether every lesion is drawn, as steps 2 and 4 need. Default: only for autoPET."""
     lesion_rois: tuple[str, ...] | None = None
+    """The names or label numbers of the regions that are lesions. `*` is a wildcard."""
     table: SourcePath | None = None
+    """A table with a row for each study."""
     own_facts: OwnNames = ()
+    """Further columns of `table` to keep as facts."""
 
     def read_facts(self, entry: Entry, scan: PetCt) -> list[Fact]:
         details = entry.details

@@ -53,6 +53,7 @@ class ClinHallu(Source):
 
     restricted: bool = False
     images: ConfigPath | None = None
+    """The folder of the pictures, if they are not under `path`."""
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:

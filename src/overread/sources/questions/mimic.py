@@ -28,7 +28,9 @@ class MimicCxrVqa(VqaSource):
     )
 
     images: SourcePath | None = None
+    """The folder of MIMIC-CXR-JPG."""
     ms_cxr: SourcePath | None = None
+    """The folder of MS-CXR, for boxes."""
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:

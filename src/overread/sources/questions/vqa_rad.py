@@ -18,6 +18,7 @@ class VqaRad(VqaSource):
 
     restricted: bool = False
     organ: Literal["chest", "head", "abd"] | None = None
+    """Keeps only the pictures of this organ."""
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:

@@ -13,19 +13,30 @@ from overread.inference.decoders import PROPOSAL, REFERENCE, Decoder, Factor, We
 class Cast(Decoder):
     implementation: ClassVar[str] = "overread.inference.decoders.cast.decode:decode"
     region: Literal["counterfactual", "random", "reference"] = "counterfactual"
+    """How the region is chosen."""
     occlusions: Annotated[tuple[Literal["blur", "mean"], ...], Field(min_length=1)] = (
         "blur",
         "mean",
     )
+    """The ways of hiding a region."""
     draft_tokens: Count = 32
+    """The longest draft answer."""
     area_penalty: Weight = 0.1
+    """The penalty on a region's area."""
     variance_penalty: Weight = 0.1
+    """The penalty on disagreement between occlusions."""
     min_area: Share = 0.05
+    """The chosen region is dilated to this share of the picture."""
     inside: Factor = 0.01
+    """Scales attention to the region."""
     outside: Factor = 3
+    """Scales attention to the rest of the picture."""
     guidance: Weight = 1.5
+    """The weight of the contrast in space. 1 turns it off."""
     current: Factor = 1
+    """The weight of this token's scores."""
     previous: Weight = 0.5
+    """The weight of the previous token's. 0 turns off the contrast in time."""
 
     @property
     def region_kind(self) -> str:

@@ -13,12 +13,16 @@ class Dola(Decoder):
     implementation: ClassVar[str] = "overread.inference.decoders.dola.decode:decode"
     needs_picture: ClassVar[bool] = False
 
-    # From the first, up to but without the second. By default the lower half.
     layers: tuple[NonNegative, NonNegative] | None = None
+    """The range of early layers, without its end. Default: the lower half."""
     alpha: Weight = 1
+    """The weight of the early layer."""
     cutoff: Share = 0.1
+    """A token needs this share of the best token's probability."""
     repetition_penalty: Factor = 1.2
+    """The penalty on tokens that the reply already has."""
     normalise: StrictBool = False
+    """Whether to apply the model's last norm to the early layer."""
 
     def candidates(self, depth: int) -> list[int]:
         """A layer's number is how many layers its state has been through."""

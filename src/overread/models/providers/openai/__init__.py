@@ -29,21 +29,37 @@ class OpenAI(ChatBackend):
     is_remote: ClassVar[bool] = True
 
     url: str
+    """The server's base address."""
     model: str
+    """The server's name for the model."""
     revision: str = ""
+    """Any label. Change it when the weights change, and everything is asked again."""
     key_variable: Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")] | None = None
+    """The variable that holds the key. Default for OpenAI and loopback: `OPENAI_API_KEY`."""
     attested_host: str | None = None
+    """The host in `url`, if your data use agreement lets it see restricted studies."""
     concurrency: Count = 8
+    """Requests in flight."""
     timeout_seconds: Annotated[float, Field(gt=0)] = 120
+    """The wait for each request."""
     retries: NonNegative = 5
+    """Retries after 429, 5xx, a time-out or a broken reply."""
     backoff_seconds: Amount = 1
+    """The first wait, which doubles. `Retry-After` holds back every thread."""
     input_price: Amount | None = None
+    """The price of a million prompt tokens."""
     output_price: Amount | None = None
+    """The price of a million reply tokens."""
     max_cost: Amount | None = None
+    """The most that one try of a task may spend. The model then fails, keeping its answers."""
     recheck: NonNegative = 8
+    """How many cached answers each run asks for again."""
     options: dict[str, Any] = Field(default_factory=dict)
+    """Fields to add to each request."""
     omit: tuple[str, ...] = ()
+    """Fields to leave out, such as `temperature`."""
     prefill: StrictBool = False
+    """Whether the server continues an assistant's message, as vLLM and llama.cpp do."""
 
     @field_validator("url")
     @classmethod
