@@ -47,11 +47,11 @@ _TALLIES = [
 ]
 _ANSWER = [
     column("request_id", TEXT, "The answer's key in the model's cache."),
-    column("status", TEXT, "`ok`, or [why it is no answer](models.md#statuses)."),
+    column("status", TEXT, "`ok`, or [why it is no answer](statuses.md#answers)."),
     column("p_true", FLOAT, "Probability of yes, among yes and no.", null=True),
     column("answer_mass", FLOAT, "Probability of yes or no, among all tokens.", null=True),
     column("text", TEXT, "The answer, or the cause of an error.", null=True),
-    column("scoring_path", TEXT, "[How it was scored](scoring.md#paths).", null=True),
+    column("scoring_path", TEXT, "[How it was scored](statuses.md#scoring-paths).", null=True),
     column("input_tokens", INT, "In the prompt, with its pictures.", null=True),
     column("output_tokens", INT, "In the written reply.", null=True),
     column("is_cut_off", BOOL, "Whether the reply reached its limit of tokens.", null=True),
@@ -255,7 +255,7 @@ _TABLES = (
             *RESPONSE_KEY[1:],
             BENCHMARK_NAME,
             column("is_gated", BOOL, "Whether this row can fail the run."),
-            column("verdict", TEXT, "One of the [verdicts](compare.md#verdicts)."),
+            column("verdict", TEXT, "One of the [verdicts](statuses.md#verdicts)."),
             column("reason", TEXT, "The verdict in words."),
             column("baseline_run_id", TEXT, "The run that it was compared with.", null=True),
             column("next_baseline_run_id", TEXT, "The run that the next will be.", null=True),

@@ -20,7 +20,9 @@ ATTRIBUTIONS = ("visual", "knowledge", "either", "both", "reasoning", "unknown")
 _TRACE = [
     column("item_id", TEXT, "Its row of `gold_traces`."),
     *RESPONSE_KEY[1:],
-    column("setting", TEXT, "[Which sections the model was given](traces.md#settings)."),
+    column(
+        "setting", TEXT, "[Which sections the model was given](../explanation/traces.md#settings)."
+    ),
 ]
 _TRACE_GRADE = [
     *_TRACE,
@@ -66,7 +68,7 @@ TABLES = (
         [
             *_TRACE,
             column("response_id", TEXT, "Its `item_id` in `responses`."),
-            column("status", TEXT, "`ok`, `malformed`, or [another](models.md#statuses)."),
+            column("status", TEXT, "`ok`, `malformed`, or [another](statuses.md#answers)."),
             *(column(name, TEXT, "As given or written.", null=True) for name in TRACE_SECTIONS),
             column("is_cut_off", BOOL, "Whether a section reached `max_tokens`.", null=True),
         ],
