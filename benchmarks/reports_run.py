@@ -2,7 +2,7 @@
 
     python benchmarks/reports_run.py DIR [--prepare]
 
-It writes a project in DIR, runs it, and prints the marts that docs/reports.md quotes. A second call
+It writes a project in DIR, runs it, and prints the marts that the manual quotes. A second call
 reuses the answers. With --prepare it only writes the project.
 """
 

@@ -1,5 +1,5 @@
 # One machine: Postgres, an S3 server and Airflow, which runs every stage itself.
-# docs/deployment.md has the steps, and the variables that .env must hold.
+# docs/how-to/deployment.md has the steps, and the variables that .env must hold.
 name: overread
 
 x-s3-keys: &s3-keys

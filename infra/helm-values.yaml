@@ -1,4 +1,4 @@
-# For the official chart, apache-airflow/airflow. docs/deployment.md has the steps.
+# For the official chart, apache-airflow/airflow. docs/how-to/deployment.md has the steps.
 defaultAirflowRepository: registry.example.org/overread-airflow
 defaultAirflowTag: "1"
 airflowVersion: "3.3.2"

@@ -46,7 +46,7 @@ def test_a_model_in_training_gets_the_marts_rates_and_trains_on(run):
 
 
 def test_the_manuals_back_end_works(run, tmp_path):
-    code = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/models.md").read_text())[-1]
+    code = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/how-to/extend.md").read_text())[-1]
     exec(code, names := {})
     backend = names["Brightness"].parse({"kind": "brightness", "threshold": 0}, tmp_path)
     model = backend.load(backend.identify("m", 0, tmp_path, run.store), tmp_path)

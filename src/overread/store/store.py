@@ -1,4 +1,4 @@
-"""The store's format, which docs/store.md describes."""
+"""The store's format, which docs/reference/store.md describes."""
 
 import json
 from collections.abc import Iterable, Sequence

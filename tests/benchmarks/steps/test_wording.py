@@ -8,7 +8,7 @@ from overread.language.wording import STYLES, load_wording
 from tests.support import ORACLE, ROOT, run_until, source_text, statements_of
 
 # The manual's own example.
-(OWN,) = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/wording.md").read_text())
+(OWN,) = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/how-to/wording.md").read_text())
 TABLE = """image,view,labels,Rotated,Heart ratio,lung_opacity
 0.png,PA,Tuberculosis,Yes,0.4,0
 1.png,AP,,no,"0,8",0

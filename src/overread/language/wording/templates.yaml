@@ -1,5 +1,5 @@
 # The wording of every statement. Model-written; no radiologist has reviewed it.
-# docs/wording.md explains each key, and how to add your own.
+# docs/how-to/wording.md says how to add your own, and docs/reference/config.md explains each key.
 #
 # A claim has one slot that its twins differ in. {a|b} lists that slot's words in the order of
 # `values`, and {value} is a number from `grid` or an organ. Other {names} are the same in both.

@@ -17,7 +17,9 @@ from overread.reporting.viewer.site import CASES, OVERVIEW, Site, as_json, asset
 from overread.store import open_store
 
 _MAX_LIMIT = 2000
-_NO_RIGHT = "this is of a restricted source, and your login lacks that right; see docs/viewer.md"
+_NO_RIGHT = (
+    "this is of a restricted source, and your login lacks that right; see docs/how-to/viewer.md"
+)
 
 
 @dataclass(frozen=True)
