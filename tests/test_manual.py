@@ -18,14 +18,12 @@ from tests.support import ROOT, command, overread
 from tests.up import serving
 
 # Each page finds the project as those before it left it.
-FIRST = ("README.md", "versions.md", "traces.md")
-PAGES = sorted(
-    [ROOT / "README.md", *(ROOT / "docs").glob("*.md")],
-    key=lambda page: (FIRST.index(page.name) if page.name in FIRST else len(FIRST), page.name),
-)
+FIRST = ("README.md", "docs/tutorial.md", "docs/how-to/versions.md", "docs/how-to/traces.md")
+PAGES = list(dict.fromkeys([*(ROOT / name for name in FIRST), *sorted(ROOT.glob("docs/**/*.md"))]))
 CI = "".join(path.read_text() for path in (ROOT / ".ci").iterdir())
 # What runs each of the other commands.
 IN_CI = {
+    "python3 scripts/start.py install": "python3 scripts/start.py install",
     "python3 scripts/start.py demo": "python3 scripts/start.py demo",
     "python3 scripts/start.py test": "python3 scripts/start.py test",
     ". .venv/bin/activate": ". .venv/bin/activate",
