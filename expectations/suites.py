@@ -53,7 +53,7 @@ def declared_expectations(table: Table) -> list[gxe.Expectation]:
 
 
 def with_references(table: Table, tables: Tables) -> pa.Table:
-    """With a flag for each reference, since a million allowed ids would not fit in an expectation."""
+    """Adds a flag for each reference, as a million ids would not fit in an expectation."""
     rows = tables[table.name]
     for flag, (column, target) in table.references.items():
         known = tables[target][column].combine_chunks()

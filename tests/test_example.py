@@ -43,7 +43,7 @@ decoders.blank-contrast = {{ guidance = 9 }}
 
 
 def write_scans(folder):
-    """Patient 0 has a lesion on the midline, the odd ones on their left, and the rest on the right."""
+    """Patient 0's lesion is on the midline, odd ones' on the left, and the rest on the right."""
     for patient in range(PATIENTS + 1):
         mask, ct = np.zeros((32, 32, 4)), np.full((32, 32, 4), -1000.0)
         left = 14 if patient == 0 else 22 if patient % 2 else 6
@@ -116,7 +116,10 @@ def test_its_modality_draws_the_patients_left_on_the_pictures_right(nights, tmp_
 
 
 def test_its_decoder_changes_replies_unless_its_guidance_is_one(nights):
-    query = "select decoding, list(text order by item_id) as texts from responses where model = 'tiny' group by all"
+    query = (
+        "select decoding, list(text order by item_id) as texts from responses where model ="
+        " 'tiny' group by all"
+    )
     texts = {row["decoding"]: row["texts"] for row in rows(nights[1].store, query)}
     assert texts["greedy"] == texts["unguided"] != texts["blank-contrast"]
 
@@ -169,7 +172,8 @@ def test_a_mistake_in_its_table_is_named(installed, tmp_path):
 def test_a_claim_in_a_wording_file_gives_its_modality_statements(installed, tmp_path):
     write_scans(tmp_path / "scans")
     (tmp_path / "own.yaml").write_text(
-        "claims:\n  offset: {step: 3, about: plain-ct, fact: left_of_midline, error_type: numeric_hallucination,"
+        "claims:\n  offset: {step: 3, about: plain-ct, fact: left_of_midline,"
+        " error_type: numeric_hallucination,"
         " grid: [1, 32], wordings: ['The lesion is about {value} mm left of the midline.']}"
     )
     save_nifti(tmp_path / "scans/p0/SEG.nii.gz", np.ones((32, 32, 4)), origin_lps=(1, 0, 0))

@@ -29,6 +29,7 @@ def extended(tmp_path, monkeypatch):
         "[overread.sources]\narchive = tests.released.extensions:Archive\n"
         "mri = tests.released.extensions:Mri\n"
         "[overread.benchmarks]\nstrict = tests.released.extensions\n"
+        "alias = overread.benchmarks.steps\n"
     )
     monkeypatch.syspath_prepend(info.parent)
 
@@ -55,6 +56,12 @@ def test_a_released_source_and_benchmark_run_beside_the_built_in_one(extended, p
     assert {row["benchmark"] for row in rows(run.store, "from pair_accuracy")} == rates.keys()
     cli("report", "-c", run.config.path, "--out", tmp_path / "pages")
     assert "The statement is false." in (tmp_path / "pages/cases/strict.js").read_text()
+
+
+def test_statements_are_graded_by_the_benchmark_that_they_name(extended, phantoms, tmp_path):
+    text = 'benchmarks = ["alias"]\n' + source_text("nih-cxr14", phantoms / "films") + ORACLE
+    run = run_until("grade", tmp_path, text)
+    assert run.read("grade", "grades").num_rows == run.read("build", "statements").num_rows > 0
 
 
 def test_an_unknown_modality_is_refused_with_the_known_ones(extended, phantoms, tmp_path):

@@ -68,7 +68,7 @@ def assert_same_tables(old, new):
 
 
 def settled(name, text):
-    """Without the order of a sum's terms or of a case's errors, which the release left to chance."""
+    """Without the order of a sum's terms or a case's errors, which was left to chance."""
     if name == "pages/cases/reports.js":
         cases = json.loads(text.partition("=")[2].rstrip(";\n"))
         text = json.dumps([case | {"topics": sorted(map(str, case["topics"]))} for case in cases])

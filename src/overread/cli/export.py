@@ -16,5 +16,6 @@ def export(
     with new_folder(folder) as draft:
         items, images = write_dataset(run, studies, draft, inline=inline)
     print(
-        f"Wrote {items:,} items and {images:,} images of version {run.version} to {folder}.\n{note}".strip()
+        f"Wrote {items:,} items and {images:,} images of version {run.version} to"
+        f" {folder}.\n{note}".strip()
     )

@@ -15,7 +15,8 @@ def run_stage(run: Run, stage: str, part: str = "all") -> Shards:
     """Run one part of a stage, and leave a receipt by which later stages find its shards."""
     if run.plan.pinned is None:
         raise UsageError(
-            f"run {run.run_id} was started by an earlier release; start a new run, which reuses its answers"
+            f"run {run.run_id} was started by an earlier release; start a new run, which"
+            " reuses its answers"
         )
     if run.plan.origin and stage in BUILD_STAGES:
         return run.output(stage, part)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from overread.benchmarks.context import BuildContext
 from overread.benchmarks.installed import check_declared
 from overread.benchmarks.spec import BenchmarkSpec
-from overread.core.errors import OverreadError
+from overread.core.errors import OverreadError, UsageError
 from overread.core.progress import ProgressBar, notice
 from overread.core.schemas import make_table
 from overread.core.tables import Row
@@ -26,6 +26,7 @@ def build(run: Run, source: str) -> Shards:
     shards: Shards = defaultdict(
         list, run.store.write_tables(claim_counts=make_table("claim_counts", counts))
     )
+    askers = {(spec.name, spec.items) for spec in run.graders}
     bar = ProgressBar(run.run_id, "build", len(studies), source)
     for members in by_shard:
         rows: dict[str, list[Row]] = defaultdict(list)
@@ -34,6 +35,15 @@ def build(run: Run, source: str) -> Shards:
             for items in map(result.items_of, members):
                 check_declared(spec, items.tables, "build")
                 views |= {row["view_id"]: row for row in items.views}
+                for row in (
+                    row
+                    for row in items.tables.get(spec.items.name, ())
+                    if (row["benchmark"], spec.items) not in askers
+                ):
+                    raise UsageError(
+                        f"benchmark '{spec.name}' made an item whose `benchmark` is"
+                        f" '{row['benchmark']}', which no one would ask; give it its own name"
+                    )
                 for name, own in items.tables.items():
                     rows[name] += own
         tables = {table.name: table.of(rows[table.name]) for table in run.tables("build")}

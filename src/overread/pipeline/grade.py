@@ -50,9 +50,9 @@ def grade(run: Run, model: str) -> Shards:
     if error:
         return written
     shards = [shard for name in done for shard in sorted(run.jobs[name].studies)]
-    bar = ProgressBar(run.run_id, "grade", len(shards) * len(run.benchmarks), model)
+    bar = ProgressBar(run.run_id, "grade", len(shards) * len(run.graders), model)
     writer = GradeWriter(run.store, model)
-    for spec in run.benchmarks:
+    for spec in run.graders:
         parts = [(run.built(shard), [key]) for shard, key in zip(shards, responses, strict=True)]
         if spec.grades_whole_run:
             parts = [(run.benchmark_shards(), responses)]

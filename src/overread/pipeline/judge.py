@@ -1,4 +1,4 @@
-"""Put to the judge what a benchmark's rules cannot grade. Its replies are cached like any answer."""
+"""Put to the judge what a benchmark's rules cannot grade. Its replies are cached."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -85,6 +85,7 @@ def open_judge(store: Store, config: Config, identity: Identity) -> Iterator[Ask
     if statuses["error"] > settings.max_unanswered_share * statuses.total():
         # Not the cause itself, which can quote a restricted prompt.
         raise PassingError(
-            f"the judge failed on {statuses['error']:,} of {statuses.total():,} answers, and max_unanswered_share is"
+            f"the judge failed on {statuses['error']:,} of {statuses.total():,} answers,"
+            " and max_unanswered_share is"
             f" {settings.max_unanswered_share:g}; check that its model loads or its server is up"
         )

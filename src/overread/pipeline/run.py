@@ -153,6 +153,11 @@ class Run:
         specs = with_built_in(spec.name for spec in self.benchmarks)
         return with_tables(specs, {table.name for table in self.tables("build")})
 
+    @property
+    def graders(self) -> list[BenchmarkSpec]:
+        """An item is asked and graded by the benchmark that it names, which may own its table."""
+        return list({spec.name: spec for spec in (*self.benchmarks, *self.table_owners)}.values())
+
     def context(self, spec: BenchmarkSpec, tables: Shards) -> RunContext:
         config, pinned = self.config, (self.plan.pinned or {}).get(spec.name, {})
         own = (self.store, tables, config.section(spec), config.settings.seed, self.plan.wording)
@@ -213,7 +218,7 @@ class Run:
         return shards | self.plan.tables
 
     def built(self, shard: str, *stages: str) -> Shards:
-        """One shard of each table that these stages wrote. Some write a source's shards in order."""
+        """One shard of each table of these stages. Some write a source's shards in order."""
         source, shards = source_of(shard), defaultdict[str, list[str]](list)
         at = self.shards_of(source).index(shard)
         for stage in stages or ("ingest", "build", "render", "condition"):

@@ -87,7 +87,7 @@ def loop_of(
 
 
 def items_in(run: Run, shard: str, studies: list[str] | None = None) -> list[ItemShard]:
-    return [ItemShard(run.store, spec, run.built(shard), studies) for spec in run.benchmarks]
+    return [ItemShard(run.store, spec, run.built(shard), studies) for spec in run.graders]
 
 
 def ask_shard(

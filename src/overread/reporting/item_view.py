@@ -23,7 +23,8 @@ def describe_view(
     """What to print of it, and a function that gives its pictures as PNG."""
     found = run.rows(
         "select * from views where starts_with(view_id, $id)"
-        f" or view_id in (select view_id from ({run.items}) where starts_with(item_id, $id)) limit 2",
+        f" or view_id in (select view_id from ({run.items}) where starts_with(item_id,"
+        " $id)) limit 2",
         {"id": identifier.partition(":")[0]},
     )
     if len(found) != 1:
@@ -33,7 +34,10 @@ def describe_view(
         )
     (view,), shown = found, []
     for spec in benchmarks_in(run):
-        plain = f"select text, is_true, truth from ({items_sql([spec])}) where view_id = $id order by all"
+        plain = (
+            f"select text, is_true, truth from ({items_sql([spec])}) where view_id = $id"
+            " order by all"
+        )
         if rows := run.rows(spec.labels.view_sql or plain, {"id": view["view_id"]}):
             shown.append(text_table(list(rows[0]), [list(row.values()) for row in rows]))
     response = _response(run, identifier, model, decoding) if model or decoding else {}

@@ -32,7 +32,8 @@ def summary(run: PublishedRun, notices: list[str]) -> str:
     if night["narrowed"]:
         notes.append(f"Note: the published tables hold only what {night['narrowed']} selects.")
     paragraphs = [
-        f"Published run {night['run_id']}: {_count(run, 'studies'):,} studies, {_count(run, 'views'):,} views,"
+        f"Published run {night['run_id']}: {_count(run, 'studies'):,} studies,"
+        f" {_count(run, 'views'):,} views,"
         f" {', '.join(counts)}.\n"
         f"Benchmark version: {run.version}{frozen}. "
         f"Answers: {night['items_scored']:,} scored, {night['items_reused']:,} reused.",

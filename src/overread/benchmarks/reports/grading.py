@@ -122,6 +122,7 @@ def pin(settings: ReportSettings, *_: object) -> dict[str, Any]:
     require("reports", "pycocoevalcap")
     if settings.labeller and not settings.labeller.exists():
         raise UsageError(
-            f"there is no labeller at {settings.labeller}; correct the path, or remove the key to use the rules"
+            f"there is no labeller at {settings.labeller}; correct the path, or remove"
+            " the key to use the rules"
         )
     return {}

@@ -42,8 +42,8 @@ _CHAINS = f"""
         select item_id as wanted, min(chain_id) as chain_id
         from statements join chains using (pair_id) where item_id {WANTED} group by all
     )
-    select wanted as item_id, statements.item_id = wanted as is_this, model, decoding, first_broken_step,
-        chains.step, text, is_true, outcome
+    select wanted as item_id, statements.item_id = wanted as is_this, model, decoding,
+        first_broken_step, chains.step, text, is_true, outcome
     from own join chains using (chain_id) join statements using (pair_id)
     join grades using (item_id) join chain_results using (chain_id, model, decoding)
     order by chains.step, is_true desc

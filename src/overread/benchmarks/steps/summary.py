@@ -11,7 +11,8 @@ _STEPS = {1: "1 anatomy", 2: "2 lesion", 3: "3 features", 4: "4 synthesis"}
 
 def summary(run: StoredRun) -> list[str]:
     pooled = run.rows(
-        f"from pooled_rates where {_OF_STATEMENTS} order by is_control, model, decoding != 'greedy', decoding"
+        f"from pooled_rates where {_OF_STATEMENTS} order by is_control, model, decoding"
+        " != 'greedy', decoding"
     )
     if not pooled:
         return []

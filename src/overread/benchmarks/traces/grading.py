@@ -55,7 +55,7 @@ def outcomes_of(golds: Mapping[str, Row], grades: Iterable[Row]) -> list[Outcome
                 Outcome(*key, result, errors, stage, True, True, category, finding, is_stage=True)
             )
         elif row["setting"] == BASELINE:
-            # To leave out the open answers that differ from their reference would keep only right ones.
+            # Leaving out open answers that differ from their reference would keep only right ones.
             result = HALLUCINATION if result == UNJUDGED else result
             outcomes.append(Outcome(*key, result, part=ANSWER, finding=finding))
     return outcomes

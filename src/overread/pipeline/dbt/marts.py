@@ -99,7 +99,8 @@ def _add_baselines(
             if table in run.tables:
                 create_views(connection, store, {table: run.tables[table]}, f"earlier_{number}")
                 selects.append(
-                    f"select {literal(name)}, {literal(run.run_id)}, {columns} from earlier_{number}.{table}"
+                    f"select {literal(name)}, {literal(run.run_id)}, {columns} from"
+                    f" earlier_{number}.{table}"
                 )
         connection.execute(f"create view store.earlier_{table} as {' union all '.join(selects)}")
 

@@ -106,7 +106,8 @@ def run_dbt(
             f"{name} ({one_line(Exception(why))})" for name, why in result["failures"].items()
         )
         raise OverreadError(
-            f"dbt failed, so nothing was published: {failed or one_line(Exception(done.stdout[-300:]))}"
+            "dbt failed, so nothing was published:"
+            f" {failed or one_line(Exception(done.stdout[-300:]))}"
         )
     with suppress(OSError), atomic_write(parsed) as file:
         file.write((project / _PARSED).read_bytes())

@@ -78,7 +78,8 @@ def pin_benchmarks(config: Config, store: Store, frozen: str | None = None) -> d
     for spec in () if frozen or config.judge else specs:
         if getattr(config.section(spec), "needs_judge", False):
             raise UsageError(
-                f"{config.path}: [{spec.name}] there is no judge; name one under [{config.judge_table}]"
+                f"{config.path}: [{spec.name}] there is no judge; name one under"
+                f" [{config.judge_table}]"
             )
     fields |= pin_settings(config, store, specs)
     return fields | {

@@ -14,8 +14,8 @@ from overread.store.query import literal
 # wrong answer or none. The stages of an item give its rates of errors, and its final answer gives
 # its accuracy.
 MEASURES = {
-    "hallucination": "if(can_hallucinate and is_right is not null, outcome = 'hallucination', null)",
-    "miss": "if(can_miss and is_right is not null, is_miss, null)",
+    "hallucination": "if(can_hallucinate and is_answered, outcome = 'hallucination', null)",
+    "miss": "if(can_miss and is_answered, is_miss, null)",
     "unanswered": "outcome = 'unanswered'",
     "accuracy": "if(is_stage, null, is_right)",
     "recall": "recall",
@@ -66,7 +66,9 @@ def answers(schema: str, model: str, decoding: str, benchmarks: Iterable[str]) -
     return f"""
         select item_id, patient_id, {", ".join(KEYS)}, is_stage,
             {", ".join(f"{sql} as {name}" for name, sql in MEASURES.items())}
-        from (select *, if(is_answered, outcome = 'correct', null) as is_right from {schema}.outcomes)
+        from (
+            select *, if(is_answered, outcome = 'correct', null) as is_right from {schema}.outcomes
+        )
         where model = {literal(model)} and decoding = {literal(decoding)}
             and benchmark in ({", ".join(map(literal, benchmarks))})
             and outcome not in ('excluded', 'unjudged')

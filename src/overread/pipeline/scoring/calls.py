@@ -136,7 +136,7 @@ def _question(
 
 
 def _request_id(backend: Backend, question: Question, pixels: object) -> str:
-    """Users' caches depend on this exact JSON, so it names each value and dumps none of our types."""
+    """Users' caches depend on this exact JSON, so no value in it is one of our own types."""
     how: object = question.decoding
     if writing := question.writing:
         how = [writing.max_tokens, writing.decoding, writing.seed, writing.prefill]

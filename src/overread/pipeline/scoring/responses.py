@@ -24,7 +24,7 @@ _ANSWER = list(Answer.__dataclass_fields__)
 def read_responses(
     spec: BenchmarkSpec, context: RunContext, keys: Sequence[str], model: str | None = None
 ) -> list[Response]:
-    """Those rows of some shards of `responses` that answer this benchmark, each with its request."""
+    """The rows of some shards of `responses` that answer this benchmark, with their requests."""
     requests = {each.item_id: each for each in ItemShard(context.store, spec, context.tables)}
     wanted = pc.field("item_id").isin(pa.array(requests, pa.string()))
     if model is not None:

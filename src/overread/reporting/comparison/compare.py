@@ -93,7 +93,8 @@ def _unpaired(
 def check_gate(compared: Compared) -> None:
     gated, lost = [each for each in compared.comparisons if each.is_gated], compared.lost
     faults = [
-        f"{model_label(vars(each.b))} on {each.pooled.benchmark}: {each.verdict.verdict}: {each.verdict.reason}"
+        f"{model_label(vars(each.b))} on {each.pooled.benchmark}: {each.verdict.verdict}:"
+        f" {each.verdict.reason}"
         for each in gated
         if each.verdict.verdict in (*verdicts.REGRESSED, verdicts.INCONCLUSIVE)
     ]

@@ -42,7 +42,8 @@ def paper_table(
     rows += [row for row in run.mart("hallucination_rates") if detail or not is_pooled(row)]
     if not rows:
         raise UsageError(
-            f"run {run.manifest.run_id} has only open questions; see 'recall' in the table 'outcomes'"
+            f"run {run.manifest.run_id} has only open questions; see 'recall' in the"
+            " table 'outcomes'"
         )
     for key, wanted in (("benchmark", benchmarks), ("model", models), ("condition", [condition])):
         known = {row[key] for row in rows}
@@ -67,7 +68,8 @@ def _order(row: Row) -> tuple[object, ...]:
 
 def _cohorts(run: PublishedRun, condition: str) -> dict[tuple[str, str | None], tuple[int, int]]:
     rows = run.rows(
-        "select benchmark, source, count(distinct patient_id) as patients, count(distinct study_id) as n_studies"
+        "select benchmark, source, count(distinct patient_id) as patients,"
+        " count(distinct study_id) as n_studies"
         f" from ({run.items}) where condition = $condition"
         " group by grouping sets ((benchmark), (benchmark, source)) order by all",
         {"condition": condition},

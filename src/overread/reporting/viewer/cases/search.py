@@ -156,8 +156,9 @@ class CaseSearch:
     def _rows(self, sql: str, conditions: list[str], parameters: Row) -> list[Row]:
         """Every case is read through here, so this is where restricted ones are kept back."""
         allowed = ["benchmark = $benchmark", "list_contains($shown::varchar[], source)"]
+        answers = _STAGED_ANSWERS if self.has_stages else _ANSWERS
         text = (
-            f"with cases as (select *, {self._gravity} as gravity from ({_STAGED_ANSWERS if self.has_stages else _ANSWERS})"
+            f"with cases as (select *, {self._gravity} as gravity from ({answers})"
             f" where {' and '.join(allowed + conditions)})"
             f" from ({sql})"
         )
