@@ -1,1 +1,1 @@
-"""Thin Airflow operators. The work itself is in `overread.stages`."""
+"""Thin Airflow operators. The work itself is in `overread.pipeline`."""

@@ -21,6 +21,8 @@ _S3_EXTRAS = {
 
 @dataclass(frozen=True)
 class Deployment:
+    """The config that the DAGs run, and where their tasks run."""
+
     config_path: str | Path
     dag_prefix: str = "overread"
     kubernetes_conn_id: str = "kubernetes_default"

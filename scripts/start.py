@@ -32,7 +32,10 @@ def main(arguments: list[str]) -> None:
         os.execv(PYTHON, [PYTHON, "-m", "overread", *arguments])
     if arguments[0] == "test":
         os.chdir(ROOT)
-        os.execv(PYTHON, [PYTHON, "-m", "pytest", *arguments[1:]])
+        # Each worker has a core, so torch is to start no threads of its own.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+        workers = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
+        os.execv(PYTHON, [PYTHON, "-m", "pytest", *workers, *arguments[1:]])
 
 
 def install() -> None:
@@ -47,7 +50,6 @@ def install() -> None:
     if borrow_torch():
         pins = re.sub(r"(?m)^torch==.*\n", "", pins)
     (VENV / "constraints.txt").write_text(pins)
-    # Most of what is installed is never imported, and compiling it takes minutes.
     options = ["--quiet", "--no-compile", "-c", ".venv/constraints.txt"]
     command = [*pip, "install", *options, "-e", ".[dev]"]
     with (VENV / "install.log").open("w") as log:
@@ -57,6 +59,9 @@ def install() -> None:
         raise SystemExit(
             "\n".join([*tail, f"pip failed; see {VENV / 'install.log'} and try again."])
         )
+    # Without bytecode, each task of a run compiles Airflow, dbt or torch again. pip would write
+    # it on one core. Some packages ship files that are not Python 3, so failures are let pass.
+    subprocess.call([PYTHON, "-W", "ignore", "-m", "compileall", "-qq", "-j0", VENV / "lib"])
     stamp.write_text(wanted.hexdigest())
 
 

@@ -1,6 +1,7 @@
 import os
 import shutil
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -16,8 +17,27 @@ from tests.support import CONTROLS, ORACLE, PLANTED, ROOT, SHARED, overread, row
 
 pytest_plugins = ["tests.model_fixtures"]
 
+# The fixtures that take a minute, and the group of each.
+RUNS = {
+    "quizzed": "quizzed",
+    "varied": "varied",
+    "many_phantoms": "varied",
+    "audited": "audited",
+    "published": "published",
+}
+NO_CALL = SimpleNamespace(params={})
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a run or a file go to one worker, so that no fixture is made twice."""
+    for item in items:
+        used = {*item.fixturenames, *map(str, getattr(item, "callspec", NO_CALL).params.values())}
+        group = next((group for name, group in RUNS.items() if name in used), item.nodeid)
+        item.add_marker(pytest.mark.xdist_group(group.partition("::")[0]))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -32,7 +52,10 @@ def private_cache(tmp_path_factory):
             patch.delenv(name)
         for name, value in KEYS.items():
             patch.setenv(name, value)
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        # One for all workers, so that dbt parses each project once.
+        base = tmp_path_factory.getbasetemp()
+        base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+        patch.setenv("XDG_CACHE_HOME", str(base / "cache"))
         yield
 
 

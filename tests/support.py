@@ -19,6 +19,7 @@ from overread.benchmarks.severity import default_policy
 from overread.cli import main
 from overread.core.facts import join_facts
 from overread.core.schemas import CORE_TABLES
+from overread.modalities import modality_of
 from overread.pipeline import dbt
 from overread.pipeline.attempt import run_stage
 from overread.pipeline.config import load_config
@@ -114,6 +115,15 @@ def run_until(last, folder, text, frozen=None, gate=False):
         for part in run.parts(stage):
             run_stage(run, stage, part)
     return run
+
+
+def cut_shards(monkeypatch, **studies):
+    """Make a shard of each modality this small."""
+
+    def smaller(source):
+        return replace(modality_of(source), studies_per_shard=studies[source.modality])
+
+    monkeypatch.setattr(sys.modules[plan.__module__], "modality_of", smaller)
 
 
 def rows(store, sql, **parameters):

@@ -3,7 +3,8 @@ select model, decoding
 from (
     select model, decoding, count(*) as n
     from {{ source('store', 'responses') }}
-    where not contains(item_id, ':')
+    -- The id of a follow-up question is its item's, a colon and more.
+    where not contains(item_id, ':') or item_id in (select item_id from {{ source('store', 'items') }})
     group by all
     union all
     select model, decoding, -count(*)

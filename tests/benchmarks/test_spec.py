@@ -50,9 +50,8 @@ def test_every_built_in_name_loads_and_a_typo_gets_them_all(registry):
     assert all(map(registry.load, names))
     with pytest.raises(UsageError) as refused:
         registry.load(f"{names[-1]}x")
-    assert f"did you mean '{names[-1]}'?" in str(refused.value) and ", ".join(names) in str(
-        refused.value
-    )
+    hint, _, known = str(refused.value).partition(f"did you mean '{names[-1]}'?")
+    assert hint and all(name in known for name in names)
 
 
 def source_files():

@@ -96,7 +96,8 @@ def test_help_imports_nothing_heavy():
 
 def test_the_scoring_stage_imports_no_airflow_gate_or_dbt():
     code = (
-        "import overread.stages.score, overread.stages.judge, overread.models.huggingface\n"
+        "import overread.pipeline.score, overread.pipeline.judge\n"
+        "import overread.models.providers.huggingface\n"
         "print(sorted({'airflow', 'great_expectations', 'duckdb', 'pycocoevalcap'}"
         " & set(sys.modules)))"
     )

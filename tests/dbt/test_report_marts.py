@@ -268,7 +268,9 @@ def test_the_run_fills_every_mart_prints_its_rates_and_logs_no_report(audited, a
 def test_a_run_of_steps_alone_builds_none_of_it(published):
     (log,) = published[0].parent.glob(".overread/*/logs/*.log")
     names = ("int_statement_answers", "int_answers", "int_vqa_answers", "int_decoded")
-    assert [name for name in names if name in log.read_text()] == ["int_statement_answers"]
+    assert [name for name in names if f"main.{name} " in log.read_text()] == [
+        "int_statement_answers"
+    ]
 
 
 def test_the_unit_tests_pass(tmp_path, caplog):

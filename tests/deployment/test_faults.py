@@ -72,17 +72,29 @@ class Project:
 
 
 @pytest.fixture(scope="module")
-def undisturbed(tmp_path_factory, plugins):
-    project = Project(tmp_path_factory.mktemp("undisturbed"))
-    project.run()
+def known():
+    """What the gate and dbt gave, by their inputs."""
+    return {}
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory, plugins, known):
+    with pytest.MonkeyPatch.context() as patch:
+        remember(patch, known)
+        project = Project(tmp_path_factory.mktemp("undisturbed"))
+        project.run()
     assert marts(project.store) != project.before
     return marts(project.store)
 
 
 @pytest.fixture
-def remembered(monkeypatch):
+def remembered(monkeypatch, known):
+    remember(monkeypatch, known)
+
+
+def remember(monkeypatch, known):
     """The real gate and dbt, but only once for the same shards: they take seconds each."""
-    known, run_gate, build_marts = {}, validate.run_gate, dbt.build_marts
+    run_gate, build_marts = validate.run_gate, dbt.build_marts
 
     def once(name, key, compute):
         if (name, key) not in known:
@@ -167,12 +179,11 @@ def test_kill_9_in_each_stage(tmp_path, undisturbed):
     assert project.repeats() <= 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "save_seconds", "most_repeats"), [(signal.SIGKILL, 1, 3), (signal.SIGTERM, 999, 0)]
 )
 def test_a_stopped_job_loses_at_most_one_interval(
-    tmp_path, undisturbed, stop, save_seconds, most_repeats
+    tmp_path, undisturbed, remembered, stop, save_seconds, most_repeats
 ):
     project = Project(tmp_path, f"save_seconds = {save_seconds}", seconds=0.5)
     with stage_process(project, project.run(before="score"), "score", "steady/000") as process:
@@ -246,7 +257,6 @@ def test_every_shard_is_corrupted(tmp_path, undisturbed, minio, in_bucket):
     assert marts(project.store) == undisturbed
 
 
-@pytest.mark.slow
 def test_two_publishers_race_while_others_query(tmp_path, minio, plugins, remembered):
     project = Project(tmp_path, minio.settings())
     runs = [Run.open(project.location, project.run(before="publish")) for _ in range(2)]

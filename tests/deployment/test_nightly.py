@@ -14,6 +14,7 @@ from tests.deployment.project import REPORT_MARKER, kubernetes, leaks, marts, wo
 from tests.servers import wait_for
 from tests.support import ORACLE, cli, rows, run_until
 
+pytestmark = pytest.mark.slow
 # Cron's one day that has not come since the DAG's start, so that nothing runs unasked.
 QUIET = "schedule = '0 0 29 2 *'\nmaintenance_schedule = '0 0 29 2 *'\nretry_seconds = 1"
 BROKEN = (
@@ -21,7 +22,7 @@ BROKEN = (
 )
 
 
-@pytest.mark.parametrize("stages", ["score", pytest.param("all", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("stages", ["score", "all"])
 def test_pods_give_local_modes_marts_and_one_failed_model_holds_back_no_other(
     deployed, minio, cluster, tmp_path, stages
 ):
@@ -96,7 +97,6 @@ def test_pods_give_local_modes_marts_and_one_failed_model_holds_back_no_other(
     assert leaks(*logs, *pages, xcoms, json.dumps(node.pods), alert["text"]) == []
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("deferrable", ["true", "false"])
 def test_a_pod_waits_for_its_gpu_and_outlives_the_scheduler(deployed, minio, tmp_path, deferrable):
     ward, calls = write_ward(tmp_path / "ward"), tmp_path / "calls"
@@ -120,7 +120,6 @@ def test_a_pod_waits_for_its_gpu_and_outlives_the_scheduler(deployed, minio, tmp
     assert set(Counter(calls.read_text().splitlines()).values()) == {1}
 
 
-@pytest.mark.slow
 def test_an_evaluation_leaves_the_published_run_and_maintenance_keeps_both(
     deployed, minio, tmp_path
 ):

@@ -197,7 +197,8 @@ def test_every_name_in_the_vocabulary_is_read_as_its_finding():
 
 def test_the_rules_need_no_torch():
     code = (
-        "import sys, overread.cli.label as cli; cli.load_labeller(None)('Edema.');"
+        "import sys, overread.cli.label; from overread.language.labeller import load_labeller;"
+        "load_labeller(None)('Edema.');"
         "sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -11,6 +11,7 @@ from overread.imaging.panel import MARK_COLOUR
 from overread.imaging.slab import slab
 from overread.imaging.view import View
 from overread.modalities.petct.render import render
+from overread.modalities.picture.render import fit_film
 from overread.sources.memo import Memo
 from overread.sources.petct.nifti import PetCtNifti
 
@@ -118,7 +119,7 @@ def test_a_film_keeps_its_shape_and_its_box_stays_on_the_same_pixels():
     film = np.full((400, 200), 80, np.uint8)
     film[100:200, 120:180] = 255
     picture = np.asarray(
-        render(Image.fromarray(film), View("film", film_box=(0.6, 0.25, 0.9, 0.5)))[0]
+        fit_film(Image.fromarray(film), View("film", film_box=(0.6, 0.25, 0.9, 0.5)))
     )
     assert picture.shape == (512, 512, 3)
     assert picture.any(axis=(0, 2)).sum() == 256

@@ -20,7 +20,7 @@ def choice(first, second):
 
 def test_real_siglip_prefers_the_right_caption_as_its_own_logits_do():
     name, captions = "google/siglip-base-patch16-224", ["a red square", "a blue square"]
-    matcher = similarity.Matcher(similarity.from_transformers(name, None, False))
+    matcher = similarity.ContrastiveScorer(similarity.from_transformers(name, None, False))
     asked = [choice(*captions), choice(*captions[::-1]), choice("red " * 70, "blue")]
     red, blue, long = matcher.answer([RED], asked)
     inputs = tf.AutoProcessor.from_pretrained(name)(

@@ -15,13 +15,12 @@ from overread.inference.hardware import best_dtype
 from overread.inference.loading import LoadOptions, load_processor
 from overread.models import GenerationParams, Question
 from overread.models.providers.huggingface import HuggingFace
-from overread.pipeline import plan
 from overread.pipeline.config import parse_config
 from overread.pipeline.judge import open_judge
 from overread.store import open_store
 from tests.models import families
 from tests.models.views import BATCHES, flat
-from tests.support import SMOL, run_until, source_text
+from tests.support import SMOL, cut_shards, run_until, source_text
 
 
 def test_weights_are_loaded_only_when_they_or_the_requests_change(
@@ -201,7 +200,7 @@ def test_the_number_of_shards_changes_no_answer(phantoms, tmp_path, monkeypatch)
     text += '[models.m]\nkind = "transformers"\npath = "model"\ndtype = "float32"\n'
     source = source_text("nih-cxr14", phantoms / "films", "limit = 6")
     one = run_until("score", tmp_path, text + source).read("score", "responses")
-    monkeypatch.setitem(plan._STUDIES_PER_SHARD, "cxr", 1)
+    cut_shards(monkeypatch, cxr=1)
     run = run_until("score", tmp_path, f'store = "other"\n{text}batch_size = 5\n{source}')
     many = run.read("score", "responses").sort_by("item_id")
     assert len(run.parts("ingest")) > 2

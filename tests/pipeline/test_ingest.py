@@ -6,11 +6,10 @@ import pytest
 
 from overread.core import parallel
 from overread.core.errors import OverreadError, UsageError
-from overread.pipeline import plan
 from overread.store import Manifest
 from tests.dicom import pet_elements, write_series
 from tests.sources.test_petct_dicom import PET
-from tests.support import ORACLE, ingested, run_until, small_study, source_text
+from tests.support import ORACLE, cut_shards, ingested, run_until, small_study, source_text
 
 OPENED = []
 sys.addaudithook(
@@ -84,7 +83,7 @@ def test_changed_and_removed_studies_are_noticed(root):
 def test_cutting_a_source_into_more_shards_reads_no_study_again(root, monkeypatch):
     text = source_text("nih-cxr14", root / "films") + ORACLE
     first = run_until("ingest", root.parent, text)
-    monkeypatch.setitem(plan._STUDIES_PER_SHARD, "cxr", 4)
+    cut_shards(monkeypatch, cxr=4)
     OPENED.clear()
     second = run_until("ingest", root.parent, text)
     assert [path for path in OPENED if path.endswith(".png")] == []

@@ -43,7 +43,7 @@ def test_a_users_policy_replaces_the_built_in_one_and_a_stray_rationale_is_repor
 def test_a_mistake_in_a_policy_names_its_line_or_its_cure(tmp_path, text, message):
     (tmp_path / "policy.csv").write_text(text)
     with pytest.raises(BadInputError, match=message):
-        read_severity_policy(tmp_path / "policy.csv", ["edema"])
+        read_severity_policy(tmp_path / "policy.csv", ["edema"], [load_benchmark("steps")])
 
 
 def test_a_statement_is_found_however_an_editor_has_typed_it(tmp_path):

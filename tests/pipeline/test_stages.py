@@ -10,9 +10,9 @@ from overread.demo.film_phantom import FilmPhantom, write_nih
 from overread.demo.project import FILM_COHORT
 from overread.models import Answer
 from overread.models.providers.control import _ControlModel
-from overread.pipeline import plan, render
+from overread.pipeline import render
 from overread.pipeline.attempt import run_stage
-from tests.support import CONTROLS, ORACLE, run_until, source_text
+from tests.support import CONTROLS, ORACLE, cut_shards, run_until, source_text
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_a_new_study_costs_only_the_items_that_are_new(tmp_path, films):
 
 def test_the_number_of_shards_changes_no_grade(tmp_path, films, monkeypatch):
     one = run_until("grade", tmp_path, films + CONTROLS)
-    monkeypatch.setitem(plan._STUDIES_PER_SHARD, "cxr", 1)
+    cut_shards(monkeypatch, cxr=1)
     many = run_until("grade", tmp_path, 'store = "other"\n' + films + CONTROLS)
     assert len(many.parts("ingest")) > 4
     order = [("model", "ascending"), ("item_id", "ascending")]

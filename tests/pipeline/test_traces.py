@@ -7,6 +7,7 @@ from functools import partial
 import pyarrow.parquet as pq
 import pytest
 
+from overread.benchmarks.runs import open_run
 from overread.demo.cohort import random_films
 from overread.demo.film_phantom import write_nih
 from overread.reporting.summary import summary
@@ -146,7 +147,7 @@ def test_the_commands_know_gold_traces(run, ask, tmp_path):
         run.config.path,
         ask("select min(item_id), count(*) from gold_traces"),
     )
-    lines = [" ".join(line.split()) for line in summary(run.store, []).splitlines()]
+    lines = [" ".join(line.split()) for line in summary(open_run(run.store), []).splitlines()]
     assert "visual (control) published plain 24 24 0 0 0 0 0" in lines
     assert "Note: tracer: 48 sections are in no rate, since no judge gave a verdict." in lines
     assert f"{count} items" in cli("freeze", "one", "-c", config)

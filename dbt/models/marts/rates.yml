@@ -1,8 +1,8 @@
 models:
   - name: hallucination_rates
     description: >
-      One row a model, decoding, benchmark, source, step, part and condition. Half of the statements
-      are false by construction, so these are not rates at any clinic's prevalence. Each interval is
+      One row a model, decoding, benchmark, source, step, part and condition. In `steps` half of
+      the items are false, so these are not rates at any clinic's prevalence. Each interval is
       a 95% interval with the patient as the unit. In `reports` an item is a query, and
       `hallucination_rate` is the share of answers with any error, omissions included. In `vqa` an
       item is a closed question; one whose answer is yes counts as true, and any other as false. In
@@ -20,15 +20,15 @@ models:
       &step {name: step, description: '{{ doc("step") }}'},
       &part {name: part, description: '{{ doc("part") }}'},
       &condition {name: condition, description: '{{ doc("condition") }}'},
-      &n_items {name: n_items, description: "Statements put to the model, answered or not."},
+      &n_items {name: n_items, description: "Items put to the model, answered or not."},
       &n_unanswered {name: n_unanswered, description: "Those that failed, tied, could not be put to it or are unjudged. They are in no rate."},
-      &n_excluded {name: n_excluded, description: "Statements left out by `trained_on`, beside `n_items`."},
-      &n_patients {name: n_patients, description: "Patients with an answered statement."},
-      &n_false_answered {name: n_false_answered, description: "False statements answered. In `reports`, every answer."},
+      &n_excluded {name: n_excluded, description: "Items left out by `trained_on`, beside `n_items`."},
+      &n_patients {name: n_patients, description: "Patients with an answered item."},
+      &n_false_answered {name: n_false_answered, description: "Answered items that can be hallucinated: false statements or, in `reports`, every answer."},
       &n_hallucinations {name: n_hallucinations, description: "False statements accepted. In `reports`, answers with any error."},
       &hallucination_rate {name: hallucination_rate, description: "`n_hallucinations / n_false_answered`."},
       {name: ci_low, description: &low '{{ doc("ci_low") }}'}, {name: ci_high, description: &high '{{ doc("ci_high") }}'},
-      &n_true_answered {name: n_true_answered, description: "True statements answered. In `reports`, answers that had a finding to report."},
+      &n_true_answered {name: n_true_answered, description: "Answered items that can be missed: true statements or, in `reports`, answers that had a finding to report."},
       &n_misses {name: n_misses, description: "True statements rejected. In `reports`, answers with an omission."},
       &miss_rate {name: miss_rate, description: "`n_misses / n_true_answered`."},
       {name: miss_ci_low, description: *low}, {name: miss_ci_high, description: *high},
@@ -72,9 +72,9 @@ models:
       *condition,
       {name: category, description: "The false statement's error type, the category of a free-text error, in `vqa` `false_affirmation` or `wrong_choice`, or in `traces` `STAGE_hallucination`."},
       {name: severity, description: "1 is minor, 2 could change care, 3 is dangerous."},
-      {name: n_patients, description: "Patients with a statement at risk."},
-      {name: n_at_risk, description: "False statements of this category and severity that were answered."},
-      {name: n_errors, description: "Those that the model accepted."},
+      {name: n_patients, description: "Patients with an item at risk."},
+      {name: n_at_risk, description: "Answered items on which this category and severity of error could be made."},
+      {name: n_errors, description: "Those on which the model made it."},
       {name: rate, description: "`n_errors / n_at_risk`; null where nothing was at risk."},
       {name: ci_low, description: *low}, {name: ci_high, description: *high},
     ]

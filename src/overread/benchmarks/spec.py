@@ -39,6 +39,8 @@ class StudyItems:
 
 @dataclass(frozen=True)
 class BuildResult:
+    """One source's items, and the views that they are asked on."""
+
     # A function, so that only one shard's rows are in memory at a time.
     items_of: Callable[[Study], StudyItems]
     # For the mart `coverage`: how many of each kind of claim were `asked`, or else why not.
@@ -91,6 +93,8 @@ class ReviewSheet:
     read_row: Callable[[SheetRow], Row | None]
     # What to say of the imported rows, given how many were blank. It raises if there are none.
     describe: Callable[[Path, list[Row], int], str]
+    # What to say of two rows that give one id different answers.
+    conflict: str = "this id has another row that differs"
     rejected: Callable[[list[Row]], Collection[str]] = lambda rows: ()
 
 

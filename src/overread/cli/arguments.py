@@ -65,7 +65,7 @@ def parser() -> argparse.ArgumentParser:
     sql.add_argument("--format", dest="form", choices=_FORMATS, default="table")
     sql.add_argument("--run", default="latest", help="a kept run's id, or a name from 'versions'")
 
-    view = command("view", "list a published view's statements, and save its picture")
+    view = command("view", "list a published view's items, and save its picture")
     view.add_argument("identifier", metavar="ID", help="a view_id or item_id, or the start of one")
     view.add_argument("--png", metavar="FILE", type=Path, help="write the picture")
     view.add_argument("--model", metavar="NAME", help="show its answer to the item")

@@ -16,7 +16,10 @@ def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
         help="default: overread-report",
     )
     report.add_argument(
-        "--cases", metavar="N", type=int, help="the most cases of each model on each benchmark"
+        "--cases",
+        metavar="N",
+        type=int,
+        help="the most cases of each model on each benchmark (default: 500)",
     )
     report.add_argument(
         "--include-restricted", action="store_true", help="write restricted studies too"

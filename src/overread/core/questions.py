@@ -12,7 +12,7 @@ from overread.core.requests import TraceRequest
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
 
-# Everything that a model's answers depend on, bar the request, as JSON values.
+# Everything that a model's answers depend on, except the request, as JSON values.
 Identity = dict[str, Any]
 
 

@@ -216,7 +216,7 @@ _TABLES = (
         "One row, if the run has a judge.",
         [
             column("kind", TEXT, "Its back end."),
-            column("identity", TEXT, "JSON: all that its replies depend on, bar the prompt."),
+            column("identity", TEXT, "JSON: all that its replies depend on, except the prompt."),
         ],
     ),
     Table(
@@ -242,7 +242,7 @@ _TABLES = (
             column("model", TEXT, "The model's name in the config."),
             column("kind", TEXT, "Its back end."),
             column("is_control", BOOL, "Whether its answers are planted."),
-            column("identity", TEXT, "JSON: all that its answers depend on, bar the request."),
+            column("identity", TEXT, "JSON: all that its answers depend on, except the request."),
             *_TALLIES,
             column("status", TEXT, "`ok`, or `failed`: then it has no response and no rate."),
             column("error", TEXT, "Why it failed.", null=True),

@@ -32,6 +32,8 @@ def suv_range(tracer: str | None) -> float:
 
 @dataclass(frozen=True, slots=True)
 class View:
+    """How a study is drawn for a model: which picture or slices, and what is marked."""
+
     # `film`, `mip` or one of KINDS. Another package's modality may have kinds of its own.
     kind: str
     plane: Plane | None = None

@@ -26,6 +26,8 @@ STATUSES: tuple[Status, ...] = ("positive", "uncertain", "negative")
 
 @dataclass(frozen=True, slots=True)
 class Mention:
+    """A finding as a text names it, with its place in that text."""
+
     finding: str
     status: Status
     # Characters of the text as it was given.

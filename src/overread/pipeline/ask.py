@@ -26,6 +26,8 @@ from overread.store import Store, open_store
 
 @dataclass(frozen=True)
 class Reply:
+    """What a model wrote about one picture, and what that cost."""
+
     text: str
     # What the model was shown, with the region outlined if the decoder has one.
     picture: Image.Image

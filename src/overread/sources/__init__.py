@@ -45,6 +45,8 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Reject:
+    """A file or study that could not be read, and why."""
+
     path: str
     reason: str
     kind: str = "unusable"
@@ -69,6 +71,8 @@ class Reject:
 
 @dataclass
 class Listing:
+    """What a source holds, found without reading any scan."""
+
     entries: list[Entry] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)

@@ -117,7 +117,7 @@ class Bucket:
 
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(ConnectionAbortedError),
-            wait=tenacity.wait_exponential_jitter(0.1, 10, jitter=0.1),
+            wait=tenacity.wait_exponential(0.1, 10) + tenacity.wait_random(0, 0.1),
             stop=lambda state: (state.seconds_since_start or 0) > patience(),
             reraise=True,
         )

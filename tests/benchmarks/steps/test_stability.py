@@ -3,9 +3,8 @@ import shutil
 import pytest
 
 from benchmarks.cohorts import multiplied
-from overread.pipeline import plan
 from overread.pipeline.attempt import run_stage
-from tests.support import ORACLE, run_until, statements_of
+from tests.support import ORACLE, cut_shards, run_until, statements_of
 
 
 @pytest.mark.slow
@@ -21,7 +20,7 @@ def test_workers_and_shards_change_no_item_and_no_picture(tmp_path, phantom_sour
         return sorted(statements_of(run), key=lambda row: row["item_id"]), views, chains
 
     alone = made(1)
-    monkeypatch.setattr(plan, "_STUDIES_PER_SHARD", {"cxr": 4, "petct": 3})
+    cut_shards(monkeypatch, cxr=4, petct=3)
     assert made(3) == alone
 
 

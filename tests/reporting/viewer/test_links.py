@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from overread.benchmarks.display.figures import Cell
-from overread.benchmarks.display.published import PublishedRun
+from overread.benchmarks.runs import open_run
 from overread.reporting.viewer.cases.details import described
 from overread.reporting.viewer.cases.search import CaseSearch
 from overread.reporting.viewer.site import Site
@@ -34,7 +34,7 @@ def links(site, most):
 def test_a_link_finds_as_many_cases_as_its_figure_counts(request, project, most):
     made = request.getfixturevalue(project)
     store = made.store if project == "varied" else open_store(str(made[0].parent / "store"))
-    run = PublishedRun(store, store.published(), sees_restricted=True)
+    run = open_run(store, sees_restricted=True)
     searches = {name: CaseSearch(run, name) for name in run.benchmarks}
     counts = []
     for title, cell in links(Site(run), most):
@@ -45,7 +45,7 @@ def test_a_link_finds_as_many_cases_as_its_figure_counts(request, project, most)
 
 
 def test_a_case_shows_the_chain_up_to_the_step_that_was_planted(varied):
-    search = CaseSearch(PublishedRun(varied.store, varied.store.published(), True), "steps")
+    search = CaseSearch(open_run(varied.store, sees_restricted=True), "steps")
     (case,) = described(search, search.find({"model": "third", "breaks": "3"}, 0, 1))
     assert [step["is_first_broken"] for step in case["chain"]] == [False, False, True, False]
     assert case["evidence"] and all("from" in each["origin"] for each in case["evidence"])

@@ -2,8 +2,8 @@ models:
   - name: mitigation
     description: >
       One row a model, decoding other than `greedy`, benchmark and condition, on the items that the
-      model answered under both. Each change is this decoding's figure less greedy's. This mart and
-      the next four exist when a model lists more than one decoding.
+      model answered under both. Each change is this decoding's figure less greedy's. The `mitigation`
+      marts and `decoding_costs` exist when a model lists more than one decoding.
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, benchmark, condition]}

@@ -82,6 +82,7 @@ REVIEW = ReviewSheet(
     sent=ANSWER_SHEETS,
     key="answer_id",
     id_prefix="answer-",
+    conflict="this answer has another row with other errors",
     columns=(
         *("id", "picture", "query", "reference", "present", "absent", "answer"),
         *("errors", "comment", "study_id"),

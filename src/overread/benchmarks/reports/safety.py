@@ -29,6 +29,8 @@ _SHOWN = (
 
 @dataclass(frozen=True)
 class Screening:
+    """What the safety layer makes of one report."""
+
     # Those that the ensemble holds to be present.
     findings: list[str]
     # For each finding that any answer asserts, the models that do, in the ensemble or not.
@@ -43,6 +45,8 @@ class Screening:
 
 @dataclass(frozen=True)
 class SafetyLayer:
+    """Checks a report's findings against an ensemble of models, as a run fitted it."""
+
     # Rows of `ensembles`, the best first.
     rules: Sequence[Row]
     # Rows of `ensemble_weights`, by model and finding.

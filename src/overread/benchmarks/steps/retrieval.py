@@ -13,7 +13,7 @@ _MAX_REPORT_WORDS = 60
 
 
 def nearest(study: Row, pool: Sequence[Row], vectors: Mapping[str, Array], count: int) -> list[str]:
-    """Rows of `studies` by cosine similarity, bar the same patient's and copies of the image."""
+    """Rows of `studies` by cosine similarity, except the same patient's and copies of the image."""
     others = [
         each["study_id"]
         for each in pool

@@ -61,6 +61,7 @@ REVIEW = ReviewSheet(
     sent=SHEETS,
     key="pair_id",
     id_prefix="pair-",
+    conflict="this pair has another row with the other verdict",
     columns=(
         "id",
         "picture",

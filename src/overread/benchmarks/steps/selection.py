@@ -87,14 +87,14 @@ def _candidate(study: Study, claim: Claim, wording: Wording) -> _OpenClaim | Ski
         return SkippedClaim(claim.template, "off_scale" if template.grid else "no_words")
     if study.modality == "petct" and "ct" not in study.facts:
         claim = replace(claim, not_on=(*claim.not_on, "ct", "fused"))
-    # All that a reviewer judged of it, bar the wording and the false value.
+    # All that a reviewer judged of it, except the wording and the false value.
     drawn = claim.view and claim.view.specification()
     parts = (study.study_id, study.content_hash, claim.template, claim.finding, claim.about)
     return _OpenClaim(study.study_id, digest(*parts, found.value, drawn), claim, found)
 
 
 def _stratum(study: Study, claim: Claim) -> object:
-    """Partners share every word of the prompt bar the slot, so the whole prompt is balanced."""
+    """Partners share every word of the prompt except the slot, so the whole prompt is balanced."""
     view = claim.view
     look = (view.kind, view.depth, view.mark) if view else ("film", None, "box")
     words = tuple(sorted(claim.slots.items()))

@@ -1,4 +1,4 @@
-"""What a run fixes at its start, bar its studies: models, revisions and the user's own files."""
+"""What a run fixes at its start, except its studies: models, revisions and the user's own files."""
 
 import json
 from collections.abc import Collection, Sequence

@@ -93,9 +93,7 @@ def import_review(store: Store, benchmarks: Iterable[str], path: Path, reviewer:
         seen.add(key)
         if found is not None:
             if said.setdefault(key, found) != found:
-                raise row.problem(
-                    f"this id has another row whose '{sheet.answer_column}' differs; keep one"
-                )
+                raise row.problem(f"{sheet.conflict}; keep one")
             about = {
                 "reviewer": reviewer,
                 "comment": row.get("comment") or None,

@@ -54,11 +54,11 @@ class Transport:
 
     def post(self, body: dict[str, Any], stop: threading.Event) -> dict[str, Any]:
         """A reply that has a choice. Raises OverreadError if no request could succeed."""
+        backoff = self._endpoint.backoff_seconds
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_RetryableError),
-            wait=tenacity.wait_exponential_jitter(
-                backoff := self._endpoint.backoff_seconds, _MAX_BACKOFF_S, jitter=backoff / 2
-            ),
+            wait=tenacity.wait_exponential(backoff, _MAX_BACKOFF_S)
+            + tenacity.wait_random(0, backoff / 2),
             stop=tenacity.stop_after_attempt(self._endpoint.retries + 1),
             sleep=stop.wait,  # type: ignore[arg-type]
             reraise=True,

@@ -5,7 +5,9 @@ select
     models.is_control,
     grades.decoding,
     versions.benchmark_version,
-    statements.*,
+    -- From the same table as `model` and `decoding`, or DuckDB may join on those two first.
+    grades.item_id,
+    statements.* exclude (item_id),
     grades.outcome,
     grades.outcome in ('correct', 'hallucination', 'miss') as is_answered
 from {{ ref('stg_grades') }} as grades

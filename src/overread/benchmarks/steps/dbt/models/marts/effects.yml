@@ -32,7 +32,7 @@ models:
 
   - name: condition_effects
     description: >
-      One row for each of `hallucination_rates`, bar `plain` and `neutral`, on the statements that
+      One row for each of `hallucination_rates`, except `plain` and `neutral`, on the statements that
       were also answered in `plain`.
     data_tests:
       - one_row_per:
