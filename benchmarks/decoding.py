@@ -80,10 +80,10 @@ def trial(seed: int) -> tuple[Image.Image, np.ndarray]:
     return picture, np.array(disc, bool)
 
 
-def objects() -> bool:
+def objects(trials: int) -> bool:
     sam = proposals.load_sam(RegionSettings().segmenter, None, points_per_side=8)
     hits, chances, counts = [], [], []
-    for seed in range(20):
+    for seed in range(trials):
         picture, disc = trial(seed)
         masks = [each.mask for each in proposals.propose(picture, sam, 16)]
         covers = [(mask & disc).sum() > disc.sum() / 2 for mask in masks]
@@ -144,9 +144,10 @@ def main() -> int:
         default=len(QUESTIONS),
         help="ask only so many questions the plain way, and scale its time to all ten",
     )
+    parser.add_argument("--trials", type=int, default=20, help="of `objects`")
     options = parser.parse_args()
     parts = {
-        "objects": objects,
+        "objects": lambda: objects(options.trials),
         "selection": lambda: selection(options.checked),
         "latency": latency,
     }

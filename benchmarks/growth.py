@@ -5,10 +5,10 @@ are built as in `million`, and ten models' answers are drawn at random. Exits wi
 take 4 GiB, or if the overview's size or load time, or a night's dbt build, grows by over half.
 """
 
+import argparse
 import json
 import multiprocessing
 import shutil
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -160,18 +160,18 @@ def overviews(folder: Path, counts: tuple[int, int]) -> list[tuple[int, float]]:
     return [(sizes[count], median(times[count])) for count in counts]
 
 
-def main(folder: Path) -> int:
-    counts = (STUDIES // 10, STUDIES)
+def main(folder: Path, studies: int, nights: int) -> int:
+    counts = (studies // 10, studies)
     runs = [(str(folder / str(count)), apart(built, folder, count)) for count in counts]
     small, large = ([night(*run, number) for number in (1, 2)] for run in runs)
     few, many = overviews(folder, counts)
-    for _ in range(NIGHTS - 2):
+    for _ in range(nights - 2):
         repeat_night(runs[0][0])
-    last = night(*runs[0], NIGHTS + 1)
+    last = night(*runs[0], nights + 1)
     ratios = {
         "overview's size": many[0] / few[0],
         "overview's load time": many[1] / few[1],
-        f"dbt after {NIGHTS} nights": last["dbt"][0] / small[0]["dbt"][0],
+        f"dbt after {nights} nights": last["dbt"][0] / small[0]["dbt"][0],
     }
     print("; ".join(f"{name}: {ratio:.2f} times" for name, ratio in ratios.items()))
     peak = max(gib for each in large for _, gib in each.values())
@@ -180,4 +180,9 @@ def main(folder: Path) -> int:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        raise SystemExit(main(Path(sys.argv[1] if sys.argv[1:] else scratch).resolve()))
+        parser = argparse.ArgumentParser(description=__doc__)
+        parser.add_argument("folder", type=Path, nargs="?", default=scratch)
+        parser.add_argument("--studies", type=int, default=STUDIES, help="in the larger store")
+        parser.add_argument("--nights", type=int, default=NIGHTS)
+        options = parser.parse_args()
+        raise SystemExit(main(options.folder.resolve(), options.studies, options.nights))

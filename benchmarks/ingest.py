@@ -4,6 +4,7 @@ Run it from the clone's top: python -m benchmarks.ingest. "Ingest" is listing pl
 Each measurement has a process of its own, so that its peak memory is its own.
 """
 
+import argparse
 import multiprocessing
 import resource
 import sys
@@ -86,7 +87,7 @@ def median(function: Callable[..., Any], *arguments: Any) -> Any:
     return np.median([apart(function, *arguments) for _ in range(REPEATS)], axis=0)
 
 
-def main(top: Path) -> None:
+def speed(top: Path) -> None:
     sources: dict[str, tuple[str, Callable[..., None], tuple[int, ...]]] = {
         "500 PNG films, 1024 x 1024": ("nih-cxr14", ingest_data.nih, (500,)),
         "60 JPEG films, 2544 x 3056": ("mimic-cxr", ingest_data.mimic, (60, 60)),
@@ -116,6 +117,8 @@ def main(top: Path) -> None:
         flush=True,
     )
 
+
+def scale(top: Path) -> None:
     apart(ingest_data.whole_body, top / "whole")
     first_s, _, peak_gib = apart(ingesting, "petct-nifti", top / "whole")
     loop_s, _ = apart(decoding_s, top / "whole")
@@ -134,5 +137,9 @@ def main(top: Path) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+    parts = {"speed": speed, "scale": scale}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), help="speed, scale or both")
+    for part in parser.parse_args().parts:
+        with tempfile.TemporaryDirectory() as name:
+            parts[part](Path(name))

@@ -275,6 +275,7 @@ def main() -> int:
     parser.add_argument("reports", type=Path, help="as for labeller.py, with mesh_major too")
     parser.add_argument("--part", choices=("studied", "held-out"), help="score only this one")
     parser.add_argument("--show", action="store_true", help="print the studied part's mistakes")
+    parser.add_argument("--min-f1", type=float, default=MIN_F1, help="of each category")
     options = parser.parse_args()
     is_good = True
     for part, reports in read_parts(options.reports).items():
@@ -284,7 +285,9 @@ def main() -> int:
             for name, each in counts.items():
                 print(f"{name:20} {each['tp']:4} {each['fp']:4} {each['fn']:4}  {f1(each):.3f}")
             print("reports with an error:", ", ".join(f"{n} {how}" for how, n in clean.items()))
-            is_good &= min(map(f1, counts.values())) >= MIN_F1 and not clean["against itself"]
+            is_good &= (
+                min(map(f1, counts.values())) >= options.min_f1 and not clean["against itself"]
+            )
     return 0 if is_good else 1
 
 

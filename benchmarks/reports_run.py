@@ -1,6 +1,6 @@
 """The free-text audit of three small real models on Open-i's films.
 
-    python benchmarks/reports_run.py DIR [--prepare]
+    python -m benchmarks.reports_run DIR [--prepare]
 
 It writes a project in DIR, runs it, and prints the marts that the manual quotes. A second call
 reuses the answers. With --prepare it only writes the project.
@@ -23,9 +23,9 @@ CONFIG = """\
 benchmarks = ["reports"]
 
 [reports]
-films = 60
-decoding_films = 20
-max_tokens = 96
+films = {films}
+decoding_films = {decoding_films}
+max_tokens = {max_tokens}
 
 [sources.openi]
 kind = "cxr-table"
@@ -107,7 +107,7 @@ def sex_in(indication: str) -> str:
     return "" if not found else "female" if found[1] else "male"
 
 
-def prepare(folder: Path) -> Path:
+def prepare(folder: Path, count: int, max_tokens: int) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     rows = films()
     with (folder / "films.csv").open("w", newline="", encoding="utf-8") as file:
@@ -117,7 +117,8 @@ def prepare(folder: Path) -> Path:
     config = folder / "overread.toml"
     if not config.exists():
         images = json.dumps(str(OPENI / "images"))
-        config.write_text(CONFIG.format(images=images, decodings=json.dumps(DECODINGS)))
+        sizes = {"films": count, "decoding_films": max(1, count // 3), "max_tokens": max_tokens}
+        config.write_text(CONFIG.format(images=images, decodings=json.dumps(DECODINGS), **sizes))
     return config
 
 
@@ -125,8 +126,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--prepare", action="store_true")
+    parser.add_argument("--films", type=int, default=60)
+    parser.add_argument("--max-tokens", type=int, default=96)
     options = parser.parse_args()
-    project = str(prepare(options.folder))
+    project = str(prepare(options.folder, options.films, options.max_tokens))
     if not options.prepare:
         subprocess.run([sys.executable, "-m", "overread", "run", "-c", project], check=True)
         for query in QUERIES:

@@ -3,7 +3,7 @@
 Exits with 1 if under 95% of items are well formed in all four settings, or if a mart is empty.
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 from overread.cli import main
@@ -13,7 +13,7 @@ from tests.support import SHARED, SMOL_MODEL, mart_names
 CONFIG = f"""\
 benchmarks = ["traces"]
 [traces]
-questions = 24
+questions = {{questions}}
 max_tokens = 48
 [sources.nih]
 kind = "nih-cxr14"
@@ -25,9 +25,9 @@ path = '{SHARED / "petct/sts/nifti"}'
 {SMOL_MODEL}"""
 
 
-def measure(folder: Path) -> int:
+def measure(folder: Path, questions: int) -> int:
     folder.mkdir(parents=True, exist_ok=True)
-    (config := folder / "overread.toml").write_text(CONFIG)
+    (config := folder / "overread.toml").write_text(CONFIG.format(questions=questions))
     if main(["run", "-c", str(config)]):
         return 1
     with connect(config) as run:
@@ -42,4 +42,7 @@ def measure(folder: Path) -> int:
 
 
 if __name__ == "__main__":
-    raise SystemExit(measure(Path(sys.argv[1])))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--questions", type=int, default=24, help="the most from each source")
+    raise SystemExit(measure(**vars(parser.parse_args())))

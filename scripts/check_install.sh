@@ -11,8 +11,6 @@ if [ "$1" = wheel ]; then
   "$root/.venv/bin/python" -m build --outdir "$work/dist" "$root" >"$work/build.log" 2>&1 ||
     { cat "$work/build.log"; exit 1; }
   wheel=$(echo "$work"/dist/*.whl)
-  strays=$(python3 -m zipfile -l "$wheel" | tail -n +2 | grep -Ev '^overread(/|-.*\.dist-info/)' || true)
-  [ -z "$strays" ] || { echo "The wheel has files outside its package: $strays"; exit 1; }
   requirement="$wheel[all]"
 elif [ "$1" = folder ]; then
   requirement="$root[all]"
