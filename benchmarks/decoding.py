@@ -19,7 +19,7 @@ from PIL import Image, ImageDraw
 from overread.config.regions import RegionSettings
 from overread.core.registry import DECODERS
 from overread.demo.film_phantom import FilmPhantom, draw_film
-from overread.inference import region_proposals as proposals
+from overread.inference import region_proposals
 from overread.inference.decoders import parse_decoder
 from overread.inference.decoders.cast.region_selection import select
 from overread.inference.decoders.context import DecoderContext, DecoderInput
@@ -81,11 +81,11 @@ def trial(seed: int) -> tuple[Image.Image, np.ndarray]:
 
 
 def objects(trials: int) -> bool:
-    sam = proposals.load_sam(RegionSettings().segmenter, None, points_per_side=8)
+    sam = region_proposals.load_sam(RegionSettings().segmenter, None, points_per_side=8)
     hits, chances, counts = [], [], []
     for seed in range(trials):
         picture, disc = trial(seed)
-        masks = [each.mask for each in proposals.propose(picture, sam, 16)]
+        masks = [each.mask for each in region_proposals.propose(picture, sam, 16)]
         covers = [(mask & disc).sum() > disc.sum() / 2 for mask in masks]
         (best,) = chosen(picture, ["What colour is the circle?"], list(map(Region.of, masks)))
         hits.append(covers[best])
@@ -99,7 +99,9 @@ def objects(trials: int) -> bool:
 def film() -> tuple[Image.Image, list[Region]]:
     """With 16 regions, from superpixels."""
     picture = fit_film(draw_film(FilmPhantom("PA", cardiomegaly=True), seed=0))
-    return picture, [Region.of(each.mask) for each in proposals.propose(picture, lambda _: [], 16)]
+    return picture, [
+        Region.of(each.mask) for each in region_proposals.propose(picture, lambda _: [], 16)
+    ]
 
 
 def selection(checked: int) -> bool:

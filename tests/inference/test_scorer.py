@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from overread.core.decodings import DECODINGS
-from overread.inference import kv_cache as prefixes
+from overread.inference import kv_cache
 from overread.inference.self_check import load_scorer, self_check
 from overread.models import Batch, GenerationParams, Question
 from tests.models import families
@@ -30,7 +30,7 @@ def generate(scorer, pictures, prompt, **options):
         return_dict=True,
         return_tensors="pt",
     )
-    prefixes.forget_positions(scorer.model)
+    kv_cache.forget_positions(scorer.model)
     output = scorer.model.generate(
         **inputs, output_logits=True, return_dict_in_generate=True, **options
     )
@@ -125,7 +125,7 @@ def test_a_picture_is_encoded_once_across_rounds_and_few_are_kept(llava, monkeyp
         for questions in (BATCHES[0].questions, [Question("", "Another")], writing):
             scorer.answer(VIEWS[0], questions)
         assert len(calls) == 1
-        monkeypatch.setattr(prefixes, "_KEPT_BYTES", 0)
+        monkeypatch.setattr(kv_cache, "_KEPT_BYTES", 0)
         for pictures in (VIEWS[2], VIEWS[0]):
             scorer.answer(pictures, writing)
     assert len(calls) == 3

@@ -6,8 +6,8 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 
 from overread.core.errors import OverreadError
-from overread.inference import scoring_paths as passes
-from overread.inference import tree_batch as forest
+from overread.inference import scoring_paths, tree_batch
+from overread.inference.prefix_tree import PrefixTree
 from overread.inference.self_check import fastest_exact_path, load_scorer
 from overread.models import Question
 from tests.support import SMOL
@@ -91,7 +91,7 @@ def test_every_path_agrees_whatever_the_order_or_the_trees_size(tiny_folder, mon
     assert p_true(replace(scorer, scoring_path="shared_prefix"), ODD) == pytest.approx(
         expected, abs=1e-4
     )
-    monkeypatch.setattr(passes, "MAX_NODES", 12)
+    monkeypatch.setattr(scoring_paths, "MAX_NODES", 12)
     assert p_true(scorer, ODD) == pytest.approx(expected, abs=1e-4)
 
 
@@ -112,7 +112,7 @@ def test_the_self_check_catches_a_tree_that_ignores_a_sliding_window(
         save_tiny(tmp_path, model_type="mistral", sliding_window=150), None, "float32"
     )
     assert scorer.scoring_path == "tree"
-    monkeypatch.setattr(forest, "sliding_window", lambda _: 0)
+    monkeypatch.setattr(tree_batch, "sliding_window", lambda _: 0)
     assert fastest_exact_path(scorer) == "shared_prefix"
 
 
@@ -123,7 +123,7 @@ def test_the_self_check_passes_a_right_mask_and_catches_a_leaking_one(
     scorer = load_scorer(tiny_folder, None, dtype)
     assert scorer.scoring_path == "tree"
     causal = lambda tree: torch.ones(len(tree.tokens), len(tree.tokens)).tril().bool().numpy()  # noqa: E731
-    monkeypatch.setattr(passes.Tree, "visibility", causal)
+    monkeypatch.setattr(PrefixTree, "visibility", causal)
     assert fastest_exact_path(scorer) == "shared_prefix"
 
 

@@ -8,7 +8,7 @@ from overread.cli.freeze import freeze
 from overread.core.errors import OverreadError
 from overread.demo.film_phantom import FilmPhantom, write_nih
 from overread.demo.project import FILM_COHORT
-from overread.pipeline import gc as garbage
+from overread.pipeline import gc
 from overread.pipeline.attempt import run_stage
 from overread.pipeline.gc import collect, find_garbage
 from overread.store import open_store
@@ -106,7 +106,7 @@ def test_a_dead_run_stops_holding_gc_back_after_three_days(night):
     [night(version) for version in range(3)]
     dead = night(3, "build")
     assert collect(dead.store, 2).waits_for == [dead.run_id]
-    long_ago = time.time() - garbage.ABANDONED_S - 1
+    long_ago = time.time() - gc.ABANDONED_S - 1
     for key in dead.store.keys(dead.key("")):
         os.utime(dead.store.blobs.url(key), (long_ago, long_ago))
     assert collect(dead.store, 2).waits_for == []

@@ -50,7 +50,7 @@ def test_an_unchanged_night_draws_nothing_and_adds_no_answer_or_picture(
 ):
     first = run_until("grade", tmp_path, films + ORACLE)
     kept = first.store.keys("answers/") + first.store.keys("pictures/")
-    monkeypatch.setattr(render, "draw_view", lambda *_: pytest.fail("drawn again"))
+    monkeypatch.setattr(render, "_draw", lambda *_, **__: pytest.fail("drawn again"))
     second = run_until("grade", tmp_path, films + ORACLE)
     assert counts(second) == counts(first)[::-1]
     assert second.output("grade")["grades"] == first.output("grade")["grades"]

@@ -16,7 +16,7 @@ from overread.core.batching import or_error, prefetch, single_batch
 from overread.core.decodings import DECODINGS
 from overread.core.questions import Batch, GenerationParams, Question
 from overread.core.registry import lazy
-from overread.inference import scoring_paths as passes
+from overread.inference import scoring_paths
 from overread.inference.decoders import Decoder
 from overread.inference.decoders.context import DecoderContext, DecoderInput, DecoderOutput
 from overread.inference.generation import end_tokens, write_alone, write_together
@@ -140,7 +140,7 @@ class Scorer:
 
     @property
     def _nodes(self) -> int:
-        return self.max_nodes or passes.MAX_NODES
+        return self.max_nodes or scoring_paths.MAX_NODES
 
     @property
     def _can_halve(self) -> bool:
@@ -244,7 +244,7 @@ class Scorer:
     ) -> Iterator[tuple[int, int, Answer]]:
         trees = self._trees(views, asked, None)
         wanted = None if self.has_mass or not trees else [*self._spellings[0], *self._spellings[1]]
-        for forest, some in passes.forests(self.model, prefixes, trees, self.views):
+        for forest, some in scoring_paths.forests(self.model, prefixes, trees, self.views):
             planted = forest.plant([tree for _, tree in some], wanted)
             for (row, tree), logits in zip(some, planted, strict=True):
                 for number, answer in zip(tree.leaves, self._read(logits, wanted), strict=True):
@@ -263,7 +263,8 @@ class Scorer:
             names = (views[row].questions[asked[row][number]].decoding for number in tree.leaves)
             alike[sum(DECODINGS[name].beams for name in names).bit_length()].append((row, tree))
         forests = (
-            passes.forests(self.model, prefixes, own, self._writers) for own in alike.values()
+            scoring_paths.forests(self.model, prefixes, own, self._writers)
+            for own in alike.values()
         )
         for forest, some in chain.from_iterable(forests):
             places = [[(row, asked[row][number]) for number in tree.leaves] for row, tree in some]
@@ -276,7 +277,7 @@ class Scorer:
 
     def _trees(
         self, views: list[_ViewInProgress], asked: list[list[int]], max_leaves: int | None
-    ) -> list[passes.Planting]:
+    ) -> list[scoring_paths.Planting]:
         endings = [view.tokens.endings for view in views]
         return [
             (row, tree)

@@ -13,8 +13,7 @@ from overread.core.hashing import digest
 from overread.core.questions import GenerationParams, Question, Region
 from overread.imaging.film import read_film
 from overread.imaging.flat_masks import Mask, from_png, outlined, read_mask, region_of
-from overread.inference import region_proposals as proposals
-from overread.inference import weights
+from overread.inference import region_proposals, weights
 from overread.inference.decoders import REFERENCE
 from overread.language.answers import without_thoughts
 from overread.modalities.picture.render import fit_film
@@ -133,5 +132,8 @@ def _regions(
         return [region_of(own)]
     pinned = weights.pin(settings.segmenter, None, folder, store)
     location = weights.locate(pinned, settings.segmenter, folder)
-    sam = proposals.load_sam(*location, settings.points_per_side)
-    return [region_of(each.mask) for each in proposals.propose(picture, sam, settings.max_regions)]
+    sam = region_proposals.load_sam(*location, settings.points_per_side)
+    return [
+        region_of(each.mask)
+        for each in region_proposals.propose(picture, sam, settings.max_regions)
+    ]

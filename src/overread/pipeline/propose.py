@@ -16,8 +16,7 @@ from overread.core.schemas import make_table
 from overread.core.tables import Row
 from overread.imaging.flat_masks import Mask, mask_id, read_mask, to_png
 from overread.imaging.view import View, depth_of
-from overread.inference import region_proposals as proposals
-from overread.inference import weights
+from overread.inference import region_proposals, weights
 from overread.inference.decoders import PROPOSAL, REFERENCE
 from overread.inference.region_proposals import Proposal, Segmenter
 from overread.modalities import modality_of
@@ -66,12 +65,12 @@ def _proposals(run: Run, shard: str, views: list[Row], is_dry_run: bool) -> pa.T
     @cache
     def sam() -> Segmenter:
         location = weights.locate(pinned, settings.segmenter, folder)
-        return proposals.load_sam(*location, settings.points_per_side)
+        return region_proposals.load_sam(*location, settings.points_per_side)
 
     def make(new: list[Row]) -> Iterator[list[Row]]:
         for view, drawn in load_views(run.store, new):
             own = _from_disk(run, files[view["view_id"]]) if settings.masks else sam()
-            found = proposals.propose(drawn.pictures[0], own, settings.max_regions)
+            found = region_proposals.propose(drawn.pictures[0], own, settings.max_regions)
             yield [_row(view, PROPOSAL, rank, *each) for rank, each in enumerate(found, start=1)]
 
     name = digest(_VERSION, identity, settings.max_regions)

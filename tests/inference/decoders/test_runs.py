@@ -12,7 +12,7 @@ from scipy import ndimage
 from overread.core.errors import UsageError
 from overread.imaging.flat_masks import from_png
 from overread.imaging.panel import MARK_COLOUR
-from overread.inference import region_proposals as proposals
+from overread.inference import region_proposals
 from overread.launcher.dry_run import dry_run
 from overread.pipeline.config import parse_config
 from overread.pipeline.plan.pinning import check
@@ -73,7 +73,7 @@ def test_statements_are_asked_under_every_decoding_and_nothing_is_done_twice(
         assert ((item["view_id"], row["region_id"]) in known) == has_region
         assert is_skipped or row["seconds"] > 0
 
-    monkeypatch.setattr(proposals, "load_sam", lambda *_: pytest.fail("loaded"))
+    monkeypatch.setattr(region_proposals, "load_sam", lambda *_: pytest.fail("loaded"))
     again = run_until("score", home, text)
     assert again.read("score", "responses").to_pylist() == responses
     (expected,) = dry_run(RunRequest(str(run.config.path), text))

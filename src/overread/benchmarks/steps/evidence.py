@@ -7,7 +7,7 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from overread.benchmarks.steps import context_checks as contexts
+from overread.benchmarks.steps import context_checks
 from overread.core.facts import join_facts
 from overread.expectations.checks import Tables
 from overread.expectations.claim_truth import ClaimEvidence, label, true_value
@@ -77,7 +77,7 @@ def _judged(part: pa.Table, tables: Tables, wording: Wording) -> Iterator[tuple[
 
 
 def _unfair_items(tables: Tables, wording: Wording) -> list[str]:
-    statements = tables["statements"].select(contexts.COLUMNS)
+    statements = tables["statements"].select(context_checks.COLUMNS)
     is_varied = (pc.field("condition") != "plain") | pc.field("context").is_valid()
     wanted = statements.filter(is_varied)["study_id"].unique()
     statements = statements.filter(pc.field("study_id").isin(wanted))
@@ -88,5 +88,5 @@ def _unfair_items(tables: Tables, wording: Wording) -> list[str]:
         part = statements.filter(
             pc.field("study_id").isin(wanted[start : start + _STUDIES_AT_ONCE])
         )
-        unfair += contexts.unfair_items(part.to_pylist(), studies, wording)
+        unfair += context_checks.unfair_items(part.to_pylist(), studies, wording)
     return unfair
