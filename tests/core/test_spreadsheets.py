@@ -43,7 +43,7 @@ def test_a_table_reads_the_same_however_it_was_saved(
         (b"id,label,Label\n", "two columns named 'label'"),
         (b"PK\x03\x04...", "save it as CSV"),
         (b'id,label\n1,"a\n2,b\n3,c\n', "unclosed quote"),
-        (gzip.compress(b"id,label\n1,2\n")[:-6], "cannot be read"),
+        (gzip.compress(b"id,label\n1,2\n", mtime=0)[:-6], "cannot be read"),
     ],
 )
 def test_an_unusable_table_names_the_cause(tmp_path, data, cause):
