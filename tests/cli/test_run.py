@@ -139,7 +139,9 @@ GOOD = source_text("nih-cxr14", "films")
         (GOOD + "limt = 3\n" + ORACLE, "unknown key 'limt'; did you mean 'limit'?"),
         (source_text("nih-cxr14", "nowhere") + ORACLE, "nowhere does not exist"),
         (source_text("petct-nifti", "empty") + ORACLE, "empty is empty"),
-        (source_text("petct-nifti", "films") + ORACLE, "no study found"),
+        pytest.param(
+            source_text("petct-nifti", "films") + ORACLE, "no study found", marks=pytest.mark.slow
+        ),
         (GOOD + "[models.m]\nkind = 'gpt'", "unknown model kind 'gpt'"),
         (
             GOOD + "[models.m]\nkind = 'transformers'\npath = 'nobody/nothing'",

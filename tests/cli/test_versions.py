@@ -17,6 +17,8 @@ from tests.support import (
     statements_of,
 )
 
+pytestmark = pytest.mark.slow
+
 SOURCE = source_text("nih-cxr14", "films")
 NOISY = "[models.m]\nkind = 'control'\nbehaviour = 'noisy'\nerror_rate = %s\n"
 
@@ -81,7 +83,6 @@ def test_a_trend_uses_only_the_items_that_both_versions_have_and_says_so(nights)
     assert {row["run_id"] for row in history} == {first.run_id, second.run_id}
 
 
-@pytest.mark.slow
 def test_a_later_model_is_scored_on_a_frozen_version_without_its_scans(nights, tmp_path):
     config, first, _ = nights
     shutil.copytree(config.parent / "store", tmp_path / "store")

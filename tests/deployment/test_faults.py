@@ -180,7 +180,8 @@ def test_kill_9_in_each_stage(tmp_path, undisturbed):
 
 
 @pytest.mark.parametrize(
-    ("stop", "save_seconds", "most_repeats"), [(signal.SIGKILL, 1, 3), (signal.SIGTERM, 999, 0)]
+    ("stop", "save_seconds", "most_repeats"),
+    [(signal.SIGKILL, 1, 3), pytest.param(signal.SIGTERM, 999, 0, marks=pytest.mark.slow)],
 )
 def test_a_stopped_job_loses_at_most_one_interval(
     tmp_path, undisturbed, remembered, stop, save_seconds, most_repeats

@@ -128,6 +128,7 @@ def test_a_section_that_loops_without_words_gets_them_in_its_last_tokens(tmp_pat
     assert search.is_cut_off
 
 
+@pytest.mark.slow
 def test_smolvlm_keeps_the_form_and_a_control_token_in_a_given_section_stays_text(smol):
     given = {"visual": "It shows <image> and <end_of_utterance> in red."}
     answers = smol.answer([noise(0)], [asked({}, limit=8), asked(given, (), limit=8)])

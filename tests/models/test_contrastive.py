@@ -18,6 +18,7 @@ def choice(first, second):
     return Question("", "", captions=(first, second))
 
 
+@pytest.mark.slow
 def test_real_siglip_prefers_the_right_caption_as_its_own_logits_do():
     name, captions = "google/siglip-base-patch16-224", ["a red square", "a blue square"]
     matcher = similarity.ContrastiveScorer(similarity.from_transformers(name, None, False))

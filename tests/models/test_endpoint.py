@@ -241,6 +241,7 @@ def test_restricted_studies_go_only_to_loopback_or_an_attested_host(url, atteste
             endpoint.check_privacy(["mimic"])
 
 
+@pytest.mark.slow
 def test_a_run_and_a_frozen_version_with_restricted_studies_send_nothing(
     server, phantoms, tmp_path, monkeypatch
 ):

@@ -23,6 +23,7 @@ from tests.models.views import BATCHES, flat
 from tests.support import SMOL, cut_shards, run_until, source_text
 
 
+@pytest.mark.slow
 def test_weights_are_loaded_only_when_they_or_the_requests_change(
     save_tiny, phantoms, tmp_path, monkeypatch
 ):

@@ -23,6 +23,8 @@ from overread.store.adapters import CHECKPOINTS, adapters, folder_key, record_of
 from tests.models import families
 from tests.support import cli, command, overread, refusal, run_until, source_text
 
+pytestmark = pytest.mark.slow
+
 STEPS = 40
 TOP = f"""
 benchmarks = ["steps", "reports", "traces"]

@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from overread.cli.freeze import freeze
 from overread.core.errors import OverreadError
 from overread.demo.film_phantom import FilmPhantom, write_nih
 from overread.demo.project import FILM_COHORT
@@ -12,7 +11,7 @@ from overread.pipeline import gc
 from overread.pipeline.attempt import run_stage
 from overread.pipeline.gc import collect, find_garbage
 from overread.store import open_store
-from overread.store.versions import FrozenVersion
+from overread.store.versions import FrozenVersion, keep_frozen
 from tests.support import ORACLE, cli, run_until, source_text, without_dbt
 
 SOURCE = source_text("nih-cxr14", "films")
@@ -59,7 +58,7 @@ def is_whole(run):
 def test_only_what_no_kept_or_frozen_run_needs_is_dropped(night):
     runs = [night(version) for version in range(5)]
     store, config = runs[0].store, runs[0].config.path
-    freeze(store, FrozenVersion("v1", "", 0, runs[1].run_id, ""))
+    keep_frozen(store, FrozenVersion("v1", "", 0, runs[1].run_id, ""))
     before = set(store.keys(""))
     planned = cli("gc", "--dry-run", "-c", config)
     assert set(store.keys("")) == before
@@ -76,6 +75,7 @@ def test_only_what_no_kept_or_frozen_run_needs_is_dropped(night):
     assert night(4).read("score", "tallies")["items_scored"].to_pylist() == [0]
 
 
+@pytest.mark.slow
 def test_garbage_that_a_running_job_takes_up_again_is_kept(night):
     old, *_ = [night(version) for version in range(3)]
     running = night(0, "ingest")
@@ -87,6 +87,7 @@ def test_garbage_that_a_running_job_takes_up_again_is_kept(night):
     assert is_whole(running)
 
 
+@pytest.mark.slow
 def test_a_run_that_starts_while_gc_deletes_relies_on_nothing_that_goes(night, monkeypatch):
     store = [night(version) for version in range(3)][-1].store
     delete, started = store.blobs.delete, []
@@ -102,6 +103,7 @@ def test_a_run_that_starts_while_gc_deletes_relies_on_nothing_that_goes(night, m
     assert is_whole(started[1])
 
 
+@pytest.mark.slow
 def test_a_dead_run_stops_holding_gc_back_after_three_days(night):
     [night(version) for version in range(3)]
     dead = night(3, "build")

@@ -109,6 +109,7 @@ def test_the_released_store_reads_as_it_did_and_is_left_as_it_was(released, reco
     assert contents().items() >= before.items()
 
 
+@pytest.mark.slow
 def test_a_night_on_the_released_store_asks_no_model_and_gives_its_marts(released, tmp_path):
     printed = scenario.night(unpack(tmp_path), 1, **{NO_MODEL: "1"})
     assert "Answers: 0 scored" in printed

@@ -116,6 +116,7 @@ class Careless:
     def __call__(self, method, path, body):
         if self.errors:
             return self.errors.pop(0)
+        path = path.partition("?")[0]
         if method == "PUT":
             self.objects[path] = body
         elif path not in self.objects:

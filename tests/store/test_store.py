@@ -47,7 +47,7 @@ class Raw:
             (self.folder / key).write_bytes(data)
 
 
-@pytest.fixture(params=["folder", "minio", "seaweedfs"])
+@pytest.fixture(params=["folder", "minio", pytest.param("seaweedfs", marks=pytest.mark.slow)])
 def raw(request, tmp_path):
     return Raw(request.param != "folder" and request.getfixturevalue(request.param), tmp_path)
 

@@ -11,6 +11,7 @@ def run(tmp_path_factory, many_phantoms):
     return run_until("render", folder, many_phantoms(folder) + ORACLE)
 
 
+@pytest.mark.slow
 def test_a_reader_with_only_the_resized_picture_gets_suv_size_and_side_right(run):
     right, asked = scores(run, resizer(224))
     assert min(asked[claim] for claim in CLAIMS) >= 40

@@ -95,6 +95,7 @@ def test_each_context_has_a_neutral_one_with_as_many_words(items):
     assert lengths[0] == lengths[1] != {}
 
 
+@pytest.mark.slow
 def test_neighbours_are_the_nearest_by_the_librarys_own_embedding(varied, items):
     from transformers import AutoImageProcessor, AutoModel
 

@@ -62,6 +62,7 @@ def test_a_changed_benchmark_is_no_regression_and_saying_no_is_no_cure(night, ca
     assert "hallucination rate fell" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_night_that_is_worse_is_published_fails_and_sends_one_alert(published, tmp_path):
     config = shutil.copytree(published[0].parent, tmp_path / "project") / "overread.toml"
     config.write_text(config.read_text().replace("error_rate = 0.2", "error_rate = 0.6"))

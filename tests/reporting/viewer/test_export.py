@@ -32,6 +32,7 @@ def held(folder):
     return any(MARKER.encode() in path.read_bytes() for path in files), views
 
 
+@pytest.mark.slow
 def test_every_page_draws_wide_and_narrow_without_an_error(site, page):
     names = sorted(path.name for path in site.glob("*.html"))
     assert len(names) == 8

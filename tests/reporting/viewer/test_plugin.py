@@ -12,6 +12,8 @@ from tests.servers import wait_for
 from tests.support import rows
 from tests.up import RUNS, logged_in, password, runs, serving
 
+pytestmark = pytest.mark.slow
+
 PAGES = ("index", "steps", "reports", "vqa", "traces", "decoders", "health", "cases")
 
 
