@@ -86,12 +86,13 @@ def test_a_trend_uses_only_the_items_that_both_versions_have_and_says_so(nights)
 def test_a_later_model_is_scored_on_a_frozen_version_without_its_scans(nights, tmp_path):
     config, first, _ = nights
     shutil.copytree(config.parent / "store", tmp_path / "store")
-    (config := tmp_path / "overread.toml").write_text("seed = 7\n" + NOISY % 0.4 + ORACLE)
+    later = NOISY.replace("models.m", "models.later") % 0.4
+    (config := tmp_path / "overread.toml").write_text("seed = 7\n" + later + ORACLE)
     done = overread("run", "-c", config, "--frozen", "v1")
     assert done.returncode == 0, done.stderr
     assert "frozen as v1" in done.stdout
     scored = json.loads(cli("sql", "-c", config, "--format", "json", "from responses"))
-    assert {row["item_id"] for row in scored if row["model"] == "m"} == ids(first)
+    assert {row["item_id"] for row in scored if row["model"] == "later"} == ids(first)
     listing = [line.split() for line in cli("versions", "-c", config).splitlines()[2:]]
     versions = {name: version for name, version, *_ in listing}
     assert versions["latest"] == versions["v1"] != versions["previous"]

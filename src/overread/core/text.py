@@ -1,9 +1,13 @@
 """Text as editors, spreadsheets and file systems hold it."""
 
 import json
+import logging
 import re
 
 from bs4.dammit import UnicodeDammit
+
+# It warns of replaced characters in a file that is empty, or that `decode` refuses.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def decode(data: bytes) -> str:
@@ -11,7 +15,8 @@ def decode(data: bytes) -> str:
     # Unicode in any form, or else what Excel and Notepad save as "ANSI".
     encodings = [json.detect_encoding(data), "windows-1252"]
     read = UnicodeDammit(data, user_encodings=encodings)
-    if data and read.original_encoding not in (*encodings, read.detector.sniffed_encoding):
+    is_guess = read.original_encoding not in (*encodings, read.detector.sniffed_encoding)
+    if read.unicode_markup != "" and (is_guess or read.contains_replacement_characters):
         raise UnicodeDecodeError("utf-8", data, 0, 1, "it is neither Unicode nor Windows-1252")
     # Ctrl-Z is the end-of-file mark of old Windows tools.
     return (read.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
