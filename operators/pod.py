@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
 from airflow.sdk import Context
+from airflow.triggers.base import BaseTrigger
 
 from overread.config.kubernetes import PodSpec, VolumeMount
 from overread.core.errors import UsageError
 from overread.operators.deployment import Deployment
 from overread.operators.failures import give_up, reporting
+from overread.operators.pod_trigger import StagePodTrigger
 
 # Enough to pull an image with CUDA in it.
 _STARTUP_S = 1800
@@ -55,6 +57,9 @@ class StagePodOperator(KubernetesPodOperator):
         self._prepare()
         with self._final_failures():
             super().execute(context)
+
+    def defer(self, *, trigger: BaseTrigger, **kwargs: Any) -> NoReturn:  # type: ignore[override]
+        super().defer(trigger=StagePodTrigger(**trigger.serialize()[1]), **kwargs)
 
     def trigger_reentry(self, context: Context, event: dict[str, Any]) -> None:
         self._prepare()
