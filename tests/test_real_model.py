@@ -54,7 +54,11 @@ def test_a_run_that_is_stopped_or_killed_while_scoring_is_resumed(phantoms, tmp_
     for stop, code in ((signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)):
         before = saved()
         with subprocess.Popen(
-            command("run", "-c", config), stderr=subprocess.PIPE, text=True
+            command("run", "-c", config),
+            stderr=subprocess.PIPE,
+            text=True,
+            # A shell starts a background job with SIGINT ignored, and its children inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as run:
             while saved() == before:
                 assert run.poll() is None, run.stderr.read()
