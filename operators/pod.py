@@ -58,7 +58,7 @@ class StagePodOperator(KubernetesPodOperator):
         with self._final_failures():
             super().execute(context)
 
-    def defer(self, *, trigger: BaseTrigger, **kwargs: Any) -> NoReturn:  # type: ignore[override]
+    def defer(self, *, trigger: BaseTrigger, **kwargs: Any) -> NoReturn:
         super().defer(trigger=StagePodTrigger(**trigger.serialize()[1]), **kwargs)
 
     def trigger_reentry(self, context: Context, event: dict[str, Any]) -> None:
