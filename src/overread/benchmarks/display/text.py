@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from importlib.metadata import version
 from typing import Any
 
 import tabulate
@@ -13,6 +14,10 @@ from overread.core.text import printable
 _WIDTH = 100
 # Or each column would be two characters wider than its heading.
 tabulate.MIN_PADDING = 0
+# Airflow 3.1's constraints hold tabulate at 0.9, where this is a global and not yet an argument.
+tabulate.PRESERVE_WHITESPACE = True
+_IS_OLD = version("tabulate").startswith("0.9.")
+_OPTIONS: dict[str, Any] = {} if _IS_OLD else {"preserve_whitespace": True}
 
 
 def text_table(names: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -28,7 +33,7 @@ def text_table(names: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
         headers,
         colalign=align if rows else None,
         disable_numparse=True,
-        preserve_whitespace=True,
+        **_OPTIONS,
     )
 
 
