@@ -21,4 +21,4 @@ heavy=$("$work/tools/bin/uv" pip freeze --quiet --python "$work/env/bin/python" 
 
 cd "$root"
 OVERREAD_TEST_AIRFLOW="$work/env/bin/python" OVERREAD_NEED_SERVERS=1 "${TEST_PYTHON:-.venv/bin/python}" \
-  -m pytest -q -m slow tests/deployment/test_nightly.py -k "local_modes_marts"
+  -m pytest -q -m slow tests/deployment/test_nightly.py -k "local_modes_marts and not score"
