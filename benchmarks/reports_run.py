@@ -118,7 +118,8 @@ def prepare(folder: Path, count: int, max_tokens: int) -> Path:
     if not config.exists():
         images = json.dumps(str(OPENI / "images"))
         sizes = {"films": count, "decoding_films": max(1, count // 3), "max_tokens": max_tokens}
-        config.write_text(CONFIG.format(images=images, decodings=json.dumps(DECODINGS), **sizes))
+        decodings = json.dumps(list(DECODINGS))
+        config.write_text(CONFIG.format(images=images, decodings=decodings, **sizes))
     return config
 
 
