@@ -107,7 +107,7 @@ def apart(script: str, folder: Path, views: list[Batch], dtype: str) -> Result:
     """A script beside this one, in the rivals' own environment."""
     listed: list[dict[str, Any]] = []
     for number, (pictures, questions) in enumerate(views):
-        pictures[0].save(path := folder / f"{number}.png")
+        pictures[0].convert("RGB").save(path := folder / f"{number}.png")
         listed.append({"picture": str(path), "prompts": [each.prompt for each in questions]})
     words = [checkpoint("float32").prompter.spellings(word) for word in ("yes", "no")]
     job = {"model": SMOL, "dtype": dtype, "threads": torch.get_num_threads(), "words": words}
@@ -151,7 +151,9 @@ def main(folder: Path, n_views: int, only: list[str]) -> int:
         )
     for name in only:
         way, dtypes = RIVALS[name]
-        results |= {(name, dtype): way(folder, views, dtype) for dtype in dtypes}
+        for dtype in dtypes:
+            results[name, dtype] = way(folder, views, dtype)
+            print(f"{name}, {dtype}: {results[name, dtype][0]:.1f} s", flush=True)
     exact, lines, ratios = np.array(results["Overread", "float32"][1]), [], [np.inf]
     for (name, dtype), (seconds, found) in results.items():
         ratio = seconds / results.get(("Overread", dtype), results["Overread", "bfloat16"])[0]

@@ -10,13 +10,16 @@ from pathlib import Path
 
 import torch
 from lmms_eval.api.instance import Instance
-from lmms_eval.models.chat.huggingface import Huggingface
+from lmms_eval.models.chat import huggingface
 from PIL import Image
+from transformers import AutoModelForImageTextToText
 
 path = Path(sys.argv[1])
 job = json.loads(path.read_text())
 torch.set_num_threads(job["threads"])
-model = Huggingface(job["model"], device="cpu", device_map="cpu")
+# It looks a model's name up among classes, finds none, and falls back on one that cannot write.
+huggingface.AutoModel = AutoModelForImageTextToText
+model = huggingface.Huggingface(job["model"], device="cpu", device_map="cpu")
 model.processor.image_processor.do_image_splitting = False
 
 
