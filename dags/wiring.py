@@ -10,12 +10,14 @@ import yaml
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, Asset, Param, chain
 
+from overread.operators.data_docs import GateOperator
 from overread.operators.deployment import ATTENDED_VARIABLE, Deployment
 from overread.operators.finish import FinishOperator, TrainedOperator, alert
 from overread.operators.gc import GarbageOperator
 from overread.operators.regression import RegressionOperator
 from overread.operators.stage import StageOperator
 from overread.operators.start import PartsOperator, StartOperator
+from overread.pipeline.version_names import noted_versions
 
 _DOCS = yaml.safe_load(files("overread.dags").joinpath("task_docs.yaml").read_text("utf-8"))
 
@@ -38,9 +40,17 @@ def nightly(deployment: Deployment) -> DAG:
 def evaluate(deployment: Deployment) -> DAG:
     """One model on one frozen version. The published run stays as it is."""
     models = list(deployment.config.models) or [""]
+    names = noted_versions(deployment.config.path)
+    offered: dict[str, Any] = {"examples": names} if names else {}
     form = {
         "model": Param(models[0], enum=models, description="A model of the config."),
-        "version": Param(type="string", minLength=1, description="A name from `overread freeze`."),
+        # Offered and not enforced, since a version may have been frozen from another machine.
+        "version": Param(
+            type="string",
+            minLength=1,
+            description="A name from `overread freeze`.",
+            **offered,
+        ),
     }
     with _dag(deployment, evaluate, None, params=form) as dag:
         tasks = _Tasks(deployment)
@@ -112,7 +122,7 @@ class _Tasks:
         self._shared: dict[str, Any] = {"deployment": deployment, "run_reference": start.output}
 
     def stage(self, stage: str, parts: Any = None, **options: Any) -> Any:
-        operator: Any = StageOperator
+        operator: Any = GateOperator if stage == "validate" else StageOperator
         if self._cluster and (self._cluster.stages == "all" or stage in _WITH_MODELS):
             from overread.operators.pod import StagePodOperator
 

@@ -14,6 +14,7 @@ from great_expectations.expectations import Expectation
 from overread.core.schemas import make_table
 from overread.core.tables import Row, Table
 from overread.expectations.checks import Suite, Tables
+from overread.expectations.data_docs import make_self_contained
 from overread.expectations.suites import (
     declared_expectations,
     describe,
@@ -48,6 +49,7 @@ def run_gate(
             [*declared_expectations(table), *(each.copy() for each in suite.expectations)],
         )
     context.build_data_docs()
+    make_self_contained(docs_folder, run_id, checks)
     return {"checks": make_table("checks", checks), **measured}
 
 

@@ -3,31 +3,21 @@
 import json
 import logging
 import urllib.request
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
-from airflow.sdk import BaseOperatorLink, Connection, Context
-from airflow.sdk.execution_time.xcom import XCom
+from airflow.sdk import Connection, Context
 
 from overread.core.errors import OverreadError
 from overread.operators.base import RunOperator
+from overread.operators.data_docs import DataDocsLink, push_link
 from overread.operators.deployment import Deployment
 from overread.operators.failures import AirflowFailException
 
 if TYPE_CHECKING:
     from overread.store import Store
 
-_LINK_KEY = "data_docs"
 
 log = logging.getLogger(__name__)
-
-
-class DataDocsLink(BaseOperatorLink):
-    name = "Data Docs"
-
-    def get_link(self, operator: Any, *, ti_key: Any) -> str:
-        return str(XCom.get_value(ti_key=ti_key, key=_LINK_KEY) or "")
 
 
 class FinishOperator(RunOperator):
@@ -41,6 +31,7 @@ class FinishOperator(RunOperator):
         return super().execute(context)
 
     def work(self, context: Context, store_location: str, run_id: str) -> None:
+        from overread.pipeline.finish import record_ending
         from overread.pipeline.run import Run
         from overread.store import open_store
 
@@ -48,7 +39,8 @@ class FinishOperator(RunOperator):
         if store.blobs.stamp(f"runs/{run_id}/plan.json"):
             key = Run.open(store_location, run_id).data_docs
             if store.blobs.stamp(key):
-                context["ti"].xcom_push(_LINK_KEY, self._link(store.blobs.url(key), key))
+                push_link(context, self.deployment.config.settings, key)
+        record_ending(store, run_id)
         self.conclude(store, run_id)
 
     def conclude(self, store: "Store", run_id: str) -> None:
@@ -62,16 +54,6 @@ class FinishOperator(RunOperator):
             figures = ("hallucination_rate", "ci_low", "ci_high", "miss_rate")
             log.info("%s", {name: row[name] for name in (*names, *figures)})
         log.info("Its tables: overread sql --run %s QUERY", run_id)
-
-    def _link(self, address: str, key: str) -> str:
-        settings = self.deployment.config.settings
-        if settings.store_web_url:
-            return f"{settings.store_web_url.rstrip('/')}/{key}"
-        if not address.startswith("s3://"):
-            return Path(address).as_uri()
-        from overread.store.s3 import split_location
-
-        return f"{split_location(settings.store)[0].server}/{quote(address.removeprefix('s3://'))}"
 
 
 class TrainedOperator(FinishOperator):

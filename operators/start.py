@@ -36,7 +36,12 @@ class StartOperator(BaseOperator):
             if form.get("version"):
                 frozen, model = form["version"], form["model"]
             narrowing = (conf.get("models") or (), conf.get("limit"))
-            request = RunRequest(str(config.path), config.text, frozen, model, asked_by, *narrowing)
+            flags: dict[str, Any] = {
+                name: conf.get(name) is True for name in ("publish", "accept_size")
+            }
+            request = RunRequest(
+                str(config.path), config.text, frozen, model, asked_by, *narrowing, **flags
+            )
             if form.get("adapter"):
                 settings = {key: form[key] for key in ("model", "supervision") if form[key]}
                 training = {"name": form["adapter"], "replace": form["replace"]}

@@ -218,7 +218,7 @@ TABLES = f"""\
 It lists what [SQL](../how-to/sql.md) sees of a run. Rates are fractions. A column
 marked ± has a 95% interval, with the patient as the unit: in `NAME_ci_low` and `NAME_ci_high`, or
 in the two columns named after the mark."""
-GROUPS = {"": "every run", "mitigation": "several decodings"}
+GROUPS = {"": "every run", "decision": "a decision", "mitigation": "several decodings"}
 # These are described once, and again where a table has other words for one of the first kind.
 SHARED = (
     *("n_patients", "model", "decoding", "is_control", "benchmark_version", "benchmark", "source"),
@@ -309,7 +309,7 @@ def tables_page() -> str:
     ]
     earlier: list[TableDescription] = []
     for title, tables in (("Marts", marts), ("Stored tables", stored)):
-        for group in ("", *(spec.name for spec in specs), "mitigation"):
+        for group in ("", "decision", *(spec.name for spec in specs), "mitigation"):
             own = [table for table in tables.values() if table.group == group]
             parts += [section(f"## {title} of {GROUPS.get(group, f'`{group}`')}")] * bool(own)
             for table in sorted(own, key=lambda table: (table.name != group, table.name)):

@@ -25,6 +25,7 @@ RUNS = {
     "many_phantoms": "varied",
     "audited": "audited",
     "published": "published",
+    "biased": "biased",
 }
 NO_CALL = SimpleNamespace(params={})
 

@@ -20,7 +20,7 @@ from overread.cli import main
 from overread.core.facts import join_facts
 from overread.core.schemas import CORE_TABLES
 from overread.modalities import modality_of
-from overread.pipeline import dbt
+from overread.pipeline import dbt, publish
 from overread.pipeline.attempt import run_stage
 from overread.pipeline.config import load_config
 from overread.pipeline.dbt.marts import create_sources
@@ -104,10 +104,10 @@ def inspect(*arguments):
     return json.loads(cli("inspect", *arguments, "--json"))
 
 
-def run_until(last, folder, text, frozen=None, gate=False):
+def run_until(last, folder, text, frozen=None, gate=False, **flags):
     """The stages up to one, without Airflow. The gate has its own tests, and is slow."""
     (folder / "overread.toml").write_text(text)
-    run = plan(load_config(folder / "overread.toml"), new_run_id(), frozen)
+    run = plan(load_config(folder / "overread.toml"), new_run_id(), frozen, **flags)
     for stage in list(STAGES)[: list(STAGES).index(last) + 1]:
         if stage == "validate" != last and not gate:
             run.record(stage, "all", {})
@@ -178,6 +178,7 @@ def without_dbt(monkeypatch):
         return store.write_tables(**marts)
 
     monkeypatch.setattr(dbt, "build_marts", build_marts)
+    monkeypatch.setattr(publish, "find_warnings", lambda *_: [])
 
 
 def mart_names(benchmark):

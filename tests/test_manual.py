@@ -117,6 +117,9 @@ def test_the_manuals_commands_run_in_order(phantoms, tmp_path, monkeypatch):
         if "ITEM_ID" in line:
             ((item,),) = connect().sql("select min(item_id) from statements").fetchall()
             line = line.replace("ITEM_ID", item)
+        if "PATIENT_ID" in line:
+            ((patient,),) = connect().sql("select min(patient_id) from studies").fetchall()
+            line = line.replace("PATIENT_ID", patient)
         arguments = shlex.split(line, comments=True)[1:]
         if arguments == ["up"]:
             with serving(tmp_path / "overread.toml") as api:

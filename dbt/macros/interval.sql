@@ -3,8 +3,9 @@
 
     `relation` has a row for each patient of each `cell`, with a `total` over its `trials`. The
     result has a row for each cell with any trial: cell, rate, n_trials, n_patients, variance, t.
+    A share `tail` lies above t, by default 2.5%.
 #}
-{% macro jackknife(relation, total, trials) %}
+{% macro jackknife(relation, total, trials, tail=none) %}
 (
     with patients as (
         select
@@ -30,7 +31,11 @@
         group by cell
     )
 
+    {% if tail -%}
+    select *, {{ t_quantile(tail, 'degrees_of_freedom') }} as t from cells
+    {%- else -%}
     from ({{ with_t('cells') }})
+    {%- endif %}
 )
 {% endmacro %}
 
@@ -56,7 +61,7 @@
 {% endmacro %}
 
 {# The share of `events` among `trials`, and its 95% interval: cell, rate, ci_low, ci_high. #}
-{% macro interval(relation, events, trials) %}
+{% macro interval(relation, events, trials, tail=none) %}
 (
     with wilson as (
         select
@@ -69,7 +74,7 @@
             t ^ 2 / effective_n as shrink,
             (rate + shrink / 2) / (1 + shrink) as centre,
             sqrt(shrink * rate * (1 - rate) + shrink ^ 2 / 4) / (1 + shrink) as half_width
-        from {{ jackknife(relation, events, trials) }}
+        from {{ jackknife(relation, events, trials, tail) }}
     )
 
     -- With about one patient there is no t, and the rate could be anything.

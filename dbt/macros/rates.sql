@@ -1,5 +1,21 @@
+{# What `rates` adds up, from rows of `outcomes`. #}
+{% macro outcome_sums() %}
+    count(*) filter (where outcome != 'excluded') as n_items,
+    count(*) filter (where outcome in ('unanswered', 'unjudged')) as n_unanswered,
+    count(*) filter (where outcome = 'excluded') as n_excluded,
+    count(*) filter (where is_answered) as n_answered,
+    count(*) filter (where outcome = 'correct') as n_correct,
+    count(*) filter (where is_answered and can_hallucinate) as n_false_answered,
+    count(*) filter (where is_answered and can_miss) as n_true_answered,
+    count(*) filter (where outcome = 'hallucination') as n_hallucinations,
+    count(*) filter (where is_miss) as n_misses,
+    count(*) filter (where outcome != 'excluded' and is_reviewed) as n_reviewed,
+    count(*) filter (where assessed is not null or (can_hallucinate and can_miss)) as n_both
+{%- endmacro %}
+
+
 {# The counts, rates and intervals of every benchmark, with one row for each set of `keys`. #}
-{% macro rates(keys) %}
+{% macro rates(keys, relation=none) %}
 with patients as materialized (
     select
         {{ keys }},
@@ -15,7 +31,7 @@ with patients as materialized (
         sum(n_misses) as n_misses,
         sum(n_correct) as n_correct,
         sum(n_both) as n_both
-    from {{ ref('int_patient_outcomes') }}
+    from {{ relation or ref('int_patient_outcomes') }}
     group by {{ keys }}, patient_id
 ),
 

@@ -61,6 +61,50 @@ models:
       *skill, {name: skill_ci_low, description: *low}, {name: skill_ci_high, description: *high},
     ]
 
+  - name: rates_by_step
+    description: The columns of `hallucination_rates` for each step, under `plain` and over all sources.
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *step,
+      *n_items, *n_unanswered, *n_excluded, *n_patients, *n_false_answered, *n_hallucinations,
+      *hallucination_rate, {name: ci_low, description: *low}, {name: ci_high, description: *high},
+      *n_true_answered, *n_misses, *miss_rate,
+      {name: miss_ci_low, description: *low}, {name: miss_ci_high, description: *high},
+      *n_answered, *accuracy,
+      {name: accuracy_ci_low, description: *low}, {name: accuracy_ci_high, description: *high},
+      *reviewed_share, *skill, {name: skill_ci_low, description: *low}, {name: skill_ci_high, description: *high},
+    ]
+
+  - name: rates_by_finding
+    description: The same for each part and finding, from the items that name the finding.
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *part,
+      {name: finding, description: "The finding."},
+      *n_items, *n_unanswered, *n_excluded, *n_patients, *n_false_answered, *n_hallucinations,
+      *hallucination_rate, {name: ci_low, description: *low}, {name: ci_high, description: *high},
+      *n_true_answered, *n_misses, *miss_rate,
+      {name: miss_ci_low, description: *low}, {name: miss_ci_high, description: *high},
+      *n_answered, *accuracy,
+      {name: accuracy_ci_low, description: *low}, {name: accuracy_ci_high, description: *high},
+      *reviewed_share, *skill, {name: skill_ci_low, description: *low}, {name: skill_ci_high, description: *high},
+    ]
+
+  - name: subgroup_rates
+    description: The same for each part and subgroup. Only `subgroup_gaps` tests a difference.
+    columns: [
+      *model, *is_control, *decoding, *benchmark, *benchmark_version, *part,
+      {name: attribute, description: '{{ doc("attribute") }}'},
+      {name: subgroup, description: '{{ doc("subgroup") }}'},
+      *n_items, *n_unanswered, *n_excluded, *n_patients, *n_false_answered, *n_hallucinations,
+      *hallucination_rate, {name: ci_low, description: *low}, {name: ci_high, description: *high},
+      *n_true_answered, *n_misses, *miss_rate,
+      {name: miss_ci_low, description: *low}, {name: miss_ci_high, description: *high},
+      *n_answered, *accuracy,
+      {name: accuracy_ci_low, description: *low}, {name: accuracy_ci_high, description: *high},
+      *reviewed_share, *skill, {name: skill_ci_low, description: *low}, {name: skill_ci_high, description: *high},
+      {name: present_share, description: "Of its items that ask whether a finding is present, those where it is. Subgroups that differ here can differ in skill through a model's habits alone."},
+      {name: is_small, description: "Whether it has fewer than `min_patients`."},
+    ]
+
   - name: hallucination_severity
     description: >
       A row of `hallucination_rates`, by category and severity. Each category that was asked has all

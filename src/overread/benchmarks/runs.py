@@ -1,16 +1,17 @@
 """Opening a stored run for reading, whichever release stored it."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from jinja2 import Template as JinjaTemplate
 
 from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.installed import items_sql, with_built_in, with_tables
+from overread.benchmarks.restriction import restricted_now
 from overread.benchmarks.severity import default_policy
 from overread.benchmarks.spec import BenchmarkSpec
-from overread.config.settings import load_settings
+from overread.config.settings import Settings, load_settings
 from overread.core.registry import BENCHMARKS
 from overread.core.tables import Row
 from overread.store import Manifest, Store, open_store
@@ -30,9 +31,16 @@ _GRADED = """
 
 
 def open_run(
-    store: Store, run: str | Manifest = LATEST, *, sees_restricted: bool = False
+    store: Store,
+    run: str | Manifest = LATEST,
+    *,
+    sees_restricted: bool = False,
+    settings: Settings | None = None,
 ) -> PublishedRun:
-    """A run by its manifest, or by any name that `manifest_of` takes."""
+    """A run by its manifest, or by any name that `manifest_of` takes.
+
+    Whoever shows its pictures or words must give today's `settings`, which may restrict more.
+    """
     manifest = manifest_of(store, run) if isinstance(run, str) else run
     specs = specs_of(store, manifest)
     owners = with_tables(specs, manifest.tables)
@@ -44,6 +52,7 @@ def open_run(
         sees_restricted=sees_restricted,
         items=items,
         labels={spec.name: spec.labels for spec in specs},
+        restricted_now=partial(restricted_now, settings, store, manifest) if settings else tuple,
     )
 
 
@@ -110,6 +119,6 @@ def open_project(
     config: str | Path, run: str = LATEST, *, sees_restricted: bool = False
 ) -> PublishedRun:
     """A run in the store of the config at this path."""
-    return open_run(
-        open_store(load_settings(Path(config)).store), run, sees_restricted=sees_restricted
-    )
+    settings = load_settings(Path(config))
+    store = open_store(settings.store)
+    return open_run(store, run, sees_restricted=sees_restricted, settings=settings)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from overread.benchmarks.context import BuildContext, RunContext, SourceContext
 from overread.benchmarks.display.cases import CaseList
 from overread.benchmarks.display.charts import Charts
-from overread.benchmarks.display.figures import Figure, Page
+from overread.benchmarks.display.figures import Figure, Page, PageSection
 from overread.benchmarks.display.labels import Labels
 from overread.benchmarks.display.published import PublishedRun
 from overread.config.finetune import FinetuneSettings
@@ -148,6 +148,8 @@ class BenchmarkSpec:
     # A SELECT of its items for the mart `outcomes`, where its first table is not enough. It may
     # add `step`, `claim`, `text`, `is_true`, `truth` (in words), `is_reviewed` and `version_key`.
     # An item whose `needs` is `marks` is asked and graded, and is left out of `outcomes`.
+    # `names_finding` is false if the words do not name the item's finding, and `is_present` is
+    # set if the item asks only whether the study shows it.
     items_sql: str = ""
     # Its marts that are kept from night to night, and what dbt sees of earlier runs' tables.
     history: Collection[str] = ()
@@ -162,6 +164,8 @@ class BenchmarkSpec:
     # Its figures on the overview, given the rows of its scoreboard, and on the page of the gate.
     overview: Callable[[PublishedRun, Charts, list[Row]], list[Figure]] | None = None
     gate_figures: Callable[[PublishedRun], list[Figure]] | None = None
+    # Its own sections of the safety card, given the `model`, `decoding` and `benchmark`.
+    card: Callable[[PublishedRun, Row], list[PageSection]] | None = None
     cases: CaseList = field(default_factory=CaseList)
     review: ReviewSheet | None = None
     # For `overread finetune`: the kinds of supervision that it offers; its settings for a training

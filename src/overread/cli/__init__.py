@@ -15,7 +15,7 @@ from overread.core.text import printable
 # The extra that each command needs, with its modules. It is checked before they are imported.
 _NEEDS = {
     **dict.fromkeys(
-        ("compare", "freeze", "review", "sql", "table", "versions", "view", "export"),
+        ("compare", "freeze", "review", "sql", "table", "versions", "view", "export", "card"),
         ("marts", "duckdb"),
     ),
     **dict.fromkeys(("audit", "catalog", "database"), ("marts", "duckdb", "dbt_common")),

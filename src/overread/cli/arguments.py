@@ -50,6 +50,12 @@ def parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--limit", metavar="N", type=int, help="at most this many studies a source")
     run.add_argument(
+        "--publish",
+        action="store_true",
+        help="let --model or --limit replace a whole run's results",
+    )
+    run.add_argument("--accept-size", action="store_true", help="accept that a source has shrunk")
+    run.add_argument(
         "--dry-run", action="store_true", help="say what would be scored, and ask no model"
     )
     for each in (demo, run, _add_finetune(command)):
@@ -205,6 +211,14 @@ def _add_operating_commands(command: Any) -> None:
     gc = command("gc", "drop from the store what no kept run needs")
     gc.add_argument("--dry-run", action="store_true", help="only say what would go")
     gc.add_argument("--answers", action="store_true", help="also those of models in no kept run")
+
+    forget = command("forget", "take patients out of the store, and keep them out of later runs")
+    forget.add_argument(
+        "patients", metavar="PATIENT", nargs="*", help="SOURCE:ID; none finishes an earlier forget"
+    )
+    forget.add_argument("--yes", action="store_true", help="remove without asking")
+    forget.add_argument("--dry-run", action="store_true", help="only say what would go")
+    forget.add_argument("--unseen", action="store_true", help="take an id that the store lacks")
 
     stage = command("stage", "run one part of one stage of a run, as a pod does", project=False)
     stage.add_argument("name", metavar="STAGE")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from overread.benchmarks.runs import open_project
+from overread.cli.output import print_cautions
 from overread.reporting.exports.dataset import write_dataset
 from overread.reporting.exports.destination import new_folder, shareable_studies
 from overread.store.versions import LATEST
@@ -12,7 +13,8 @@ def export(
     config: Path, folder: Path, frozen: str | None, inline: bool, include_restricted: bool
 ) -> None:
     run = open_project(config, frozen or LATEST)
-    studies, note = shareable_studies(run.store, run.manifest.tables, include_restricted)
+    print_cautions(run)
+    studies, note = shareable_studies(run, include_restricted)
     with new_folder(folder) as draft:
         items, images = write_dataset(run, studies, draft, inline=inline)
     print(

@@ -3,11 +3,15 @@
 from pathlib import Path
 
 from overread.benchmarks.runs import open_project
+from overread.cli.output import print_cautions
+from overread.pipeline.version_names import note_versions
 from overread.reporting.comparison.versions import freeze_run
 
 
 def freeze(config: Path, name: str) -> None:
-    version = freeze_run(open_project(config), name)
+    print_cautions(run := open_project(config))
+    version = freeze_run(run, name)
+    note_versions(config, run.store)
     print(
         f"Froze version {version.benchmark_version}, {version.n_items:,} items, as '{name}'."
         f" Score models on it with 'overread run --frozen {name}'."

@@ -8,11 +8,17 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
+from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.display.text import text_table
 from overread.core.errors import UsageError
-from overread.core.text import as_cell
+from overread.core.text import as_cell, printable
 
 _BATCH_ROWS = 10_000
+
+
+def print_cautions(run: PublishedRun) -> None:
+    for each in run.cautions:
+        print(f"Note: {printable(each)}", file=sys.stderr)
 
 
 def print_result(result: Any, form: str) -> None:

@@ -39,6 +39,7 @@ def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
         "--format", dest="form", choices=("markdown", "latex", "csv"), default="markdown"
     )
     table.add_argument("--detail", action="store_true", help="also by source, and step or part")
+    table.add_argument("--by-finding", action="store_true", help="also by finding")
     table.add_argument("--condition", metavar="NAME", default="plain", help="default: plain")
     table.add_argument(
         "--model", dest="models", metavar="NAME", action="append", help="only this model"
@@ -56,5 +57,9 @@ def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
     database.add_argument(
         "--include-restricted", action="store_true", help="write restricted studies' rows too"
     )
-    for each in (report, table, catalog, database):
+    card = command("card", "write one model's safety card, as one HTML file")
+    card.add_argument("model", metavar="MODEL")
+    card.add_argument("--out", metavar="FILE", type=Path, help="default: MODEL-card.html")
+    card.add_argument("--decoding", metavar="NAME", help="default: greedy")
+    for each in (report, table, catalog, database, card):
         each.add_argument("--run", default="latest", help=_RUN)

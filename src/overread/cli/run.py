@@ -19,6 +19,8 @@ def run(
     models: Sequence[str] | None = None,
     limit: int | None = None,
     dry_run: bool = False,
+    publish: bool = False,
+    accept_size: bool = False,
 ) -> None:
     project, models = load_config(config), list(dict.fromkeys(models or ()))
     if limit is not None and limit < 1:
@@ -30,9 +32,17 @@ def run(
 
         print(dry_run_text(project, frozen, models, limit))
         return
-    run_id, notices = run_once(project, verbose=verbose, frozen=frozen, models=models, limit=limit)
+    run_id, notices = run_once(
+        project,
+        verbose=verbose,
+        frozen=frozen,
+        models=models,
+        limit=limit,
+        publish=publish,
+        accept_size=accept_size,
+    )
 
     store = open_store(project.settings.store)
-    print(summary(open_run(store), notices), flush=True)
+    print(summary(open_run(store, run_id), notices), flush=True)
     check_outcome(store, run_id)
     check_regressions(store, run_id)

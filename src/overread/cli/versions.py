@@ -9,6 +9,7 @@ from overread.config.settings import load_settings
 from overread.core.errors import UsageError
 from overread.reporting.comparison.versions import list_versions, version_changes
 from overread.store import open_store
+from overread.store.versions import frozen_versions
 
 
 def versions(config: Path, old: str | None, new: str, items: bool, form: str) -> None:
@@ -17,6 +18,8 @@ def versions(config: Path, old: str | None, new: str, items: bool, form: str) ->
         if items or form != "table":
             raise UsageError("--items and --format go with a comparison; name a version")
         print(text_table(("name", "benchmark_version", "items", "run_id"), list_versions(store)))
+        for each in (each for each in frozen_versions(store).values() if each.amended_at):
+            print(f"'{each.name}' was amended on {each.amended_at}: a patient was forgotten.")
         return
     before, after = open_run(store, old), open_run(store, new)
     with version_changes(before, after, items=items) as ((kept, added, removed), result):

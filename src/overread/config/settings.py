@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from overread.config.decision import Criterion, DecisionSettings
 from overread.config.finetune import FinetuneSettings
 from overread.config.kubernetes import Cluster
 from overread.config.regions import RegionSettings
@@ -51,7 +52,7 @@ class Settings(Section):
     max_reject_share: Share = 0.5
     """A run fails if more of a source's studies are unusable."""
     max_shrink_share: Share = 0.25
-    """A run fails if a source has lost more of its studies since the published run."""
+    """A run fails if a source has shrunk by more, from its largest since `--accept-size`."""
     max_unanswered_share: Share = 0.1
     """A model is marked as failed if more of its items end in a fault."""
     max_refused_share: Share = 0.5
@@ -92,6 +93,10 @@ class Settings(Section):
     """Where CAST's proposed regions come from."""
     regression: RegressionSettings = RegressionSettings()
     """The regression gate."""
+    decision: DecisionSettings = DecisionSettings()
+    """Subgroups, thresholds, prevalences and sample sizes."""
+    criteria: tuple[Criterion, ...] = ()
+    """One `[[criteria]]` table for each acceptance criterion."""
     sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """One table for each source."""
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)

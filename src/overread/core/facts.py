@@ -11,6 +11,8 @@ Value = str | float | tuple[float, ...]
 STUDY = "study"
 # The columns of the user's own, apart from the rest so that no name can clash.
 OWN = "own"
+# The patient and the scanner, as subgroups need them, and the shape of a film.
+ACQUISITION = "acquisition"
 # How many of a study's largest lesions have their looks measured.
 DESCRIBED_LESIONS = 10
 

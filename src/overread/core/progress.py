@@ -38,11 +38,13 @@ def notice(run_id: str, message: str) -> None:
 
 @contextmanager
 def recorded_notices() -> Iterator[list[str]]:
-    token = _recorded.set([])
+    own: list[str] = []
+    token = _recorded.set(own)
     try:
-        yield _recorded.get()
+        yield own
     finally:
         _recorded.reset(token)
+        _recorded.get([]).extend(own)
 
 
 class ProgressBar:

@@ -284,6 +284,27 @@ _TABLES = (
         ],
     ),
     Table(
+        "newly_wrong",
+        "One row a `plain` answer that is worse than in the baseline, if the gate's verdict is"
+        " `worse`, `traded` or `inconclusive`.",
+        [
+            *RESPONSE_KEY,
+            BENCHMARK_NAME,
+            column("baseline_run_id", TEXT, "The run of the earlier answer."),
+            column("earlier_status", TEXT, "As in that run's `responses`."),
+            column("earlier_p_true", FLOAT, "Likewise.", null=True),
+            column("earlier_text", TEXT, "Likewise.", null=True),
+        ],
+    ),
+    Table(
+        "warnings",
+        "One row a note that the run printed.",
+        [
+            column("benchmark", TEXT, "The benchmark that it is about, if only one.", null=True),
+            column("message", TEXT, "In words."),
+        ],
+    ),
+    Table(
         "runs",
         "One row a published run, this one and the earlier ones.",
         [

@@ -16,7 +16,7 @@ from overread.core.schemas import CORE_TABLES
 from overread.core.tables import Row
 from overread.core.text import as_cell
 from overread.pipeline.config import Config, load_config, parse_config
-from overread.pipeline.dbt.marts import DECODER_MARTS, build_marts
+from overread.pipeline.dbt.marts import DECISION_MARTS, DECODER_MARTS, build_marts
 from overread.pipeline.judge import judge_responses
 from overread.pipeline.plan.pinning import pin_judge, pin_settings, starting_tables
 from overread.pipeline.run import new_run_id
@@ -25,7 +25,7 @@ from overread.store import Manifest, open_store
 
 _MARKER = ".overread-audit"
 # An audit has no pictures, and no identity for a model.
-_NOT_BUILT = (DECODER_MARTS, "coverage", "duplicate_images", "leaderboard")
+_NOT_BUILT = (DECODER_MARTS, *DECISION_MARTS, "coverage", "duplicate_images", "leaderboard")
 
 
 def audit_config(path: Path | None, folder: Path, benchmark: str, changes: Row) -> Config:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from operator import itemgetter
 from typing import Any
 
@@ -16,6 +17,8 @@ from overread.pipeline.plan.pinning import check, check_adapter_name
 from overread.pipeline.run import new_run_id
 from overread.store import Store, open_store
 from overread.store.adapters import adapters, check_name
+from overread.store.nights import record_night
+from overread.store.versions import last_trial
 
 # What `overread up` writes in the lock.
 SERVER = "up"
@@ -37,15 +40,26 @@ def run_once(
     frozen: str | None = None,
     models: Sequence[str] = (),
     limit: int | None = None,
+    publish: bool = False,
+    accept_size: bool = False,
 ) -> tuple[str, list[str]]:
-    """Publish a run and return its id and notices, or raise the error that stopped it."""
+    """Do a run and return its id and notices, or raise the error that stopped it."""
     require_pipeline(config.settings.kubernetes)
-    check(config.narrowed(models, limit), frozen)
-    conf = {"frozen": frozen, "models": list(models), "limit": limit}
+    try:
+        check(config.narrowed(models, limit), frozen)
+    except OverreadError as error:
+        # The viewer must not pass the last results off as tonight's.
+        with suppress(OverreadError, OSError):
+            store = open_store(config.settings.store)
+            if store.latest_run_id() and not (models or limit):
+                record_night(store, new_run_id(), str(error))
+        raise
+    conf: dict[str, Any] = {"frozen": frozen, "models": list(models), "limit": limit}
+    conf |= {"publish": publish, "accept_size": accept_size}
 
     # A DAG run can end red and yet be published, without a model that failed.
     def is_published(store: Store, run_id: str) -> bool:
-        return store.latest_run_id() == run_id
+        return run_id in (store.latest_run_id(), last_trial(store))
 
     return _launch(config, "overread_nightly", conf, is_published, verbose)
 

@@ -4,12 +4,14 @@ from contextlib import suppress
 from functools import partial
 
 from overread.core.errors import OverreadError, UsageError
+from overread.core.progress import recorded_notices
 from overread.core.registry import lazy
 from overread.pipeline.failures import describe, failure_key
 from overread.pipeline.reuse import made_or_reused
 from overread.pipeline.run import Run
 from overread.pipeline.stages import BUILD_STAGES, STAGES
 from overread.pipeline.start import RunRequest
+from overread.sources import forgotten
 from overread.store import Shards, open_store
 
 
@@ -20,12 +22,19 @@ def run_stage(run: Run, stage: str, part: str = "all") -> Shards:
             f"run {run.run_id} was started by an earlier release; start a new run, which"
             " reuses its answers"
         )
+    if len(run.store.keys(forgotten.PREFIX)) != run.plan.n_forgotten:
+        raise OverreadError(
+            f"a patient was forgotten during run {run.run_id}; do 'overread forget' on them again,"
+            " and start a new run"
+        )
     if run.plan.origin and stage in BUILD_STAGES:
         return run.output(stage, part)
     # Imported only if it has to run, since Great Expectations alone takes seconds.
     function = lazy(f"overread.pipeline.{stage}:{stage}")
     arguments = (run, part) if STAGES.get(stage) else (run,)
-    shards = made_or_reused(run, stage, part, partial(function, *arguments))
+    with recorded_notices() as notices:
+        shards = made_or_reused(run, stage, part, partial(function, *arguments))
+    run.keep_notices(stage, part, notices)
     run.record(stage, part, shards)
     return shards
 

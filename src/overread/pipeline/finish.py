@@ -3,7 +3,7 @@
 from overread.core.errors import OverreadError
 from overread.core.tables import Row
 from overread.core.verdicts import INCONCLUSIVE, REGRESSED
-from overread.pipeline.failures import failure, first_failure
+from overread.pipeline.failures import describe, failure, failure_key, first_failure
 from overread.store import Store
 
 
@@ -20,14 +20,32 @@ def check_outcome(store: Store, run_id: str) -> None:
     if faults:
         # The task `regression` will not run, and one model's failure must not hide another's fall.
         faults += filter(None, (_regressions(store, run_id), unchecked(store, run_id)))
-        raise OverreadError(f"run {run_id} is published, but {'; '.join(faults)}")
+        raise OverreadError(f"{_kept(store, run_id)}, but {'; '.join(faults)}")
+
+
+def record_ending(store: Store, run_id: str) -> None:
+    """A task that is killed leaves no cause, and its run would seem to be still going."""
+    is_over = any(
+        store.blobs.stamp(f"runs/{run_id}/stages/{each}/all.json") for each in ("publish", "train")
+    )
+    key = failure_key(run_id, "finish", "all")
+    if is_over:
+        store.blobs.delete(key)
+    elif not store.keys(f"runs/{run_id}/failures/"):
+        cause = OverreadError("a task was killed, or its pod did not start; see the run in Airflow")
+        store.put_json(key, describe(cause, "finish"))
 
 
 def check_regressions(store: Store, run_id: str) -> None:
     """Raises if a model that the gate watches has got worse."""
     if found := _regressions(store, run_id):
         faults = "; ".join(filter(None, (found, unchecked(store, run_id))))
-        raise OverreadError(f"run {run_id} is published, but {faults}")
+        raise OverreadError(f"{_kept(store, run_id)}, but {faults}")
+
+
+def _kept(store: Store, run_id: str) -> str:
+    is_trial = store.get_json(f"runs/{run_id}/plan.json").get("is_trial")
+    return f"run {run_id} is {'kept as a trial' if is_trial else 'published'}"
 
 
 def unchecked(store: Store, run_id: str) -> str:
@@ -62,7 +80,9 @@ def _regressions(store: Store, run_id: str) -> str:
         for row in verdicts_of(store, run_id)
         if row["is_gated"] and row["verdict"] in REGRESSED
     ]
-    cure = f'restore it, or set accept = "{run_id}" under [regression]'
+    is_whole = not store.get_json(f"runs/{run_id}/plan.json").get("limit")
+    accepted = f'"{run_id}"' if is_whole else "a whole run's id"
+    cure = f"restore it, or set accept = {accepted} under [regression]"
     return "; ".join([*found, cure]) if found else ""
 
 

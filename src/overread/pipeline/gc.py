@@ -16,6 +16,7 @@ from pathlib import PurePosixPath
 from overread.core.errors import OverreadError
 from overread.pipeline.finish import standing_baselines
 from overread.pipeline.run import Plan
+from overread.sources.forgotten import check_not_forgetting
 from overread.store import Store
 from overread.store.adapters import CHECKPOINTS
 from overread.store.answers import answers_prefix
@@ -23,7 +24,7 @@ from overread.store.blobs import ObjectInfo
 from overread.store.features import stale_features
 from overread.store.pictures import index_key
 from overread.store.store import DOOMED_KEY
-from overread.store.versions import evaluations, frozen_versions
+from overread.store.versions import evaluations, frozen_versions, last_trial
 
 # A run that has written nothing for this long is taken for dead: longer than any task may take.
 ABANDONED_S = 3 * 24 * 3600
@@ -89,6 +90,7 @@ def find_garbage(
 def collect(
     store: Store, keep_runs: int, *, answers: bool = False, feature_cache_gb: float = math.inf
 ) -> GcReport:
+    check_not_forgetting(store)
     report = GcReport()
     find = partial(find_garbage, store, keep_runs, feature_cache_gb=feature_cache_gb)
     with _lock(store) as deadline:
@@ -146,6 +148,7 @@ def _unfinished(store: Store) -> set[str]:
 def _with_needed_runs(store: Store, unfinished: set[str], keep_runs: int) -> set[str]:
     run_ids = unfinished | set(evaluations(store).values())
     run_ids |= {each.run_id for each in frozen_versions(store).values()}
+    run_ids.update(filter(None, [last_trial(store)]))
     for run_id in unfinished:
         run_ids.add((store.find_json(f"runs/{run_id}/plan.json") or {}).get("parent") or run_id)
     latest = store.latest_run_id()

@@ -14,7 +14,12 @@ SUFFIX = "_history"
 
 def kept_in_history(specs: Iterable[BenchmarkSpec]) -> list[str]:
     shared = ("hallucination_rates", "pooled_rates", "hallucination_severity", "leaderboard")
-    return [*shared, *(name for spec in specs for name in spec.history), "regressions"]
+    return [
+        *shared,
+        *(name for spec in specs for name in spec.history),
+        "regressions",
+        "acceptance",
+    ]
 
 
 def with_history(run: Run, shards: Shards) -> Shards:

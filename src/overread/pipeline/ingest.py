@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from overread.core.errors import BadInputError, OverreadError, one_line
-from overread.core.facts import join_facts
+from overread.core.facts import ACQUISITION, join_facts
 from overread.core.hashing import bytes_digest
 from overread.core.parallel import parallel_map
 from overread.core.progress import ProgressBar
@@ -127,11 +127,8 @@ def _read(
         "content_hash": content_hash,
     }
     (study,) = join_facts([row], facts)
-    row |= {
-        "sex": study.facts.get("sex"),
-        "age_years": study.facts.get("age"),
-        "race": study.facts.get("race"),
-    }
+    known = study.subjects.get(ACQUISITION, {}) | study.facts
+    row |= {"sex": known.get("sex"), "age_years": known.get("age"), "race": known.get("race")}
     return {"studies": [row], "facts": facts, "lesions": modality_of(source).lesions(study)}
 
 

@@ -6,12 +6,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from overread import __version__
+from overread.benchmarks.runs import open_run
+from overread.benchmarks.warnings import find_warnings
 from overread.core.schemas import make_table
 from overread.pipeline.history import SUFFIX, appended, with_history
 from overread.pipeline.regression import regressions
+from overread.pipeline.regression.newly_wrong import newly_wrong
 from overread.pipeline.run import Run
 from overread.store import Manifest, Shards
-from overread.store.versions import keep_evaluation
+from overread.store.versions import keep_evaluation, keep_trial
 
 
 def publish(run: Run) -> Shards:
@@ -20,10 +23,16 @@ def publish(run: Run) -> Shards:
     # A DAG has no such task unless a decoder needs it.
     if run.config.needs_regions and run.is_done("propose", run.parts("propose")[0]):
         tables |= run.output("propose")
+    tonight = open_run(run.store, Manifest(run.run_id, run.plan.parent, tables, run.data_docs))
+    warnings = make_table("warnings", find_warnings(tonight, run.notices()))
+    tables |= run.store.write_tables(warnings=warnings)
     if not run.plan.evaluation:
-        tonight = Manifest(run.run_id, run.plan.parent, tables, run.data_docs)
-        verdicts = make_table("regressions", regressions(run, tonight))
-        tables |= with_history(run, run.store.write_tables(regressions=verdicts))
+        rows = regressions(run, tonight.manifest)
+        verdicts = {
+            "regressions": make_table("regressions", rows),
+            "newly_wrong": newly_wrong(tonight, rows),
+        }
+        tables |= with_history(run, run.store.write_tables(**verdicts))
     tables |= {name: appended(run, name, tables[name]) for name in tables if name.endswith(SUFFIX)}
     tables |= run.store.write_tables(runs=_runs(run))
     # A shard that was lost on the way must not be published.
@@ -31,6 +40,8 @@ def publish(run: Run) -> Shards:
     manifest = Manifest(run.run_id, run.plan.parent, tables, run.data_docs)
     if run.plan.evaluation:
         keep_evaluation(run.store, run.plan.evaluation, manifest)
+    elif run.plan.is_trial:
+        keep_trial(run.store, manifest)
     else:
         run.store.publish(manifest)
     return {"runs": tables["runs"]}

@@ -54,7 +54,8 @@ class Plan:
     shards: dict[str, str]
     # The key of each source's rejects from listing.
     sources: dict[str, str]
-    # How many studies each source offered, by a hash of its name and of what selects them.
+    # The most studies that each source has offered since its size was accepted, by a hash of its
+    # name and of what selects them.
     sizes: dict[str, int]
     models: dict[str, Identity]
     # For each model, the splits and patients that it was trained on.
@@ -80,6 +81,10 @@ class Plan:
     judge: Identity = field(default_factory=dict)
     # As in its request, if it is a fine-tune.
     training: dict[str, Any] = field(default_factory=dict)
+    # Whether it is narrowed, and so is kept beside the published run.
+    is_trial: bool = False
+    # How many patients the store had forgotten.
+    n_forgotten: int = 0
 
     @classmethod
     def load(cls, store: Store, run_id: str) -> Self:
@@ -140,9 +145,11 @@ class Run:
 
     @cached_property
     def restricted(self) -> set[str]:
-        """By the studies and not the config, since a frozen version brings its own sources."""
+        """By the config and by the studies, since a frozen version brings its own sources."""
         studies = self.read("ingest", "studies", None, "source", "restricted")
-        return set(studies.filter(pc.field("restricted"))["source"].to_pylist())
+        now = [name for name, source in self.config.sources.items() if source.restricted]
+        is_restricted = pc.field("restricted") | pc.field("source").isin(pa.array(now, pa.string()))
+        return set(studies.filter(is_restricted)["source"].to_pylist())
 
     def tables(self, stage: str) -> list[Table]:
         return tables_of(self.benchmarks, stage)
@@ -197,6 +204,19 @@ class Run:
     def record(self, stage: str, part: str, shards: Shards) -> None:
         self.store.put_json(key := self.key(f"stages/{stage}/{part}.json"), shards)
         self._receipts[key] = shards
+
+    def keep_notices(self, stage: str, part: str, notices: list[str]) -> None:
+        if notices:
+            self.store.put_json(self.key(f"notices/{stage}/{part}.json"), {"notices": notices})
+
+    def notices(self) -> list[str]:
+        """Those of every task so far, in the order of the stages."""
+        keys = (
+            key
+            for each in ("plan", *STAGES)
+            for key in self.store.keys(self.key(f"notices/{each}/"))
+        )
+        return [each for key in keys for each in self.store.get_json(key)["notices"]]
 
     def output(self, stage: str, part: str | None = None) -> Shards:
         """What one part of a stage wrote, or all its parts. A part that has not run is an error."""

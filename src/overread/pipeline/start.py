@@ -8,6 +8,7 @@ from typing import Any
 from overread.core.errors import UsageError
 from overread.pipeline.config import Config, parse_config
 from overread.store import Store
+from overread.store.nights import record_night
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class RunRequest:
     limit: int | None = None
     # Of a fine-tune: the adapter's `name`, whether to `replace` it, and `settings` of its own.
     training: dict[str, Any] = field(default_factory=dict)
+    # Whether a narrowed run may take a whole one's place, and whether its sources may have shrunk.
+    publish: bool = False
+    accept_size: bool = False
 
     @property
     def config(self) -> Config:
@@ -41,6 +45,8 @@ class RunRequest:
         earlier = store.find_json(request_key(run_id))
         if earlier is None:
             store.put_json(request_key(run_id), asdict(self))
+            if not (self.narrowed or self.only_model or self.training):
+                record_night(store, run_id)
         elif not self.asked_by or earlier["asked_by"] != self.asked_by:
             raise UsageError(f"the store already has a run '{run_id}'; trigger a new run")
 

@@ -1,7 +1,5 @@
 """What `overread run` prints of each decoding against greedy."""
 
-from collections.abc import Iterator
-
 from overread.benchmarks.display.text import model_label, text_table
 from overread.core.tables import Row
 from overread.store.query import StoredRun
@@ -52,19 +50,3 @@ def _change(row: Row, name: str) -> str:
 
 def _multiple(value: float | None) -> str:
     return "-" if value is None else f"{value:.2f}x"
-
-
-def mitigation_notes(run: StoredRun) -> Iterator[str]:
-    for row in run.rows(
-        "select model from decoding_costs group by model"
-        " having count(distinct decoding) > 1 and not bool_or(decoding = 'greedy') order by model",
-    ):
-        yield f"{row['model']}: no decoding is compared, for want of 'greedy' in its decodings"
-    for row in run.rows(
-        "select model, decoding, sum(n_lost) as lost, sum(n_gained) as gained from mitigation"
-        " where condition = 'plain' group by all having lost + gained > 0 order by all",
-    ):
-        yield (
-            f"{row['model']}: {row['lost']:,} items are answered only under greedy and"
-            f" {row['gained']:,} only under {row['decoding']}, and are in no change"
-        )

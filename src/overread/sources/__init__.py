@@ -16,7 +16,7 @@ from overread.core.text import printable
 from overread.sources.memo import Memo
 
 # Raise it when a change alters what is read from the same files, so that they are read again.
-READER_VERSION = 4
+READER_VERSION = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +76,8 @@ class Listing:
     entries: list[Entry] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    # The studies that were left out since their patients withdrew.
+    n_forgotten: int = 0
 
     def count(self, number: int, what: str) -> None:
         if number:
@@ -132,6 +134,11 @@ class Source(Section):
     @abstractmethod
     def read_facts(self, entry: Entry, scan: Any) -> list[Fact]:
         """What is known of a study, given what `open_scan` returned."""
+
+    @property
+    def origins(self) -> list[str]:
+        """Two sources that share one of these mean the same patient by the same id."""
+        return list(filter(None, (str(self.path), self.collection)))
 
     def inferred(self) -> list[str]:
         """For `overread init`: lines on how it takes its tables' columns."""

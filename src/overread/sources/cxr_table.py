@@ -256,6 +256,7 @@ class CxrTable(FilmSource, LabelPolicy):
             "age": films.age(row, "age"),
             "race": plain(row.get("race")) or None,
             "report": report,
+            "manufacturer": row.get("manufacturer") or None,
             "site": row.get("site") or None,
             "own": own_values(row, self.own_facts),
             **self._labels(row, columns),

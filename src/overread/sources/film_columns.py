@@ -30,6 +30,7 @@ ROLES = {
         "age_y, age_yr, age_yrs, age_years, age_in_years, patient_age, age_at_exam, age_at_study"
     ),
     "site": _names("hospital, institution, centre, center, facility"),
+    "manufacturer": _names("scanner_manufacturer, scanner_maker, maker, vendor"),
     "reader": _names("rad_id, reader_id, rater, rater_id, annotator, annotator_id"),
     "report": _names("report_text"),
     "labels": _names("finding_labels"),

@@ -8,11 +8,12 @@ from PIL import Image
 
 from overread.core.archives import is_zip, unzipped
 from overread.core.errors import BadInputError
-from overread.core.facts import STUDY, Fact
+from overread.core.facts import ACQUISITION, STUDY, Fact
 from overread.core.spreadsheets import SheetRow, column_key
 from overread.imaging.film import SUFFIXES, read_film
 from overread.imaging.film_orientation import stored_size, turned_box
 from overread.sources import Entry, Listing, Reject, Source
+from overread.sources.acquisition import SEXES, acquisition_facts
 from overread.sources.extras import extra_facts
 from overread.sources.film_masks import MaskSettings
 from overread.sources.film_masks.facts import mask_facts
@@ -31,15 +32,14 @@ _SPELLINGS = {
     "posteroanterior": "pa",
     "anteroposterior": "ap",
 }
-_SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
 
 
 class FilmSource(Source, MaskSettings):
     """An entry's details hold `projection`, `normal` and `findings` (a state by name).
 
     They may hold `boxes` with `boxes_aspect`, `qualifiers` (by finding), `report` (text by
-    section), `own` (values by column), `sex`, `age`, `race`, `site`, and `readers` with
-    `votes` (by finding).
+    section), `own` (values by column), `sex`, `age`, `race`, `site`, `manufacturer`, and
+    `readers` with `votes` (by finding).
     """
 
     modality: ClassVar[str] = "cxr"
@@ -71,7 +71,9 @@ class FilmSource(Source, MaskSettings):
         ]
         for fact in report_facts(report, present):
             facts.setdefault((fact.subject, fact.name), fact)
-        return [*facts.values(), *extra_facts({**entry.details, "report": report})]
+        shape = Fact(ACQUISITION, "aspect_ratio", scan.width / scan.height, "pixels")
+        about = [*acquisition_facts(entry.paths("film")[0], entry.details), shape]
+        return [*facts.values(), *about, *extra_facts({**entry.details, "report": report})]
 
     def _stated_facts(self, entry: Entry, scan: Image.Image) -> list[Fact]:
         details = entry.details
@@ -117,7 +119,7 @@ def projection(view_position: str) -> str:
 
 
 def sex(text: str) -> str | None:
-    return _SEXES.get(text.lower())
+    return SEXES.get(text.lower())
 
 
 def age(row: SheetRow, column: str) -> float | None:

@@ -47,6 +47,11 @@ class FeatureStore:
         return max(0, self._limit - sum(each.size for each in self._blobs.objects(PREFIX)))
 
 
+def is_of_any(key: str, pixel_hashes: Container[str]) -> bool:
+    picture = key.rpartition("/")[2].partition("-")[0]
+    return picture == _USED or picture in pixel_hashes
+
+
 def stale_features(store: Store, pixel_hashes: Container[str], max_gb: float) -> list[ObjectInfo]:
     """Those of other pictures, of idle encoders, and past the limit, the last used being kept."""
     by_encoder = defaultdict(list)
@@ -56,8 +61,7 @@ def stale_features(store: Store, pixel_hashes: Container[str], max_gb: float) ->
     stale, room = [], max_gb * 1e9
     for name in sorted(used, key=used.__getitem__, reverse=True):
         for each in by_encoder[name]:
-            picture = each.key.rpartition("/")[2].partition("-")[0]
-            is_wanted = picture == _USED or picture in pixel_hashes
+            is_wanted = is_of_any(each.key, pixel_hashes)
             if is_wanted and each.size <= room and used[name] > time.time() - _IDLE_S:
                 room -= each.size
             else:

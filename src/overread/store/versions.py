@@ -10,6 +10,8 @@ from overread.store.store import Manifest, Store
 
 # What `overread versions` and the marts call the two runs that are not frozen.
 LATEST, PREVIOUS = "latest", "previous"
+# The last run that was narrowed, and kept beside the published one.
+TRIAL, _TRIAL_KEY = "trial", "trial.json"
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class FrozenVersion:
     # The run whose items and pictures these are.
     run_id: str
     frozen_at: str
+    # When `overread forget` last took items out of it.
+    amended_at: str | None = None
 
 
 def frozen_versions(store: Store) -> dict[str, FrozenVersion]:
@@ -56,7 +60,7 @@ def keep_frozen(store: Store, version: FrozenVersion) -> None:
 
 
 def manifest_of(store: Store, name: str) -> Manifest:
-    """By `latest`, `previous`, or the name of a frozen version, an evaluation or a kept run."""
+    """By `latest`, `previous`, `trial`, or a frozen version's, evaluation's or kept run's name."""
     run_id: str | None = name
     if name in (LATEST, PREVIOUS):
         published = store.published()
@@ -65,6 +69,8 @@ def manifest_of(store: Store, name: str) -> Manifest:
         run_id = evaluations(store).get(name)
     elif frozen := frozen_versions(store).get(name):
         run_id = frozen.run_id
+    elif name == TRIAL:
+        run_id = last_trial(store)
     if not run_id or store.blobs.stamp(f"runs/{run_id}/manifest.json") is None:
         raise UsageError(f"no kept run is named '{name}'; 'overread versions' lists the names")
     return store.manifest(run_id)
@@ -74,6 +80,20 @@ def keep_evaluation(store: Store, name: str, manifest: Manifest) -> None:
     """`name` is `VERSION/MODEL`. A later evaluation of the same takes its place."""
     store.save_manifest(manifest)
     store.put_json(f"evaluations/{name}.json", {"run_id": manifest.run_id})
+
+
+def keep_trial(store: Store, manifest: Manifest) -> None:
+    store.save_manifest(manifest)
+    store.put_json(_TRIAL_KEY, {"run_id": manifest.run_id})
+
+
+def last_trial(store: Store) -> str | None:
+    return (store.find_json(_TRIAL_KEY) or {}).get("run_id")
+
+
+def amended_key(run_id: str) -> str:
+    """It exists once `overread forget` has taken rows out of that run."""
+    return f"runs/{run_id}/amended.json"
 
 
 def evaluations(store: Store) -> dict[str, str]:

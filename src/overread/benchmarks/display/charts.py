@@ -128,7 +128,7 @@ class Charts:
                 "name": _text(name),
                 "marker": {"color": colour, "size": 9, "symbol": _SYMBOLS[place % len(_SYMBOLS)]},
                 "line": {"color": colour, "width": 2},
-                "customdata": [point.href for point in each],
+                "customdata": [point.cases for point in each],
                 "hovertext": [_hover(point, form, x) for point in each],
                 "hoverinfo": "text",
                 "cliponaxis": False,

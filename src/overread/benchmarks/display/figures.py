@@ -14,7 +14,17 @@ WRONG = "hallucination,miss"
 # The columns of a mart that also select cases.
 _GRAIN = ("benchmark", "model", "decoding", "source", "step", "part", "condition")
 # What a figure shows until the reader chooses.
-_FIRST = ("models", "greedy", "plain", "open", DEFAULT_BENCHMARK, "visual", SEVERITIES[3])
+ALL_SOURCES = "all sources"
+_FIRST = (
+    "models",
+    ALL_SOURCES,
+    "greedy",
+    "plain",
+    "open",
+    DEFAULT_BENCHMARK,
+    "visual",
+    SEVERITIES[3],
+)
 
 Plot = dict[str, Any]
 Format = Callable[[float | None], str]
@@ -104,6 +114,11 @@ class Point:
             return ""
         return f"{self.count:,}" + ("" if self.total is None else f" of {self.total:,}")
 
+    @property
+    def cases(self) -> str:
+        """Its link, unless that would open a list of another length than its count."""
+        return self.href if self.is_count_of_cases or self.count is None else ""
+
     def cell(self, text: str, detail: str = "", **rest: Any) -> Cell:
         n_cases = self.count if self.is_count_of_cases else None
         return Cell(text, detail, self.href, n_cases, **rest)
@@ -115,6 +130,8 @@ Chart = Callable[[Sequence[Point]], Plot]
 def link(row: Row, **filters: object) -> str:
     """To the cases of a mart's row."""
     wanted = {name: row.get(name) for name in _GRAIN} | filters
+    if wanted["source"] == ALL_SOURCES:
+        del wanted["source"]
     return "cases.html?" + urlencode({k: v for k, v in wanted.items() if v is not None}, safe=",")
 
 
@@ -133,10 +150,10 @@ def rate(
     return Point(row, label, row[name], link(row, **filters), *ends, row[count], row[total])
 
 
-def hallucination(row: Row, label: str = "") -> Point:
+def hallucination(row: Row, label: str = "", **filters: str) -> Point:
     """Of a row with the columns of `hallucination_rates`."""
     counts = ("n_hallucinations", "n_false_answered")
-    return rate(row, label, "hallucination_rate", *counts, "", outcome="hallucination")
+    return rate(row, label, "hallucination_rate", *counts, "", outcome="hallucination", **filters)
 
 
 def miss(row: Row, label: str = "", cases: Mapping[str, str] | None = None) -> Point:
@@ -210,8 +227,11 @@ def _numbers(own: Sequence[Point], form: Format) -> FigureTable:
             point.label,
             f"{form(point.value)} {point.interval(form)}".strip(),
             point.row.get("n_patients"),
-            point.cell(point.fraction or "Open") if point.href else point.fraction,
+            point.cell(point.fraction) if point.cases and point.fraction else point.fraction,
+            Cell("Related cases", href=point.href)
+            if point.href and not (point.cases and point.fraction)
+            else "",
         ]
         for point in own
     ]
-    return FigureTable(("Series", "Of", "Value [95% interval]", "Patients", "Cases"), rows)
+    return FigureTable(("Series", "Of", "Value [95% interval]", "Patients", "Count", ""), rows)

@@ -20,6 +20,8 @@ class Labels:
     headings: tuple[str, str] = ("Hallucination", "Miss")
     caption: str = "A false claim is a hallucination, and a true one that is rejected is a miss."
     table_note: str = "Hallucination: false claims made. Miss: true ones rejected."
+    # Why the denominators of its figures differ, for its page.
+    denominators: str = ""
     # False if its parts are different tasks, which are then never shown pooled.
     is_pooled: bool = True
     # The filters of the case list that find the answers in its rates, and its misses.

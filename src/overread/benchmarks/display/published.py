@@ -1,6 +1,6 @@
 """A published run, as one reader may see it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +8,7 @@ from overread.benchmarks.display.labels import Labels
 from overread.config.settings import DEFAULT_BENCHMARK
 from overread.core.tables import Row
 from overread.store.query import StoredRun
+from overread.store.versions import amended_key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +18,8 @@ class PublishedRun(StoredRun):
     items: str
     # By benchmark. One that is not installed has the defaults.
     labels: Mapping[str, Labels]
+    # The sources that the config restricts now. The stricter of then and now holds.
+    restricted_now: Callable[[], Collection[str]] = tuple
 
     def labels_of(self, benchmark: str) -> Labels:
         return self.labels.get(benchmark, Labels())
@@ -53,9 +56,29 @@ class PublishedRun(StoredRun):
     @cached_property
     def sources(self) -> list[Row]:
         return self.rows(
-            "select source, bool_or(restricted) as restricted, count(*) as n_studies,"
-            " count(distinct patient_id) as n_patients from studies group by all order by all"
+            "select source, bool_or(restricted) or list_contains($now::varchar[], source)"
+            " as restricted, count(*) as n_studies, count(distinct patient_id) as n_patients"
+            " from studies group by source order by all",
+            {"now": sorted(self.restricted_now())},
         )
+
+    @cached_property
+    def night(self) -> Row:
+        """Its own row of `runs`. An audit has none."""
+        return next(iter(self.mart("runs", run_id=self.manifest.run_id)), {})
+
+    @property
+    def cautions(self) -> list[str]:
+        """What must stand beside every table and page that is made from it."""
+        found = []
+        if narrowed := self.night.get("narrowed"):
+            found.append(f"This run was narrowed: it holds only what {narrowed} selects.")
+        if amended := self.store.find_json(amended_key(self.manifest.run_id)):
+            found.append(
+                f"A patient was forgotten on {amended['amended_at'][:10]}. This run's rates still"
+                " count them, and its cases do not."
+            )
+        return found
 
     @cached_property
     def withheld(self) -> list[str]:

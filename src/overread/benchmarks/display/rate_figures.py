@@ -1,27 +1,84 @@
 """Figures that several benchmarks have."""
 
+from collections.abc import Sequence
+
 from overread.benchmarks.display.charts import Axis, Charts
 from overread.benchmarks.display.figures import (
+    Cell,
     Figure,
+    FigureTable,
+    Lines,
     Page,
     PageSection,
     Panel,
     figure,
+    hallucination,
+    miss,
     rate,
+    skill,
     split,
 )
-from overread.benchmarks.display.formats import STEPS, spaced
+from overread.benchmarks.display.formats import STEPS, counted, model_name, spaced
 from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.scoreboard import headline_rates, scoreboard
+from overread.benchmarks.display.scoreboard import (
+    rate_cell,
+    scoreboard,
+    skill_cell,
+    with_all_sources,
+)
+from overread.benchmarks.display.skill import has_skill
 from overread.core.tables import Row
 
 
 def scores(run: PublishedRun, benchmark: str) -> Figure:
     panels = [
         Panel(scoreboard(run, benchmark, rows), None, choices)
-        for choices, rows in split(headline_rates(run, benchmark), ("source",), dict)
+        for choices, rows in split(with_all_sources(run, benchmark), ("source",), dict)
     ]
-    return Figure("Rates", run.labels_of(benchmark).caption, panels, is_wide=True)
+    labels = run.labels_of(benchmark)
+    return Figure("Rates", f"{labels.caption} {labels.denominators}".strip(), panels, is_wide=True)
+
+
+def rate_headings(run: PublishedRun, rows: Sequence[Row]) -> tuple[str, ...]:
+    return (*["Skill"] * has_skill(rows), *run.labels_of(rows[0]["benchmark"]).headings)
+
+
+def rate_cells(run: PublishedRun, row: Row, rows: Sequence[Row], **filters: str) -> list[Cell]:
+    """Under those headings, for one row of a mart of `plain` rates."""
+    row, missed = row | {"condition": "plain"}, run.labels_of(row["benchmark"]).miss_cases
+    return [
+        *[skill_cell(skill(row, "", "skill", **filters))] * has_skill(rows),
+        rate_cell(hallucination(row, "", **filters), "hallucination"),
+        rate_cell(miss(row, cases={**missed, **filters}), "miss"),
+    ]
+
+
+def step_table(run: PublishedRun, rows: Sequence[Row]) -> FigureTable:
+    """Of rows of `rates_by_step`."""
+    lines: Lines = []
+    for name in (models := sorted(set(map(model_name, rows)))):
+        lines += [[Cell(name)]] * (len(models) > 1)
+        for row in sorted(
+            (row for row in rows if model_name(row) == name), key=lambda row: row["step"]
+        ):
+            step = Cell(
+                STEPS.get(row["step"], str(row["step"])), counted(row["n_patients"], "patient")
+            )
+            lines.append([step, *rate_cells(run, row, rows)])
+    return FigureTable(("Step", *rate_headings(run, rows)), lines)
+
+
+def finding_table(run: PublishedRun, rows: Sequence[Row]) -> FigureTable:
+    """Of one model's rows of `rates_by_finding`."""
+    lines: Lines = [
+        [
+            Cell(spaced(row["finding"]), counted(row["n_patients"], "patient")),
+            *rate_cells(run, row, rows, names=row["finding"]),
+        ]
+        for row in rows
+        if row["n_answered"]
+    ]
+    return FigureTable(("Finding", *rate_headings(run, rows)), lines)
 
 
 def in_step(row: Row, name: str) -> str:

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from overread.benchmarks.display.figures import (
+    ALL_SOURCES,
+    WRONG,
     Cell,
     FigureTable,
     Point,
@@ -36,6 +38,15 @@ def headline_rates(run: PublishedRun, benchmark: str) -> list[Row]:
     return run.mart(mart, benchmark=benchmark, condition="plain")
 
 
+def with_all_sources(run: PublishedRun, benchmark: str) -> list[Row]:
+    """Those rows and, if they are by source, each part's over all of them."""
+    rows = headline_rates(run, benchmark)
+    if len({row.get("source") for row in rows}) > 1:
+        pooled = {"source": ALL_SOURCES, "condition": PLAIN}
+        rows += (row | pooled for row in run.mart("leaderboard", benchmark=benchmark))
+    return rows
+
+
 def first_decodings(rows: Sequence[Row]) -> list[Row]:
     """Each model's rows under greedy, or else under the first decoding that it has."""
     ordered = sorted(rows, key=lambda row: (row["decoding"] == "greedy", row["decoding"]))
@@ -47,7 +58,8 @@ def scoreboard(run: PublishedRun, benchmark: str, rows: Sequence[Row]) -> Figure
     labels = run.labels_of(benchmark)
 
     def key(row: Row) -> tuple[str, ...]:
-        part = () if labels.is_pooled else (row["source"], spaced(row["part"]))
+        source = ALL_SOURCES if rows[0].get("source") == ALL_SOURCES else row.get("source", "")
+        part = () if labels.is_pooled else (source, spaced(row["part"]))
         return row["model"], row["decoding"], *part
 
     def order(row: Row) -> tuple[object, ...]:
@@ -78,12 +90,13 @@ def scoreboard(run: PublishedRun, benchmark: str, rows: Sequence[Row]) -> Figure
         heading = ["Controls, whose answers are planted"] * row["is_control"]
         heading += key(row)[3:] * has_parts
         chance = lucky[key(row)] / row["n_answered"] if key(row) in lucky else None
-        cases = link(row, **labels.rated_cases)
+        asked = {"outcome": f"correct,{WRONG},unanswered,unjudged"} if row["n_excluded"] else {}
+        cases = link(row, **labels.rated_cases, **asked)
         cells = [
-            Cell(model_name(row), _size(row), cases, row["n_items"] + row["n_excluded"]),
-            *[_skill(skill(row))] * has_skill(rows),
-            _rate(hallucination(row), "hallucination"),
-            _rate(miss(row, cases=labels.miss_cases), "miss"),
+            Cell(model_name(row), _size(row), cases, row["n_items"]),
+            *[skill_cell(skill(row))] * has_skill(rows),
+            rate_cell(hallucination(row), "hallucination"),
+            rate_cell(miss(row, cases=labels.miss_cases), "miss"),
             _share(row, dangerous[key(row)]),
             Cell(
                 "",
@@ -112,7 +125,7 @@ def _ranked(row: Row) -> float:
     )
 
 
-def _skill(point: Point) -> Cell:
+def skill_cell(point: Point) -> Cell:
     if point.value is None or point.low is None or point.high is None:
         return Cell(NOTHING)
     bar = (max(0, point.value), max(0, point.low), max(0, point.high))
@@ -123,7 +136,7 @@ def _size(row: Row) -> str:
     return f"{counted(row['n_patients'], 'patient')}, {counted(row['n_items'], 'item')}"
 
 
-def _rate(point: Point, tone: str) -> Cell:
+def rate_cell(point: Point, tone: str) -> Cell:
     if point.value is None or point.low is None or point.high is None:
         return Cell(NOTHING, "none at risk" if point.row["n_answered"] else "no answers")
     detail = f"{point.interval(percent)} · {point.fraction}"

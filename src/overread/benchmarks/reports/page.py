@@ -48,7 +48,9 @@ def page(run: PublishedRun, charts: Charts, benchmark: str) -> Page:
     ] * any(row["source"] in run.withheld for row in run.mart("overlap_scores"))
     return Page(
         "Reports",
-        "What does a model invent, leave out or erase when it writes about a film?",
+        "What does a model invent, leave out or erase when it writes about a film? It is asked for"
+        " a report (open), for its reasoning, or about one finding (targeted), and each answer is"
+        " held against the film's own report and labels.",
         [
             PageSection("", [scores(run, benchmark)]),
             PageSection("Findings", list(_findings(run, charts))),
@@ -219,7 +221,7 @@ def _ensembles(run: PublishedRun, charts: Charts) -> Figure:
     return figure(
         "Ensembles trade one error for the other",
         f"Each model alone, and up to {_MAX_ENSEMBLES} ways to vote, chosen on half of the patients"
-        " and measured on the rest. Lower left is better. A point opens its members' errors.",
+        " and measured on the rest. Lower left is better.",
         points,
         charts.scatter(
             Axis("Absent findings invented", is_fitted=True),

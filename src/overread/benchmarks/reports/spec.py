@@ -28,6 +28,9 @@ _LABELS = Labels(
     caption="Each answer is held against the film's reference. An omission counts as an error.",
     table_note="Hallucination: answers with any error. Miss: answers with an omission, of those"
     " with a finding to report.",
+    denominators="The first rate is of all answers, and the second only of those that had a finding"
+    " to report. Further down, a finding is invented only where it is known to be absent, and"
+    " missed only where it is present.",
     is_pooled=False,
     miss_cases={"outcome": "hallucination", "category": "omission"},
     chance=_chance,
@@ -55,8 +58,8 @@ SPEC = BenchmarkSpec(
     suites=lazy("overread.benchmarks.reports.checks:suites"),
     needs="frontal chest films with labels or a report",
     # Which films get the costly decodings is part of a version.
-    items_sql="select * exclude (text), part as claim, item_id || len(decodings) as version_key"
-    " from queries",
+    items_sql="select * exclude (text), part as claim, item_id || len(decodings) as version_key,"
+    " is_true as is_present from queries",
     labels=_LABELS,
     summary=summary.report_tables,
     notes=summary.report_notes,

@@ -2,6 +2,7 @@
 
 import json
 
+from overread.benchmarks.display.boxes import film_shapes, on_picture
 from overread.benchmarks.display.cases import (
     WANTED,
     CaseList,
@@ -60,6 +61,7 @@ _CHAINS = f"""
 def _describe(run: PublishedRun, cases: list[Row]) -> None:
     statements, facts = rows_by_item(run, "statements", cases), facts_of(run, cases)
     chains = rows_by_case(run, _CHAINS, cases)
+    shapes, drawn = film_shapes(run, cases), _boxes(run, cases)
     for case in cases:
         row = statements[case["item_id"]]
         known = facts[case["study_id"]]
@@ -68,14 +70,42 @@ def _describe(run: PublishedRun, cases: list[Row]) -> None:
         case["truth"] = (
             f"The statement is {str(row['is_true']).lower()}{_OF.get(row['condition'], '')}."
         )
+        stated = json.loads(row["facts"])
+        boxes = (
+            [stated["corners"]]
+            if "corners" in stated
+            else drawn.get((case["study_id"], row["finding"]), [])
+        )
+        # Under `swapped` the picture is another patient's.
+        shape = None if row["condition"] == "swapped" else shapes.get(case["view_id"])
+        case["boxes"] = [
+            {"corners": corners, "kind": "truth", "label": spaced(row["finding"] or "box")}
+            for each in boxes
+            if (corners := on_picture(each, shape))
+        ]
         case["evidence"] = [
             {
-                "fact": f"{spaced(name)}: {_value(value)}",
+                "fact": "its place, outlined in green"
+                if name == "corners" and case["boxes"]
+                else f"{spaced(name)}: {_value(value)}",
                 "origin": origin(known, row["subject"], name),
             }
-            for name, value in json.loads(row["facts"]).items()
+            for name, value in stated.items()
         ]
         case["chain"] = _chain(chains[case_key(case)])
+
+
+def _boxes(run: PublishedRun, cases: list[Row]) -> dict[tuple[str, str], list[list[float]]]:
+    """By study and finding."""
+    rows = run.rows(
+        "select study_id, text, list(corners order by subject) as boxes from ("
+        " select study_id, subject, any_value(text) filter (where name = 'finding') as text,"
+        " any_value(vector) filter (where name = 'corners') as corners from facts"
+        " where subject like 'box:%' and study_id in (select unnest($ids::varchar[])) group by all"
+        ") group by all",
+        {"ids": sorted({case["study_id"] for case in cases})},
+    )
+    return {(row["study_id"], row["text"]): row["boxes"] for row in rows}
 
 
 def _value(value: object) -> str:

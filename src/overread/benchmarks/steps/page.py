@@ -11,6 +11,7 @@ from overread.benchmarks.display.figures import (
     FigureTable,
     Page,
     PageSection,
+    Panel,
     Point,
     figure,
     hallucination,
@@ -19,10 +20,17 @@ from overread.benchmarks.display.figures import (
     miss,
     rate,
     skill,
+    split,
 )
 from overread.benchmarks.display.formats import STEPS, percent, points, signed
 from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.rate_figures import in_step, scores, severity, step_label
+from overread.benchmarks.display.rate_figures import (
+    in_step,
+    scores,
+    severity,
+    step_label,
+    step_table,
+)
 from overread.benchmarks.steps import validity_figures
 from overread.core.tables import Row
 
@@ -94,7 +102,7 @@ def funnel(rows: list[Row], charts: Charts) -> Figure:
     return figure(
         "The four-step funnel",
         "A chain follows one lesion through the four steps. These are still unbroken after each;"
-        " the dotted lines are a guesser's. A bar opens the answers that broke chains there.",
+        " the dotted lines are a guesser's.",
         left,
         charts.columns(Axis("Chains unbroken"), _GUESSER),
         (),
@@ -223,7 +231,16 @@ def _views(rows: list[Row], charts: Charts) -> Iterator[Figure]:
 
 
 def overview(run: PublishedRun, charts: Charts, rows: list[Row]) -> list[Figure]:
+    # A run of an earlier release has them only by source.
+    by_step = run.mart("rates_by_step", benchmark="steps") or run.mart(
+        "hallucination_rates", benchmark="steps", condition="plain"
+    )
+    panels = [
+        Panel(step_table(run, own), None, choices)
+        for choices, own in split(by_step, ("source",), dict)
+    ]
     return [
+        Figure("By step", "", panels, is_wide=True),
         trade_off(charts, rows),
         funnel(run.mart("first_broken_step", benchmark="steps"), charts),
     ]

@@ -5,6 +5,7 @@ from pathlib import Path
 from overread.benchmarks.display.labels import Labels
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.benchmarks.steps import condition_sample, page, requests, statements, summary
+from overread.benchmarks.steps.card import card
 from overread.benchmarks.steps.cases import CASES
 from overread.benchmarks.steps.rationales import unused_rationales
 from overread.benchmarks.steps.review import REVIEW
@@ -23,7 +24,9 @@ _ITEMS = """
         select item_id from statements where pair_id in (
             select pair_id from reviews group by pair_id having bool_and(verdict = 'accept')
         )
-    ) as is_reviewed
+    ) as is_reviewed,
+    claim not in ('boxed_finding', 'finding_in_box') as names_finding,
+    if(claim = 'finding', is_true = (polarity = 'asserts'), null) as is_present
     from statements
 """
 _LABELS = Labels(
@@ -77,6 +80,7 @@ SPEC = BenchmarkSpec(
     page=page.page,
     overview=page.overview,
     gate_figures=page.gate_figures,
+    card=card,
     cases=CASES,
     review=REVIEW,
     supervisions=("verdict",),

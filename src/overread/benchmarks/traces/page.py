@@ -26,11 +26,14 @@ def page(run: PublishedRun, charts: Charts, benchmark: str) -> Page:
     risk = "Sections that state something false, by what that would mean for the patient."
     return Page(
         "Traces",
-        "Does a model misread the picture, misremember medicine, or join the two badly?",
+        "Does a model misread the picture, misremember medicine, or join the two badly? It writes"
+        " what it sees, what it knows and its reasoning, and each section is held against a gold"
+        " one. It is then asked again with gold sections in place of its own, to find which one"
+        " mends the answer.",
         [
             PageSection(
                 "Which stage fails",
-                [_attribution(run, charts), _stages(run, charts), scores(run, benchmark)],
+                [scores(run, benchmark), _attribution(run, charts), _stages(run, charts)],
             ),
             PageSection(
                 "When it is given the right sections",
@@ -95,7 +98,13 @@ def _settings(run: PublishedRun, charts: Charts) -> Iterator[Figure]:
         for row in rows
     ]
     chart = charts.intervals(Axis("Right answers"))
-    yield figure("Accuracy", "A point opens the wrong answers.", accuracy, chart, _BY)
+    yield figure(
+        "Accuracy",
+        "Of the questions that were answered in this setting and in the model's own.",
+        accuracy,
+        chart,
+        _BY,
+    )
     for kind, name, total, axis in (
         ("fixed", "fix_rate", "n_wrong_in_baseline", "Made right, of the wrong answers"),
         ("broken", "break_rate", "n_right_in_baseline", "Made wrong, of the right answers"),

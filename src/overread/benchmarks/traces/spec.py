@@ -22,6 +22,8 @@ _LABELS = Labels(
     " one of the two errors, so they add up.",
     table_note="Hallucination: sections that state something false. Miss: sections that lack what"
     " is needed. Accuracy: sections with neither.",
+    denominators="A stage's rates are of its sections that could be judged, so the stages differ."
+    " Attribution is of the wrong final answers alone.",
     is_pooled=False,
     chance=lambda row: None,
     export_note="""\

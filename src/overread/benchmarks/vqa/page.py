@@ -1,7 +1,7 @@
 """The VQA benchmark's page."""
 
 from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import WRONG, Page, PageSection, Point, figure, link, rate
+from overread.benchmarks.display.figures import Page, PageSection, Point, figure, link, rate
 from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.display.rate_figures import scores, severity
 
@@ -10,10 +10,9 @@ def page(run: PublishedRun, charts: Charts, benchmark: str) -> Page:
     rows = run.mart("vqa_scores")
     accuracy = [
         Point(
-            *(row, row["source"], row["closed_accuracy"], link(row, outcome=WRONG)),
+            *(row, row["source"], row["closed_accuracy"], link(row, outcome="correct")),
             *(row["closed_accuracy_ci_low"], row["closed_accuracy_ci_high"]),
             *(row["n_correct"], row["n_closed_answered"]),
-            is_count_of_cases=False,
         )
         for row in rows
     ]
@@ -36,7 +35,7 @@ def page(run: PublishedRun, charts: Charts, benchmark: str) -> Page:
     figures = [
         figure(title, caption, points, charts.intervals(Axis(axis), chance), ())
         for title, caption, points, axis, chance in (
-            ("Closed questions", "A point opens the wrong answers.", accuracy, "Right", 0.5),
+            ("Closed questions", "", accuracy, "Right", 0.5),
             (
                 "Open questions",
                 "The share of the reference's words that a reply has, synonyms allowed. A longer"

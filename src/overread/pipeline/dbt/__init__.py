@@ -31,6 +31,7 @@ def dbt(run: Run) -> Shards:
         [] if compares else [DECODER_MARTS],
         _baselines(run, specs),
         partial(_keep_recipes, run),
+        run.config.settings,
     )
     bar.advance()
     return with_history(run, shards)

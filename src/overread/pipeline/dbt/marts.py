@@ -14,8 +14,10 @@ from overread.benchmarks.installed import items_sql
 from overread.benchmarks.runs import DBT_PROJECT
 from overread.benchmarks.severity import default_policy
 from overread.benchmarks.spec import BenchmarkSpec
+from overread.config.settings import Settings
 from overread.core.errors import OverreadError, one_line
 from overread.core.tables import Row
+from overread.pipeline.dbt.decision import decision_tables
 from overread.pipeline.dbt.project import (
     COVERAGE_REASONS,
     DATABASE,
@@ -29,6 +31,8 @@ from overread.store.query import create_views, literal
 
 # In dbt's syntax, the marts that compare decodings.
 DECODER_MARTS = "int_decoded+"
+# Likewise those that a decision needs.
+DECISION_MARTS = ("int_study_outcomes+", "int_confidence+", "study_subgroups")
 _ROWS_PER_SHARD = 500_000
 _LIMITS: dict[str, Any] = {"memory_limit": "2GB"}
 
@@ -41,11 +45,12 @@ def build_marts(
     excluded: Sequence[str] = (),
     baselines: Mapping[str, Manifest] | None = None,
     on_built: Callable[[list[TableDescription]], object] = len,
+    settings: Settings | None = None,
 ) -> Shards:
     """Build and test the shared marts and those of these benchmarks, except the `excluded`."""
     with tempfile.TemporaryDirectory(prefix="overread-dbt-") as name:
         database = Path(name, DATABASE)
-        create_sources(database, store, inputs, specs, policy, baselines)
+        create_sources(database, store, inputs, specs, policy, baselines, settings)
         # Unit tests check the SQL and not the night's data, so they run with the project's tests.
         built = run_dbt(
             Path(name), specs, "build", "--exclude", "resource_type:unit_test", *excluded
@@ -100,12 +105,13 @@ def create_sources(
     specs: Sequence[BenchmarkSpec],
     policy: Sequence[Row] = (),
     baselines: Mapping[str, Manifest] | None = None,
+    settings: Settings | None = None,
 ) -> None:
     """Make the schema `store`, which holds all that dbt reads."""
     with duckdb.connect(database) as connection:
         create_views(connection, store, inputs, schema="store")
         _add_new_columns(connection, specs, inputs)
-        _add_definitions(connection, specs, policy)
+        _add_definitions(connection, specs, policy, settings)
         _add_baselines(connection, store, specs, baselines or {})
 
 
@@ -124,7 +130,10 @@ def _add_new_columns(
 
 
 def _add_definitions(
-    connection: duckdb.DuckDBPyConnection, specs: Sequence[BenchmarkSpec], policy: Sequence[Row]
+    connection: duckdb.DuckDBPyConnection,
+    specs: Sequence[BenchmarkSpec],
+    policy: Sequence[Row],
+    settings: Settings | None,
 ) -> None:
     shared = csv.DictReader((DBT_PROJECT / "coverage_reasons.csv").read_text("utf-8").splitlines())
     reasons = [*(row for spec in specs for row in spec.csv("coverage_reasons.csv")), *shared]
@@ -134,6 +143,7 @@ def _add_definitions(
         ERROR_CATEGORIES: [
             {"benchmark": spec.name, "category": name} for spec in specs for name in spec.categories
         ],
+        **decision_tables(settings),
     }
     for table, rows in tables.items():
         connection.from_arrow(table.of(rows)).create(f"store.{table.name}")

@@ -19,6 +19,7 @@ from overread.core.hashing import bytes_digest, digest
 from overread.core.parallel import worker_count
 from overread.core.schemas import CORE_TABLES
 from overread.core.tables import BENCHMARK_NAME, INT, TEXT, Row, Table, column
+from overread.pipeline.dbt.decision import CRITERIA, DECISION_SETTINGS
 from overread.store.blobs import atomic_write
 from overread.store.cache import cache_folder
 
@@ -52,7 +53,7 @@ class TableDescription(NamedTuple):
     # What one row is.
     grain: str
     columns: dict[str, str]
-    # The folder that a mart lies in: a benchmark's name, `mitigation`, or none.
+    # The folder that a mart lies in: a benchmark's name, `mitigation`, `decision`, or none.
     group: str = ""
     order: str = "all"
     # For a mart that reads an earlier run: the name and compiled SQL of each model that it needs.
@@ -124,6 +125,7 @@ def _files(specs: Sequence[BenchmarkSpec], *, described: bool) -> dict[str, byte
             if path.suffix in (".sql", ".yml", ".md", ".csv"):
                 files[_place(name, path.relative_to(root))] = path.read_bytes()
     tables = [*CORE_TABLES.values(), SEVERITY_POLICY, COVERAGE_REASONS, ERROR_CATEGORIES]
+    tables += (CRITERIA, DECISION_SETTINGS)
     tables += (table for spec in specs for table in spec.tables)
     sources: list[Row] = [
         {

@@ -16,19 +16,20 @@ from overread.pipeline.config import Config
 from overread.pipeline.plan import cohort, pinning, training_overlap
 from overread.pipeline.run import Plan, Run, check_run_id, frozen_benchmarks
 from overread.pipeline.start import RunRequest
-from overread.sources import Entry
+from overread.sources import Entry, forgotten
 from overread.store import Store, open_store
 from overread.store.pictures import picture_index
+from overread.store.versions import frozen_version
 
 # Airflow maps at most 1,024 tasks.
 _MAX_SHARDS = 128
 _USUAL_SPLITS = {"train", "validate", "test"}
 
 
-def plan(config: Config, run_id: str, frozen: str | None = None) -> Run:
-    """Request a run and plan it, for a caller that is not the DAG."""
+def plan(config: Config, run_id: str, frozen: str | None = None, **flags: Any) -> Run:
+    """Request a run and plan it, for a caller that is not the DAG. `flags` are a request's."""
     store = open_store(config.settings.store, create=True)
-    request = RunRequest(str(config.path), config.text, frozen)
+    request = RunRequest(str(config.path), config.text, frozen, **flags)
     request.save(store, check_run_id(run_id))
     return plan_run(request, store, run_id)
 
@@ -36,13 +37,17 @@ def plan(config: Config, run_id: str, frozen: str | None = None) -> Run:
 def plan_run(request: RunRequest, store: Store, run_id: str) -> Run:
     started_at, config = datetime.now(UTC).isoformat(), request.config
     frozen = request.frozen or config.settings.frozen
+    forgotten.check_not_forgetting(store)
+    n_forgotten = len(store.keys(forgotten.PREFIX))
     pinning.check_sources(config, frozen)
     pinned = pinning.pin_benchmarks(config, store, frozen)
     specs = frozen_benchmarks(store, pinned["origin"]) if frozen else config.benchmarks
     if request.training:
         pinning.check_adapter_name(store, request.training)
     parent = None if request.training else store.latest_run_id()
-    earlier_sizes = Run.open(config.settings.store, parent).plan.sizes if parent else {}
+    earlier = Plan.load(store, parent) if parent else None
+    is_accepted = not frozen and (request.accept_size or config.settings.max_shrink_share == 1)
+    earlier_sizes = earlier.sizes if earlier and not is_accepted else {}
     if frozen:
         studies = _frozen_studies(Run.open(config.settings.store, pinned["origin"]), earlier_sizes)
     else:
@@ -64,11 +69,16 @@ def plan_run(request: RunRequest, store: Store, run_id: str) -> Run:
         narrowed=request.narrowed,
         limit=request.limit,
         training=request.training,
+        is_trial=bool(request.narrowed and earlier and not (earlier.narrowed or request.publish)),
+        n_forgotten=n_forgotten,
         **_models(config, store, names, studies.splits),
         **pinned,
     )
     run = Run(store, run_id, fixed)
     run.save()
+    if frozen and (day := frozen_version(store, frozen).amended_at):
+        studies.notices.append(f"the version '{frozen}' lost a forgotten patient's items on {day}")
+    run.keep_notices("plan", "all", studies.notices)
     for message in studies.notices:
         notice(run_id, message)
     return run
@@ -126,7 +136,7 @@ def _frozen_studies(origin: Run, earlier_sizes: dict[str, int]) -> _Studies:
 def _list_studies(
     config: Config, store: Store, earlier_sizes: dict[str, int], *, is_training: bool
 ) -> _Studies:
-    studies = _Studies()
+    studies = _Studies(sizes=dict(earlier_sizes))
     for name, source in config.sources.items():
         with config_errors(config.path, f"sources.{name}"):
             listing = cohort.list_source(store, name, source, config.remote)
@@ -137,8 +147,10 @@ def _list_studies(
         selection = digest(
             name, source.model_dump_json(include={"kind", "path", "split", "patients"})
         )
-        studies.sizes[selection] = len(entries)
-        _check_size(config, name, len(entries), earlier_sizes.get(selection, 0))
+        # Those who withdrew are no loss of data.
+        size, accepted = len(entries) + listing.n_forgotten, earlier_sizes.get(selection, 0)
+        _check_size(config, name, size, accepted)
+        studies.sizes[selection] = max(size, accepted)
         studies.splits |= {entry.split for entry in listing.entries if entry.split}
         studies.notices += [f"{name}: {message}" for message in listing.notices]
         rows = (reject.row(name) for reject in listing.rejects)
@@ -153,11 +165,11 @@ def _list_studies(
 
 
 def _check_size(config: Config, name: str, now: int, before: int) -> None:
-    """A half-mounted disk must not publish as a quiet night."""
+    """A half-mounted disk must not publish as a quiet night, nor a cohort drain away."""
     if before - now > config.settings.max_shrink_share * before:
         raise OverreadError(
             f"source '{name}' has shrunk from {before:,} studies to {now:,}; check that"
-            f" {config.sources[name].path} is whole, or set max_shrink_share = 1 for one run"
+            f" {config.sources[name].path} is whole, or accept it with 'overread run --accept-size'"
         )
 
 

@@ -10,6 +10,7 @@ from overread.core.schemas import make_table
 from overread.core.tables import Row
 from overread.core.text import printable
 from overread.sources import READER_VERSION, Entry, Listing, Reject, Source
+from overread.sources.forgotten import Forgotten
 from overread.sources.memo import Memo
 from overread.sources.patients import Patients, plain_id, read_patient_ids
 from overread.sources.remote import Remote
@@ -24,6 +25,7 @@ def list_source(store: Store, name: str, source: Source, remote: Remote) -> List
     memo = Memo(dict(zip(earlier["stamp"].to_pylist(), earlier["header"].to_pylist(), strict=True)))
     with as_usage_error():
         listing = remote.list_studies(source, memo)
+    _leave_out(Forgotten.of(store, name, source), listing, memo)
     if memo.current != memo.earlier:
         rows = ({"stamp": stamp, "header": header} for stamp, header in memo.current.items())
         store.remember(place, store.write_tables(headers=make_table("headers", rows)))
@@ -37,6 +39,30 @@ def list_source(store: Store, name: str, source: Source, remote: Remote) -> List
         )
         raise UsageError(f"no study found in {source.path}; {cure}")
     return listing
+
+
+def _leave_out(forgotten: Forgotten, listing: Listing, memo: Memo) -> None:
+    """Nothing of these patients may reach the store, not even a file's name."""
+    if not forgotten.hashes:
+        return
+    kept = [entry for entry in listing.entries if not forgotten.has(entry.patient)]
+    listing.n_forgotten = len(listing.entries) - len(kept)
+    every, others = (
+        {path for entry in own for paths in entry.files.values() for path in paths}
+        for own in (listing.entries, kept)
+    )
+    files, listing.entries = every - others, kept
+    listing.count(listing.n_forgotten, "studies of forgotten patients are left out")
+    listing.rejects = [
+        each
+        for each in listing.rejects
+        if each.path not in files and not forgotten.are_named_in(f"{each.path} {each.reason}")
+    ]
+    stamped = set(map(ascii, files))
+    for stamp in memo.current.keys() - memo.earlier.keys():
+        path = stamp.rsplit("|", 3)[0]
+        if path in stamped or forgotten.are_named_in(f"{path} {memo.current[stamp]}"):
+            del memo.current[stamp]
 
 
 def _reject_bad_ids(listing: Listing) -> None:

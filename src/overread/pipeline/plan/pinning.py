@@ -5,11 +5,13 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from overread.benchmarks.installed import tables_of, with_built_in
-from overread.benchmarks.severity import read_severity_policy
+from overread.benchmarks.severity import default_policy, read_severity_policy
 from overread.benchmarks.spec import BenchmarkSpec
+from overread.config.decision import ATTRIBUTES
 from overread.config.settings import config_errors
-from overread.core.errors import UsageError, as_usage_error, require
+from overread.core.errors import UsageError, as_usage_error, require, suggest
 from overread.core.questions import Identity
+from overread.core.registry import BENCHMARKS
 from overread.core.schemas import make_table
 from overread.language.wording import load_wording
 from overread.models.backend import Backend
@@ -59,6 +61,7 @@ def pin_settings(config: Config, store: Store, specs: Sequence[BenchmarkSpec]) -
         if path := config.settings.severity_policy:
             findings = list(load_wording(fields["wording"]).findings)
             fields["severity_policy"] = read_severity_policy(path, findings, specs)
+        _check_criteria(config, specs, load_wording(fields["wording"]).findings)
         for spec in specs:
             if spec.pin:
                 with config_errors(config.path, spec.name):
@@ -68,13 +71,37 @@ def pin_settings(config: Config, store: Store, specs: Sequence[BenchmarkSpec]) -
     return fields
 
 
+def _check_criteria(
+    config: Config, specs: Sequence[BenchmarkSpec], findings: Collection[str]
+) -> None:
+    """A mistyped name would read as too few cases, night after night."""
+    settings = config.settings
+    own = (name for each in config.sources.values() for name in getattr(each, "own_facts", ()))
+    known = {
+        "finding": {*findings, *(row["finding"] for row in default_policy(specs)), "lesion"}
+        - {"any"},
+        "benchmark": BENCHMARKS.names(),
+        "source": config.sources,
+        "attribute": {*ATTRIBUTES, *own},
+    }
+    named = [("decision", "finding", name) for name in settings.decision.finding_prevalences]
+    named += (("criteria", key, getattr(each, key)) for each in settings.criteria for key in known)
+    for table, key, name in named:
+        if name is not None and known[key] and name not in known[key]:
+            with config_errors(config.path, table):
+                raise UsageError(f"no {key} is named '{name}'; {suggest(name, known[key])}")
+
+
 def pin_benchmarks(config: Config, store: Store, frozen: str | None = None) -> dict[str, Any]:
     """Those fields, with the judge and any frozen version."""
     specs, restricted, fields = config.benchmarks, _restricted(config), dict[str, Any]()
     if frozen:
         origin = Run.open(config.settings.store, frozen_version(store, frozen).run_id)
         fields = {"frozen": frozen, "origin": origin.run_id}
-        specs, restricted = frozen_benchmarks(store, origin.run_id), sorted(origin.restricted)
+        specs, restricted = (
+            frozen_benchmarks(store, origin.run_id),
+            sorted({*origin.restricted, *restricted}),
+        )
     for spec in () if frozen or config.judge else specs:
         if getattr(config.section(spec), "needs_judge", False):
             raise UsageError(

@@ -9,7 +9,6 @@ from overread.core.questions import Identity
 from overread.pipeline.config import Config
 from overread.pipeline.plan import cohort
 from overread.pipeline.run import Run
-from overread.sources import Source
 from overread.sources.patients import Patients, plain_id
 from overread.store import Store
 
@@ -19,7 +18,7 @@ def seen_in(run: Run, patients: Collection[str]) -> dict[str, Any]:
     studies = run.read("ingest", "studies", None, "patient_id", "image_hash").to_pylist()
     return {
         "patients": sorted(patients),
-        "sources": {name: _origins(source) for name, source in run.config.sources.items()},
+        "sources": {name: source.origins for name, source in run.config.sources.items()},
         "images": sorted({row["image_hash"] for row in studies if row["patient_id"] in patients}),
     }
 
@@ -46,9 +45,7 @@ def trained_on(
         seen["images"] = record["images"]
         for then, origins in record["sources"].items():
             ids = [each.split(":", 1) for each in record["patients"]]
-            same = (
-                now for now, each in config.sources.items() if set(_origins(each)) & set(origins)
-            )
+            same = (now for now, each in config.sources.items() if set(each.origins) & set(origins))
             for now in sorted({then, *same}):
                 seen["patients"] += (f"{now}:{plain_id(own)}" for name, own in ids if name == then)
     return seen
@@ -69,8 +66,3 @@ def excluded_studies(run: Run, model: str, shard: str) -> set[str]:
         or patients.has(*study["patient_id"].split(":", 1))
     }
     return {study["study_id"] for study in studies if study["patient_id"] in known}
-
-
-def _origins(source: Source) -> list[str]:
-    """Two sources that share one of these mean the same patient by the same id."""
-    return list(filter(None, (str(source.path), source.collection)))

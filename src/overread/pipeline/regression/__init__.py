@@ -12,7 +12,7 @@ from overread.benchmarks.runs import open_run
 from overread.core import verdicts
 from overread.core.errors import OverreadError, UsageError
 from overread.core.tables import Row
-from overread.pipeline.finish import standing_baselines
+from overread.pipeline.finish import standing_baselines, verdicts_of
 from overread.pipeline.regression.causes import cause
 from overread.pipeline.regression.comparisons import Comparison, ComparisonPair, compare_pairs
 from overread.pipeline.regression.scored_models import ScoredModel, gated_models, scored_models
@@ -21,6 +21,7 @@ from overread.store import Manifest
 
 # A model, a decoding and a benchmark.
 Key = tuple[str, str, str]
+_STANDS = "a narrowed run cannot clear it, and in the last whole run "
 
 
 def regressions(run: Run, tonight: Manifest) -> list[Row]:
@@ -48,6 +49,8 @@ def regressions(run: Run, tonight: Manifest) -> list[Row]:
     runs = {**baselines.runs, run.run_id: opened}
     for each in compare_pairs(runs, wanted, settings, detail=False):
         rows[each.b.model, each.b.decoding, each.pooled.benchmark] = _row(each)
+    if run.plan.limit and run.plan.parent:
+        _keep_regressions(run, scored, rows)
     for key, row in rows.items():
         row["is_gated"] = key[0] in gated
         row["next_baseline_run_id"] = _next_baseline(run, row)
@@ -59,6 +62,22 @@ def regressions(run: Run, tonight: Manifest) -> list[Row]:
         {"model": model, "decoding": decoding, "benchmark": benchmark, **row}
         for (model, decoding, benchmark), row in sorted(rows.items())
     ]
+
+
+def _keep_regressions(run: Run, scored: list[ScoredModel], rows: dict[Key, Row]) -> None:
+    """A few studies cannot clear a model that stands regressed on them all."""
+    assert run.plan.parent
+    hashes = {
+        each.model: each.model_hash for each in scored_models(open_run(run.store, run.plan.parent))
+    }
+    same = {each.model for each in scored if each.model_hash == hashes.get(each.model)}
+    for then in verdicts_of(run.store, run.plan.parent):
+        now = rows.get((then["model"], then["decoding"], then["benchmark"]), {})
+        is_standing = then["verdict"] in verdicts.REGRESSED and then["model"] in same
+        # The baseline is another once the regression has been accepted.
+        if is_standing and now.get("baseline_run_id") == then["baseline_run_id"]:
+            words = then["reason"].removeprefix(_STANDS)
+            now |= {"verdict": then["verdict"], "reason": _STANDS + words}
 
 
 class _Baselines:

@@ -19,6 +19,7 @@ from overread.sources.memo import stamp
 from overread.store.answers import answers_prefix
 
 _CODE = (".py", ".sql", ".yml", ".yaml", ".csv")
+_FOR_MARTS = ("decision", "criteria")
 _REGISTRIES = (registry.BENCHMARKS, registry.DECODERS, registry.MODALITIES, registry.MODELS)
 
 
@@ -56,7 +57,8 @@ def _dbt(run: Run, _: str) -> object:
     tallies = make_table("tallies", []).column_names
     models = run.store.read("models", graded.pop("models")).drop_columns(tallies).to_pylist()
     decodings = [run.config.models[name].decodings for name in sorted(run.plan.models)]
-    return [_validate(run, ""), graded, models, decodings]
+    given = run.config.settings.model_dump_json(include={*_FOR_MARTS})
+    return [_validate(run, ""), graded, models, decodings, given]
 
 
 # Each gives JSON values, or None if the stage must run.
@@ -76,7 +78,8 @@ def cached_answers(run: Run, job: str) -> list[str]:
 
 def _common(run: Run) -> object:
     plan, config = run.plan, tomllib.loads(run.plan.config_text)
-    config.pop("models", None)
+    for table in ("models", *_FOR_MARTS):
+        config.pop(table, None)
     pinned = [plan.tables, plan.wording, plan.severity_policy, plan.pinned, plan.judge]
     return [
         _software(tuple(sys.path)),

@@ -25,10 +25,11 @@ class Compared:
     # The models that B should have, and that failed; and those that only one side has.
     lost: list[str]
     unpaired: list[str]
+    cautions: Sequence[str] = ()
 
     @property
     def notes(self) -> list[str]:
-        return [f"Note: {note}." for note in (*self.lost, *self.unpaired)]
+        return [f"Note: {note}." for note in (*self.lost, *self.unpaired, *self.cautions)]
 
 
 def compare_sides(settings: Settings, a: str, b: str, benchmarks: Sequence[str] | None) -> Compared:
@@ -40,7 +41,8 @@ def compare_sides(settings: Settings, a: str, b: str, benchmarks: Sequence[str] 
     # An earlier release's items had shortcuts, and its runs are compared as they were.
     with_skill = any("skill" in row for run in runs.values() for row in run.mart("pooled_rates"))
     rows = differences(found, gate.alpha, with_skill=with_skill)
-    return Compared(found, rows, _lost(store, *sides, gate), _unpaired(*sides, wanted))
+    cautions = [f"run {key}: {each[:-1]}" for key, run in runs.items() for each in run.cautions]
+    return Compared(found, rows, _lost(store, *sides, gate), _unpaired(*sides, wanted), cautions)
 
 
 def _wanted(

@@ -1,11 +1,12 @@
 """The rows of a paper's table, and what must stand beneath it. Every run has the marts it reads."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from overread.benchmarks.display.labels import Labels
 from overread.benchmarks.display.published import PublishedRun, benchmark_order
 from overread.core.errors import UsageError, suggest
+from overread.core.requests import PLAIN
 from overread.core.tables import Row
 from overread.pipeline.regression.scored_models import scored_models
 
@@ -28,6 +29,9 @@ class PaperTable:
     cohorts: dict[tuple[str, str | None], tuple[int, int]]
     labels: Callable[[str], Labels]
     caveats: dict[str, list[str]]
+    # By benchmark, the findings that its items name.
+    findings: Mapping[str, list[str]] = field(default_factory=dict)
+    cautions: Sequence[str] = ()
 
 
 def paper_table(
@@ -37,12 +41,20 @@ def paper_table(
     benchmarks: Collection[str],
     *,
     detail: bool,
+    by_finding: bool = False,
 ) -> PaperTable:
     def is_pooled(row: Row) -> bool:
         return run.labels_of(row["benchmark"]).is_pooled
 
     rows = list(filter(is_pooled, run.mart("pooled_rates")))
     rows += [row for row in run.mart("hallucination_rates") if detail or not is_pooled(row)]
+    named = [row | {"condition": PLAIN} for row in run.mart("rates_by_finding")]
+    if by_finding and not (named and condition == PLAIN):
+        raise UsageError(
+            f"run {run.manifest.run_id} has no rates by finding under '{condition}'; they are made"
+            " for 'plain' by 'overread run', where items name a finding"
+        )
+    rows += named * by_finding
     if not rows:
         raise UsageError(
             f"run {run.manifest.run_id} has only open questions; see 'recall' in the"
@@ -59,14 +71,25 @@ def paper_table(
         counts = cohorts[row["benchmark"], row.get("source")]
         row |= zip(("cohort_patients", "cohort_studies"), counts, strict=True)
         row |= {"model_hash": hashes[row["model"]], "run_id": run.manifest.run_id}
-    columns = (*COLUMNS, *(_SKILL if "skill" in rows[0] else ()))
+        row["narrowed"] = run.night.get("narrowed")
+    columns = (
+        *COLUMNS,
+        *(_SKILL if "skill" in rows[0] else ()),
+        *["finding"] * by_finding,
+        *["narrowed"] * bool(rows[0]["narrowed"]),
+    )
     chosen = [{name: row.get(name) for name in columns} for row in rows]
-    return PaperTable(sorted(chosen, key=_order), cohorts, run.labels_of, run.caveats)
+    findings = {
+        name: sorted({row["finding"] for row in named if row["benchmark"] == name})
+        for name in run.benchmarks
+    }
+    ordered = sorted(chosen, key=_order)
+    return PaperTable(ordered, cohorts, run.labels_of, run.caveats, findings, run.cautions)
 
 
 def _order(row: Row) -> tuple[object, ...]:
     who = (row["is_control"], row["model"], row["decoding"] != "greedy", row["decoding"])
-    where = (row["source"] or "", row["step"] or 0, row["part"] or "")
+    where = (row.get("finding") or "", row["source"] or "", row["step"] or 0, row["part"] or "")
     return benchmark_order(row["benchmark"]), who, where
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
+from overread.benchmarks.display.formats import STEPS, spaced
 from overread.benchmarks.display.skill import has_skill, skill_warning
 from overread.benchmarks.display.text import model_label
 from overread.core.tables import Row
@@ -34,7 +35,9 @@ def paper_text(paper: PaperTable, form: str) -> str:
 
 def _lines(rows: Sequence[Row]) -> Iterator[list[str]]:
     is_split = any(row["source"] for row in rows)
+    by_finding = any(row.get("finding") for row in rows)
     place = ["Source", "Step" if any(row["step"] for row in rows) else "Part"] * is_split
+    place += ["Finding"] * by_finding
     rates = _RATES | ({"skill": "skill_"} if has_skill(rows) else {})
     names = (name.removesuffix("_rate").capitalize() for name in rates)
     yield ["Model", *place, "Patients", "Items", "Unanswered", *names]
@@ -42,9 +45,15 @@ def _lines(rows: Sequence[Row]) -> Iterator[list[str]]:
         yield [
             model_label(row),
             *[row["source"] or "all", str(row["step"] or row["part"] or "all")] * is_split,
+            *[_finding(row, is_split)] * by_finding,
             *(f"{row[name]:,}" for name in ("n_patients", "n_items", "n_unanswered")),
             *(_rate(row, name, prefix) for name, prefix in rates.items()),
         ]
+
+
+def _finding(row: Row, has_parts: bool) -> str:
+    part = f" ({spaced(row['part'])})" if row["finding"] and row["part"] and not has_parts else ""
+    return spaced(row["finding"] or "all") + part
 
 
 def _rate(row: Row, name: str, prefix: str) -> str:
@@ -59,10 +68,17 @@ def _notes(paper: PaperTable, rows: Sequence[Row]) -> Iterator[str]:
     benchmark = first["benchmark"]
     yield f"Benchmark {benchmark}, version {first['benchmark_version']},"
     yield f"condition {first['condition']}, run {first['run_id']}."
+    yield from paper.cautions
     yield paper.labels(benchmark).table_note
+    if any(row["step"] for row in rows):
+        yield f"Steps: {', '.join(STEPS.values()).lower()}."
+    if findings := paper.findings.get(benchmark):
+        yield f"Findings asked about: {', '.join(map(spaced, findings))}."
     if has_skill(rows):
         yield "Skill: 100 less both rates, which is 0 for a model that ignores the picture."
-    for row in (row for row in rows if not (row["is_control"] or row["source"])):
+    for row in (
+        row for row in rows if not (row["is_control"] or row["source"] or row.get("finding"))
+    ):
         if warning := skill_warning(row):
             yield f"{model_label(row)} {warning}."
     yield "Percent (95% interval, with the patient as the unit). Unanswered items are in no rate."

@@ -14,10 +14,12 @@ from overread.store.query import connect
 from overread.store.versions import (
     LATEST,
     PREVIOUS,
+    TRIAL,
     FrozenVersion,
     evaluations,
     frozen_versions,
     keep_frozen,
+    last_trial,
 )
 
 _CHANGES = """
@@ -46,6 +48,7 @@ def list_versions(store: Store) -> list[tuple[str, str, int, str]]:
         *([PREVIOUS] if store.published().parent else []),
         *frozen_versions(store),
         *evaluations(store),
+        *([TRIAL] if last_trial(store) else []),
     ]
     runs = {name: open_run(store, name) for name in names}
     return [(name, run.version, run.n_items, run.manifest.run_id) for name, run in runs.items()]

@@ -35,9 +35,9 @@ def write_database(run: PublishedRun, path: Path, restricted: bool) -> list[str]
 
 
 def _withhold(connection: duckdb.DuckDBPyConnection, run: PublishedRun) -> list[str]:
+    shown = ", ".join(literal(row["source"]) for row in run.sources if not row["restricted"])
     connection.execute(
-        "create view open_studies as from studies"
-        " where source not in (select source from studies where restricted);"
+        f"create view open_studies as from studies where source in ({shown or 'null'});"
         f"create view open_items as from ({run.items})"
         " semi join open_studies using (study_id)"
     )
@@ -53,6 +53,9 @@ def _shareable(table: str, columns: Collection[str]) -> str:
     if table == "models":
         # A back end's error can quote what it was sent.
         return "select * replace (null::varchar as error) from models"
+    if table == "subgroup_rates":
+        # A small subgroup's name can be one patient's own.
+        return "from subgroup_rates where not is_small"
     kept = {
         "study_id": "study_id in (select study_id from open_studies)",
         "patient_id": "patient_id in (select patient_id from open_studies)",

@@ -66,7 +66,8 @@ def write_dataset(
     ):
         shared = store.read(name, tables[name]).filter(is_shared)
         counts[name] += _write(folder / f"{name}/00000.parquet", iter([shared]))
-    (folder / "README.md").write_text(_card(version, +counts, specs), encoding="utf-8")
+    card = _card(version, +counts, specs) + "".join(f"{each}\n" for each in run.cautions)
+    (folder / "README.md").write_text(card, encoding="utf-8")
     return sum(counts[name] for name in specs), counts["images"]
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from overread.benchmarks.display.published import PublishedRun
 from overread.core.errors import UsageError
-from overread.store import Shards, Store
 
 RESTRICTED_CURE = "add --include-restricted if those who get it may see them"
 
@@ -52,15 +52,14 @@ def _names(folder: Path) -> Iterator[str]:
     return (each.relative_to(folder).as_posix() for each in folder.rglob("*"))
 
 
-def shareable_studies(store: Store, tables: Shards, restricted: bool) -> tuple[list[str], str]:
+def shareable_studies(run: PublishedRun, restricted: bool) -> tuple[list[str], str]:
     """The studies that may leave, and a note on those that may not."""
-    rows = store.read(
-        "studies", tables["studies"], ["study_id", "source", "restricted"]
-    ).to_pylist()
-    kept = [row["study_id"] for row in rows if restricted or not row["restricted"]]
+    rows = run.rows("select study_id, source from studies")
+    withheld = [row["source"] for row in run.sources if row["restricted"] and not restricted]
+    kept = [row["study_id"] for row in rows if row["source"] not in withheld]
     if len(kept) == len(rows):
         return kept, ""
-    names = ", ".join(sorted({row["source"] for row in rows if row["restricted"]}))
+    names = ", ".join(withheld)
     if not kept:
         raise UsageError(f"every source is restricted ({names}); {RESTRICTED_CURE}")
     count = len(rows) - len(kept)

@@ -28,7 +28,7 @@ def export_review(
 ) -> tuple[str, str]:
     """Returns what it wrote, such as `12 pairs`, and a note on the studies that it left out."""
     spec, sheet = _chosen(run, answers)
-    studies, note = shareable_studies(run.store, run.manifest.tables, restricted)
+    studies, note = shareable_studies(run, restricted)
     reviewed = [row[sheet.drawn_by] for row in standing_reviews(run.store, sheet.table, sheet.key)]
     rows = run.rows(
         sheet.sample_sql,

@@ -7,7 +7,7 @@ import os
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit, urlunsplit
 
 from airflow.configuration import conf
 from airflow.plugins_manager import AirflowPlugin
@@ -30,8 +30,18 @@ def _application() -> Any:
     from airflow.api_fastapi.auth.managers.models.resource_details import DagDetails
     from airflow.api_fastapi.core_api.security import get_user
     from fastapi import Depends, FastAPI, HTTPException, Request, Response
+    from fastapi.responses import PlainTextResponse, RedirectResponse
 
     application = FastAPI(openapi_url=None)
+
+    @application.exception_handler(HTTPException)
+    def refuse(request: Request, error: HTTPException) -> Response:
+        """A browser without a login is sent to get one. An invalid token gives 403."""
+        is_stranger = error.status_code == 401 or "JWT" in str(error.detail)
+        if is_stranger and "text/html" in request.headers.get("accept", ""):
+            here = urlunsplit(("", "", request.url.path, request.url.query, ""))
+            return RedirectResponse(f"{_root()}/api/v2/auth/login?{urlencode({'next': here})}")
+        return PlainTextResponse(f"Overread: {error.detail}", error.status_code, _HEADERS)
 
     # The only route, so that none can be added without a login.
     @application.get("/{path:path}")
@@ -73,8 +83,12 @@ async def _serve(scope: Any, receive: Any, send: Any) -> None:
     await _application()(scope, receive, send)
 
 
+def _root() -> str:
+    return urlsplit(conf.get("api", "base_url", fallback="") or "").path.rstrip("/")
+
+
 def _link() -> dict[str, str]:
-    root = urlsplit(conf.get("api", "base_url", fallback="") or "").path.rstrip("/")
+    root = _root()
     page = f"{root}{_PREFIX}/index.html"
     icon = f"{root}{_PREFIX}/assets/icon.svg"
     return {

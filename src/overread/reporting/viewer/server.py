@@ -1,22 +1,27 @@
 """The reply to each request for a page. It knows nothing of who may log in."""
 
 import mimetypes
+import re
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.runs import open_run
-from overread.config.settings import load_settings
+from overread.config.settings import Settings, load_settings
 from overread.core.errors import OverreadError, UsageError
 from overread.reporting.viewer.cases.details import described
 from overread.reporting.viewer.cases.pictures import pictures, view_of, views_of
 from overread.reporting.viewer.cases.search import CaseSearch, whole_number
 from overread.reporting.viewer.site import CASES, OVERVIEW, Site, as_json, assets
-from overread.store import open_store
+from overread.store import Store, open_store
+from overread.store.nights import unpublished_night
 
 _MAX_LIMIT = 2000
+_OTHER_RUN = re.compile(r"runs/(\w[\w-]*)/(.*)")
+_DATA_DOCS = re.compile(r"data_docs(/\w[\w.-]*)+\.html")
 _NO_RIGHT = (
     "this is of a restricted source, and your login lacks that right; see docs/how-to/viewer.md"
 )
@@ -32,28 +37,50 @@ class HttpResponse:
 @dataclass
 class Viewer:
     config_path: Path
-    # Of the published run, for readers with the right to restricted cases and without.
-    _sites: dict[bool, Site] = field(default_factory=dict)
+    # The last that was shown to readers with the right to restricted cases, and to those without.
+    _sites: dict[bool, tuple[object, Site]] = field(default_factory=dict)
     # A query may take every core, and this process also serves the scheduler's tasks.
     _turns: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(2))
 
     def reply(self, path: str, query: Mapping[str, str], sees_restricted: bool) -> HttpResponse:
+        other = _OTHER_RUN.fullmatch(path)
+        run_id, path = other.groups() if other else (None, path)
         if asset := assets().get(path):
             return HttpResponse(asset.read_bytes(), mimetypes.guess_type(asset)[0] or "text/plain")
         try:
+            settings = load_settings(self.config_path)
+            store = open_store(settings.store)
+            # A failed gate has these, and no manifest.
+            if run_id and _DATA_DOCS.fullmatch(path):
+                page = store.blobs.get(f"runs/{run_id}/{path}")
+                return HttpResponse(page) if page else refusal(404, f"run {run_id} has no '{path}'")
+            if run_id and not store.blobs.stamp(f"runs/{run_id}/manifest.json"):
+                return refusal(404, f"the store keeps no run '{run_id}'")
             with self._turns:
-                return _route(self._site(sees_restricted), path or OVERVIEW, dict(query))
+                site = self._site(settings, store, run_id, sees_restricted)
+                return _route(site, path or OVERVIEW, dict(query))
         except (OverreadError, OSError) as error:
-            return refusal(503, str(error))
+            return refusal(503, f"{error}{self._last_failure(sees_restricted)}")
 
-    def _site(self, sees_restricted: bool) -> Site:
-        store = open_store(load_settings(self.config_path).store)
-        manifest = store.published()
-        site = self._sites.get(sees_restricted)
-        if site is None or site.run.manifest != manifest:
-            site = self._sites[sees_restricted] = Site(
-                open_run(store, manifest, sees_restricted=sees_restricted)
-            )
+    def _last_failure(self, sees_restricted: bool) -> str:
+        """For a store whose first run has failed."""
+        with suppress(OverreadError, OSError):
+            night = unpublished_night(open_store(load_settings(self.config_path).store))
+            if night and night.error:
+                cause = f": {night.error}" * sees_restricted
+                return f". The last run failed at the task '{night.task}'{cause}"
+        return ""
+
+    def _site(
+        self, settings: Settings, store: Store, run_id: str | None, sees_restricted: bool
+    ) -> Site:
+        manifest = store.manifest(run_id) if run_id else store.published()
+        # A source that the config has just restricted is withheld from this request on.
+        state = (settings.store, settings.sources, manifest, store.latest_run_id())
+        before, site = self._sites.get(sees_restricted, (None, None))
+        if site is None or before != state:
+            run = open_run(store, manifest, sees_restricted=sees_restricted, settings=settings)
+            self._sites[sees_restricted] = state, (site := Site(run, is_served=True))
         return site
 
 

@@ -10,13 +10,15 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from overread.benchmarks.display.charts import Charts
-from overread.benchmarks.display.figures import Page
+from overread.benchmarks.display.figures import Cell, Page
 from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.display.rate_figures import default_page
 from overread.benchmarks.runs import spec_in
+from overread.benchmarks.warnings import warnings_of
 from overread.core.tables import Row
+from overread.reporting.standing import banners, sentence
 from overread.reporting.viewer.cases.filters import filters
-from overread.reporting.viewer.pages import decoders, health, overview
+from overread.reporting.viewer.pages import aside, decision, decoders, health, overview
 
 OVERVIEW, CASES = "index.html", "cases.html"
 _STATIC = Path(str(files(__package__))) / "static"
@@ -39,6 +41,8 @@ def as_json(value: object) -> str:
 @dataclass(frozen=True)
 class Site:
     run: PublishedRun
+    # Whether a server is behind it, so that it can lead to other runs.
+    is_served: bool = False
 
     @cached_property
     def pages(self) -> dict[str, tuple[str, Callable[[], Page]]]:
@@ -53,7 +57,38 @@ class Site:
             pages[f"{name}.html"] = run.title(name), partial(page, run, charts, name)
         if run.mart("mitigation"):
             pages["decoders.html"] = "Decoders", partial(decoders.page, run, charts)
+        if run.has("subgroup_rates"):
+            pages["decision.html"] = "Decision", partial(decision.page, run, charts)
+        if self._is_published:
+            pages["evaluations.html"] = (
+                "Evaluations and reviews",
+                partial(aside.page, run, links=self.is_served),
+            )
         return pages | {"health.html": ("Data health", partial(health.page, run, charts))}
+
+    @cached_property
+    def _is_published(self) -> bool:
+        return self.run.store.latest_run_id() == self.run.manifest.run_id
+
+    @cached_property
+    def _warnings(self) -> list[Row]:
+        return [row | {"message": sentence(row["message"])} for row in warnings_of(self.run)]
+
+    def _standing(self, name: str) -> Row:
+        """What the top of every page says of the run."""
+        notes = list(banners(self.run))
+        if not self._is_published:
+            back = "../../index.html" * self.is_served
+            notes.insert(0, Cell("This is not the published run.", href=back, tone="warning"))
+        own = [row for row in self._warnings if f"{row['benchmark']}.html" == name]
+        notes += (Cell(row["message"], tone="warning") for row in own)
+        finished = self.run.night.get("finished_at")
+        return {
+            "notes": list(map(asdict, notes)),
+            "finished_at": finished and f"{finished:%Y-%m-%dT%H:%M:%SZ}",
+            "warnings": [row["message"] for row in self._warnings],
+            "is_open": name == OVERVIEW,
+        }
 
     def page(self, name: str) -> bytes:
         own, make = self.pages[name]
@@ -78,7 +113,7 @@ class Site:
             "navigation": "".join(links),
             "run": escape(run.manifest.run_id),
             "version": escape(run.version),
-            "data": as_json(data),
+            "data": as_json(data | {"standing": self._standing(name)}),
             "scripts": "".join(
                 f'<script defer src="assets/{script}"></script>' for script in ("dom.js", *scripts)
             ),

@@ -18,7 +18,8 @@ from overread.imaging.petct import PetCt, checked_lesions, checked_voxels, merge
 from overread.imaging.segment import Segment, Wanted
 from overread.imaging.volume import Volume
 from overread.language.sections import sections
-from overread.sources import Entry, Listing, Reject, Source
+from overread.sources import Entry, Listing, Reject, Source, films
+from overread.sources.acquisition import acquisition_facts
 from overread.sources.columns import LOST_ZEROS, other_columns, unused_note, without_zeros
 from overread.sources.extras import OwnNames, extra_facts, own_values
 from overread.sources.petct.anatomy_facts import organ_facts
@@ -26,7 +27,18 @@ from overread.sources.petct.facts import organ_uptake, petct_facts
 from overread.sources.petct.layouts import with_data_files
 from overread.sources.petct.masks import checked_organs, is_lesion_label
 
-_COLUMNS = ("patient", "split", "tracer", "site", "stage", "report", "suv_factor")
+_COLUMNS = (
+    "patient",
+    "split",
+    "tracer",
+    "site",
+    "stage",
+    "report",
+    "suv_factor",
+    "sex",
+    "age",
+    "manufacturer",
+)
 
 
 def tracer_of(text: str) -> str | None:
@@ -83,6 +95,7 @@ class PetCtSource(Source):
             for name in ("site", "stage")
             if name in details
         ]
+        facts += acquisition_facts(next(iter(entry.paths("pet")), None), details)
         return [*facts, *extra_facts(details), *self._organ_facts(entry, scan)]
 
     def check(self) -> None:
@@ -155,7 +168,10 @@ class PetCtSource(Source):
 
 
 def _details(row: SheetRow, own_facts: Sequence[str]) -> dict[str, Any]:
-    details: dict[str, Any] = {name: row[name] for name in ("site", "stage") if row.get(name)}
+    details: dict[str, Any] = {
+        name: row[name] for name in ("site", "stage", "manufacturer") if row.get(name)
+    }
+    details |= {"sex": films.sex(row.get("sex")), "age": films.age(row, "age")}
     details |= {"report": sections(row.get("report")), "own": own_values(row, own_facts)}
     if row.get("tracer"):
         try:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from overread.benchmarks.display.cases import WANTED, case_key, items_of
+from overread.benchmarks.display.cases import WANTED, case_key, items_of, rows_by_case
 from overread.benchmarks.display.formats import model_name
 from overread.core.tables import Row
 from overread.reporting.viewer.cases.pictures import names_of, outlined_name
@@ -42,5 +42,11 @@ def described(search: CaseSearch, cases: list[Row]) -> list[Row]:
             for row in rivals[item]
             if row["model"] not in controls and (row["model"], row["decoding"]) != (model, decoding)
         ]
+    if run.has("newly_wrong"):
+        earlier = rows_by_case(run, f"from newly_wrong where item_id {WANTED}", cases)
+        for case in cases:
+            for row in earlier[case_key(case)]:
+                answer = {name: row[f"earlier_{name}"] for name in ("status", "p_true", "text")}
+                case["earlier"] = answer | {"run_id": row["baseline_run_id"]}
     search.shape.describe(run, cases)
     return cases

@@ -1,7 +1,7 @@
 """Which answers a filter selects. static/cases.js applies the same rule to an export's.
 
 A value with commas means any of its parts. A category, a finding and a severity must be those of
-one and the same error.
+one and the same error. An answer with no error has only the finding that it is about.
 """
 
 from collections import defaultdict
@@ -21,10 +21,14 @@ _COLUMNS = ("item_id", "model", "decoding", "source", "step", "part", "condition
 _MIN_WORDS = "min_words"
 _TOPICS = ("category", "finding", "severity")
 _KEPT = "item_id, model, decoding, benchmark, source, study_id, view_id, step"
-# A row for each answer. Its topics are its errors, or else the one error that it was at risk of.
+# `outcomes` has the error that each answer was at risk of, made or not.
+_IF_MADE = ", ".join(
+    f"if(outcome = 'hallucination', {name}, null) as {name}" for name in ("category", "severity")
+)
+# A row for each answer. Its topics are its errors, or else the finding that it is about.
 _ANSWERS = f"""
     select {_KEPT}, part, condition, outcome, n_words,
-        coalesce(topics, [{{category: category, finding: finding, severity: severity}}]) as topics
+        coalesce(topics, [{{category: category, finding: finding, severity: severity}}])  as topics
     from own_outcomes
     left join (
         select item_id, model, decoding,
@@ -109,7 +113,18 @@ class CaseSearch:
     @cached_property
     def tags(self) -> dict[str, str]:
         is_compared = self.run.mart("mitigation", benchmark=self.benchmark)
-        return {**self.shape.tags, **(_DECODER_TAGS if is_compared else {})}
+        tags = {**self.shape.tags, **(_DECODER_TAGS if is_compared else {})}
+        if self.run.has("newly_wrong"):
+            tags["since"] = tag("'baseline'", "join newly_wrong using (item_id, model, decoding)")
+        if self.run.has("study_subgroups"):
+            subgroup = "replace(attribute || ': ' || subgroup, ',', ';')"
+            tags["subgroup"] = tag(subgroup, "join study_subgroups using (study_id)")
+            tags["names"] = tag(
+                "named.finding",
+                "join own_outcomes as named using (item_id, model, decoding) where cases.item_id in"
+                f" (select item_id from ({self.run.items}) where names_finding)",
+            )
+        return tags
 
     @property
     def _gravity(self) -> str:
@@ -204,7 +219,7 @@ class CaseSearch:
         whole = _STAGED_ANSWERS if self.has_stages else _ANSWERS
         answers = answers or f"select *, {self._gravity} as gravity from ({whole})"
         text = (
-            f"with own_outcomes as (from outcomes where {own}),"
+            f"with own_outcomes as (select * replace ({_IF_MADE}) from outcomes where {own}),"
             f" own_errors as (from errors where {own}),"
             f" cases as (from ({answers}) where {' and '.join(late) or 'true'})"
             f" from ({sql})"

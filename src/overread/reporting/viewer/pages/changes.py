@@ -1,23 +1,31 @@
 """What changed since the last run."""
 
+import re
+
 from overread.benchmarks.display.figures import (
     WRONG,
     Cell,
     Figure,
     FigureTable,
+    Lines,
     PageSection,
     change,
     link,
     listing,
 )
-from overread.benchmarks.display.formats import counted, model_name, spaced
+from overread.benchmarks.display.formats import counted, model_name, percent, spaced
 from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.display.rate_figures import step_label
 from overread.benchmarks.display.skill import has_skill
 from overread.core import verdicts
 from overread.core.tables import Row
+from overread.reporting.standing import sentence
 
 _MAX_MOVES = 12
+_NEWLY_WRONG = """
+    select count(*) as n from newly_wrong
+    where model = $model and decoding = $decoding and benchmark = $benchmark
+"""
 _TONES = {
     **dict.fromkeys(verdicts.REGRESSED, "danger"),
     **dict.fromkeys((verdicts.INCONCLUSIVE, verdicts.NOT_SCORED), "warning"),
@@ -31,8 +39,8 @@ def headlines(run: PublishedRun) -> list[Cell]:
     notes = [
         Cell(
             f"{'Regression' if row['verdict'] in verdicts.REGRESSED else 'No verdict'}:"
-            f" {model_name(row)} on {run.title(row['benchmark'])}. {_sentence(row['reason'])}",
-            href=link(row, condition="plain", outcome=WRONG),
+            f" {model_name(row)} on {run.title(row['benchmark'])}. {_plainly(row['reason'])}",
+            *_newly_wrong(run, row),
             tone=_TONES[row["verdict"]],
         )
         for row in gated
@@ -41,6 +49,8 @@ def headlines(run: PublishedRun) -> list[Cell]:
     compared = [row for row in gated if row["verdict"] != verdicts.NO_BASELINE]
     if compared and not notes:
         words = f"The gate found no regression in {counted(len(compared), 'comparison')}."
+        if limits := [row["detectable_change"] for row in compared if _could_miss(row)]:
+            words += f" It could have missed a rise of up to {100 * max(limits):.1f} points."
         return [Cell(words, href="#since-the-last-run", tone="good")]
     return notes
 
@@ -60,8 +70,36 @@ def changes(run: PublishedRun) -> PageSection:
     return PageSection("Since the last run", figures if run.manifest.parent else [], notes)
 
 
-def _sentence(words: str) -> str:
-    return f"{words[:1].upper()}{words[1:]}."
+def _could_miss(row: Row) -> bool:
+    return row["verdict"] != verdicts.UNCHANGED and row["detectable_change"] is not None
+
+
+def _newly_wrong(run: PublishedRun, row: Row) -> tuple[str, str, int | None]:
+    """The words, address and length of the list behind a verdict."""
+    if not run.has("newly_wrong"):
+        return (
+            "Open all its errors, old and new.",
+            link(row, condition="plain", outcome=WRONG),
+            None,
+        )
+    key = {name: row[name] for name in ("model", "decoding", "benchmark")}
+    count = run.rows(_NEWLY_WRONG, key)[0]["n"]
+    if not count:
+        return "", "", None
+    return (
+        f"Open the {count:,} that are newly wrong or unanswered.",
+        link(row, since="baseline"),
+        count,
+    )
+
+
+def _plainly(reason: str) -> str:
+    """The gate's reason is written for a log, with hashes and fractions."""
+    reason = re.sub(r" \(\w+ to \w+\)|(?<=\()\w+ to \w+: ", "", reason)
+    reason = re.sub(
+        r"(?:(?<=under )|(?<=[+-]))\d\.\d{3}\b", lambda x: f"{100 * float(x[0]):.1f} points", reason
+    )
+    return sentence(re.sub(r"\b\d\.\d{3}\b", lambda found: percent(float(found[0])), reason))
 
 
 def _changes(run: PublishedRun, row: Row) -> list[Cell]:
@@ -81,7 +119,7 @@ def _verdicts(run: PublishedRun) -> Figure:
         run.mart("regressions"),
         key=lambda row: (row["verdict"] not in verdicts.REGRESSED, row["model"] in controls),
     )
-    lines = [
+    lines: Lines = [
         [
             Cell(
                 model_name(row) + " (control)" * (row["model"] in controls),
@@ -93,7 +131,8 @@ def _verdicts(run: PublishedRun) -> Figure:
                 tone=_TONES.get(row["verdict"], ""),
             ),
             *_changes(run, row),
-            Cell("", _sentence(row["reason"]) + _against(run, row)),
+            f"{100 * row['detectable_change']:.1f}" if _could_miss(row) else "",
+            Cell("", _plainly(row["reason"]) + _against(run, row)),
         ]
         for row in rows
         # A control that did as it did before is no news.
@@ -101,8 +140,9 @@ def _verdicts(run: PublishedRun) -> Figure:
     ]
     return listing(
         "The regression gate",
-        "Each model against the last run that it passed, in percentage points, on shared items.",
-        FigureTable(("Model", "Verdict", "Hallucination", "Miss", "Why"), lines),
+        "Each model against the last run that it passed, in percentage points, on shared items. A"
+        " rise in hallucination under 'could miss' is found less than 4 times in 5.",
+        FigureTable(("Model", "Verdict", "Hallucination", "Miss", "Could miss", "Why"), lines),
     )
 
 

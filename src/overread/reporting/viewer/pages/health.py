@@ -19,6 +19,7 @@ from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.runs import benchmarks_in
 from overread.core.tables import Row
 from overread.reporting.viewer.pages.trends import trends
+from overread.store.nights import unpublished_night
 
 _MAX_REJECTS, _MAX_RUNS = 100, 30
 
@@ -125,11 +126,11 @@ def _gate_note(run: PublishedRun) -> Cell:
     tone = "good" if checks and held == len(checks) else "danger"
     if not checks:
         return Cell("This run has no record of the gate.", tone=tone)
-    return Cell(
-        f"{held:,} of {len(checks):,} expectations held. A night that fails the gate is not"
-        " published, so look for it among the runs in Airflow.",
-        tone=tone,
-    )
+    words = f"{held:,} of {len(checks):,} expectations held in this run."
+    if (night := unpublished_night(run.store)) and night.error:
+        later = "its gate" if night.task == "validate" else f"at the task '{night.task}'"
+        return Cell(f"{words} A later run failed {later}.", tone="danger")
+    return Cell(words, tone=tone)
 
 
 def _checks(run: PublishedRun) -> Figure:

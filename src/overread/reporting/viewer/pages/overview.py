@@ -1,13 +1,12 @@
 """The first page. It reads only marts whose size does not depend on the number of answers."""
 
-from collections.abc import Iterator
-
 from overread.benchmarks.display.charts import Charts
 from overread.benchmarks.display.figures import Cell, Figure, Page, PageSection, Panel, split
 from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.scoreboard import first_decodings, headline_rates, scoreboard
+from overread.benchmarks.display.scoreboard import first_decodings, scoreboard, with_all_sources
 from overread.benchmarks.runs import spec_in
 from overread.reporting.viewer.pages.changes import changes, headlines
+from overread.reporting.viewer.pages.decision import criteria
 
 
 def page(run: PublishedRun, charts: Charts) -> Page:
@@ -15,30 +14,22 @@ def page(run: PublishedRun, charts: Charts) -> Page:
         "Overview",
         "Each number opens the answers behind it. Intervals are 95%, with the patient as the unit.",
         [
-            PageSection("", notes=[*headlines(run), *_notes(run)]),
+            PageSection("", notes=headlines(run)),
+            PageSection("Acceptance criteria", [criteria(run)]),
             *(_benchmark(run, charts, name) for name in run.benchmarks),
             changes(run),
         ],
     )
 
 
-def _notes(run: PublishedRun) -> Iterator[Cell]:
-    for row in run.models:
-        if row["status"] != "ok":
-            words = f"{row['model']} failed in this run, so it has no rates."
-            yield Cell(words, href="health.html", tone="danger")
-    for row in run.mart("runs", run_id=run.manifest.run_id):
-        if row["narrowed"]:
-            yield Cell(f"This run holds only what {row['narrowed']} selects.", tone="warning")
-
-
 def _benchmark(run: PublishedRun, charts: Charts, benchmark: str) -> PageSection:
-    every = headline_rates(run, benchmark)
+    every = with_all_sources(run, benchmark)
     rows = first_decodings(every)
     more = Cell(f"More on the {run.title(benchmark)} page", href=f"{benchmark}.html", tone="more")
     if not rows:
         return PageSection(run.title(benchmark), notes=[Cell("It has only open questions."), more])
-    caption = run.labels_of(benchmark).caption
+    labels = run.labels_of(benchmark)
+    caption = f"{labels.caption} {labels.denominators}".strip()
     caption += " Other decodings are on its own page." * (len(rows) < len(every))
     panels = [
         Panel(scoreboard(run, benchmark, own), None, choices)

@@ -17,11 +17,14 @@ function answerText({ status, text, p_true }) {
 
 function picture(own) {
   const images = (names) => names.map((src) => h("img", { src, alt: `Scan of ${own.study_id}`, onclick: enlarge }));
-  const frames = h(own.pictures.length > 1 ? "div.frames.stack" : "div.frames", null, images(own.region ? [own.region.picture] : own.pictures));
-  const shown = own.condition === "blind" ? "The model was not shown this picture." : "As the model saw it.";
+  const boxes = (own.boxes ?? []).map(({ corners: [left, top, right, bottom], kind, label }) =>
+    h(`span.box.${kind}`, { style: `inset:${[top, 1 - right, 1 - bottom, left].map(percent).join(" ")}` }, h("i", null, label)));
+  const frames = h(own.pictures.length > 1 ? "div.frames.stack" : "div.frames", null, images(own.region ? [own.region.picture] : own.pictures), boxes);
+  const shown = own.condition === "blind" ? "The model was not shown this picture."
+    : boxes.length ? "As the model saw it, apart from the labelled outlines." : "As the model saw it.";
   const toggle = own.region && h("label", null,
     h("input", { type: "checkbox", checked: true, onchange: ({ target }) =>
-      frames.replaceChildren(...images(target.checked ? [own.region.picture] : own.pictures)) }),
+      frames.replaceChildren(...images(target.checked ? [own.region.picture] : own.pictures), ...boxes) }),
     ` Outline the region that ${own.decoding} used (${percent(own.region.share)} of the picture)`);
   return h(own.condition === "blind" ? "div.picture.unseen" : "div.picture", null, frames, h("small", null, toggle || shown));
 }
@@ -98,6 +101,8 @@ function card(own) {
       own.context && field("Told", h("p.quoted", null, own.context)),
       field(own.step ? "Statement" : "Asked", h("p", null, own.asked)),
       own.settings ? trace(own.settings, own.attribution) : answer(own),
+      own.earlier && field("Earlier", h("p.earlier", null, answerText(own.earlier)),
+        h("small", null, own.earlier.p_true === null ? "" : `Probability of yes: ${own.earlier.p_true.toFixed(3)}. `, `In run ${own.earlier.run_id}.`)),
       field("Truth", h("p", null, own.truth),
         own.evidence.map(({ fact, origin }) => h("small", null, `${fact}, ${origin}`)),
         own.reference && h("p.quoted", null, own.reference)),

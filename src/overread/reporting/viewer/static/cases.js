@@ -12,7 +12,7 @@ const PHRASES = {
   confidence: "In the tenth of confidence up to % percent", min_words: "% words or more",
   half: "In the % half", change: "Against greedy: %", area: "In the band of regions from % percent",
   attribution: "Attributed to %", wrong_in: "Wrong in %", fixed_in: "Fixed in %", broken_in: "Broken in %",
-  item_id: "One item",
+  item_id: "One item", since: "Worse than in the %", subgroup: "%", names: "Names %",
 };
 
 const wanted = Object.fromEntries(new URLSearchParams(location.search));
@@ -88,10 +88,10 @@ async function saveCsv(limit) {
   const { cases } = await find(0, limit);
   const topics = (own, name) => [...new Set(own.topics.map((topic) => topic[name]).filter(Boolean))].join(" ");
   download(`cases ${benchmark}`, [
-    [...COLUMNS, "study_id", ...TOPICS, "asked", "answer", "p_true", "truth"],
+    [...COLUMNS, "study_id", ...TOPICS, "asked", "answer", "p_true", "truth", "earlier_answer"],
     ...cases.map((own) => [
       ...COLUMNS.map((name) => own[name]), own.study_id, ...TOPICS.map((name) => topics(own, name)),
-      own.asked, answerText(own), own.p_true, own.truth,
+      own.asked, answerText(own), own.p_true, own.truth, own.earlier && answerText(own.earlier),
     ]),
   ]);
 }

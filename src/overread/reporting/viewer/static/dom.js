@@ -21,14 +21,36 @@ const spaced = (name) => String(name).replaceAll("_", " ");
 const count = (number) => number.toLocaleString("en-US");
 
 function select(label, options, value, onChange) {
-  const list = h("select", { name: label, onchange: () => onChange(list.value) });
-  for (const [own, text] of options) list.add(new Option(text, own, false, own === value));
+  const list = h("select", { name: label, autocomplete: "off", onchange: () => onChange(list.value) });
+  for (const [own, text] of options) list.add(new Option(text, own, own === value, own === value));
   return h("label.choice", null, h("span", null, spaced(label)), list);
 }
 
-function note({ text, href, tone }) {
-  return h(`p.note.${tone ?? ""}`, null, href ? h("a", { href }, text) : text);
+function note({ text, detail, href, tone }) {
+  const parts = [text, detail].filter(Boolean);
+  const last = parts.pop();
+  return h(`p.note.${tone ?? ""}`, null, parts.map((own) => `${own} `), href ? h("a", { href }, last) : last);
 }
+
+// The age is worked out here, so that an exported page does not stay young.
+function standing({ notes, finished_at, warnings, is_open }) {
+  const minutes = Math.max(0, (Date.now() - Date.parse(finished_at)) / 60_000);
+  const [size, unit] = [[1440, "day"], [60, "hour"], [1, "minute"]].find(([own]) => minutes >= 2 * own) ?? [1, "minute"];
+  const ago = minutes < 2 ? "a moment ago" : `${Math.floor(minutes / size)} ${unit}s ago`;
+  const age = finished_at ? `Results from ${ago} (${finished_at.slice(0, 16).replace("T", " ")} UTC)` : "";
+  document.querySelector("header .run").textContent = age;
+  return h("aside.standing", null,
+    notes.map(note),
+    warnings.length > 0 && h("details.note.warning", { open: is_open },
+      h("summary", null, `This run has ${warnings.length} warning${warnings.length > 1 ? "s" : ""}`),
+      h("ul", null, warnings.map((own) => h("li", null, own)))));
+}
+main.append(standing(data.standing));
+
+// A page that comes back from the browser's cache still has the choice that led away from it.
+addEventListener("pageshow", () => {
+  for (const option of document.querySelectorAll("option")) option.selected = option.defaultSelected;
+});
 
 // A spreadsheet would run text that starts like a formula. overread.text.as_cell has the same rule.
 function csvCell(value) {

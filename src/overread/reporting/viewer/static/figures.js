@@ -1,8 +1,8 @@
 // A page of figures and tables, as overread.viewer.figures describes it.
 "use strict";
 
-// A choice that is made in one figure is followed by all that offer it.
-const chosen = {};
+// A choice that is made in one figure is followed by all that offer it. The address keeps it.
+const chosen = Object.fromEntries(new URLSearchParams(location.search));
 const redraws = [];
 const plots = new Map();
 
@@ -78,6 +78,7 @@ function choose(panels) {
     if (offered.size > 1) {
       controls.push(select(name, [...offered].map((own) => [own, own]), value, (own) => {
         chosen[name] = own;
+        history.replaceState(null, "", `?${new URLSearchParams(chosen)}${location.hash}`);
         redraws.forEach((redraw) => redraw());
       }));
     } else if (!["models", "greedy", "plain"].includes(value)) {

@@ -1,0 +1,45 @@
+"""The decision marts' SQL on 1,000 seeded cohorts: false gaps, thresholds, and power.
+
+Run it from the clone's top: python -m benchmarks.decision. Exits with 1 if a promise is broken.
+"""
+
+import numpy as np
+
+from tests.decision.simulation import false_alarms, power, thresholds
+
+COHORTS, ALPHA = 1000, 0.05
+GROUPS = ([(20, 20)], [(10, 90)], [(150, 150)], [(50, 50), (12, 28, 40, 20), (85, 15)])
+RISKS = {
+    "calibrated": lambda margin: 1 / (1 + np.exp(margin)),
+    "overconfident": lambda margin: 1 / (1 + np.exp(margin / 1.6)),
+    "uninformative": lambda margin: 0.105 + 0 * margin,
+}
+
+
+def main() -> int:
+    held = []
+    for sizes in GROUPS:
+        shares = [false_alarms(COHORTS, sizes, rate) for rate in (0.05, 0.2, 0.5)]
+        print(f"False gaps among {sizes}: {', '.join(f'{each:.1%}' for each in shares)}")
+        held.append(max(shares) <= ALPHA)
+    for name, risk_at in RISKS.items():
+        found = thresholds(COHORTS, 300, 0.1, risk_at)
+        true, seen = ((found[column] > 0.1).mean() for column in ("true_risk", "risk"))
+        print(
+            f"A threshold for 10% errors, {name}: takes {found['coverage'].mean():.0%}; its true"
+            f" risk is higher in {true:.1%}, and that on the unseen half in {seen:.1%}"
+        )
+        held.append(true <= ALPHA)
+    for case in (
+        (0.1, 0.05, "hallucination_rate"),
+        (0.3, 0.1, "hallucination_rate"),
+        (0.25, 0.1, "skill"),
+    ):
+        needed, found = power(COHORTS, *case)
+        print(f"{case}: {needed} patients give a power of {found:.1%}")
+        held.append(abs(found - 0.8) <= ALPHA)
+    return int(not all(held))
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

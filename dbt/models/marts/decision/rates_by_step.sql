@@ -1,0 +1,1 @@
+{{ rates(scored_model() ~ ', step', '(from ' ~ ref('int_study_outcomes') ~ ' where step is not null)') }}

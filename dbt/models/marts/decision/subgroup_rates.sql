@@ -1,0 +1,13 @@
+{% set keys = scored_part() ~ ', attribute, subgroup' %}
+
+with rates as ({{ rates(keys, ref('int_subgroup_outcomes')) }}),
+
+case_mix as (
+    select {{ keys }}, sum(n_present) / nullif(sum(n_present + n_absent), 0) as present_share
+    from {{ ref('int_subgroup_outcomes') }}
+    group by all
+)
+
+select rates.*, present_share, n_patients < {{ min_patients() }} as is_small
+from rates
+inner join case_mix on {{ same('rates', 'case_mix', keys) }}

@@ -1,0 +1,154 @@
+"""Taking patients out of a store.
+
+Their ids go into a journal first. New shards are then written, the records are pointed at them, and
+the old ones are deleted. Each step can be done again, so a forget that was killed can be finished.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pyarrow.compute as pc
+
+from overread.core.errors import OverreadError
+from overread.pipeline.config import Config
+from overread.pipeline.forget.footprint import Footprint, complete
+from overread.pipeline.forget.scrubbing import COLUMNS, Scrubber
+from overread.pipeline.forget.shards import AllShards, distinct, folder_of, is_among, table_of
+from overread.sources.forgotten import JOURNAL, record_forgotten
+from overread.store import Store, adapters, features
+from overread.store.nights import LAST_NIGHT
+from overread.store.pictures import index_key, picture_index
+from overread.store.versions import amended_key, frozen_versions
+
+_RECORDS = ("runs/", "notes/", "pools/")
+
+
+@dataclass
+class Removal:
+    """All that forgetting these patients would change."""
+
+    shards: AllShards
+    found: Footprint
+    kept_views: set[str] = field(default_factory=set)
+    kept_pixels: set[str] = field(default_factory=set)
+    # The rows to go, by table, and the shards that are written anew.
+    rows: Counter[str] = field(default_factory=Counter)
+    changed: list[str] = field(default_factory=list)
+    features: list[str] = field(default_factory=list)
+    runs: list[str] = field(default_factory=list)
+    versions: list[str] = field(default_factory=list)
+    # The folders of the adapters that were trained on them.
+    adapters: list[str] = field(default_factory=list)
+
+
+def unfinished(store: Store) -> Footprint:
+    """What an earlier forget left to do. It is empty if there is none."""
+    return Footprint.of(store.find_json(JOURNAL) or {})
+
+
+def find_removal(shards: AllShards, found: Footprint) -> Removal:
+    store, removal = shards.store, Removal(shards, complete(shards, found))
+    for _, table in shards.read(["study_id", "view_id", "pixel_hash"], "views", "view_requests"):
+        kept = table.filter(pc.invert(found.rows_in(table)))
+        removal.kept_views |= distinct(kept["view_id"])
+        removal.kept_pixels |= distinct(kept["pixel_hash"]) if len(kept.columns) == 3 else set()
+    # A picture that no kept view has may be theirs, and is only a cache.
+    for key in shards.pictures:
+        if count := len((index := picture_index(store, key)).keys() - removal.kept_views):
+            removal.rows["pictures"] += count
+            removal.changed.append(key)
+        elif not index and not store.is_whole(key):
+            shards.damaged.append(key)
+    moved = dict.fromkeys(removal.changed, "")
+    scrubber = Scrubber(found, removal.kept_pixels, moved)
+    for key, table in shards.read(COLUMNS):
+        if not (scrubbed := scrubber.table(table_of(key), table)).equals(table):
+            removal.rows[table_of(key)] += len(table) - len(scrubbed)
+            removal.changed.append(key)
+    removal.features = [
+        each.key
+        for each in store.blobs.objects(features.PREFIX)
+        if not features.is_of_any(each.key, removal.kept_pixels)
+    ]
+    moved |= dict.fromkeys(removal.changed, "")
+    changed = {key for key, _ in _changed_records(store, scrubber)}
+    removal.runs = sorted({key.split("/")[1] for key in changed if key.startswith("runs/")})
+    frozen = frozen_versions(store).values()
+    removal.versions = [each.name for each in frozen if each.run_id in removal.runs]
+    removal.adapters = [
+        key.rpartition("/")[0]
+        for key in store.keys("adapters/")
+        if key.endswith(adapters.RECORD) and scrubber.record(own := store.get_json(key)) != own
+    ]
+    return removal
+
+
+def forget(config: Config, removal: Removal) -> None:
+    store, found = removal.shards.store, removal.found
+    store.put_json(JOURNAL, found.as_json())
+    for name, patient in (each.split(":", 1) for each in found.values["patient_id"]):
+        origins = config.sources[name].origins if name in config.sources else []
+        record_forgotten(store, name, patient, origins)
+    _mark_amended(store, removal)
+    moved: dict[str, str] = {}
+    scrubber = Scrubber(found, removal.kept_pixels, moved)
+    # Pictures come first, since `views` has their keys.
+    for key in removal.changed:
+        table = store.read(name := table_of(key), [key])
+        if name == "pictures":
+            table = table.filter(is_among(table["view_id"], removal.kept_views))
+        moved[key] = store.write(folder_of(key), scrubber.table(name, table))
+    for key, record in _changed_records(store, scrubber):
+        store.put_json(key, record)
+    for folder in removal.adapters:
+        _rewrite_adapter(store, folder, scrubber)
+    for key in (*removal.features, *_stale_indexes(store, moved), *reversed(moved)):
+        # Of a bucket, this machine has a copy.
+        copy = store.paths([key]) if key in moved else []
+        store.blobs.delete(key)
+        for path in copy:
+            path.unlink(missing_ok=True)
+    if (root := Path(store.blobs.url())).is_dir():
+        # What a killed process was writing.
+        for draft in root.rglob(".*.tmp"):
+            draft.unlink(missing_ok=True)
+    store.blobs.delete(JOURNAL)
+
+
+def _changed_records(store: Store, scrubber: Scrubber) -> Iterator[tuple[str, dict[str, object]]]:
+    keys = (key for prefix in _RECORDS for key in store.keys(prefix) if key.endswith(".json"))
+    for key in (*keys, LAST_NIGHT):
+        if (record := store.find_json(key)) and (scrubbed := scrubber.record(record)) != record:
+            yield key, scrubbed
+
+
+def _mark_amended(store: Store, removal: Removal) -> None:
+    now = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
+    for run_id in removal.runs:
+        store.put_json(amended_key(run_id), {"amended_at": now})
+    for name, version in frozen_versions(store).items():
+        if name in removal.versions:
+            store.put_json(f"versions/{name}.json", asdict(replace(version, amended_at=now)))
+
+
+def _stale_indexes(store: Store, moved: dict[str, str]) -> list[str]:
+    kept = {index_key(key) for key in store.keys("pictures/") if key not in moved}
+    return [key for key in store.keys("indexes/") if key not in kept]
+
+
+def _rewrite_adapter(store: Store, folder: str, scrubber: Scrubber) -> None:
+    """Its weights stay as they are, under a record that no longer names these patients."""
+    record = f"{folder}/{adapters.RECORD}"
+    scrubbed = json.dumps(scrubber.record(store.get_json(record)), sort_keys=True).encode()
+    for name, own in adapters.adapters(store).items():
+        if adapters.folder_key(own["files"]) == folder:
+            files = {file: store.blobs.get(f"{folder}/{file}") or b"" for file in own["files"]}
+            if not all(files.values()):
+                raise OverreadError(f"{store.blobs.url(folder)} lacks a file; restore it")
+            adapters.save_adapter(store, name, files | {adapters.RECORD: scrubbed}, own["run_id"])
+    for key in sorted(store.keys(f"{folder}/"), key=record.__eq__):
+        store.blobs.delete(key)

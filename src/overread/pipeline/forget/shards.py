@@ -1,0 +1,49 @@
+"""Every table's shards in a store, whichever run wrote them and whether or not one is kept."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from overread.store import Store
+
+
+def folder_of(key: str) -> str:
+    return "/".join(part for part in PurePosixPath(key).parts[:-1] if part != "again")
+
+
+def table_of(key: str) -> str:
+    """A cache is named by its first folder."""
+    return key.removeprefix("tables/").partition("/")[0]
+
+
+class AllShards:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        listed = [key for key in store.keys("") if key.endswith(".parquet")]
+        # They are many and large, and an index says what each holds.
+        self.pictures = [key for key in listed if table_of(key) == "pictures"]
+        self.keys = store.whole(key for key in listed if table_of(key) != "pictures")
+        self.damaged = sorted(set(listed).difference(self.keys, self.pictures))
+
+    @cached_property
+    def schemas(self) -> dict[str, pa.Schema]:
+        return dict(zip(self.keys, map(pq.read_schema, self.store.paths(self.keys)), strict=True))
+
+    def read(self, columns: Collection[str], *tables: str) -> Iterator[tuple[str, pa.Table]]:
+        """Of each shard that has any of these columns, those that it has."""
+        for key, schema in self.schemas.items():
+            own = [name for name in schema.names if name in columns]
+            if own and (not tables or table_of(key) in tables):
+                yield key, self.store.read(table_of(key), [key], own)
+
+
+def is_among(column: pa.ChunkedArray, values: Collection[str]) -> pa.ChunkedArray:
+    return pc.is_in(column.cast(pa.string()), pa.array(values, pa.string()))
+
+
+def distinct(column: pa.ChunkedArray) -> set[str]:
+    return set(column.unique().drop_null().to_pylist())

@@ -1,0 +1,65 @@
+"""The model that a card is about, and its rows of each mart."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from overread.benchmarks.display.formats import spaced
+from overread.benchmarks.display.published import PublishedRun, benchmark_order
+from overread.core.decodings import GREEDY
+from overread.core.errors import OverreadError, UsageError, suggest
+from overread.core.tables import Row
+
+
+@dataclass(frozen=True)
+class Subject:
+    run: PublishedRun
+    # Its row of `models`.
+    model: Row
+    decoding: str
+
+    @classmethod
+    def of(cls, run: PublishedRun, name: str, decoding: str | None) -> Self:
+        models, run_id = {row["model"]: row for row in run.models}, run.manifest.run_id
+        if name not in models:
+            raise UsageError(f"run {run_id} has no model '{name}'; {suggest(name, models)}")
+        if models[name]["status"] != "ok":
+            raise OverreadError(f"model '{name}' failed in run {run_id}; name another with --run")
+        if not run.has("subgroup_rates"):
+            raise OverreadError(
+                f"run {run_id} is an audit, or older than the tables of a card; do 'overread run'"
+            )
+        known = {row["decoding"] for row in run.counts if row["model"] == name}
+        decoding = decoding or (GREEDY if GREEDY in known else min(known))
+        if decoding not in known:
+            raise UsageError(
+                f"'{name}' has no answers under '{decoding}'; {suggest(decoding, known)}"
+            )
+        return cls(run, models[name], decoding)
+
+    @property
+    def who(self) -> Row:
+        return {"model": self.model["model"], "decoding": self.decoding}
+
+    def mart(self, name: str, **wanted: object) -> list[Row]:
+        return self.run.mart(name, **self.who, **wanted)
+
+    @cached_property
+    def tasks(self) -> list[Row]:
+        """Its rows of `leaderboard`: one for each benchmark and part."""
+        rows = self.mart("leaderboard")
+        return sorted(rows, key=lambda row: (benchmark_order(row["benchmark"]), row["part"] or ""))
+
+    @cached_property
+    def benchmarks(self) -> list[str]:
+        return sorted(
+            {row["benchmark"] for row in self.mart("outcome_counts")}, key=benchmark_order
+        )
+
+    def of_task(self, name: str, task: Row) -> list[Row]:
+        return self.mart(name, benchmark=task["benchmark"], part=task["part"])
+
+    def title(self, task: Row) -> str:
+        return self.run.title(task["benchmark"]) + (
+            f", {spaced(task['part'])}" if task["part"] else ""
+        )

@@ -1,0 +1,134 @@
+"""The card's first page, in plain words."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from overread.benchmarks.display.figures import (
+    Cell,
+    Figure,
+    FigureTable,
+    Lines,
+    PageSection,
+    listing,
+)
+from overread.benchmarks.display.formats import counted, percent, signed
+from overread.benchmarks.display.scoreboard import FEW_PATIENTS
+from overread.benchmarks.display.skill import skill_warning
+from overread.core.tables import Row
+from overread.core.verdicts import REGRESSED
+from overread.reporting.card.subject import Subject
+from overread.reporting.decision.subgroups import attribute_name, gaps_in_words
+from overread.reporting.decision.tables import CRITERIA, criteria_table, estimate
+from overread.reporting.standing import banners
+
+_TERMS = (
+    "A hallucination is something false that the model accepts or states, and a miss is something"
+    " true that it rejects or leaves out. Skill is 1 for a perfect reader, and 0 for one that"
+    " ignores the picture. Brackets hold 95% intervals."
+)
+_MAX_GAPS = 4
+
+
+def first_page(subject: Subject) -> list[PageSection]:
+    criteria = subject.mart("acceptance")
+    table = criteria_table(subject.run, criteria, names_model=False)
+    return [
+        PageSection("", notes=[*_cautions(subject)]),
+        PageSection(
+            "Does it meet the criteria?", [listing("", CRITERIA, table)], [_verdict(criteria)]
+        ),
+        PageSection("How often is it wrong?", [_results(subject)], [*_findings(subject)]),
+        PageSection("Is it worse for some patients?", notes=[*_gaps(subject)]),
+    ]
+
+
+def _cautions(subject: Subject) -> Iterator[Cell]:
+    yield from (each for each in banners(subject.run) if not each.href)
+    if subject.model["is_control"]:
+        yield Cell("This is a control, whose answers are scripted. It is no model.", tone="warning")
+    for row in (row for row in subject.mart("regressions") if row["verdict"] in REGRESSED):
+        title = subject.run.title(row["benchmark"])
+        yield Cell(f"It has got worse on {title} since the last run that it passed.", tone="danger")
+
+
+def _verdict(criteria: list[Row]) -> Cell:
+    counts = Counter(row["verdict"] for row in criteria)
+    if not criteria:
+        return Cell(
+            "No acceptance criteria were set, so this card gives no verdict.", tone="warning"
+        )
+    words = [f"It meets {counts['met']} of {len(criteria)}"]
+    words += [f"it fails {counts['not_met']}"] * bool(counts["not_met"])
+    words += [f"there are too few cases to judge {counts['too_few_cases']}"] * bool(
+        counts["too_few_cases"]
+    )
+    tone = "danger" if counts["not_met"] else "warning" if counts["too_few_cases"] else "good"
+    return Cell(f"{'; '.join(words)}.", tone=tone)
+
+
+def _results(subject: Subject) -> Figure:
+    lines: Lines = [
+        [
+            Cell(
+                subject.title(row),
+                f"{counted(row['n_patients'], 'patient')}, {counted(row['n_answered'], 'answer')}",
+            ),
+            estimate(row, "skill", signed),
+            estimate(row, "hallucination_rate", prefix=""),
+            estimate(row, "miss_rate", prefix="miss_"),
+            Cell(
+                f"{row['n_dangerous']:,}", f"of {counted(row['n_hallucinations'], 'hallucination')}"
+            ),
+        ]
+        for row in subject.tasks
+    ]
+    return listing(
+        "",
+        _TERMS,
+        FigureTable(("Test", "Skill", "Hallucination", "Miss", "Dangerous errors"), lines),
+    )
+
+
+def _findings(subject: Subject) -> Iterator[Cell]:
+    """Of the first test, in a sentence. Of each, what should stop a reader."""
+    for at, row in enumerate(subject.tasks):
+        title = subject.title(row)
+        if not at and row["skill"] is not None:
+            yield Cell(
+                f"It accepted about {100 * row['hallucination_rate']:.0f} in 100 false claims about"
+                f" a picture, and rejected about {100 * row['miss_rate']:.0f} in 100 true ones. The"
+                " questions are not a clinic's mix, so these are not a clinic's rates."
+            )
+        if warning := skill_warning(row):
+            yield Cell(f"On {title} it {warning}.", tone="danger")
+        if row["n_unanswered"]:
+            share = percent(row["n_unanswered"] / row["n_items"])
+            yield Cell(
+                f"On {title} it gave no answer to {share} of the items, which are in no rate.",
+                tone="warning",
+            )
+    if (most := max((row["n_patients"] for row in subject.tasks), default=0)) < FEW_PATIENTS:
+        yield Cell(
+            f"With {counted(most, 'patient')}, even the intervals are uncertain.", tone="warning"
+        )
+
+
+def _gaps(subject: Subject) -> Iterator[Cell]:
+    found = [
+        f"{subject.title(task)}. " * (len(subject.tasks) > 1) + words
+        for task in subject.tasks
+        for words in gaps_in_words(subject.of_task("subgroup_gaps", task))
+    ]
+    yield from (Cell(words, tone="danger") for words in found[:_MAX_GAPS])
+    if more := found[_MAX_GAPS:]:
+        yield Cell(f"The results have {counted(len(more), 'further gap')}.", tone="danger")
+    gaps = subject.mart("subgroup_gaps")
+    compared = {row["attribute"] for row in gaps}
+    if quiet := compared - {row["attribute"] for row in gaps if row["is_significant"]}:
+        names = ", ".join(sorted(map(attribute_name, quiet)))
+        yield Cell(f"No gap was found by {names}. That does not show that there is none.")
+    if rest := {"sex", "age_band", "manufacturer"} - compared:
+        names = ", ".join(sorted(map(attribute_name, rest)))
+        yield Cell(
+            f"It could not be compared by {names}: that is unknown, or too few patients differ."
+        )
