@@ -178,6 +178,7 @@ def _write(
     store: Store, connection: duckdb.DuckDBPyConnection, mart: TableDescription
 ) -> list[str]:
     """In a fixed order, so that equal marts are equal shards."""
+    connection.execute("set enable_progress_bar = false")
     batches = connection.sql(f"from {mart.name} order by {mart.order}").to_arrow_reader(
         _ROWS_PER_SHARD
     )

@@ -45,15 +45,18 @@ def _lines(rows: Sequence[Row]) -> Iterator[list[str]]:
         yield [
             model_label(row),
             *[row["source"] or "all", str(row["step"] or row["part"] or "all")] * is_split,
-            *[_finding(row, is_split)] * by_finding,
+            *([_finding(row, is_split)] if by_finding else []),
             *(f"{row[name]:,}" for name in ("n_patients", "n_items", "n_unanswered")),
             *(_rate(row, name, prefix) for name, prefix in rates.items()),
         ]
 
 
 def _finding(row: Row, has_parts: bool) -> str:
-    part = f" ({spaced(row['part'])})" if row["finding"] and row["part"] and not has_parts else ""
-    return spaced(row["finding"] or "all") + part
+    if not row.get("finding"):
+        return "all"
+    return spaced(row["finding"]) + f" ({spaced(row['part'])})" * bool(
+        row["part"] and not has_parts
+    )
 
 
 def _rate(row: Row, name: str, prefix: str) -> str:
