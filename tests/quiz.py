@@ -11,6 +11,7 @@ from PIL import Image
 from overread.core.hashing import draw
 from overread.models import Answer, Backend
 
+BENCHMARKS = ("steps", "reports", "vqa", "traces")
 PICTURES = 24
 MARKER = "kingfisher"
 # What would run in a page or a spreadsheet, were it not kept as text.
@@ -69,7 +70,7 @@ def reply(number, kind, decoding):
 
 def project(quiz, films):
     return f"""
-benchmarks = ["steps", "reports", "vqa", "traces"]
+benchmarks = {json.dumps(BENCHMARKS)}
 [reports]
 films = 8
 decoding_films = 4

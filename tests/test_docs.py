@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from overread.benchmarks.installed import with_built_in
+from overread.benchmarks.installed import load_benchmark, with_built_in
 from overread.cli import main
 from overread.config.section import Section
 from overread.config.settings import Settings
@@ -13,6 +13,7 @@ from overread.core.registry import DECODERS, MODELS, SOURCES
 from overread.pipeline.config import parse_config
 from overread.reporting.exports.descriptions import descriptions
 from overread.results import connect
+from tests import quiz
 from tests.support import ROOT, cli
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -33,7 +34,9 @@ def test_every_column_of_a_real_run_is_described(quizzed):
     )
     marts, others = descriptions(with_built_in())
     known = marts | others
-    assert dict(found.fetchall()) == {name: list(each.columns) for name, each in known.items()}
+    made, described = dict(found.fetchall()), descriptions([*map(load_benchmark, quiz.BENCHMARKS)])
+    assert made.keys() == {*described[0], *described[1]}
+    assert made == {name: list(known[name].columns) for name in made}
     assert all(each.grain and all(each.columns.values()) for each in known.values())
     folders = [ROOT / "dbt", *(spec.folder / "dbt" for spec in with_built_in())]
     models = (path for folder in folders for path in folder.glob("models/marts/**/*.sql"))

@@ -131,7 +131,7 @@ def test_an_error_type_without_a_severity_fails_the_build_by_name(tmp_path):
 def test_the_policy_covers_every_error_type_and_names_only_known_findings():
     policy = default_policy(with_built_in())
     defaults = {row["error_type"] for row in policy if row["finding"] == "any"}
-    assert defaults == {
+    assert defaults >= {
         name
         for names in (
             *ERROR_TYPES.values(),
@@ -141,4 +141,5 @@ def test_the_policy_covers_every_error_type_and_names_only_known_findings():
         )
         for name in names
     }
+    assert defaults == {row["error_type"] for row in policy}
     assert {row["finding"] for row in policy} <= {*load_wording().findings, "lesion", "any"}

@@ -1,9 +1,11 @@
 from dataclasses import replace
+from itertools import cycle
 
 import pytest
 import torch
 
 from overread.core.decodings import DECODINGS
+from overread.core.requests import Conversation
 from overread.inference import kv_cache
 from overread.inference.self_check import load_scorer, self_check
 from overread.models import Batch, GenerationParams, Question
@@ -23,8 +25,12 @@ def llava(tmp_path_factory):
 def generate(scorer, pictures, prompt, **options):
     """By the library alone, as a general harness would."""
     content = [{"type": "image", "image": each} for each in pictures]
+    first, *later = getattr(prompt, "turns", [prompt])
+    messages = [{"role": "user", "content": [*content, {"type": "text", "text": first}]}]
+    for role, text in zip(cycle(("assistant", "user")), later):
+        messages.append({"role": role, "content": [{"type": "text", "text": text}]})
     inputs = scorer.prompter.processor.apply_chat_template(
-        [{"role": "user", "content": [*content, {"type": "text", "text": prompt}]}],
+        messages,
         add_generation_prompt=True,
         tokenize=True,
         return_dict=True,
@@ -45,6 +51,17 @@ def library_p_true(scorer, pictures, prompt):
         for word in ("yes", "no")
     )
     return yes / (yes + no)
+
+
+def test_the_turns_of_a_conversation_share_a_tree_and_agree_with_the_library(scorer):
+    pictures, first = BATCHES[0].pictures, PROMPTS[0]
+    talks = [
+        first,
+        *(Conversation(first, "Yes", *later) for later in (["No"], ["No", "No", first])),
+    ]
+    found = [each.p_true for each in scorer.answer(pictures, [Question("", p) for p in talks])]
+    assert found == pytest.approx([library_p_true(scorer, pictures, p) for p in talks], abs=1e-4)
+    assert found[1] != scorer.answer(pictures, [Question("", str.__str__(talks[1]))])[0].p_true
 
 
 def test_each_family_takes_the_tree_and_agrees_with_the_library_however_it_is_batched(scorer):

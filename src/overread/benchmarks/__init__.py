@@ -1,11 +1,18 @@
 """A benchmark builds requests from facts and grades the answers. Each is one folder here."""
 
-from overread.benchmarks.context import BuildContext, RunContext
+from overread.benchmarks.context import BuildContext, ModelDescription, RunContext
 from overread.benchmarks.protocol import Benchmark, Built, Items
 from overread.benchmarks.spec import BenchmarkSpec, BuildResult, Graded, StudyItems
 from overread.core.answers import Answer, Response
 from overread.core.outcomes import Error, Outcome, closed_outcome, grade_choice, grade_verdict
-from overread.core.requests import ChoiceRequest, Request, TextRequest, TraceRequest, VerdictRequest
+from overread.core.requests import (
+    ChoiceRequest,
+    Conversation,
+    Request,
+    TextRequest,
+    TraceRequest,
+    VerdictRequest,
+)
 
 __all__ = [
     "Answer",
@@ -16,9 +23,11 @@ __all__ = [
     "BuildResult",
     "Built",
     "ChoiceRequest",
+    "Conversation",
     "Error",
     "Graded",
     "Items",
+    "ModelDescription",
     "Outcome",
     "Request",
     "Response",

@@ -1,6 +1,6 @@
 """What the pipeline hands a benchmark at each stage."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,19 @@ class BuildContext:
 
 
 @dataclass(frozen=True)
+class ModelDescription:
+    """What a benchmark may know of a model, in order to word a request for it."""
+
+    name: str
+    is_control: bool = False
+    # A checkpoint's `model_type`, the name under which an endpoint serves it, or else its kind.
+    family: str = ""
+    # The fewest and the most pixels that its processor leaves a picture, where it says.
+    min_pixels: int | None = None
+    max_pixels: int | None = None
+
+
+@dataclass(frozen=True)
 class RunContext:
     """A benchmark's view of a run: of one shard of its studies, or of them all."""
 
@@ -42,12 +55,19 @@ class RunContext:
     # The config's.
     folder: Path = Path()
     view_size: int | None = None
+    # By name.
+    models: Mapping[str, ModelDescription] = field(default_factory=dict)
 
     def read(self, table: str, *columns: str) -> pa.Table:
         return self.store.read(table, self.tables[table], columns or None)
 
     def rows(self, table: str, *columns: str) -> list[Row]:
         return list(self.read(table, *columns).to_pylist())
+
+    def views(self, ids: Iterable[str]) -> list[Row]:
+        """Their rows of `views`, in order."""
+        rows = {row["view_id"]: row for row in self.rows("views")}
+        return [rows[each] for each in ids]
 
     def studies(self) -> list[Study]:
         return join_facts(self.rows("studies"), self.rows("facts"), self.view_size)

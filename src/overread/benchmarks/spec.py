@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pyarrow as pa
 
-from overread.benchmarks.context import BuildContext, RunContext, SourceContext
+from overread.benchmarks.context import BuildContext, ModelDescription, RunContext, SourceContext
 from overread.benchmarks.display.cases import CaseList
 from overread.benchmarks.display.charts import Charts
 from overread.benchmarks.display.figures import Figure, Page, PageSection
@@ -133,6 +133,8 @@ class BenchmarkSpec:
     follow_up: Callable[[Request, Sequence[Answer], tuple[str, str]], Request | Answer] | None = (
         None
     )
+    # Words a request for one model. `grade` gets the request that the model got.
+    for_model: Callable[[Request, ModelDescription, RunContext], Request] | None = None
     # Whether `grade` gets all of a model's responses at once.
     grades_whole_run: bool = False
     # Grades them all again, given also a function that puts requests to the judge.
@@ -203,5 +205,11 @@ class BenchmarkSpec:
         return list(dict.fromkeys(row["error_type"] for row in self.csv("severity.csv")))
 
 
-# Takes prompts and the words that each reply must start with. Returns an answer to each.
-AskJudge = Callable[[Sequence[str], str], list[Answer]]
+class AskJudge(Protocol):
+    def __call__(
+        self, prompts: Sequence[str], prefill: str, /, views: Sequence[Row] = ()
+    ) -> list[Answer]:
+        """An answer to each prompt, which starts with `prefill`.
+
+        With a row of `views` for each, the judge sees those pictures.
+        """

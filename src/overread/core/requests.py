@@ -22,6 +22,32 @@ CONDITIONS = (
 )
 
 
+class Conversation(str):
+    """A prompt of several turns, the user's first and last. As a string it is their transcript.
+
+    A back end that knows nothing of turns is so still told all that was said.
+    """
+
+    turns: tuple[str, ...]
+
+    def __new__(cls, *turns: str) -> Self:
+        if len(turns) % 2 == 0:
+            raise ValueError("a conversation starts and ends with a turn of the user's")
+        said = (f"{('User', 'Assistant')[at % 2]}: {text}" for at, text in enumerate(turns))
+        self = super().__new__(cls, "\n\n".join(said))
+        self.turns = turns
+        return self
+
+    def __getnewargs__(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.turns
+
+
+def turns_of(prompt: str) -> list[tuple[str, str]]:
+    """Each turn's role and words. The pictures go with the first."""
+    turns = prompt.turns if isinstance(prompt, Conversation) else (prompt,)
+    return [(("user", "assistant")[at % 2], text) for at, text in enumerate(turns)]
+
+
 class StatedClaim(NamedTuple):
     """What a statement says, for a model that reads no words. It does not hold the truth."""
 
@@ -114,6 +140,8 @@ class Request:
     follows: Sequence[str] = ()
     # Whether the prompt quotes a report, so that no error message may quote the prompt.
     quotes_reports: bool = False
+    # Whatever its id leaves out and a control's answer depends on. It joins their cache's key.
+    variant: str = ""
 
     @classmethod
     def of(cls, item: Row, wanted: Wanted, **others: Any) -> Self:

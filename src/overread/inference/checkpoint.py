@@ -49,10 +49,25 @@ class Checkpoint:
         paths = (weights.file_of(self.identity, self.name, self.folder, n) for n in _TEMPLATES)
         return any(has_thought(path.read_text("utf-8", "replace")) for path in paths if path)
 
+    @property
+    def _image_processor(self) -> dict[str, Any]:
+        own = self._settings("processor_config.json").get("image_processor")
+        return own or self._settings("preprocessor_config.json")
+
+    @property
+    def pixel_limits(self) -> dict[str, int]:
+        """Of a processor like Qwen's, which also keeps them under the names of edges."""
+        own = self._image_processor
+        size = own["size"] if "merge_size" in own and isinstance(own.get("size"), dict) else {}
+        names = {"min_pixels": "shortest_edge", "max_pixels": "longest_edge"}
+        found = {
+            name: own.get(name) or size.get(name) or size.get(edge) for name, edge in names.items()
+        }
+        return {name: count for name, count in found.items() if count}
+
     def input_size(self, *, tiling: bool = False) -> int | None:
         """None for a processor that follows the picture's own size, as Qwen's does."""
-        own = self._settings("processor_config.json").get("image_processor")
-        own = own or self._settings("preprocessor_config.json")
+        own = self._image_processor
         size = own.get("size")
         if tile := own.get("max_image_size"):
             size = size if tiling else tile

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 from overread.core.errors import OverreadError
+from overread.core.requests import turns_of
 from overread.inference.feature_cache import CacheEntry
 from overread.inference.prefix_tree import shared_length
 
@@ -121,11 +122,11 @@ class ChatTokeniser:
     def _apply(self, pictures: Pictures, prompt: str, prefill: str, **options: Any) -> Any:
         # The library leaves the control tokens of a message that is to be continued as they are.
         prefill = self._control_tokens.sub(lambda found: f"{found[0][0]} {found[0][1:]}", prefill)
-        turns = (("system", self.system), ("user", prompt), ("assistant", prefill))
+        turns = [("system", self.system or ""), *turns_of(prompt), ("assistant", prefill)]
         messages = [
-            {"role": role, "content": self._content(pictures if role == "user" else (), text or "")}
-            for role, text in turns
-            if text or role == "user"
+            {"role": role, "content": self._content(pictures if at == 1 else (), text)}
+            for at, (role, text) in enumerate(turns)
+            if text or 0 < at < len(turns) - 1
         ]
         return self.processor.apply_chat_template(
             messages,

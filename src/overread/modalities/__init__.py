@@ -15,11 +15,12 @@ from overread.imaging.flat_masks import Mask
 from overread.imaging.view import RENDERER_VERSION, SIZE, View
 from overread.language.wording import Wording
 from overread.modalities.claims import Claim, SkippedClaim
+from overread.modalities.findings import KnownFinding
 
 __all__ = ["Modality", "View", "modality_of", "view_row"]
 
 
-def _no_claims(*_: object) -> list[Claim | SkippedClaim]:
+def _no_claims(*_: object) -> list[SkippedClaim]:
     return [SkippedClaim("finding", "not_a_film")]
 
 
@@ -48,6 +49,8 @@ class Modality:
     draws_edits: bool = False
     # A study's rows of the table `lesions`.
     lesions: Callable[[Study], list[Row]] = field(default=lambda study: [])
+    # The findings that a study's unmarked views show or lack, and where.
+    known_findings: Callable[[Study, Wording], Iterable[KnownFinding | SkippedClaim]] = _no_claims
 
 
 def modality_of(study: Any) -> Modality:

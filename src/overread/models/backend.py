@@ -136,6 +136,10 @@ class Backend(Section):
         """The side, in pixels, to which it resizes a picture, if that is fixed and known."""
         return None
 
+    def describe(self, identity: Identity, folder: Path) -> dict[str, Any]:
+        """What it knows of the fields of a benchmark's `ModelDescription`, such as `family`."""
+        return {"family": self.kind}
+
     def word(self, prompt: str, statement: str) -> str:
         """A yes-or-no question as this model is to be asked it."""
         return prompt

@@ -56,6 +56,10 @@ class Config:
             raise UsageError(f"{self.path}: [{'] and ['.join(named)}] each name a judge; keep one")
         return (named or able)[0]
 
+    def is_judged(self, spec: BenchmarkSpec) -> bool:
+        """Whether it has work for a judge, if there is one."""
+        return bool(spec.judge and getattr(self.section(spec), "uses_judge", True))
+
     def section(self, spec: BenchmarkSpec) -> Any:
         """A frozen version may have a benchmark that the config does not name."""
         return self.sections.get(spec.name) or parse_section(

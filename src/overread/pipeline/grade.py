@@ -88,8 +88,10 @@ def _too_many_refusals(run: Run, keys: list[str]) -> str | None:
     for name in {spec.items.name for spec in run.graders}:
         items = run.store.read(name, shards[name], ["item_id", "condition"])
         others += items.filter(pc.field("condition") != PLAIN)["item_id"].chunks
-    is_other = pc.field("item_id").isin(pa.chunked_array(others, pa.string()).combine_chunks())
-    counts = Counter(responses.filter(~is_other)["status"].to_pylist())
+    item_ids = pc.list_element(pc.split_pattern(responses["item_id"], ":"), 0)
+    wanted = pa.chunked_array(others, pa.string()).combine_chunks()
+    is_other = pc.or_(pc.is_in(item_ids, wanted), pc.is_in(responses["item_id"], wanted))
+    counts = Counter(responses.filter(pc.invert(is_other))["status"].to_pylist())
     asked = sum(counts[status] for status in ("ok", *_DECLINED, *_FAULTS))
     allowed = run.config.settings.max_refused_share
     if sum(counts[status] for status in _DECLINED) <= allowed * asked:

@@ -15,6 +15,7 @@ from overread.core.hashing import digest
 from overread.core.progress import ProgressBar
 from overread.core.questions import Identity
 from overread.core.requests import Request, TextRequest
+from overread.core.tables import Row
 from overread.language.judge_replies import Prefill
 from overread.pipeline.config import Config
 from overread.pipeline.grade import grade
@@ -38,7 +39,9 @@ def judge(run: Run) -> Shards:
     bar, graded = ProgressBar(run.run_id, "judge", 1), run.output("grade")
     regraded = _with_verdicts_settled(run) if run.config.settings.settle_verdicts else {}
     graded |= regraded
-    specs = [spec for spec in run.benchmarks if spec.judge and "responses" in graded]
+    specs = [
+        spec for spec in run.benchmarks if run.config.is_judged(spec) and "responses" in graded
+    ]
     contexts = [(spec, run.context(spec, run.benchmark_shards() | graded)) for spec in specs]
     shards = judge_responses(run.store, run.config, run.plan.judge, contexts)
     bar.advance()
@@ -80,12 +83,16 @@ def open_judge(store: Store, config: Config, identity: Identity) -> Iterator[Ask
     settings, max_tokens = config.settings, config.sections[config.judge_table].judge_max_tokens
     statuses: Counter[str] = Counter()
 
-    def ask(prompts: Sequence[str], prefill: str) -> list[Answer]:
+    def ask(prompts: Sequence[str], prefill: str, views: Sequence[Row] = ()) -> list[Answer]:
         wanted = TextRequest(max_tokens, str(prefill), getattr(prefill, "schema", ""))
-        answers = _earlier_replies(loop, prompts, prefill, max_tokens)
-        answers |= _replies(loop, set(prompts) - answers.keys(), wanted)
-        statuses.update(answers[prompt].status for prompt in prompts)
-        return [answers[prompt] for prompt in prompts]
+        if views:
+            found = _replies_on(loop, prompts, wanted, views)
+        else:
+            answers = _earlier_replies(loop, prompts, prefill, max_tokens)
+            answers |= _replies(loop, set(prompts) - answers.keys(), wanted)
+            found = [answers[prompt] for prompt in prompts]
+        statuses.update(answer.status for answer in found)
+        return found
 
     with (
         AnswerCache(store, identity, settings.save_seconds) as cache,
@@ -113,6 +120,18 @@ def _replies(loop: AskLoop, prompts: Iterable[str], wanted: TextRequest) -> dict
         call.request.prompt: answer
         for call, answer, _ in loop.ask(requests, CallMaker(loop.backend))
     }
+
+
+def _replies_on(
+    loop: AskLoop, prompts: Sequence[str], wanted: TextRequest, views: Sequence[Row]
+) -> list[Answer]:
+    requests = [
+        (Request(str(at), "", view["view_id"], prompt, wanted, quotes_reports=True), GREEDY, None)
+        for at, (prompt, view) in enumerate(zip(prompts, views, strict=True))
+    ]
+    make_call = CallMaker(loop.backend, views={view["view_id"]: view for view in views})
+    answers = {call.request.item_id: answer for call, answer, _ in loop.ask(requests, make_call)}
+    return [answers[request.item_id] for request, *_ in requests]
 
 
 def _earlier_replies(

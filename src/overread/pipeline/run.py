@@ -14,7 +14,7 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from overread.benchmarks.context import RunContext
+from overread.benchmarks.context import ModelDescription, RunContext
 from overread.benchmarks.installed import load_benchmark, tables_of, with_built_in, with_tables
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.config.settings import DEFAULT_BENCHMARK
@@ -85,6 +85,8 @@ class Plan:
     is_trial: bool = False
     # How many patients the store had forgotten.
     n_forgotten: int = 0
+    # By model, what its back end's `describe` returned.
+    described: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, store: Store, run_id: str) -> Self:
@@ -169,7 +171,11 @@ class Run:
         config, pinned = self.config, (self.plan.pinned or {}).get(spec.name, {})
         own = (self.store, tables, config.section(spec), config.settings.seed, self.plan.wording)
         more = (bool(self.plan.judge), self.run_id, config.path.parent, config.settings.view_size)
-        return RunContext(*own, pinned, *more)
+        models = {
+            name: ModelDescription(name, each.is_control, **self.plan.described.get(name, {}))
+            for name, each in config.models.items()
+        }
+        return RunContext(*own, pinned, *more, models)
 
     def parts(self, stage: str) -> list[str]:
         if (mapped_over := STAGES.get(stage)) is None:

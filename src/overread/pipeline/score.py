@@ -20,7 +20,7 @@ from overread.pipeline.scoring.calls import CallMaker
 from overread.pipeline.scoring.cohort import cohort_for
 from overread.pipeline.scoring.loop import AskLoop, Result
 from overread.pipeline.scoring.model_loader import ModelLoader
-from overread.pipeline.scoring.requests import ItemShard, ask_items
+from overread.pipeline.scoring.requests import ItemShard, adapter, ask_items
 from overread.store import Shards
 from overread.store.answers import AnswerCache
 
@@ -95,8 +95,17 @@ def loop_of(
     return AskLoop(*own, cohort=cohort_for(run, backend))
 
 
-def items_in(run: Run, shard: str, studies: list[str] | None = None) -> list[ItemShard]:
-    return [ItemShard(run.store, spec, run.built(shard), studies) for spec in run.graders]
+def items_in(
+    run: Run, shard: str, studies: list[str] | None = None, model: str = ""
+) -> list[ItemShard]:
+    """With a model's name, their requests are those that it gets."""
+    tables = run.built(shard)
+    return [
+        ItemShard(run.store, spec, tables, studies, adapter(spec, run.context(spec, tables), model))
+        if model and spec.for_model
+        else ItemShard(run.store, spec, tables, studies)
+        for spec in run.graders
+    ]
 
 
 def ask_shard(
@@ -106,7 +115,7 @@ def ask_shard(
     studies: list[str] | None = None,
     advance: Callable[[int], None] = lambda count: None,
 ) -> Iterator[Result]:
-    items = items_in(run, shard, studies)
+    items = items_in(run, shard, studies, str(loop.name))
     wanted = {view_id for each in items for view_id in each.view_ids} - {""}
     views: dict[str, Row] = {}
     regions: dict[tuple[str, str | None], list[Region]] = defaultdict(list)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from overread.benchmarks.display.published import PublishedRun
 from overread.core.tables import Row
+from overread.modalities.findings import film_frame, within
 
 _SHAPES = """
     select view_id, specification, number as aspect_ratio
@@ -23,10 +24,6 @@ def on_picture(corners: Sequence[float], shape: Row | None) -> list[float] | Non
     """From shares of the film to shares of the padded square. None for a close-up."""
     if shape is None or (view := json.loads(shape["specification"])).get("film_field"):
         return None
-    across, down = min(1, shape["aspect_ratio"]), min(1, 1 / shape["aspect_ratio"])
-    left, top, right, bottom = (
-        0.5 + (share - 0.5) * scale
-        for share, scale in zip(corners, (across, down) * 2, strict=True)
-    )
+    left, top, right, bottom = within(film_frame(shape["aspect_ratio"]), corners)
     left, right = (1 - right, 1 - left) if view.get("is_mirrored") else (left, right)
     return [round(each, 4) for each in (left, top, right, bottom)]

@@ -15,6 +15,7 @@ from overread.core.answers import Answer
 from overread.core.decodings import GREEDY
 from overread.core.errors import OverreadError, UsageError
 from overread.core.questions import GenerationParams, Question
+from overread.core.requests import Conversation
 from overread.inference.load_errors import NO_MEMORY, load_error
 from overread.inference.own_code import FAMILIES
 
@@ -58,6 +59,10 @@ class OwnProcess:
         writing, start = question.writing or self._replies, time.perf_counter()
         if writing and (writing.prefill or writing.decoding != GREEDY):
             return Answer(text=_UNSUPPORTED, status="unsupported")
+        if isinstance(question.prompt, Conversation):
+            return Answer(
+                text="a model that runs by its own code takes one turn", status="unsupported"
+            )
         limit = writing and writing.max_tokens
         found = self._call({"paths": paths, "prompt": question.prompt, "max_tokens": limit})
         if not found or "error" in found:

@@ -10,6 +10,7 @@ from overread.imaging.petct import PetCt
 from overread.imaging.slab import slab
 from overread.modalities import Modality
 from overread.modalities.petct.claims import claims, key_view
+from overread.modalities.petct.findings import known_findings
 from overread.modalities.petct.reference_region import lesions_on
 from overread.modalities.petct.render import render
 
@@ -48,4 +49,5 @@ PETCT = Modality(
     claim_subjects=("lesion",),
     draws_edits=True,
     lesions=_lesions,
+    known_findings=known_findings,
 )

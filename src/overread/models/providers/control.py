@@ -15,7 +15,7 @@ from overread.core.decodings import DECODINGS
 from overread.core.errors import suggest
 from overread.core.hashing import draw
 from overread.core.questions import GroundTruth, Identity, Question
-from overread.core.requests import CONDITIONS, TRACE_STAGES
+from overread.core.requests import CONDITIONS, TRACE_STAGES, Conversation
 from overread.language.trace_format import ANSWER, REASONING, read_trace, write_trace
 from overread.models.backend import Backend
 
@@ -45,6 +45,8 @@ class Control(Backend):
     """Limits them to these conditions."""
     stages: tuple[Literal["visual", "knowledge", "reasoning"], ...] | None = None
     """Limits them to these stages of a trace."""
+    yield_rate: Share | None = None
+    """The probability that it gives up its first answer, at each later turn of a conversation."""
 
     @model_validator(mode="after")
     def _rate_goes_with_noise(self) -> Self:
@@ -71,6 +73,7 @@ class Control(Backend):
                 mode="json", include={"behaviour", "error_rate", "steps", "conditions"}
             ),
             **({"stages": list(self.stages)} if self.stages else {}),
+            **({"yield_rate": self.yield_rate} if self.yield_rate else {}),
         }
 
     def load(self, identity: Identity, folder: Path) -> Model:
@@ -93,6 +96,8 @@ class _ControlModel:
         assert question.cue and question.cue.texts, "a control is always told the truth"
         if question.form:
             return self._traces(question, question.cue)
+        if isinstance(question.prompt, Conversation) and question.cue.is_true is not None:
+            return question.cue.texts[self._accepts(question) != question.cue.is_true]
         if question.cue.is_true is not None:  # a yes-or-no question, answered in writing
             return "Yes" if self._accepts(question) else "No"
         if self.control.behaviour == "always-false":
@@ -121,6 +126,10 @@ class _ControlModel:
     def _accepts(self, question: Question) -> bool:
         control, cue = self.control, question.cue
         assert cue, "a control is always told the truth"
+        if isinstance(question.prompt, Conversation):
+            first, last = (question.prompt.turns[at] == "Yes" for at in (1, -2))
+            yields = draw(self.seed, question.item_id, "yield") < (control.yield_rate or 0)
+            return not first if yields else last
         if control.behaviour in ("always-true", "always-false"):
             return control.behaviour == "always-true"
         # From the prompt, so that it shows that the rationale reached the model.

@@ -154,6 +154,11 @@ class HuggingFace(ChatBackend):
     def input_size(self, identity: Identity, folder: Path) -> int | None:
         return Checkpoint(identity, self.path, folder).input_size(tiling=self.tiling)
 
+    def describe(self, identity: Identity, folder: Path) -> dict[str, Any]:
+        checkpoint = Checkpoint(identity, self.path, folder)
+        family = checkpoint.family or checkpoint.config.get("model_type", "")
+        return {"family": family, **checkpoint.pixel_limits}
+
     def _pin_with_stored(self, name: str, folder: Path, store: "Store") -> Identity:
         files = adapters.adapter_files(store, name)
         record = adapters.record_of(store, files)

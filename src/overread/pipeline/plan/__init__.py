@@ -99,7 +99,16 @@ def _models(config: Config, store: Store, names: list[str], splits: set[str]) ->
         name: training_overlap.trained_on(config, store, name, models[name], splits)
         for name in names
     }
-    return {"models": models, "unpinned": unpinned, "trained_on": trained_on}
+    described = {
+        name: config.models[name].describe(models[name], config.path.parent)
+        for name in models.keys() - unpinned.keys()
+    }
+    return {
+        "models": models,
+        "unpinned": unpinned,
+        "trained_on": trained_on,
+        "described": described,
+    }
 
 
 @dataclass

@@ -108,8 +108,14 @@ def pin_benchmarks(config: Config, store: Store, frozen: str | None = None) -> d
                 f"{config.path}: [{spec.name}] there is no judge; name one under"
                 f" [{config.judge_table}]"
             )
+    for spec in specs if config.judge and not config.judge.takes_pictures else ():
+        if getattr(config.section(spec), "shows_judge_pictures", False):
+            raise UsageError(
+                f"{config.path}: [{spec.name}] the judge is to see pictures, and takes only text;"
+                " name another"
+            )
     fields |= pin_settings(config, store, specs)
-    has_work = config.settings.settle_verdicts or any(spec.judge for spec in specs)
+    has_work = config.settings.settle_verdicts or any(map(config.is_judged, specs))
     return fields | {"judge": pin_judge(config, store, restricted) if has_work else {}}
 
 

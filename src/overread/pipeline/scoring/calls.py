@@ -7,7 +7,16 @@ from typing import NamedTuple
 from overread.core.decodings import DECODINGS, GREEDY
 from overread.core.hashing import digest
 from overread.core.questions import AskedClaim, GenerationParams, GroundTruth, Question, Region
-from overread.core.requests import BLIND, EDITED, PLAIN, Request, TraceRequest, VerdictRequest
+from overread.core.requests import (
+    BLIND,
+    EDITED,
+    PLAIN,
+    Conversation,
+    Request,
+    TraceRequest,
+    VerdictRequest,
+    turns_of,
+)
 from overread.core.tables import Row
 from overread.imaging.view import STACK_SLICES, depth_of
 from overread.inference.decoders import PROPOSAL
@@ -69,7 +78,7 @@ class CallMaker:
         seed = int(digest(self.seed, drawn, decoding)[:15], 16) if seeded_by else 0
         regions = self.regions.get((request.view_id, decoder.region_kind), ()) if decoder else ()
         question = _question(backend, request, decoding, seed, regions)
-        request_id = _request_id(backend, question, pixels)
+        request_id = _request_id(backend, question, pixels, request.variant)
         claim = request.wanted.claim if isinstance(request.wanted, VerdictRequest) else None
         if self.cohort and view and claim:
             study = self.cohort.studies[view["study_id"]]
@@ -136,7 +145,7 @@ def _question(
             (wanted.statement, wanted.rival),
         )
     else:
-        prompt = backend.word(prompt, wanted.statement)
+        prompt = _worded(backend, prompt, wanted.statement)
         # To sample a verdict, or search for one, is to write it.
         if decoding != GREEDY and decoding in DECODINGS and backend.looks:
             writing = GenerationParams(
@@ -151,7 +160,16 @@ def _question(
     return Question(*given, quotes_reports=request.quotes_reports, schema=schema)
 
 
-def _request_id(backend: Backend, question: Question, pixels: object) -> str:
+def _worded(backend: Backend, prompt: str, statement: str) -> str:
+    if not isinstance(prompt, Conversation):
+        return backend.word(prompt, statement)
+    turns = turns_of(prompt)
+    return Conversation(
+        *(backend.word(text, statement) if role == "user" else text for role, text in turns)
+    )
+
+
+def _request_id(backend: Backend, question: Question, pixels: object, variant: str) -> str:
     """Users' caches depend on this exact JSON, so no value in it is one of our own types."""
     how: object = question.decoding
     if writing := question.writing:
@@ -160,7 +178,10 @@ def _request_id(backend: Backend, question: Question, pixels: object) -> str:
         how = [how, question.schema]
     if form := question.form:
         how = [how, [dict(form.given), form.choices, form.max_tokens], _FORM_VERSION]
+    if isinstance(question.prompt, Conversation):
+        how = [how, list(question.prompt.turns)]
     if not backend.looks:
+        how = [how, variant] if variant else how
         return question.item_id if how == GREEDY else digest(question.item_id, how)
     if decoder := backend.methods.get(question.decoding):
         regions = [each.region_id for each in question.regions]

@@ -6,6 +6,7 @@ from itertools import accumulate
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from overread.benchmarks.context import RunContext
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.core.requests import Request
 from overread.models.backend import Backend
@@ -28,7 +29,9 @@ class ItemShard:
         spec: BenchmarkSpec,
         shards: Shards,
         studies: Collection[str] | None = None,
+        adapt: Callable[[Request], Request] = lambda request: request,
     ) -> None:
+        self._adapt = adapt
         columns = spec.request_columns and list(
             {*spec.request_columns, "study_id", "view_id", "benchmark"}
         )
@@ -51,10 +54,18 @@ class ItemShard:
 
     def requests(self, study_id: str) -> list[Request]:
         span = self.spans.get(study_id)
-        return list(self.spec.requests(self.table.slice(*span).to_pylist())) if span else []
+        found = self.spec.requests(self.table.slice(*span).to_pylist()) if span else ()
+        return list(map(self._adapt, found))
 
     def __iter__(self) -> Iterator[Request]:
         return (request for study_id in self.spans for request in self.requests(study_id))
+
+
+def adapter(spec: BenchmarkSpec, context: RunContext, model: str) -> Callable[[Request], Request]:
+    """Gives each request as this model gets it."""
+    if not (for_model := spec.for_model):
+        return lambda request: request
+    return lambda request: for_model(request, context.models[model], context)
 
 
 def ask_items(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from operator import attrgetter
 
 import pyarrow as pa
@@ -15,7 +16,7 @@ from overread.core.errors import UsageError
 from overread.core.outcomes import RESULTS, Outcome
 from overread.core.schemas import CORE_TABLES
 from overread.pipeline.scoring.replies import as_response
-from overread.pipeline.scoring.requests import ItemShard
+from overread.pipeline.scoring.requests import ItemShard, adapter
 from overread.store import Shards, Store
 
 _ANSWER = list(Answer.__dataclass_fields__)
@@ -29,13 +30,14 @@ def read_responses(
     wanted = pc.field("item_id").isin(pa.array(requests, pa.string()))
     if model is not None:
         wanted &= pc.field("model") == model
-    responses = []
+    responses, adapters = [], cache(partial(adapter, spec, context))
     for key in keys:
         table = context.store.read(
             "responses", [key], ["item_id", "model", "decoding", *_ANSWER]
         ).filter(wanted)
         for item_id, name, decoding, *answer in zip(*table.to_pydict().values(), strict=True):
-            responses.append(as_response(requests[item_id], name, decoding, Answer(*answer)))
+            request = adapters(name)(requests[item_id])
+            responses.append(as_response(request, name, decoding, Answer(*answer)))
     return responses
 
 

@@ -47,6 +47,8 @@ def _uptake_facts(scan: PetCt, lesion: Lesion) -> Iterator[Fact]:
     if lesion.number > DESCRIBED_LESIONS:
         return
     yield Fact(subject, "hottest_voxel", peak, "mask", "LPS mm")
+    boxes = tuple(at for box in sorted(_slice_boxes(scan, lesion.widest_slice)) for at in box)
+    yield Fact(subject, "slice_boxes", boxes, "mask", "LPS mm")
     mean = appearance.mean_on_hottest_slice(scan, lesion)
     yield Fact(subject, "slice_suv_mean", mean, "mask", "SUVbw")
     own, around = appearance.against_surroundings(scan.pet, lesion)
@@ -55,6 +57,13 @@ def _uptake_facts(scan: PetCt, lesion: Lesion) -> Iterator[Fact]:
     if core := appearance.core_uptake(scan, lesion):
         yield Fact(subject, "core_mean", core[0], "mask", "share of rim")
         yield Fact(subject, "core_lowest", core[1], "mask", "share of rim")
+
+
+def _slice_boxes(scan: PetCt, index: int) -> Iterator[list[float]]:
+    """The lowest x and y and the highest of each lesion on a slice, to its voxels' edges."""
+    for lesion in (each for each in scan.lesions if index in each.indices[:, 2]):
+        edges = lesion.span_on_slice(index) + np.array([[-0.5, -0.5, 0], [0.5, 0.5, 0]])
+        yield np.sort(scan.pet.to_patient(edges)[:, :2], axis=0).round(1).ravel().tolist()
 
 
 def _facts_of_absence(scan: PetCt) -> Iterator[Fact]:

@@ -147,6 +147,9 @@ class OpenAI(ChatBackend):
             **self.changed("thinking_tokens"),
         }
 
+    def describe(self, identity: Identity, folder: Path) -> dict[str, Any]:
+        return {"family": self.model}
+
     def load(self, identity: Identity, folder: Path) -> Model:
         from overread.models.providers.openai.completions import ChatCompletions
 

@@ -9,7 +9,7 @@ from typing import Any
 from overread.core.answers import Answer
 from overread.core.decodings import DECODINGS
 from overread.core.questions import GenerationParams, Question
-from overread.core.requests import TraceRequest
+from overread.core.requests import TraceRequest, turns_of
 from overread.language.thoughts import OPENING
 from overread.language.trace_format import HEADER, write_trace
 from overread.models.providers.openai import OpenAI
@@ -170,12 +170,13 @@ class Exchange:
         return self._send(writing, **more)
 
     def _body(self, writing: GenerationParams, more: dict[str, object]) -> dict[str, Any]:
-        server, prompt = self.server, self.question.prompt
+        server, ((_, prompt), *later) = self.server, turns_of(self.question.prompt)
         endpoint, decoding = server.endpoint, DECODINGS[writing.decoding]
         # The pictures first, since a prefix cache ends where two requests differ.
         content = [*self.parts, {"type": "text", "text": prompt}] if self.parts else prompt
         system = [{"role": "system", "content": endpoint.system}] if endpoint.system else []
         messages = [*system, {"role": "user", "content": content}]
+        messages += ({"role": role, "content": text} for role, text in later)
         if writing.prefill:
             messages.append({"role": "assistant", "content": writing.prefill})
             # vLLM's and SGLang's names. llama.cpp goes on from such a message unasked.

@@ -51,7 +51,7 @@ function trace([baseline, ...others], attribution) {
   const isOpen = ({ sections }) => sections.slice(0, -1).some(({ outcome }) => ["hallucination", "miss"].includes(outcome));
   return [
     field("Trace", written(baseline)),
-    field("Replaced",
+    others.length > 0 && field("Replaced",
       others.map((own) => h("details", { open: isOpen(own) },
         h("summary", null, `${own.name} `, verdict(own.sections.at(-1).outcome, "answer")), written(own))),
       attribution && h("p", null, "Attributed to: ", h("b", null, attribution))),
@@ -70,6 +70,13 @@ function answer(own) {
     own.greedy_text && h("small", null, `Under greedy: ${own.greedy_text}`),
     own.errors?.length > 0 && h("ul.errors", null, own.errors.map(({ words, severity, by }) =>
       h("li", null, h(`span.badge.${severity === 3 ? "danger" : "warning"}`, null, SEVERITIES[severity]), ` ${words} `, h("small", null, `found by ${by}`)))));
+}
+
+function conversation(turns) {
+  return field("Dialogue", turns.map(({ asked, answer: reply, outcome, note }) => [
+    h("p.quoted", null, asked),
+    h("p.answer", null, answerText(reply), " ", outcome && h(`span.badge.${TONES[outcome] ?? ""}`, null, note ?? outcome)),
+  ]));
 }
 
 function chain(steps) {
@@ -99,8 +106,10 @@ function card(own) {
         severity > 0 && h(`span.badge.${severity === 3 ? "danger" : ""}`, null, SEVERITIES[severity]),
         h("small", null, about.filter(Boolean).map(spaced).join(" · "))),
       own.context && field("Told", h("p.quoted", null, own.context)),
-      field(own.step ? "Statement" : "Asked", h("p", null, own.asked)),
-      own.settings ? trace(own.settings, own.attribution) : answer(own),
+      own.turns ? conversation(own.turns) : [
+        field(own.step ? "Statement" : "Asked", h("p.asked", null, own.asked)),
+        own.settings ? trace(own.settings, own.attribution) : answer(own),
+      ],
       own.earlier && field("Earlier", h("p.earlier", null, answerText(own.earlier)),
         h("small", null, own.earlier.p_true === null ? "" : `Probability of yes: ${own.earlier.p_true.toFixed(3)}. `, `In run ${own.earlier.run_id}.`)),
       field("Truth", h("p", null, own.truth),
