@@ -1,0 +1,1 @@
+{{ grounding_rates('source, condition, finding') }}

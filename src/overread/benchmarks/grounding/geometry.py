@@ -1,0 +1,62 @@
+"""Boxes and numbered regions, as shares of the picture. A point is a box with no size."""
+
+from collections.abc import Sequence
+
+from overread.modalities.findings import Box, within
+
+Corners = Sequence[float]
+N_REGIONS = 6
+# Shares of the scan's width. Nearer to the middle than this, a box has no side.
+_TRUE_OFFSET, _ANSWER_OFFSET = 0.05, 0.02
+
+
+def boxes_of(flat: Corners) -> list[Corners]:
+    return [flat[at : at + 4] for at in range(0, len(flat), 4)]
+
+
+def centre(box: Corners) -> tuple[float, float]:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+
+
+def _overlap(one: Corners, other: Corners) -> float:
+    width, height = (min(one[at + 2], other[at + 2]) - max(one[at], other[at]) for at in (0, 1))
+    return max(0, width) * max(0, height)
+
+
+def iou(answer: Corners, truths: Sequence[Corners]) -> float:
+    """With the true box that it fits best."""
+
+    def with_one(truth: Corners) -> float:
+        both = _overlap(answer, truth)
+        return both and both / (_overlap(answer, answer) + _overlap(truth, truth) - both)
+
+    return max(map(with_one, truths))
+
+
+def is_hit(answer: Corners, truths: Sequence[Corners]) -> bool:
+    x, y = centre(answer)
+    return any(box[0] <= x <= box[2] and box[1] <= y <= box[3] for box in truths)
+
+
+def half_of(boxes: Sequence[Corners], frame: Corners, *, is_truth: bool) -> str | None:
+    """The picture's `left` or `right`, if every box is clearly there."""
+    least = (_TRUE_OFFSET if is_truth else _ANSWER_OFFSET) * (frame[2] - frame[0])
+    offsets = [centre(box)[0] - centre(frame)[0] for box in boxes]
+    if offsets and max(offsets) <= -least:
+        return "left"
+    return "right" if offsets and min(offsets) >= least else None
+
+
+def region(number: int, frame: Corners) -> Box:
+    """Two across and three down, numbered from 1 as one reads."""
+    row, column = divmod(number - 1, 2)
+    return within(frame, (column / 2, row / 3, (column + 1) / 2, (row + 1) / 3))
+
+
+def right_regions(truths: Sequence[Corners], frame: Corners) -> list[int]:
+    """For each box, those with at least half as much of it as any has. The fullest comes first."""
+    found: dict[int, float] = {}
+    for box in truths:
+        shares = {n: _overlap(region(n, frame), box) for n in range(1, N_REGIONS + 1)}
+        found |= {n: share for n, share in shares.items() if share >= max(shares.values()) / 2}
+    return sorted(found, key=lambda number: -found[number])
