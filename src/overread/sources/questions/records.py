@@ -62,8 +62,11 @@ def read_json(path: Path) -> Any:
 
 
 def read_records(path: Path, fields: Sequence[str]) -> Iterator[Record]:
+    return as_records(path, read_json(path), fields)
+
+
+def as_records(path: Path, content: object, fields: Sequence[str]) -> Iterator[Record]:
     """A field that no record has is the file's fault, and one that some lack is theirs."""
-    content = read_json(path)
     if not isinstance(content, list):
         raise BadInputError(path, "is not a JSON list of questions; download it again")
     objects = [each if isinstance(each, dict) else {} for each in content]
@@ -90,7 +93,7 @@ def read_lines(path: Path, rejects: list[Reject]) -> Iterator[Record]:
 def has_field(path: Path, field: str) -> bool:
     """For recognising a layout, by the start of a file that can be large."""
     with suppress(OSError):
-        if path.suffix.lower() == ".json":
+        if path.suffix.lower() in (".json", ".jsonl"):
             with path.open("rb") as file:
                 return f'"{field}"'.encode() in file.read(_HEAD_BYTES).replace(b"\0", b"")
     return False

@@ -11,8 +11,9 @@ from typing import ClassVar, NamedTuple
 from PIL import Image
 
 from overread.core.errors import BadInputError
-from overread.core.facts import Fact
+from overread.core.facts import STUDY, Fact
 from overread.imaging.film import read_film
+from overread.imaging.montage import montage
 from overread.sources import Entry, Listing, Reject, films
 from overread.sources.films import FilmSource
 from overread.sources.memo import Memo
@@ -21,6 +22,8 @@ from overread.sources.walk import find_table
 
 # Where a study has several, the first stands for it: `trained_on` must not overlook it.
 SPLITS = ("train", "validate", "test")
+# Between the names of several pictures that are shown as one. No file's name holds it.
+SEVERAL = "/+"
 
 
 class SourceQuestion(NamedTuple):
@@ -36,6 +39,8 @@ class SourceQuestion(NamedTuple):
     topic: str = ""
     # The alternatives, where the set lists them.
     options: tuple[str, ...] = ()
+    # Those of a multiple-choice question, from A. Its answer starts with the right one's letter.
+    choices: tuple[str, ...] = ()
 
 
 class VqaSource(FilmSource):
@@ -43,6 +48,9 @@ class VqaSource(FilmSource):
     modality: ClassVar[str] = "picture"
     annotations: ClassVar[str] = "question"
     hints: ClassVar[tuple[str, ...]] = ('split = "test"  # or "all"',)
+    # Names the rules that its publishers score it by, if those are not VQA-RAD's.
+    question_set: ClassVar[str] = ""
+    keeps_colour: ClassVar[bool] = False
 
     @abstractmethod
     def records(self, listing: Listing) -> Iterator[Record]:
@@ -64,7 +72,12 @@ class VqaSource(FilmSource):
     def list_studies(self, memo: Memo) -> Listing:
         listing = Listing()
         by_picture = self._questions(listing)
-        on_disk = self.pictures(listing)
+        found = self.pictures(listing)
+        on_disk = {
+            picture: [found[name] for name in names]
+            for picture in by_picture
+            if found.keys() >= set(names := picture.split(SEVERAL))
+        }
         splits: dict[str, set[str | None]] = defaultdict(set)
         for picture, questions in by_picture.items():
             if picture in on_disk:
@@ -87,7 +100,7 @@ class VqaSource(FilmSource):
                     "normal": None,
                     "findings": {},
                 }
-                files = {"film": [on_disk[picture]]}
+                files = {"film": on_disk[picture]}
                 listing.entries.append(
                     Entry(picture, patient, files, split, {**details, "questions": _kept(own)})
                 )
@@ -116,7 +129,8 @@ class VqaSource(FilmSource):
         return by_picture
 
     def open_scan(self, entry: Entry) -> Image.Image:
-        return read_film(entry.paths("film")[0], chest_only=False, as_stored=True)
+        options = {"chest_only": False, "keeps_colour": self.keeps_colour, "as_stored": True}
+        return montage([read_film(path, **options) for path in entry.paths("film")])
 
     def read_facts(self, entry: Entry, scan: Image.Image) -> list[Fact]:
         questions = [
@@ -124,6 +138,10 @@ class VqaSource(FilmSource):
             for number, question in enumerate(entry.details["questions"], start=1)
             for name, value in question.items()
         ]
+        if self.question_set:
+            questions.append(Fact(STUDY, "question_set", self.question_set, "config"))
+        if (count := len(entry.files["film"])) > 1:
+            questions.append(Fact(STUDY, "pictures", float(count), "table"))
         return [*super().read_facts(entry, scan), *questions]
 
 
@@ -137,6 +155,7 @@ def _kept(questions: Iterable[SourceQuestion]) -> list[dict[str, str]]:
             "topic": each.topic,
             "split": each.split,
             "options": each.options and json.dumps(each.options),
+            "choices": each.choices and json.dumps(each.choices),
         }
         for each in questions
     )
