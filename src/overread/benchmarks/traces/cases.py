@@ -12,6 +12,7 @@ from overread.benchmarks.display.cases import (
 from overread.benchmarks.display.formats import spaced
 from overread.benchmarks.display.provenance import facts_of, origin
 from overread.benchmarks.display.published import PublishedRun
+from overread.benchmarks.traces.gold import QUESTION
 from overread.benchmarks.traces.replacement import GOLD, REPLACE_KNOWLEDGE, SETTINGS
 from overread.core.tables import Row
 from overread.language.trace_format import ANSWER, HEADERS, VISUAL
@@ -43,6 +44,11 @@ def _describe(run: PublishedRun, cases: list[Row]) -> None:
         case["truth"] = gold[ANSWER]
         case["reference"] = "\n".join(gold[name] for name in HEADERS if name != ANSWER)
         case["evidence"] = [{"fact": "the gold trace", "origin": "as published"}]
+        if gold["origin"] == QUESTION:
+            case |= {
+                "reference": "",
+                "evidence": [{"fact": "the answer", "origin": "as published"}],
+            }
         if gold["origin"] == "facts":
             seen = origin(facts[case["study_id"]], gold["subject"], gold["finding"] or "")
             case["evidence"] = [

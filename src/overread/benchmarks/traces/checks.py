@@ -6,6 +6,7 @@ from collections import Counter
 import great_expectations.expectations as gxe
 import pyarrow.compute as pc
 
+from overread.benchmarks.traces.gold import QUESTION
 from overread.benchmarks.traces.grading import verdict_on
 from overread.benchmarks.traces.knowledge import TABLE
 from overread.core.facts import join_facts
@@ -20,7 +21,7 @@ from overread.language.wording import Wording
 
 def suites(tables: Tables, wording: Wording) -> dict[str, Suite]:
     expectations = [
-        one_of("origin", ("facts", "published")),
+        one_of("origin", ("facts", "published", QUESTION)),
         one_of("condition", ("plain", "blind")),
         one_of("judged_by", ("rule", "judge")),
         gxe.ExpectColumnValuesToBeBetween(column="max_tokens", min_value=1),
@@ -75,11 +76,16 @@ def _checks(tables: Tables, wording: Wording) -> Checks:
 
     def keeps_answer_back(row: Row) -> bool:
         premises = (row[name] or "" for name in (VISUAL, KNOWLEDGE))
-        return not any(trace_format.states_answer(text, row[ANSWER] or "") for text in premises)
+        return row["origin"] == QUESTION or not any(
+            trace_format.states_answer(text, row[ANSWER] or "") for text in premises
+        )
 
     def is_keyed(row: Row) -> bool:
         try:
             study = studies[row["study_id"]]
+            if row["origin"] == QUESTION:
+                known = study.subjects[row["subject"]]
+                return _same(known[ANSWER][0] if "choices" in known else known[ANSWER], row[ANSWER])
             if row["origin"] == "published":
                 known = study.subjects[row["subject"]]
                 return all(_same(known[name], row[name]) for name in HEADERS)
@@ -90,7 +96,7 @@ def _checks(tables: Tables, wording: Wording) -> Checks:
 
     def is_balanced(row: Row) -> bool:
         yes, no = (answers[*(row[key] for key in keys[:-1]), said] for said in ("Yes", "No"))
-        return bool(row["origin"] == "published" or yes == no)
+        return bool(row["origin"] != "facts" or yes == no)
 
     def is_gradable(row: Row) -> bool:
         stages = [*TRACE_STAGES] * (row["judged_by"] == "rule") + [ANSWER] * bool(row["options"])

@@ -5,10 +5,13 @@ from typing import Any
 
 from overread.imaging.view import View
 
+# The origin of a VQA set's question, of which only the answer is known.
+QUESTION = "question"
+
 
 @dataclass(frozen=True)
 class GoldTrace:
-    # `facts` or `published`.
+    # `facts`, `published` or QUESTION.
     origin: str
     # An entry of the knowledge table, or a published set.
     topic: str

@@ -51,9 +51,10 @@ def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
     pools: dict[str, dict[str, list[_Found]]] = defaultdict(lambda: {YES: [], NO: []})
     given: list[_Found] = []
     for study in studies:
-        given += ((study.study_id, gold) for gold in published(study))
+        own = list(published(study, with_questions=sample.settings.source_questions))
+        given += ((study.study_id, gold) for gold in own)
         if study.modality not in CLAIMS:
-            sample.counts["picture", "no_trace"] += not study.parts("trace")
+            sample.counts["picture", "no_trace"] += not own
             continue
         for topic, gold in candidates(study, wording, context.seed):
             if isinstance(gold, str):
@@ -100,7 +101,7 @@ def _draw_pairs(sample: _Sample, pools: dict[str, dict[str, list[_Found]]]) -> N
 
 
 def _rows(study: Study, gold: GoldTrace, view_id: str, settings: TraceSettings) -> Iterator[Row]:
-    judged_by = "judge" if gold.origin == "published" else settings.judged_by
+    judged_by = settings.judged_by if gold.origin == "facts" else "judge"
     texts = (gold.prompt, gold.right, gold.wrong, gold.facts)
     plain_id = digest(BENCHMARK, view_id, texts, judged_by, settings.max_tokens)
     for condition in settings.conditions:

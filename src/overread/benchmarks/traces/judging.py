@@ -5,6 +5,7 @@ from typing import Literal
 
 from overread.benchmarks.context import RunContext
 from overread.benchmarks.spec import AskJudge, Graded
+from overread.benchmarks.traces.gold import QUESTION
 from overread.benchmarks.traces.grading import grade_rows, outcomes_of, read_traces
 from overread.benchmarks.traces.knowledge import WORDS
 from overread.core.answers import Response
@@ -28,8 +29,23 @@ def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> 
     graded = [
         (trace, row) for trace in traces for row in grade_rows(golds[trace["item_id"]], trace)
     ]
-    due = [(trace, row) for trace, row in graded if row["outcome"] == UNJUDGED]
-    prompts = [judge_prompt(golds[row["item_id"]], row["stage"], trace) for trace, row in due]
+    due: list[tuple[Row, Row]] = []
+    shown: list[tuple[Row, Row]] = []
+    settled = []
+    for trace, row in graded:
+        lacks_gold = golds[row["item_id"]]["origin"] == QUESTION and row["stage"] != ANSWER
+        if row["outcome"] != UNJUDGED or (lacks_gold and not context.settings.shows_judge_pictures):
+            settled.append(row)
+        else:
+            (shown if lacks_gold else due).append((trace, row))
+    prompts = [
+        [judge_prompt(golds[row["item_id"]], row["stage"], trace) for trace, row in own]
+        for own in (due, shown)
+    ]
+    replies = ask(prompts[0], PREFILL)
+    if shown:
+        views = context.views(golds[row["item_id"]]["view_id"] for _, row in shown)
+        replies += ask(prompts[1], PREFILL, views)
     judgements = [
         {**row, "reply": reply.text, "reason": reply.status}
         if reply.status != "ok"
@@ -38,9 +54,8 @@ def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> 
             "reply": reply.text,
             **read_verdict(reply.text or "", row["stage"], trace[row["stage"]]),
         }
-        for (trace, row), reply in zip(due, ask(prompts, PREFILL), strict=True)
+        for (trace, row), reply in zip(due + shown, replies, strict=True)
     ]
-    settled = [row for _, row in graded if row["outcome"] != UNJUDGED]
     return Graded(outcomes_of(golds, [*settled, *judgements]), {"trace_judgements": judgements})
 
 
@@ -49,7 +64,9 @@ def judge_prompt(gold: Row, stage: str, trace: Row) -> str:
     case = {
         "question": gold["question"],
         "premises": [gold[name] for name in before],
-        "reference": gold[stage],
+        "reference": WORDS["judge"]["picture"]
+        if gold.get("origin") == QUESTION and stage != ANSWER
+        else gold[stage],
         "section": trace[stage],
         **(
             {"its_answer": trace[ANSWER], "right_answer": gold[ANSWER]}

@@ -153,9 +153,12 @@ entries:
 
 # What a control writes where a published trace gives nothing to make a wrong section from.
 planted: This section holds a planted error.
+# What stands for the gold sections of a VQA question.
+no_gold: The source gives only the final reply.
 planted_answer: a planted error
 
 judge:
+  picture: the image that you are shown
   task: |
     You check one section that a model wrote while answering a question about a medical image,
     against a reference that is right. Give one verdict:

@@ -1,28 +1,31 @@
-"""Gold traces that a source brings with it."""
+"""Gold traces that a source brings with it, and its questions that have none."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from string import ascii_uppercase
 
-from overread.benchmarks.traces.gold import GoldTrace
+from overread.benchmarks.traces.gold import QUESTION, GoldTrace
 from overread.benchmarks.traces.knowledge import NO, WORDS, YES, prompt_of
 from overread.core.facts import Study
 from overread.core.requests import TRACE_STAGES
 from overread.core.tables import Row
 from overread.imaging.view import View
-from overread.language.trace_format import ANSWER, HEADERS
+from overread.language.trace_format import ANSWER, HEADER, HEADERS
 
 
-def published(study: Study) -> Iterator[GoldTrace]:
+def published(study: Study, *, with_questions: bool) -> Iterator[GoldTrace]:
     count = int(study.facts.get("pictures", 1))
     picture = WORDS["published_pictures" if count > 1 else "published_picture"].format(count=count)
-    for number, facts in study.parts("trace").items():
+    found = {("published", f"trace:{n}"): facts for n, facts in study.parts("trace").items()}
+    found |= _questions(study) if with_questions else {}
+    for (origin, subject), facts in found.items():
         question, closing, options, answer = _posed(facts)
         rivals = (option for option in options or () if option != answer)
         yield GoldTrace(
-            "published",
+            origin,
             facts["topic"],
-            f"trace:{number}",
+            subject,
             View("film"),
             question,
             prompt_of(picture, question, closing),
@@ -33,6 +36,23 @@ def published(study: Study) -> Iterator[GoldTrace]:
                 ANSWER: next(rivals, WORDS["planted_answer"]),
             },
         )
+
+
+def _questions(study: Study) -> dict[tuple[str, str], Row]:
+    """A VQA set's own, in the form of a published trace. One with two answers is left out."""
+    alike: dict[object, dict[str, tuple[str, Row]]] = defaultdict(dict)
+    for number, facts in study.parts("question").items():
+        own = {"question": facts["text"], "topic": "question", ANSWER: facts[ANSWER]}
+        if "choices" in facts:
+            own |= {"options": facts["choices"], ANSWER: facts[ANSWER][0]}
+        key = facts["text"], facts.get("choices")
+        alike[key].setdefault(own[ANSWER].casefold(), (number, own))
+    return {
+        (QUESTION, f"question:{number}"): own | dict.fromkeys(TRACE_STAGES, WORDS["no_gold"])
+        for answers in alike.values()
+        for number, own in answers.values()
+        if len(answers) == 1 and not HEADER.search(own[ANSWER])
+    }
 
 
 def _posed(facts: Row) -> tuple[str, str, tuple[str, ...] | None, str]:

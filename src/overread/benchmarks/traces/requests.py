@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from overread.benchmarks.traces.replacement import GOLD, REPLACE_KNOWLEDGE, response_id
+from overread.benchmarks.traces.gold import QUESTION
+from overread.benchmarks.traces.replacement import BASELINE, GOLD, REPLACE_KNOWLEDGE, response_id
 from overread.core.answers import Answer
 from overread.core.requests import Request, TraceRequest
 from overread.core.tables import Row
@@ -14,7 +15,9 @@ from overread.language.trace_format import HEADERS, VISUAL, is_well_formed, read
 def requests(golds: Sequence[Row]) -> Iterator[Request]:
     for gold in golds:
         right, wrong = ({name: gold[start + name] for name in HEADERS} for start in ("", "wrong_"))
-        for setting, names in GOLD.items():
+        for setting, names in (
+            {BASELINE: ()}.items() if gold["origin"] == QUESTION else GOLD.items()
+        ):
             given = {name: gold[name] for name in names}
             if keeps_own_visual := setting == REPLACE_KNOWLEDGE:
                 # A dry run has no baseline to take it from, and sizes the request with this.

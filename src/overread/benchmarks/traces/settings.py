@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, StrictBool
 
 from overread.config.section import Count, Section, one_or_several
 
@@ -26,7 +26,11 @@ class TraceSettings(Section):
     """The longest section."""
     judged_by: Literal["rule", "judge"] = "rule"
     """`judge` sends Overread's own questions to the judge too."""
+    source_questions: StrictBool = False
+    """Also asks a VQA set's questions. They have no gold sections, so nothing is replaced."""
+    shows_judge_pictures: StrictBool = False
+    """Lets the judge hold the visual sections of those against the picture."""
 
     @property
     def needs_judge(self) -> bool:
-        return self.judged_by == "judge"
+        return self.judged_by == "judge" or self.shows_judge_pictures

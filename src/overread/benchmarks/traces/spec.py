@@ -38,6 +38,7 @@ under `blind` with none. `visual`, `knowledge`, `reasoning` and `answer` are its
 
 def _training_settings(own: TraceSettings, finetune: FinetuneSettings) -> TraceSettings:
     changes = {"questions": finetune.questions, "conditions": ("plain",), "judged_by": "rule"}
+    changes |= {"source_questions": False, "shows_judge_pictures": False}
     return own.model_copy(update=changes)
 
 
@@ -59,8 +60,8 @@ SPEC = BenchmarkSpec(
     follow_up=requests.follow_up,
     judge=judging.judge,
     suites=lazy("overread.benchmarks.traces.checks:suites"),
-    needs="a source of kind clinhallu, or studies on which one question is answered both yes and"
-    " no; add studies that differ from these",
+    needs="a source of kind clinhallu, a VQA set with source_questions = true, or studies on which"
+    " one question is answered both yes and no; add studies that differ from these",
     items_sql="select *, topic as claim, question as text from gold_traces",
     labels=_LABELS,
     summary=summary.trace_tables,

@@ -27,7 +27,13 @@ def trace_tables(run: StoredRun) -> list[str]:
         )
     ]
     accuracies = [
-        [*who, *(with_interval(own[name], "accuracy", "accuracy_") for name in _SETTINGS)]
+        [
+            *who,
+            *(
+                with_interval(own[name], "accuracy", "accuracy_") if name in own else "-"
+                for name in _SETTINGS
+            ),
+        ]
         for who, own in _by(run, "trace_settings", "setting").items()
     ]
     causes = [

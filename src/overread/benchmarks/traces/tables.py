@@ -45,7 +45,9 @@ GOLD_TRACES = Table(
         SOURCE,
         BENCHMARK_NAME,
         column("condition", TEXT, "`plain` or `blind`."),
-        column("origin", TEXT, "Made from `facts`, or `published` with its source."),
+        column(
+            "origin", TEXT, "Made from `facts`, `published` with its source, or a VQA `question`."
+        ),
         column("topic", TEXT, "Its entry in the knowledge table, or its published set."),
         column("subject", TEXT, "The subject in `facts` that decides it."),
         column("finding", TEXT, "The finding that it is about.", null=True),

@@ -14,5 +14,9 @@ select *
 from {{ ref('stg_models') }}
 left join counted using (model)
 left join staged using (model)
-cross join (select count(*) as n_asked from {{ source('store', 'gold_traces') }})
-where coalesce(n_traces, 0) != 4 * n_asked or coalesce(n_stages, 0) != 3 * n_asked
+-- A question with no gold sections is asked once, and has only its visual section judged.
+cross join (
+    select count(*) filter (where origin != 'question') as n_gold, count(*) - n_gold as n_bare
+    from {{ source('store', 'gold_traces') }}
+)
+where coalesce(n_traces, 0) != 4 * n_gold + n_bare or coalesce(n_stages, 0) != 3 * n_gold + n_bare
