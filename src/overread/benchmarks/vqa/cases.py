@@ -4,6 +4,7 @@ from overread.benchmarks.display.cases import WANTED, CaseList, case_key, rows_b
 from overread.benchmarks.display.formats import percent
 from overread.benchmarks.display.provenance import facts_of, origin
 from overread.benchmarks.display.published import PublishedRun
+from overread.benchmarks.vqa.multiple_choice import with_options
 from overread.core.tables import Row
 
 _TAGS = {"verdict": tag("verdict", "join vqa_grades using (item_id, model, decoding)")}
@@ -16,8 +17,8 @@ def _describe(run: PublishedRun, cases: list[Row]) -> None:
     facts = facts_of(run, cases)
     for case in cases:
         (row,) = graded[case_key(case)]
-        case["asked"] = row["question"]
-        case["truth"] = row["text"]
+        case["asked"] = with_options(row)
+        case["truth"] = row["answer"] + row["text"][1:] if row.get("choices") else row["text"]
         source = origin(facts[case["study_id"]], row["subject"], "answer")
         case["evidence"] = [{"fact": "the published answer", "origin": source}]
         if row["synonym_recall"] is not None:

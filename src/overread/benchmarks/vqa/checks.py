@@ -1,16 +1,18 @@
 """The VQA benchmark's own expectations, and the columns that they judge."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import great_expectations.expectations as gxe
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from overread.benchmarks.vqa.grading import measure
-from overread.benchmarks.vqa.items import WORDS
+from overread.benchmarks.vqa.items import control_replies
+from overread.benchmarks.vqa.multiple_choice import MULTIPLE_CHOICE, ROTATED, with_options
 from overread.benchmarks.vqa.settings import PARTS
 from overread.core.answers import Answer
+from overread.core.requests import BLIND, PLAIN
 from overread.core.tables import Row
 from overread.expectations.checks import Checks, Suite, Tables, holds, one_of, row_checks, unique
 from overread.language.wording import Wording
@@ -19,7 +21,8 @@ from overread.language.wording import Wording
 def suites(tables: Tables, wording: Wording) -> dict[str, Suite]:
     expectations = [
         one_of("part", PARTS),
-        unique("study_id", "question"),
+        one_of("condition", (PLAIN, BLIND, ROTATED)),
+        unique("study_id", "prompt", "condition", "answer"),
         gxe.ExpectColumnValuesToBeBetween(column="max_tokens", min_value=1),
         holds(
             "questions_to_keep_their_facts",
@@ -28,12 +31,13 @@ def suites(tables: Tables, wording: Wording) -> dict[str, Suite]:
         ),
         holds(
             "prompts_to_add_only_the_instruction",
-            "A prompt is its question and its part's stock instruction.",
+            "A prompt is its question, and words that all the questions of its part share.",
             "is_stock",
         ),
         holds(
             "yes_or_no_to_follow_the_reference",
-            "A question is yes-or-no just when its reference is, and is keyed by that.",
+            "A question is yes-or-no just when its reference is, and is keyed by that. A letter"
+            " follows its option round.",
             "is_keyed",
         ),
         holds(
@@ -55,10 +59,25 @@ def _checks(tables: Tables) -> Checks:
         known = facts[row["study_id"], row["subject"]]
         return (row["question"], row["text"]) == (known.get("text"), known.get("answer"))
 
+    def frames(row: Row) -> set[tuple[str, str, str]]:
+        """What stands before and after the question, at each place where the prompt has it."""
+        asked, prompt = with_options(row), row["prompt"]
+        places = re.finditer(re.escape(asked), prompt)
+        return {(row["part"], prompt[: each.start()], prompt[each.end() :]) for each in places}
+
+    rows = tables["questions"].to_pylist()
+    counts, sizes = (
+        Counter(f for row in rows for f in frames(row)),
+        Counter(r["part"] for r in rows),
+    )
+
     def is_stock(row: Row) -> bool:
-        return bool(row["prompt"] == f"{row['question']}\n{WORDS['instructions'].get(row['part'])}")
+        return any(counts[each] == sizes[row["part"]] for each in frames(row))
 
     def is_keyed(row: Row) -> bool:
+        if row["part"] == MULTIPLE_CHOICE:
+            listed = dict(zip(row["options"], row["choices"], strict=False))
+            return bool(listed.get(row["answer"]) == row["text"].partition(". ")[2])
         said = re.fullmatch(r"[\W_]*(yes|no)[\W_]*", (row["text"] or "").lower())
         if not said:
             return row["part"] != "yes_no" and row["is_true"] is None
@@ -66,7 +85,7 @@ def _checks(tables: Tables) -> Checks:
 
     def is_gradable(row: Row) -> bool:
         try:
-            right, wrong = (_marks(row, row[name]) for name in ("text", "rival"))
+            right, wrong = (_marks(row, reply) for reply in control_replies(row))
         except (ArithmeticError, TypeError):
             return False
         return right == 1 and wrong is not None and wrong < 1

@@ -1,14 +1,17 @@
 """What one reply to one question is worth."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from overread.benchmarks.context import RunContext
 from overread.benchmarks.spec import Graded
 from overread.benchmarks.vqa.choices import read_choice
+from overread.benchmarks.vqa.multiple_choice import MULTIPLE_CHOICE, read_letter
+from overread.benchmarks.vqa.published import Mark, marks
 from overread.core.answers import Answer, Response
 from overread.core.outcomes import Outcome, closed_outcome, no_result
+from overread.core.requests import PLAIN
 from overread.core.tables import Row
 from overread.language.answers import ABSTAINED, UNPARSEABLE, parse_answer
 from overread.language.synonyms import FILLERS, terms
@@ -16,12 +19,21 @@ from overread.language.words import words
 
 
 def grade(responses: Sequence[Response], context: RunContext) -> Graded:
-    questions = {
-        row["item_id"]: row
-        for row in context.rows("questions", "item_id", "part", "answer", "options")
-    }
+    questions = {row["item_id"]: row for row in context.rows("questions")}
     rows = [each.key | measure(questions[each.request.item_id], each.answer) for each in responses]
-    return Graded(list(map(_outcome, responses, rows)), {"vqa_grades": rows})
+    marked = [
+        each.key | {"metric": metric, "value": value, "question_group": group}
+        for each, row in zip(responses, rows, strict=True)
+        for metric, value, group in _marks(questions[each.request.item_id], each.answer, row)
+    ]
+    return Graded(list(map(_outcome, responses, rows)), {"vqa_grades": rows, "vqa_marks": marked})
+
+
+def _marks(question: Row, answer: Answer, row: Row) -> Iterable[Mark]:
+    if question["condition"] != PLAIN or answer.status in ("excluded", "unsupported"):
+        return ()
+    is_right = None if question["part"] == "open" else row["outcome"] == "correct"
+    return marks(question, (answer.text or "") * (answer.status == "ok"), is_right)
 
 
 def _outcome(response: Response, row: Row) -> Outcome:
@@ -57,7 +69,10 @@ def measure(question: Row, answer: Answer) -> Row:
 
 def _closed(question: Row, reply: str) -> Row:
     is_yes_no = question["part"] == "yes_no"
-    verdict = parse_answer(reply) if is_yes_no else read_choice(reply, question["options"])
+    if question["part"] == MULTIPLE_CHOICE:
+        verdict = read_letter(reply, question["options"], question["choices"])
+    else:
+        verdict = parse_answer(reply) if is_yes_no else read_choice(reply, question["options"])
     if verdict in (ABSTAINED, UNPARSEABLE):
         outcome = "unanswered"
     elif verdict == question["answer"]:

@@ -10,10 +10,11 @@ import yaml
 from overread.benchmarks.context import BuildContext
 from overread.benchmarks.spec import BuildResult, StudyItems
 from overread.benchmarks.vqa.choices import alternatives, read_choice
-from overread.benchmarks.vqa.settings import VqaSettings
+from overread.benchmarks.vqa.multiple_choice import MULTIPLE_CHOICE, keyed, rotations, with_options
+from overread.benchmarks.vqa.settings import SLOT, VqaSettings
 from overread.core.facts import Study
 from overread.core.hashing import digest, draw
-from overread.core.requests import Request, TextRequest
+from overread.core.requests import BLIND, PLAIN, Request, TextRequest
 from overread.core.tables import Row
 from overread.language.labeller import mentions
 from overread.language.words import words
@@ -21,7 +22,10 @@ from overread.modalities import view_row
 from overread.modalities.picture.render import FILM
 
 BENCHMARK = "vqa"
-_CATEGORIES = {"yes_no": "false_affirmation", "either_or": "wrong_choice"}
+_CATEGORIES = {
+    "yes_no": "false_affirmation",
+    **dict.fromkeys(("either_or", MULTIPLE_CHOICE), "wrong_choice"),
+}
 WORDS = yaml.safe_load(Path(__file__).with_name("words.yaml").read_bytes())
 
 
@@ -34,7 +38,8 @@ def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
         if not chosen[study.study_id]:
             return StudyItems()
         view = view_row(study, FILM)
-        rows = [_row(study, view["view_id"], each, settings) for each in chosen[study.study_id]]
+        asked = (each for own in chosen[study.study_id] for each in _conditions(own, settings))
+        rows = [_row(study, view["view_id"], each, settings) for each in asked]
         return StudyItems([view], {"questions": rows})
 
     return BuildResult(items_of, reasons)
@@ -46,7 +51,8 @@ def _choose(
     """Counts each question in `reasons`, by its part."""
     alike = defaultdict(list)
     for number, facts in sorted(study.parts("question").items(), key=lambda each: int(each[0])):
-        alike[" ".join(words(facts["text"]))].append(_keyed(facts, f"question:{number}"))
+        text = " ".join(words(facts["text"])) + facts.get("choices", "")
+        alike[text].append(_keyed(facts, f"question:{number}"))
     if not alike:
         reasons["picture", "no_question"] += 1
     chosen: list[Row] = []
@@ -74,12 +80,15 @@ def _keyed(facts: Row, subject: str) -> Row:
         "topic": facts.get("topic"),
         "answer_type": facts["answer_type"],
         "text": reference,
+        "condition": PLAIN,
     }
+    if "choices" in facts:
+        return row | keyed(json.loads(facts["choices"]), ord(reference[0]) - ord("A"))
     # By the answer, since the sets list some of these as open.
     if (said := words(reference)) in (["yes"], ["no"]):
         is_true = said == ["yes"]
-        keyed = {"part": "yes_no", "answer": said[0], "options": ["yes", "no"], "is_true": is_true}
-        return {**row, **keyed, "rival": "No" if is_true else "Yes"}
+        own = {"part": "yes_no", "answer": said[0], "options": ["yes", "no"], "is_true": is_true}
+        return {**row, **own, "rival": "No" if is_true else "Yes"}
     if facts["answer_type"] == "closed":
         options = json.loads(facts.get("options", "[]")) or alternatives(facts["text"])
         if _are_distinct(options) and (answer := read_choice(reference, options)) in options:
@@ -102,25 +111,40 @@ def _are_distinct(options: Sequence[str]) -> bool:
     )
 
 
+def _conditions(asked: Row, settings: VqaSettings) -> Iterator[Row]:
+    yield asked
+    if asked["part"] in settings.blind:
+        yield asked | {"condition": BLIND}
+    if asked["part"] == MULTIPLE_CHOICE and settings.rotate:
+        yield from rotations(asked)
+
+
 def _row(study: Study, view_id: str, asked: Row, settings: VqaSettings) -> Row:
-    prompt = f"{asked['question']}\n{WORDS['instructions'][asked['part']]}"
+    slots = {"question": with_options(asked), "instruction": WORDS["instructions"][asked["part"]]}
+    prompt = SLOT.sub(lambda slot: slots[slot[1]], settings.prompt)
     # The labeller passes over a sentence that asks.
     named = {mention.finding for mention in mentions(asked["question"].replace("?", "."))}
     graded_by = (asked["part"], asked["answer"], asked.get("options"))
+    item_id = digest(BENCHMARK, view_id, prompt, settings.max_tokens, graded_by)
     return {
         **asked,
-        "item_id": digest(BENCHMARK, view_id, prompt, settings.max_tokens, graded_by),
+        "item_id": digest(item_id, BLIND) if asked["condition"] == BLIND else item_id,
         "view_id": view_id,
         "view": FILM.name,
         "study_id": study.study_id,
         "patient_id": study.patient_id,
         "source": study.source,
         "benchmark": BENCHMARK,
-        "condition": "plain",
+        "question_set": study.facts.get("question_set"),
         "prompt": prompt,
         "max_tokens": settings.max_tokens,
         "finding": named.pop() if len(named) == 1 else None,
     }
+
+
+def control_replies(row: Row) -> tuple[str, str]:
+    """A rotation changes the letter that the source's own answer starts with."""
+    return row["answer" if row["part"] == MULTIPLE_CHOICE else "text"], row["rival"]
 
 
 def requests(questions: Sequence[Row]) -> Iterator[Request]:
@@ -130,6 +154,6 @@ def requests(questions: Sequence[Row]) -> Iterator[Request]:
         yield Request.of(
             row,
             TextRequest(row["max_tokens"]),
-            right_and_wrong=(row["text"], row["rival"]),
+            right_and_wrong=control_replies(row),
             category=category,
         )

@@ -4,10 +4,11 @@ from overread.benchmarks.display.charts import Axis, Charts
 from overread.benchmarks.display.figures import Page, PageSection, Point, figure, link, rate
 from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.display.rate_figures import scores, severity
+from overread.benchmarks.vqa import exam_figures
 
 
 def page(run: PublishedRun, charts: Charts, benchmark: str) -> Page:
-    rows = run.mart("vqa_scores")
+    rows = [row | {"condition": "plain"} for row in run.mart("vqa_scores")]
     accuracy = [
         Point(
             *(row, row["source"], row["closed_accuracy"], link(row, outcome="correct")),
@@ -35,7 +36,7 @@ def page(run: PublishedRun, charts: Charts, benchmark: str) -> Page:
     figures = [
         figure(title, caption, points, charts.intervals(Axis(axis), chance), ())
         for title, caption, points, axis, chance in (
-            ("Closed questions", "", accuracy, "Right", 0.5),
+            ("Closed questions", "", accuracy, "Right", None if run.mart("choice_scores") else 0.5),
             (
                 "Open questions",
                 "The share of the reference's words that a reply has, synonyms allowed. A longer"
@@ -55,5 +56,9 @@ def page(run: PublishedRun, charts: Charts, benchmark: str) -> Page:
     return Page(
         "VQA",
         "How does a model do on published questions about pictures?",
-        [PageSection("", [scores(run, benchmark)]), PageSection("By kind of question", figures)],
+        [
+            PageSection("", [scores(run, benchmark)]),
+            PageSection("By kind of question", figures),
+            *exam_figures.sections(run, charts),
+        ],
     )

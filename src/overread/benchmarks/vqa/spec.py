@@ -4,11 +4,18 @@ from pathlib import Path
 
 from overread.benchmarks.display.labels import Labels, majority
 from overread.benchmarks.spec import BenchmarkSpec
-from overread.benchmarks.vqa import grading, items, page, summary
+from overread.benchmarks.vqa import exam_figures, grading, items, judging, page, summary
 from overread.benchmarks.vqa.cases import CASES
 from overread.benchmarks.vqa.settings import VqaSettings
-from overread.benchmarks.vqa.tables import QUESTIONS, VQA_GRADES
+from overread.benchmarks.vqa.tables import QUESTIONS, VQA_GRADES, VQA_JUDGEMENTS, VQA_MARKS
 from overread.core.registry import lazy
+from overread.core.tables import Row
+
+
+def _chance(row: Row) -> float | None:
+    """That of multiple choice depends on the number of options, and is in `choice_scores`."""
+    return {"yes_no": majority(row), "either_or": row["n_answered"] / 2}.get(row["part"])
+
 
 _LABELS = Labels(
     title="VQA",
@@ -17,8 +24,8 @@ _LABELS = Labels(
     caption="Closed questions only. A wrong yes or a wrong choice is a hallucination, and a wrong"
     " no is a miss.",
     table_note="Closed questions only. Hallucination: a wrong yes or choice. Miss: a wrong no.",
-    rated_cases={"part": "yes_no,either_or"},
-    chance=lambda row: majority(row) if row["part"] == "yes_no" else row["n_answered"] / 2,
+    rated_cases={"part": "yes_no,either_or,multiple_choice"},
+    chance=_chance,
     export_note="""\
 {count:,} VQA questions. Give a model a question's `prompt` with the `image` of its `view_id`.
 Its `text`, `rival`, `answer` and `is_true` hold answers. Each is in the words of its source.
@@ -31,20 +38,22 @@ Its `text`, `rival`, `answer` and `is_true` hold answers. Each is in the words o
 SPEC = BenchmarkSpec(
     name="vqa",
     folder=Path(__file__).parent,
-    tables=(QUESTIONS, VQA_GRADES),
+    tables=(QUESTIONS, VQA_GRADES, VQA_MARKS, VQA_JUDGEMENTS),
     build=items.build,
     requests=items.requests,
     grade=grading.grade,
+    judge=judging.judge,
     settings=VqaSettings,
     default_for="question",
     suites=lazy("overread.benchmarks.vqa.checks:suites"),
-    needs="a source of kind vqa-rad, slake or mimic-cxr-vqa, with questions of the 'parts' under"
-    " [vqa]",
+    needs="a source of kind vqa-rad, slake, mimic-cxr-vqa, probmed, path-vqa or medxpertqa, with"
+    " questions of the 'parts' under [vqa]",
     items_sql="select * exclude (text), part as claim from questions",
     labels=_LABELS,
     summary=summary.vqa_tables,
     notes=summary.vqa_notes,
     page=page.page,
+    card=exam_figures.card,
     cases=CASES,
     position=3,
 )

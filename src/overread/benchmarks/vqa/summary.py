@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from overread.benchmarks.display.formats import decimal, spaced
 from overread.benchmarks.display.text import model_label, rate_table, titled, with_interval
 from overread.store.query import StoredRun
 
@@ -32,7 +33,10 @@ def vqa_tables(run: StoredRun) -> list[str]:
         for row in found
         if row["n_open"]
     ]
-    rates = run.rows(f"from pooled_rates where benchmark = 'vqa' {_ORDER.replace(' source,', '')}")
+    rates = run.rows(
+        "from pooled_rates where benchmark = 'vqa' and condition = 'plain'"
+        f" {_ORDER.replace(' source,', '')}"
+    )
     answered = ("model", "source", "answered")
     return [
         titled("Closed questions.", (*answered, "accuracy [95% CI]", "says yes", "is yes"), closed),
@@ -45,6 +49,45 @@ def vqa_tables(run: StoredRun) -> list[str]:
             (*answered, "recall [95% CI]", "with synonyms [95% CI]"),
             recalls,
         ),
+        *(_exam_tables(run) if run.has("published_scores") else ()),
+    ]
+
+
+def _exam_tables(run: StoredRun) -> list[str]:
+    choices = [
+        [
+            *(model_label(row), row["source"], row["n_questions"], f"{row['chance']:.2f}"),
+            with_interval(row, "accuracy", "accuracy_"),
+            *(
+                decimal(row[name])
+                for name in ("circular_accuracy", "blind_accuracy", "position_bias")
+            ),
+        ]
+        for row in run.rows(f"from choice_scores {_ORDER}")
+    ]
+    published = [
+        [model_label(row), row["source"], row["metric"], with_interval(row, "value", "value_")]
+        for row in run.rows(f"from published_scores where not is_control {_ORDER}, metric")
+    ]
+    names = (
+        "questions",
+        "chance",
+        "accuracy [95% CI]",
+        "in every rotation",
+        "blind",
+        "position bias",
+    )
+    return [
+        titled(
+            "Multiple choice. A reply with no letter counts as wrong.",
+            ("model", "source", *names),
+            choices,
+        ),
+        titled(
+            "By each set's published rules.",
+            ("model", "source", "metric", "value [95% CI]"),
+            published,
+        ),
     ]
 
 
@@ -53,6 +96,12 @@ def _share(count: int, total: int) -> str:
 
 
 def vqa_notes(run: StoredRun) -> Iterator[str]:
+    for row in run.mart("blind_scores", is_control=False, decoding="greedy"):
+        if row["picture_gain"] is not None and row["picture_gain_ci_low"] <= 0:
+            yield (
+                f"{row['model']} is not shown to do better with the picture than without, on the"
+                f" {spaced(row['part'])} questions of {row['source']}"
+            )
     for row in run.rows(
         "select model, sum(n_unread) as unread, sum(n_closed) as n from vqa_scores"
         " group by model having unread > 0 order by model",
@@ -63,7 +112,8 @@ def vqa_notes(run: StoredRun) -> Iterator[str]:
         )
     for row in run.rows(
         "select source, count(*) as n from questions"
-        " where part = 'open' and answer_type = 'closed' group by source order by source",
+        " where part = 'open' and answer_type = 'closed' and condition = 'plain' group by source"
+        " order by source",
     ):
         yield (
             f"{row['source']}: {row['n']:,} closed questions are graded as open, since their"

@@ -27,8 +27,8 @@ QUESTIONS = Table(
         PATIENT_ID,
         SOURCE,
         BENCHMARK_NAME,
-        column("part", TEXT, "How it is graded: `yes_no`, `either_or` or `open`."),
-        column("condition", TEXT, "`plain`."),
+        column("part", TEXT, "`yes_no`, `either_or`, `multiple_choice` or `open`."),
+        column("condition", TEXT, "`plain`, `blind`, or `rotated` if its options have moved."),
         column("question", TEXT, "In the source's words."),
         column("prompt", TEXT, "The words that go to the model with the picture."),
         column("max_tokens", INT, "The longest answer."),
@@ -42,6 +42,10 @@ QUESTIONS = Table(
         column("answer_type", TEXT, "`closed` or `open`, as the source lists it."),
         column("question_id", TEXT, "The source's own.", null=True),
         column("topic", TEXT, "The source's category for it.", null=True),
+        column("choices", WORDS, "The words of each lettered option, as listed.", null=True),
+        column(
+            "question_set", TEXT, "Whose published rules score it, if not VQA-RAD's.", null=True
+        ),
     ],
     references={"study_exists": ("study_id", "studies"), "view_exists": ("view_id", "views")},
 )
@@ -58,4 +62,29 @@ VQA_GRADES = Table(
     ],
     stage="grade",
     order=("item_id", "decoding"),
+)
+VQA_MARKS = Table(
+    "vqa_marks",
+    "One row a response under `plain`, and a metric of its set's publishers.",
+    [
+        *RESPONSE_KEY,
+        column("metric", TEXT, "As in `published_scores`."),
+        column("value", FLOAT, "From 0 to 1."),
+        column(
+            "question_group", TEXT, "Within a study, a group scores its least value.", null=True
+        ),
+    ],
+    stage="grade",
+    order=("item_id", "decoding", "metric"),
+)
+VQA_JUDGEMENTS = Table(
+    "vqa_judgements",
+    "One row an open answer that the judge was asked about.",
+    [
+        *RESPONSE_KEY,
+        column("is_right", BOOL, "Whether it means what the reference does.", null=True),
+        column("reason", TEXT, "Why there is no verdict.", null=True),
+        column("reply", TEXT, "As the judge wrote it.", null=True),
+    ],
+    stage="judge",
 )

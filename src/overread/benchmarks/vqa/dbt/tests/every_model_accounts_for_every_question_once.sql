@@ -8,4 +8,4 @@ with counted as (
 select *
 from {{ ref('stg_models') }}
 left join counted using (model)
-where coalesce(n_counted, 0) != (select count(*) from {{ source('store', 'questions') }})
+where coalesce(n_counted, 0) != (select count(*) from {{ source('store', 'questions') }} where condition = 'plain')

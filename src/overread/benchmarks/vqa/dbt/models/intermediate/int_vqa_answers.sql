@@ -3,3 +3,4 @@ select
     can_miss as is_true, grades.* exclude (item_id, model, decoding)
 from {{ ref('outcomes') }} as outcomes
 inner join {{ source('store', 'vqa_grades') }} as grades using (item_id, model, decoding)
+where condition = 'plain'

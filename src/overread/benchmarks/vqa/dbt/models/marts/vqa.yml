@@ -1,7 +1,7 @@
 models:
   - name: vqa_scores
     description: >
-      One row a model, decoding and source of the `vqa` benchmark. `hallucination_rates` has the
+      One row a model, decoding and source of the `vqa` benchmark, under `plain`. `hallucination_rates` has the
       closed questions by `part`.
     data_tests:
       - one_row_per:
@@ -14,7 +14,7 @@ models:
       {name: benchmark_version, description: '{{ doc("benchmark_version") }}'},
       {name: source, description: '{{ doc("source") }}'},
       {name: n_patients, description: "Patients with an answered question."},
-      {name: n_closed, description: "Yes-or-no and either-or questions put to the model."},
+      {name: n_closed, description: "Yes-or-no, either-or and multiple-choice questions put to the model."},
       {name: n_closed_answered, description: "Those whose reply has a verdict."},
       {name: n_correct, description: "Those where it is right."},
       {name: n_unread, description: "Closed questions whose reply abstains, or has no verdict."},
