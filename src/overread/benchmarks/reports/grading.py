@@ -34,7 +34,7 @@ _Tables = Mapping[str, Sequence[Row]]
 def grade(responses: Sequence[Response], context: RunContext) -> Graded:
     """All of a model's free text at once, since stock phrases show only across films."""
     films, labeller = _films(context)
-    tables = measure(responses, films, labeller)
+    tables = measure(responses, films, labeller, context.settings.learned_metrics)
     return Graded(_outcomes(responses, films, tables, context.has_judge), tables)
 
 
@@ -55,7 +55,7 @@ def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> 
             {
                 **response.key,
                 "status": "unjudged" if found.failure else "judged",
-                "reason": found.failure,
+                "reason": "cut_off" if found.failure and reply.is_cut_off else found.failure,
                 "assessed": list(found.assessed),
                 "n_voided": found.n_voided,
                 "reply": reply.text,
@@ -120,6 +120,7 @@ def _outcome(response: Response, film: ReferenceFilm, rows: _Tables, has_judge: 
 
 def pin(settings: ReportSettings, *_: object) -> dict[str, Any]:
     require("reports", "pycocoevalcap")
+    require("radeval", *["radeval"] * bool(settings.learned_metrics))
     if settings.labeller and not settings.labeller.exists():
         raise UsageError(
             f"there is no labeller at {settings.labeller}; correct the path, or remove"

@@ -32,7 +32,10 @@ def is_written(response: Response) -> bool:
 
 
 def measure(
-    responses: Iterable[Response], films: Mapping[str, ReferenceFilm], labeller: Labeller
+    responses: Iterable[Response],
+    films: Mapping[str, ReferenceFilm],
+    labeller: Labeller,
+    learned: tuple[str, ...] = (),
 ) -> dict[str, list[Row]]:
     """One model's rows of each table, by name."""
     found: list[tuple[str, Row]] = []
@@ -55,7 +58,10 @@ def measure(
         siblings = [each for other, own in corpora.items() if other[2:] == key[2:] for each in own]
         for name, members in _film_sets(corpus, siblings):
             pairs = [(films[each.request.study_id], each.answer.text or "") for each in members]
-            found += ((table, {**about, "films": name, **row}) for table, row in corpus_rows(pairs))
+            found += (
+                (table, {**about, "films": name, **row})
+                for table, row in corpus_rows(pairs, learned)
+            )
     tables: dict[str, list[Row]] = defaultdict(list)
     for table, row in found:
         tables[table].append(row)

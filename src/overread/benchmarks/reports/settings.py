@@ -29,8 +29,10 @@ class ReportSettings(JudgeSettings):
     """The age that divides the two age bands."""
     labeller: ConfigPath | None = None
     """A CheXbert-style checkpoint to use in place of the rules."""
+    learned_metrics: tuple[Literal["radgraph_f1", "green"], ...] = ()
+    """Scores to add to `overlap_scores`, by RadEval. They need the extra `radeval`."""
 
-    _one_or_several = field_validator("parts", mode="before")(one_or_several)
+    _one_or_several = field_validator("parts", "learned_metrics", mode="before")(one_or_several)
 
     @field_validator("parts")
     @classmethod

@@ -196,7 +196,12 @@ TABLES = (
         [
             *RESPONSE_KEY,
             column("status", TEXT, "`judged` or `unjudged`."),
-            column("reason", TEXT, "`not_json`, `wrong_schema` or the call's status.", null=True),
+            column(
+                "reason",
+                TEXT,
+                "`cut_off`, `not_json`, `wrong_schema` or the call's status.",
+                null=True,
+            ),
             _ASSESSED,
             column("n_voided", INT, "Errors that it claimed without a true quotation."),
             column("reply", TEXT, "As the judge wrote it.", null=True),

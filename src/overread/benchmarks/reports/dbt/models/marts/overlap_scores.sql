@@ -1,4 +1,4 @@
-{% set scores = ['bleu_4', 'rouge_l', 'cider'] %}
+{% set scores = ['bleu_4', 'rouge_l', 'cider', 'radgraph_f1', 'green'] %}
 
 select
     {{ corpus() }},
