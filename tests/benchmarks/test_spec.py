@@ -59,8 +59,8 @@ def source_files():
     return [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
 
 
-# In these the word is a training step, a diagnostic step, or a source's own reports or traces.
-OTHER_MEANINGS = ("/finetune.py", "/control.py", "mimic/reports.py", "/clinhallu.py")
+# In these the word is a training step, a diagnostic step, or a source's own name for its data.
+OTHER_MEANINGS = ("/finetune.py", "/control.py", "mimic/reports.py", "/clinhallu.py", "/probmed.py")
 
 
 def test_at_most_three_files_outside_the_benchmarks_name_one():

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from overread.benchmarks.runs import open_run
+from overread.benchmarks.warnings import find_warnings
 from overread.core.errors import UsageError
 from overread.pipeline.config import parse_config
-from overread.reporting.summary import _warnings
 from tests.models.faulty import completion, error, faulty_server, prompt_of
 from tests.support import run_until, source_text
 
@@ -56,7 +56,7 @@ def test_a_judge_settles_only_the_unread_verdicts_that_it_can_quote(tmp_path, ph
         "judged": said.count("Spot on.") + said.count("Way off."),
         "unparseable": said.count("Nice film.") + said.count("What a day."),
     }
-    assert any("the judge read" in each for each in _warnings(published))
+    assert any("the judge read" in row["message"] for row in find_warnings(published, ()))
 
 
 def test_settling_needs_a_judge(tmp_path):

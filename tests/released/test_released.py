@@ -75,6 +75,8 @@ def settled(name, text):
         cases = json.loads(text.partition("=")[2].rstrip(";\n"))
         text = json.dumps([case | {"topics": sorted(map(str, case["topics"]))} for case in cases])
     text = re.sub(r'TIME","[\d.]+"', 'TIME"', text)  # how long a run took
+    # A paper's caption now also names the steps and the findings.
+    text = re.sub(r" (Steps|Findings asked about): [^.]*\.", "", text)
     # The gate's link to omissions now leaves out unjudged answers, as its figure does.
     text = text.replace("outcome=hallucination&category=omission", "category=omission")
     return re.sub(

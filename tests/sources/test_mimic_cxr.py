@@ -183,8 +183,10 @@ def test_the_dicom_release_has_its_positions_in_headers_and_its_reports_beside_t
     assert studies["1"].subjects == {
         "study": {"projection": "pa"},
         "report": {"findings": "No effusion."},
+        "acquisition": {"aspect_ratio": 2},
     }
     assert studies["2"].subjects == {
+        "acquisition": {"aspect_ratio": 2},
         "study": {"projection": "unknown"},
         "report": {"body": "The heart is large."},
     }

@@ -36,6 +36,7 @@ def test_major_terms_become_findings_of_the_frontal_film(tmp_path):
         "study": {"projection": "frontal", "overall": "abnormal"},
         "finding:cardiomegaly": {"state": "present", "size": "small"},
         "report": {"findings": "Big heart."},
+        "acquisition": {"aspect_ratio": 1},
     }
     assert studies["CXR2"].facts == {"projection": "unknown", "overall": "normal"}
     assert studies["CXR3"].parts("finding") == {}

@@ -38,6 +38,6 @@ def newly_wrong(tonight: PublishedRun, rows: Iterable[Row]) -> pa.Table:
             )
             earlier = open_run(tonight.store, row["baseline_run_id"])
             with connect("outcomes responses", earlier=earlier, tonight=tonight) as connection:
-                result = connection.execute(_SQL.format(*sides), given | {"condition": PLAIN})
-                found.append(pa.table(result.to_arrow_table()).cast(found[0].schema))
+                result = connection.sql(_SQL.format(*sides), params=given | {"condition": PLAIN})
+                found.append(result.to_arrow_table().cast(found[0].schema))
     return pa.concat_tables(found)

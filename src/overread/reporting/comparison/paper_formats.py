@@ -54,9 +54,8 @@ def _lines(rows: Sequence[Row]) -> Iterator[list[str]]:
 def _finding(row: Row, has_parts: bool) -> str:
     if not row.get("finding"):
         return "all"
-    return spaced(row["finding"]) + f" ({spaced(row['part'])})" * bool(
-        row["part"] and not has_parts
-    )
+    part = f" ({spaced(row['part'])})" if row["part"] and not has_parts else ""
+    return spaced(row["finding"]) + part
 
 
 def _rate(row: Row, name: str, prefix: str) -> str:

@@ -1,0 +1,46 @@
+"""lmms-eval's own evaluator, with the prompt and the reader of its multiple-choice task `ai2d`."""
+
+import json
+import sys
+from pathlib import Path
+
+import lmms_eval
+from lmms_eval.evaluator import simple_evaluate
+from lmms_eval.models.chat import huggingface
+from lmms_eval.tasks import TaskManager
+from transformers import AutoModelForImageTextToText
+
+name, folder = sys.argv[1], Path(sys.argv[2])
+(tasks := folder / "tasks").mkdir(exist_ok=True)
+(tasks / "films.py").write_text(
+    "from PIL import Image\n"
+    "def visual(doc):\n    return [Image.open(doc['picture']).convert('RGB')]\n"
+)
+(tasks / "exam.yaml").write_text(f"""
+include: {Path(lmms_eval.__file__).parent / "tasks/ai2d/ai2d.yaml"}
+task: exam
+tag: []
+dataset_path: json
+dataset_kwargs:
+  data_files: {{test: {folder / "docs.json"}}}
+doc_to_visual: !function films.visual
+""")
+# It looks a model's name up among classes, finds none, and falls back on one that cannot write.
+huggingface.AutoModel = AutoModelForImageTextToText
+model = huggingface.Huggingface(name, device="cpu", device_map="cpu")
+model.processor.image_processor.do_image_splitting = False
+# It loads only bfloat16, in which the weights are published.
+model.model.float()
+manager = TaskManager(include_path=str(tasks), include_defaults=False, model_name="huggingface")
+results = simple_evaluate(model, tasks=["exam"], task_manager=manager, bootstrap_iters=0)
+
+
+def first(nested: object) -> object:
+    return first(nested[0]) if isinstance(nested, list) else nested
+
+
+replies = {
+    sample["doc"]["id"]: [first(sample["resps"]), first(sample["filtered_resps"])]
+    for sample in results["samples"]["exam"]
+}
+(folder / "replies.json").write_text(json.dumps(replies))
