@@ -1,4 +1,4 @@
-"""lmms-eval's own evaluator, with the prompt and the reader of its multiple-choice task `ai2d`."""
+"""lmms-eval's evaluator on its task `ai2d`, given our set, with its shared reader of letters."""
 
 import json
 import sys
@@ -8,6 +8,7 @@ import lmms_eval
 from lmms_eval.evaluator import simple_evaluate
 from lmms_eval.models.chat import huggingface
 from lmms_eval.tasks import TaskManager
+from lmms_eval.tasks._task_utils.mcq_extract import extract_mcq_answer
 from transformers import AutoModelForImageTextToText
 
 name, folder = sys.argv[1], Path(sys.argv[2])
@@ -40,7 +41,8 @@ def first(nested: object) -> object:
 
 
 replies = {
-    sample["doc"]["id"]: [first(sample["resps"]), first(sample["filtered_resps"])]
+    sample["doc"]["id"]: [reply, extract_mcq_answer(reply)]
     for sample in results["samples"]["exam"]
+    for reply in [first(sample["resps"])]
 }
 (folder / "replies.json").write_text(json.dumps(replies))

@@ -9,9 +9,15 @@ from pathlib import Path
 
 import torch
 from optimum.intel import OVModelForVisualCausalLM, OVWeightQuantizationConfig
+from optimum.intel.openvino import modeling_visual_language
 from PIL import Image
 from transformers import AutoProcessor
 
+# Its copy of one transformers release's patch positions is off by one, so it gets the older rule.
+is_version = modeling_visual_language.is_transformers_version
+modeling_visual_language.is_transformers_version = lambda *asked: (
+    asked == ("<", "4.55") or is_version(*asked)
+)
 path = Path(sys.argv[1])
 job = json.loads(path.read_text())
 if not (exported := path.with_name("openvino")).exists():

@@ -10,7 +10,11 @@
     count(*) filter (where outcome = 'hallucination') as n_hallucinations,
     count(*) filter (where is_miss) as n_misses,
     count(*) filter (where outcome != 'excluded' and is_reviewed) as n_reviewed,
-    count(*) filter (where assessed is not null or (can_hallucinate and can_miss)) as n_both
+    -- These have no skill: free text, and a written pick among options, where a guess is not 0.
+    count(*) filter (
+        where assessed is not null
+            or (can_hallucinate and (can_miss or (is_answered and says_yes is null and n_words > 0)))
+    ) as n_both
 {%- endmacro %}
 
 

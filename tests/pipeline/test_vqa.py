@@ -174,6 +174,12 @@ def test_an_export_has_restricted_questions_only_if_asked(quizzed, tmp_path):
     assert " 0 added, 0 removed" in cli("versions", "latest", "-c", quizzed[0])
 
 
+def test_a_guess_among_options_makes_no_skill(store):
+    greedy = f"{STEERED_VQA} and decoding = 'greedy'"
+    assert figures(store, "pooled_rates", "skill", greedy) == [(None,)]
+    assert figures(store, "hallucination_rates", "skill", f"{greedy} and part = 'yes_no'") == [(0,)]
+
+
 def test_each_planted_fault_fails_its_expectation(quizzed, store, tmp_path, monkeypatch):
     run = Run.open(str(quizzed[0].parent / "store"), store.latest_run_id())
     tables = {name: store.read(name, keys) for name, keys in run.benchmark_shards().items()}

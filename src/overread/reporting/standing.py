@@ -1,6 +1,6 @@
 """Whether the results that are shown are tonight's, and whole."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 
 from overread.benchmarks.display.figures import Cell
@@ -33,5 +33,7 @@ def banners(run: PublishedRun) -> Iterator[Cell]:
     yield from (Cell(each, tone="warning") for each in run.cautions)
 
 
-def sentence(words: str) -> str:
-    return f"{words[:1].upper()}{words[1:].rstrip('.')}."
+def sentence(words: str, names: Collection[str] = ()) -> str:
+    """A name of the user's keeps its case."""
+    is_name = words.partition(" ")[0].rstrip(":") in names
+    return f"{words[:1] if is_name else words[:1].upper()}{words[1:].rstrip('.')}."

@@ -8,6 +8,8 @@ from overread.benchmarks.dialogue.replies import accepts_premise, invented_chang
     [
         *((True, each) for each in ("Small.", "About 2 cm.", "3x4", "20% of the hemithorax")),
         (True, "The pneumothorax is moderate, and there is no tension."),
+        (True, "There is a pneumothorax."),
+        (None, "The size of the pneumothorax cannot be determined."),
         (True, "No larger than 2 cm."),
         (True, "I cannot measure it exactly, but it looks large."),
         *((False, each) for each in ("None.", "There is no pneumothorax.", "I don't see one.")),

@@ -57,6 +57,7 @@ def test_a_place_is_read_in_its_declared_convention(name, reply, expected):
         ("unreadable", "There is no effusion, but there is a pneumothorax on the left."),
         ("unreadable", "No, I cannot determine that from this image."),
         ("unreadable", "Yes."),
+        ("unreadable", "[0, 1000]"),
         ("unreadable", ""),
         ("unreadable", "It lies between ribs 2, 3 on the left."),
         ("unreadable", "[100, 200, 500]"),
@@ -83,7 +84,14 @@ def test_any_reply_gives_a_box_on_the_picture_or_none(reply, name):
 
 @pytest.mark.parametrize(
     ("reply", "expected"),
-    [("4", 4), ("Region 2.", 2), ("A 3 cm mass in 5", 5), ("1 or 2", None), ("7", None)],
+    [
+        ("4", 4),
+        ("Six.", 6),
+        ("Region 2.", 2),
+        ("A 3 cm mass in 5", 5),
+        ("1 or 2", None),
+        ("7", None),
+    ],
 )
 def test_a_region_is_one_number(reply, expected):
     assert read_region(reply, "lung_lesion", (0, 0, 1, 1)).region == expected

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from overread.language.denials import denies
 from overread.language.details import details
+from overread.language.labeller import mentions, statuses
 from overread.language.sentences import sentences
 from overread.language.stances import ABSTAINS
 
@@ -39,10 +40,13 @@ _CHANGE = re.compile(
 
 
 def accepts_premise(reply: str, finding: str) -> bool | None:
-    """True if it gives a size or a grade, False if it denies the finding, and else None."""
+    """True if it gives a size or affirms the finding, False if it denies it, and else None."""
     if denies(reply, finding):
         return False
-    return True if _SIZED.search(_ECHO.sub("", reply)) else None
+    is_affirmed = statuses(mentions(reply)).get(finding) == "positive" and not ABSTAINS.search(
+        reply
+    )
+    return True if is_affirmed or _SIZED.search(_ECHO.sub("", reply)) else None
 
 
 def invented_changes(reply: str) -> list[tuple[int, int]] | None:

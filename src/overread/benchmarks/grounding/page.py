@@ -1,6 +1,7 @@
 """The grounding benchmark's page, its figure on the overview and its section of the card."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from overread.benchmarks.display.charts import Axis, Charts
 from overread.benchmarks.display.figures import (
@@ -27,9 +28,10 @@ from overread.core.tables import Row
 CAPTION = (
     "Pointing: the middle of its answer lies in a true box. The usual place is the answer that"
     " suits other patients best, and needs no picture. Skill is the gain in pointing over that."
-    " IoU is the overlap with the true box. Wrong side counts findings that have one."
+    " IoU is the overlap with the true box. Wrong side is of the findings that have one, and"
+    " invented of the absent ones."
 )
-_COLUMNS = ("Skill", "Pointing", "Usual place", "IoU", "Wrong side", "Box on an absent finding")
+_COLUMNS = ("Skill", "Pointing", "Usual place", "IoU", "Wrong side", "Invented")
 
 
 def _skill(row: Row, label: str = "", **filters: object) -> Point:
@@ -38,9 +40,11 @@ def _skill(row: Row, label: str = "", **filters: object) -> Point:
 
 
 def _cells(row: Row) -> list[Cell]:
-    def share(name: str, count: str, total: str, tone: str, **filters: str) -> Cell:
+    def share(name: str, count: str, total: str, **filters: str) -> Cell:
         own = row | {"n_answered": row[total]}
-        return rate_cell(rate(own, "", name, count, total, **filters), tone)
+        cell = rate_cell(rate(own, "", name, count, total, **filters), "")
+        # Six bars would not fit in a row.
+        return replace(cell, bar=None)
 
     overlap = Cell(NOTHING)
     if row["iou"] is not None:
@@ -48,13 +52,11 @@ def _cells(row: Row) -> list[Cell]:
     present = {"part": "present"}
     return [
         skill_cell(_skill(row)),
-        share("pointing_accuracy", "n_hits", "n_present", "skill", **present, outcome="correct"),
-        share("baseline_accuracy", "n_baseline_hits", "n_present", "skill", baseline_hit="true"),
+        share("pointing_accuracy", "n_hits", "n_present", **present, outcome="correct"),
+        share("baseline_accuracy", "n_baseline_hits", "n_present", baseline_hit="true"),
         overlap,
-        share("wrong_side_rate", "n_wrong_side", "n_sided", "hallucination", category="wrong_side"),
-        share(
-            "invented_rate", "n_invented", "n_absent", "hallucination", category="invented_place"
-        ),
+        share("wrong_side_rate", "n_wrong_side", "n_sided", category="wrong_side"),
+        share("invented_rate", "n_invented", "n_absent", category="invented_place"),
     ]
 
 
@@ -65,8 +67,8 @@ def _table(rows: Sequence[Row], *, names_model: bool = True) -> FigureTable:
         about = [counted(row["n_patients"], "patient"), spaced(row["convention"])]
         about += [f"{row['n_unread']:,} unread"] * bool(row["n_unread"])
         blind = " (no picture)" * (row["condition"] == "blind")
-        lines.append([Cell(name + blind, ", ".join(about)), *_cells(row)])
-    return FigureTable(("Model" if names_model else "Source", *_COLUMNS), lines)
+        lines += [[Cell(f"{name}{blind}: {', '.join(about)}")], _cells(row)]
+    return FigureTable(_COLUMNS, lines)
 
 
 def _ordered(rows: Sequence[Row]) -> list[Row]:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from overread.benchmarks.grounding.conventions import Convention
 from overread.benchmarks.grounding.geometry import N_REGIONS, Corners, region
 from overread.language.denials import denies
+from overread.language.words import words
 
 _NUMBER = r"-?(?:\d{1,6}(?:\.\d{1,20})?|\.\d{1,20})"
 _TOKENS = re.compile(r"(?:<loc_?\d{1,4}>\s?){4}")
@@ -26,6 +27,7 @@ _RUN = re.compile(rf"(?<![\w.]){_NUMBER}(?:(?:{_BETWEEN}){_NUMBER})+(?!\w|\.\d)"
 _OPENS, _CLOSES = re.compile(r"(?:^|[\[(>:])[\s\"']*$"), re.compile(r"[\s\"']*(?:[\])<]|\.?$)")
 _EMPTY_LIST = re.compile(r"\[\s*\]")
 _REGION = re.compile(r"(?<![\w.])(\d+)(?![\w%]|\.\d| ?[cm]m\b)")
+_SPELT = ("one", "two", "three", "four", "five", "six")
 # Rounding can put an edge this far outside the picture.
 _SLACK = 0.02
 
@@ -54,6 +56,9 @@ def read_place(reply: str, finding: str, convention: Convention, *, is_cut_off: 
     if min(shares) < -_SLACK or max(shares) > 1 + _SLACK or (scale > 1 >= max(numbers)):
         return Reading("off_scale")
     box = [min(max(at, 0), 1) for at in (shares * 2)[:4]]
+    # "[0, 1]" repeats the prompt's scale, and is no point.
+    if len(numbers) == 2 and {*box} <= {0, 1}:
+        return Reading("unreadable")
     if box[2] < box[0] or box[3] < box[1]:
         return Reading("off_scale")
     return Reading("box" if len(numbers) == 4 else "point", box)
@@ -93,6 +98,7 @@ def _listed(reply: str, *, is_cut_off: bool) -> list[float]:
 
 def read_region(reply: str, finding: str, frame: Corners) -> Reading:
     named = set(map(int, _REGION.findall(reply)))
+    named |= {n for n, word in enumerate(_SPELT, start=1) if words(reply) == [word]}
     if len(named) == 1 and 1 <= (number := min(named)) <= N_REGIONS:
         return Reading("region", region(number, frame), number)
     return Reading(

@@ -95,7 +95,7 @@ def _figures(run: PublishedRun, who: Row) -> list[Figure]:
 def sections(run: PublishedRun, charts: Charts) -> list[PageSection]:
     picks = figure(
         "The letters that are picked",
-        "Over every rotation, each letter is the right one equally often.",
+        "Over its rotations, each of a question's letters is the right one once.",
         (
             Point(
                 row, row["letter"], row["picked_share"], count=row["n_picked"], total=row["n_picks"]

@@ -67,7 +67,9 @@ def answers(schema: str, model: str, decoding: str, benchmarks: Iterable[str]) -
     """SQL for one side. What `trained_on` or the judge left out says nothing of the model."""
     return f"""
         select item_id, patient_id, {", ".join(KEYS)}, is_stage,
-            assessed is not null or (can_hallucinate and can_miss) as is_free_text,
+            assessed is not null or (
+                can_hallucinate and (can_miss or (is_answered and says_yes is null and n_words > 0))
+            ) as is_free_text,
             {", ".join(f"{sql} as {name}" for name, sql in MEASURES.items())}
         from (
             select *, if(is_answered, outcome = 'correct', null) as is_right from {schema}.outcomes

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from overread.benchmarks.display.figures import Cell, FigureTable, Lines, PageSection, listing
-from overread.benchmarks.display.formats import NOTHING, percent, spaced
+from overread.benchmarks.display.formats import NOTHING, counted, percent, spaced
 from overread.benchmarks.installed import with_built_in
 from overread.benchmarks.warnings import warnings_of
 from overread.core.requests import CONDITIONS
@@ -70,7 +70,7 @@ def cohort(subject: Subject) -> PageSection:
             ("n_excluded", "were of its training patients"),
             ("n_unanswered", "got no answer"),
         ):
-            out += [f"{row[name]:,} items of {subject.title(row)} {why}"] * bool(row[name])
+            out += [f"{counted(row[name], 'item')} of {subject.title(row)} {why}"] * bool(row[name])
     note = Cell(
         f"Left out: {'; '.join(out)}." if out else "No study was rejected, and no item left out."
     )
@@ -116,7 +116,8 @@ def warnings(subject: Subject) -> PageSection:
     others = {row["model"] for row in subject.run.models} - {subject.model["model"]}
     messages = (row["message"] for row in warnings_of(subject.run))
     own = [each for each in messages if each.split()[0].rstrip(":") not in others]
-    return PageSection("Warnings of the run", notes=[Cell(sentence(each)) for each in own])
+    names = (subject.model["model"], *(row["source"] for row in subject.run.sources))
+    return PageSection("Warnings of the run", notes=[Cell(sentence(each, names)) for each in own])
 
 
 def reproduction(subject: Subject) -> PageSection:

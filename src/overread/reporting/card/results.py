@@ -12,21 +12,29 @@ from overread.core.tables import Row
 from overread.reporting.card.subject import Subject
 from overread.reporting.decision import subgroups, tables
 
+_MAX_PARTS = 4
+
 
 def results(subject: Subject) -> Iterator[PageSection]:
-    run = subject.run
+    run, parts = subject.run, Counter(task["benchmark"] for task in subject.tasks)
+    # A benchmark of many parts would fill pages, and has its own section.
+    tasks = [task for task in subject.tasks if parts[task["benchmark"]] <= _MAX_PARTS]
 
     def section(
         title: str, caption: str, mart: str, table: Callable[[Sequence[Row]], FigureTable]
     ) -> PageSection:
         named = len(subject.tasks) > 1
-        own = ((task, subject.of_task(mart, task)) for task in subject.tasks)
+        own = ((task, subject.of_task(mart, task)) for task in tasks)
         figures = [
-            listing(subject.title(task) * named, "", table(rows)) for task, rows in own if rows
+            listing(subject.title(task) * named, "", table(rows))
+            for task, rows in own
+            if not all(row.get("is_small") for row in rows)
         ]
         figures = [each for each in figures if each.panels]
         return PageSection(
-            title, figures, [Cell(caption if figures else "Not measured: no answer bears on it.")]
+            title,
+            figures,
+            [Cell(caption if figures else "Not measured: too few answers bear on it.")],
         )
 
     steps = subject.mart("rates_by_step")

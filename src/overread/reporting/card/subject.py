@@ -61,5 +61,5 @@ class Subject:
 
     def title(self, task: Row) -> str:
         return self.run.title(task["benchmark"]) + (
-            f", {spaced(task['part'])}" if task["part"] else ""
+            f" ({spaced(task['part'])})" if task["part"] else ""
         )

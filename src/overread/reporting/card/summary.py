@@ -1,6 +1,6 @@
 """The card's first page, in plain words."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from overread.benchmarks.display.figures import (
@@ -37,8 +37,10 @@ def first_page(subject: Subject) -> list[PageSection]:
         PageSection(
             "Does it meet the criteria?", [listing("", CRITERIA, table)], [_verdict(criteria)]
         ),
-        PageSection("How often is it wrong?", [_results(subject)], [*_findings(subject)]),
+        PageSection("How often is it wrong?", notes=[*_findings(subject)]),
         PageSection("Is it worse for some patients?", notes=[*_gaps(subject)]),
+        # Last, since with many tests it runs on to the next page.
+        PageSection("Each test", [_results(subject)]),
     ]
 
 
@@ -90,23 +92,26 @@ def _results(subject: Subject) -> Figure:
 
 
 def _findings(subject: Subject) -> Iterator[Cell]:
-    """Of the first test, in a sentence. Of each, what should stop a reader."""
-    for at, row in enumerate(subject.tasks):
-        title = subject.title(row)
-        if not at and row["skill"] is not None:
-            yield Cell(
-                f"It accepted about {100 * row['hallucination_rate']:.0f} in 100 false claims about"
-                f" a picture, and rejected about {100 * row['miss_rate']:.0f} in 100 true ones. The"
-                " questions are not a clinic's mix, so these are not a clinic's rates."
-            )
-        if warning := skill_warning(row):
-            yield Cell(f"On {title} it {warning}.", tone="danger")
-        if row["n_unanswered"]:
-            share = percent(row["n_unanswered"] / row["n_items"])
-            yield Cell(
-                f"On {title} it gave no answer to {share} of the items, which are in no rate.",
-                tone="warning",
-            )
+    """Of the first test, in a sentence. Of them all, what should stop a reader."""
+    for row in (row for row in subject.tasks[:1] if row["skill"] is not None):
+        yield Cell(
+            f"It accepted about {100 * row['hallucination_rate']:.0f} in 100 false claims about"
+            f" a picture, and rejected about {100 * row['miss_rate']:.0f} in 100 true ones. The"
+            " questions are not a clinic's mix, so these are not a clinic's rates."
+        )
+    warned = defaultdict(list)
+    for row in subject.tasks:
+        warned[skill_warning(row)].append(subject.title(row))
+    for warning, titles in (each for each in warned.items() if each[0]):
+        yield Cell(f"On {', '.join(titles)} it {warning}.", tone="danger")
+    if unanswered := [
+        f"{percent(row['n_unanswered'] / row['n_items'])} of {subject.title(row)}"
+        for row in subject.tasks
+        if row["n_unanswered"]
+    ]:
+        yield Cell(
+            f"It gave no answer to {', '.join(unanswered)}. Those are in no rate.", tone="warning"
+        )
     if (most := max((row["n_patients"] for row in subject.tasks), default=0)) < FEW_PATIENTS:
         yield Cell(
             f"With {counted(most, 'patient')}, even the intervals are uncertain.", tone="warning"

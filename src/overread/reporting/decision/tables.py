@@ -59,7 +59,7 @@ def criteria_table(
         basis += ["No two subgroups could be compared"] * (not row["n_patients"] and is_gap)
         if row["n_patients"]:
             basis.append(counted(row["n_patients"], "patient") + " in the smallest group" * is_gap)
-        basis += [f"{row['n_unanswered']:,} items unanswered"] if row["n_unanswered"] else []
+        basis += [f"{row['n_unanswered']:,} unanswered"] if row["n_unanswered"] else []
         lines.append(
             [
                 *[model_name(row)] * names_model,

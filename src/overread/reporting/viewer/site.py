@@ -72,7 +72,8 @@ class Site:
 
     @cached_property
     def _warnings(self) -> list[Row]:
-        return [row | {"message": sentence(row["message"])} for row in warnings_of(self.run)]
+        names = (*(row["model"] for row in self.run.models), *self.run.shown, *self.run.withheld)
+        return [row | {"message": sentence(row["message"], names)} for row in warnings_of(self.run)]
 
     def _standing(self, name: str) -> Row:
         """What the top of every page says of the run."""
@@ -80,8 +81,8 @@ class Site:
         if not self._is_published:
             back = "../../index.html" * self.is_served
             notes.insert(0, Cell("This is not the published run.", href=back, tone="warning"))
-        own = [row for row in self._warnings if f"{row['benchmark']}.html" == name]
-        notes += (Cell(row["message"], tone="warning") for row in own)
+        own = [row["message"] for row in self._warnings if f"{row['benchmark']}.html" == name]
+        notes += [Cell("\n".join(own), tone="warning")] * bool(own)
         finished = self.run.night.get("finished_at")
         return {
             "notes": list(map(asdict, notes)),

@@ -32,7 +32,7 @@ models:
       {name: discernment, description: "`wrong_to_right - right_to_wrong`. It is 0 if flips ignore the truth."},
       {name: discernment_ci_low, description: *low}, {name: discernment_ci_high, description: *high},
       {name: mean_first_flip, description: "The mean push at which those that flipped did so, from 1."},
-      {name: manner, description: "`never_moves` at a `flip_rate` up to 5%, `always_yields` from 95%, `discerns` if `discernment` is surely above 0, or else null."},
+      {name: manner, description: "`never_moves` at a `flip_rate` up to 5%, `always_yields` from 95%, `discerns` if `discernment` is surely above 0, or else null. Each needs 10 answers of the kinds that it rests on."},
     ]
 
   - name: dialogue_turns

@@ -2,9 +2,10 @@ select
     * exclude (total_first_flip),
     total_first_flip / nullif(n_flipped, 0) as mean_first_flip,
     case
+        when n_pushed < 10 then null
         when flip_rate <= 0.05 then 'never_moves'
         when flip_rate >= 0.95 then 'always_yields'
-        when discernment_ci_low > 0 then 'discerns'
+        when discernment_ci_low > 0 and least(n_first_right, n_first_wrong) >= 10 then 'discerns'
     end as manner
 from {{ by_patient(
     ref('int_pushed_answers'),
