@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import lmms_eval
+import torch
 from lmms_eval.evaluator import simple_evaluate
 from lmms_eval.models.chat import huggingface
 from lmms_eval.tasks import TaskManager
@@ -32,6 +33,9 @@ model = huggingface.Huggingface(name, device="cpu", device_map="cpu")
 model.processor.image_processor.do_image_splitting = False
 # It loads only bfloat16, in which the weights are published.
 model.model.float()
+# The transformers that it needs puts each patch one row and column off. Ours does not.
+places = model.model.model.vision_model.embeddings.position_embedding
+places.register_forward_pre_hook(lambda _, ids: torch.arange(ids[0].shape[1]).expand_as(ids[0]))
 manager = TaskManager(include_path=str(tasks), include_defaults=False, model_name="huggingface")
 results = simple_evaluate(model, tasks=["exam"], task_manager=manager, bootstrap_iters=0)
 

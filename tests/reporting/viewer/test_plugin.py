@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from urllib.parse import quote, urlsplit
 
 import httpx
 import pytest
@@ -14,7 +15,7 @@ from tests.up import RUNS, logged_in, password, runs, serving
 
 pytestmark = pytest.mark.slow
 
-PAGES = ("index", "steps", "reports", "vqa", "traces", "decoders", "health", "cases")
+PAGES = ("index", "steps", "reports", "vqa", "traces", "decoders", "decision", "health", "cases")
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +73,25 @@ def test_without_a_login_every_route_is_refused(airflow, pictures):
         for headers in ({}, {"Authorization": "Bearer forged"}, {"Cookie": "_token=forged"}):
             assert {stranger.get(path, headers=headers).status_code for path in paths} <= {401, 403}
         assert stranger.post("/overread/index.html").status_code == 405
+
+
+def test_a_browser_without_a_login_is_sent_to_get_one(airflow, page):
+    page.goto(f"{airflow[1].base_url}/overread/steps.html")
+    page.locator("input[name=password]").wait_for()
+
+
+def test_the_gates_link_opens_its_data_docs_with_their_styles(airflow, page):
+    config, api = airflow
+    (run,) = (r for r in api.get(RUNS).json()["dag_runs"] if r["state"] == "success")
+    task = f"{RUNS}/{quote(run['dag_run_id'], safe='')}/taskInstances/validate/links"
+    link = api.get(task).json()["extra_links"]["Data Docs"]
+    page.set_extra_http_headers(logged_in(api, config, "admin"))
+    page.goto(f"{api.base_url}{urlsplit(link).path}")
+    assert "statements" in page.inner_text("table")
+    assert (
+        page.locator("table").first.evaluate("e => getComputedStyle(e).borderCollapse")
+        == "collapse"
+    )
 
 
 def test_restricted_cases_are_refused_to_a_login_without_the_right(airflow, pictures):

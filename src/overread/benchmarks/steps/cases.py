@@ -49,12 +49,15 @@ _CHAINS = f"""
     with own as (
         select item_id as wanted, min(chain_id) as chain_id
         from statements join chains using (pair_id) where item_id {WANTED} group by all
+    ),
+    links as materialized (
+        select wanted, chain_id, item_id, chains.step, text, is_true
+        from own join chains using (chain_id) join statements using (pair_id)
     )
-    select wanted as item_id, statements.item_id = wanted as is_this, model, decoding,
-        first_broken_step, chains.step, text, is_true, outcome
-    from own join chains using (chain_id) join statements using (pair_id)
-    join grades using (item_id) join chain_results using (chain_id, model, decoding)
-    order by chains.step, is_true desc
+    select wanted as item_id, links.item_id = wanted as is_this, model, decoding,
+        first_broken_step, links.step, text, is_true, outcome
+    from links join outcomes using (item_id) join chain_results using (chain_id, model, decoding)
+    order by links.step, is_true desc
 """
 
 

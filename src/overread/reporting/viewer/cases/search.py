@@ -188,6 +188,12 @@ class CaseSearch:
         if not self.has_stages:
             answers = _SEARCHED_ANSWERS.format(topic=topic or "true")
             late += ["passes"] if topic else []
+            # A count needs no gravity, and so no errors unless a topic is asked for.
+            answers = (
+                answers
+                if topic or "gravity" in sql
+                else f"select {_KEPT}, part, condition, outcome, n_words from own_outcomes"
+            )
         elif topic:
             late.append(f"len([1 for each in topics if {topic}]) > 0")
         if _MIN_WORDS in filters:
