@@ -67,7 +67,7 @@ def _table(rows: Sequence[Row], *, names_model: bool = True) -> FigureTable:
         about = [counted(row["n_patients"], "patient"), spaced(row["convention"])]
         about += [f"{row['n_unread']:,} unread"] * bool(row["n_unread"])
         blind = " (no picture)" * (row["condition"] == "blind")
-        lines += [[Cell(f"{name}{blind}: {', '.join(about)}")], _cells(row)]
+        lines += [[Cell(f"{name}{blind}: {', '.join(about)}")], [*_cells(row)]]
     return FigureTable(_COLUMNS, lines)
 
 
