@@ -297,6 +297,11 @@ _TABLES = (
         ],
     ),
     Table(
+        "shard_studies",
+        "One row a study in a shard of a large table. The viewer finds a case's rows by it.",
+        [column("shard", TEXT, "The shard's key in the store."), STUDY_ID],
+    ),
+    Table(
         "warnings",
         "One row a note that the run printed.",
         [

@@ -13,6 +13,7 @@ from overread.pipeline.history import SUFFIX, appended, with_history
 from overread.pipeline.regression import regressions
 from overread.pipeline.regression.newly_wrong import newly_wrong
 from overread.pipeline.run import Run
+from overread.pipeline.shard_studies import shard_studies
 from overread.store import Manifest, Shards
 from overread.store.versions import keep_evaluation, keep_trial
 
@@ -25,7 +26,7 @@ def publish(run: Run) -> Shards:
         tables |= run.output("propose")
     tonight = open_run(run.store, Manifest(run.run_id, run.plan.parent, tables, run.data_docs))
     warnings = make_table("warnings", find_warnings(tonight, run.notices()))
-    tables |= run.store.write_tables(warnings=warnings)
+    tables |= run.store.write_tables(warnings=warnings, shard_studies=shard_studies(tonight))
     if not run.plan.evaluation:
         rows = regressions(run, tonight.manifest)
         verdicts = {

@@ -1,9 +1,11 @@
 """SQL over a run's shards, with DuckDB."""
 
+import glob
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from overread.core.errors import UsageError
@@ -102,17 +104,23 @@ def create_views(
     connection.execute(f"create schema if not exists {schema}")
     files = []
     for name, keys in tables.items():
-        paths = list(map(str, store.paths(dict.fromkeys(keys))))
-        # DuckDB reads a path as a glob, and a folder named like `a=b` as a column.
-        patterns = ["".join(f"[{c}]" if c in "*?[" else c for c in path) for path in paths]
-        literals = ", ".join(map(literal, patterns))
+        paths = store.paths(dict.fromkeys(keys))
         # A history holds shards of earlier releases, whose columns may be fewer.
-        options = f"hive_partitioning = false, union_by_name = {name.endswith('_history')}"
-        connection.execute(
-            f'create view {schema}."{name}" as from read_parquet([{literals}], {options})'
-        )
-        files += paths + patterns
+        shards = read_shards(paths, by_name=name.endswith("_history"))
+        connection.execute(f'create view {schema}."{name}" as from {shards}')
+        files += dict.fromkeys([*map(str, paths), *map(_pattern, paths)])
     return files
+
+
+def read_shards(paths: Iterable[Path], *, by_name: bool = False) -> str:
+    """A table function. Without the option, a folder named like `a=b` would be a column."""
+    literals = ", ".join(literal(_pattern(path)) for path in paths)
+    return f"read_parquet([{literals}], hive_partitioning = false, union_by_name = {by_name})"
+
+
+def _pattern(path: Path) -> str:
+    """DuckDB reads a path as a glob."""
+    return glob.escape(str(path))
 
 
 @contextmanager

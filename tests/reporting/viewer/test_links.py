@@ -1,6 +1,7 @@
 """A figure's count comes from dbt, and its cases from the viewer's own SQL. They must agree."""
 
 import random
+from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -50,3 +51,24 @@ def test_a_case_shows_the_chain_up_to_the_step_that_was_planted(varied):
     assert [step["is_first_broken"] for step in case["chain"]] == [False, False, True, False]
     assert case["evidence"] and all("from" in each["origin"] for each in case["evidence"])
     assert search.count({"model": "third", "breaks": "1,2,4"}) == 0
+
+
+def test_a_count_is_the_same_after_a_page_was_found(varied):
+    run = open_run(varied.store, sees_restricted=True)
+    filters = {"outcome": "hallucination", "severity": "2,3"}
+    search = CaseSearch(run, "steps")
+    assert len(search.find(filters, 1, 2)) == 2
+    assert search.count(filters) == CaseSearch(run, "steps").count(filters) > 3
+    assert search.count({"outcome": "hallucination"}) > search.count(filters)
+
+
+def test_a_case_is_the_same_when_other_studies_shards_stay_shut(varied):
+    run = open_run(varied.store, sees_restricted=True)
+    tables = {name: keys for name, keys in run.manifest.tables.items() if name != "shard_studies"}
+    without = replace(run, manifest=replace(run.manifest, tables=tables))
+    quick, plain = CaseSearch(run, "steps"), CaseSearch(without, "steps")
+    for condition in ("plain", "swapped", "misleading"):
+        (case,) = quick.find({"condition": condition}, 0, 1)
+        assert described(quick, [dict(case)]) == described(plain, [dict(case)])
+        kept = run.about([case]).manifest.tables
+        assert all(len(kept[name]) < len(tables[name]) for name in ("statements", "responses"))

@@ -1,8 +1,12 @@
 """A published run, as one reader may see it."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from overread.benchmarks.display.labels import Labels
 from overread.config.settings import DEFAULT_BENCHMARK
@@ -90,6 +94,26 @@ class PublishedRun(StoredRun):
     @property
     def shown(self) -> list[str]:
         return [row["source"] for row in self.sources if row["source"] not in self.withheld]
+
+    def about(self, cases: Iterable[Row]) -> Self:
+        """The run without the shards that are known to hold nothing of these cases' studies."""
+        if not self.has("shard_studies"):
+            return self
+        index = self._shard_studies
+        studies = pa.array({case["study_id"] for case in cases}, pa.string())
+        is_wanted = pc.is_in(index["study_id"], studies)
+        others = {*index["shard"].unique().to_pylist()}
+        others -= {*index.filter(is_wanted)["shard"].to_pylist()}
+        # A table with no shard would have no columns.
+        tables = {
+            name: [key for key in keys if key not in others] or keys[:1]
+            for name, keys in self.manifest.tables.items()
+        }
+        return replace(self, manifest=replace(self.manifest, tables=tables))
+
+    @cached_property
+    def _shard_studies(self) -> pa.Table:
+        return self.store.read("shard_studies", self.manifest.tables["shard_studies"])
 
     def may_quote(self, source: str) -> bool:
         # A source of which no study was read has not said that it is public.

@@ -44,7 +44,8 @@ _TAGS = {
             and cases.condition = 'misleading'""",
     ),
 }
-# Every statement of each chain that holds one of the items, with each model's outcome.
+# Every statement of each chain that holds one of the items, with each model's outcome. Left to
+# itself, the planner can join the two large tables first.
 _CHAINS = f"""
     with own as (
         select item_id as wanted, min(chain_id) as chain_id
@@ -53,15 +54,19 @@ _CHAINS = f"""
     links as materialized (
         select wanted, chain_id, item_id, chains.step, text, is_true
         from own join chains using (chain_id) join statements using (pair_id)
+    ),
+    graded_links as materialized (
+        select links.*, model, decoding, outcome from links join grades using (item_id)
     )
-    select wanted as item_id, links.item_id = wanted as is_this, model, decoding,
-        first_broken_step, links.step, text, is_true, outcome
-    from links join outcomes using (item_id) join chain_results using (chain_id, model, decoding)
-    order by links.step, is_true desc
+    select wanted as item_id, graded_links.item_id = wanted as is_this, model, decoding,
+        first_broken_step, step, text, is_true, outcome
+    from graded_links join chain_results using (chain_id, model, decoding)
+    order by step, is_true desc
 """
 
 
 def _describe(run: PublishedRun, cases: list[Row]) -> None:
+    run = run.about(cases)
     statements, facts = rows_by_item(run, "statements", cases), facts_of(run, cases)
     chains = rows_by_case(run, _CHAINS, cases)
     shapes, drawn = film_shapes(run, cases), _boxes(run, cases)

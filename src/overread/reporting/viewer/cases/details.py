@@ -9,6 +9,7 @@ from overread.reporting.viewer.cases.pictures import names_of, outlined_name
 from overread.reporting.viewer.cases.search import CaseSearch
 
 _RESPONSE = ("status", "p_true", "text", "prompt", "is_cut_off", "scoring_path")
+_RIVAL = ("item_id", "model", "decoding", "outcome")
 
 
 def described(search: CaseSearch, cases: list[Row]) -> list[Row]:
@@ -18,14 +19,12 @@ def described(search: CaseSearch, cases: list[Row]) -> list[Row]:
     run = search.run
     responses = {
         case_key(row): row
-        for row in run.rows(f"from responses where item_id {WANTED}", items_of(cases))
+        for row in run.about(cases).rows(f"from responses where item_id {WANTED}", items_of(cases))
     }
     controls = {row["model"] for row in run.models if row["is_control"]}
     rivals = defaultdict(list)
-    for row in search.on_items(
-        "select item_id, model, decoding, outcome from cases order by all", cases
-    ):
-        rivals[row["item_id"]].append(row)
+    for row in search.answers_to(cases):
+        rivals[row["item_id"]].append({name: row[name] for name in _RIVAL})
     pictures = names_of(run, {case["view_id"] for case in cases})
     for case in cases:
         item, model, decoding = key = case_key(case)

@@ -13,6 +13,7 @@ from overread.store.pictures import load_views
 _NAME = re.compile(
     r"pictures/(?P<view>[0-9a-f]+)-(?:(?P<frame>\d{1,4})|region-(?P<region>[0-9a-f]+))\.png"
 )
+_WANTED = "where view_id in (select unnest($ids::varchar[]))"
 
 
 def outlined_name(view_id: str, region_id: str) -> str:
@@ -26,15 +27,16 @@ def view_of(name: str) -> str | None:
 
 def views_of(run: PublishedRun, view_ids: Collection[str]) -> list[Row]:
     return run.rows(
-        "select view_id, pictures_key, source from views join studies using (study_id)"
-        " where view_id in (select unnest($ids::varchar[]))",
+        f"select view_id, pictures_key, source from views join studies using (study_id) {_WANTED}",
         {"ids": sorted(view_ids)},
     )
 
 
 def names_of(run: PublishedRun, view_ids: Collection[str]) -> dict[str, list[str]]:
     """A view is one picture, or several for a stack."""
-    views = views_of(run, view_ids)
+    views = run.rows(
+        f"select view_id, pictures_key from views {_WANTED}", {"ids": sorted(view_ids)}
+    )
     frames = {
         key: Counter(run.store.read("pictures", [key], ["view_id"])["view_id"].to_pylist())
         for key in {view["pictures_key"] for view in views}

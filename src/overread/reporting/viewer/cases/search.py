@@ -6,7 +6,7 @@ one and the same error. An answer with no error has only the finding that it is 
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from overread.benchmarks.display.cases import WANTED, CaseList, case_key, items_of, tag
@@ -91,6 +91,9 @@ _SAMPLE = f"""
 class CaseSearch:
     run: PublishedRun
     benchmark: str
+    # What one query has found and a later one would look for again.
+    _counts: dict[frozenset[tuple[str, str]], int] = field(default_factory=dict, compare=False)
+    _answers: dict[frozenset[str], list[Row]] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         if self.benchmark not in self.run.benchmarks:
@@ -134,11 +137,15 @@ class CaseSearch:
         return f"coalesce({worst}, 0)"
 
     def count(self, filters: Mapping[str, str]) -> int:
+        if known := self._counts.get(frozenset(filters.items())):
+            return known
         return int(self._matching("select count(*) as n from matching", filters)[0]["n"])
 
     def find(self, filters: Mapping[str, str], offset: int, limit: int) -> list[Row]:
+        # Counting by topic costs as much as finding, so it is done in the same pass.
+        is_counted = "outcome" in filters and not filters.keys().isdisjoint(self.topics)
         page = (
-            "select item_id, model, decoding from matching"
+            f"select item_id, model, decoding{', count(*) over () as n' * is_counted} from matching"
             f" order by {_ORDER} limit {limit:d} offset {offset:d}"
         )
         # Errors come first, and are far fewer to sort.
@@ -149,8 +156,20 @@ class CaseSearch:
         )
         if len(found) < limit:
             found = self._matching(page, filters)
-        whole = {case_key(row): row for row in self.on_items("from cases", found)} if found else {}
-        return [whole[case_key(row)] for row in found]
+        if not found:
+            return []
+        if is_counted:
+            self._counts[frozenset(filters.items())] = found[0]["n"]
+        whole = {case_key(row): row for row in self.answers_to(found)}
+        return [dict(whole[case_key(row)]) for row in found]
+
+    def answers_to(self, cases: list[Row]) -> list[Row]:
+        """Every model's answers to the items of these."""
+        if (items := frozenset(case["item_id"] for case in cases)) not in self._answers:
+            self._answers[items] = self.on_items(
+                "from cases order by item_id, model, decoding", cases
+            )
+        return self._answers[items]
 
     def sample(self, most: int) -> list[Row]:
         """At most so many of each model's, each with its values of every tag."""
