@@ -163,7 +163,7 @@ def test_its_results_can_be_read_where_it_is_not_installed(
     config = nights[1].config.path
     assert "0.5" in cli("sql", "-c", config, "select left_rate from side_bias")
     assert "with 96 cases" in cli("report", "-c", config, "--out", tmp_path / "pages")
-    assert "unknown benchmark 'laterality'; choose from reports, steps" in refusal(
+    assert "unknown benchmark 'laterality'; choose from dialogue, grounding" in refusal(
         "run", "-c", config
     )
 

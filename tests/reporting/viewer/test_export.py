@@ -35,13 +35,14 @@ def held(folder):
 @pytest.mark.slow
 def test_every_page_draws_wide_and_narrow_without_an_error(site, page):
     names = sorted(path.name for path in site.glob("*.html"))
-    assert len(names) == 8
+    assert len(names) == 10
     for width in (1280, 380):
         page.set_viewport_size({"width": width, "height": 800})
         for name in names:
             visit(page, site, name)
             assert page.locator(".plot").count() == page.locator(".plot .plotly").count()
-            assert page.locator("figure, article").count(), name
+            # This store has no evaluation.
+            assert page.locator("figure, article").count() or name == "evaluations.html", name
             assert page.evaluate("document.documentElement.scrollWidth") <= width, name
     assert page.errors == []
 
