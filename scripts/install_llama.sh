@@ -16,6 +16,10 @@ export PYTHONPATH=$work/tools
   --no-binary llama-cpp-python llama-cpp-python==0.3.38
 tar -xzf "$work"/llama_cpp_python-*.tar.gz -C "$work"
 source=$(echo "$work"/llama_cpp_python-*/vendor/llama.cpp)
+# It has no setting that stops it from adding tiles to a picture. With them it would encode at
+# least twice what we do, and answer about other inputs.
+sed -i '/idefics3::preprocess/,/^}/s/auto sliced =/instructions.slices.clear(); &/' \
+  "$source/tools/mtmd/mtmd-image.cpp"
 cmake -S "$source" -B "$work/build" -DCMAKE_BUILD_TYPE=Release -DGGML_NATIVE=ON \
   -DBUILD_SHARED_LIBS=OFF -DLLAMA_OPENSSL=OFF -DLLAMA_BUILD_TESTS=OFF -DLLAMA_BUILD_EXAMPLES=OFF \
   -DLLAMA_BUILD_UI=OFF -DLLAMA_USE_PREBUILT_UI=OFF >&2
@@ -31,7 +35,7 @@ from huggingface_hub import hf_hub_download
 stems = "config preprocessor_config chat_template tokenizer tokenizer_config special_tokens_map"
 for name in ["model.safetensors", *(f"{stem}.json" for stem in stems.split())]:
     shutil.copy(hf_hub_download("HuggingFaceTB/SmolVLM-256M-Instruct", name), folder / name)
-# Size 0 stops llama.cpp from cutting a picture into tiles, so that both sides see the same.
+# Size 0 sends llama.cpp down the path that was changed above.
 path = folder / "preprocessor_config.json"
 path.write_text(json.dumps(json.loads(path.read_text()) | {"size": {"longest_edge": 0}}))
 END

@@ -2,7 +2,7 @@
 
 From the clone's top, after scripts/install_llama.sh and scripts/install_rivals.sh:
 
-    python -m benchmarks.rivals [FOLDER] [--views N] [--only NAME ...]
+    python -m benchmarks.rivals [FOLDER] [--views N] [--only NAME ...] [--float32]
 
 Each side has the same weights, pictures, prompts and threads, is warmed up on another picture, and
 is timed from pictures and words to verdicts. Exits with 1 if a target is missed in float32.
@@ -127,13 +127,13 @@ RIVALS = {
 }
 
 
-def main(folder: Path, n_views: int, only: list[str]) -> int:
+def main(folder: Path, n_views: int, only: list[str], precisions: tuple[str, ...]) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     views = real_mix(shared_run(folder), n_views)
     views.insert(0, Batch([views[0].pictures[0].rotate(90)], views[0].questions[:2]))
     print(f"{sum(len(each.questions) for each in views[1:])} statements on {n_views} views")
     results, shares = {}, {}
-    for dtype in BOTH:
+    for dtype in precisions:
         with tempfile.TemporaryDirectory() as name:
             before = best_rate(dtype)
             results["Overread", dtype] = ours(Path(name), views, dtype)
@@ -151,12 +151,12 @@ def main(folder: Path, n_views: int, only: list[str]) -> int:
         )
     for name in only:
         way, dtypes = RIVALS[name]
-        for dtype in dtypes:
+        for dtype in (each for each in dtypes if precisions == BOTH or each in precisions):
             results[name, dtype] = way(folder, views, dtype)
             print(f"{name}, {dtype}: {results[name, dtype][0]:.1f} s", flush=True)
     exact, lines, ratios = np.array(results["Overread", "float32"][1]), [], [np.inf]
     for (name, dtype), (seconds, found) in results.items():
-        ratio = seconds / results.get(("Overread", dtype), results["Overread", "bfloat16"])[0]
+        ratio = seconds / results.get(("Overread", dtype), results["Overread", precisions[-1]])[0]
         differs = sum((np.array(found) > 0.5) != (exact > 0.5))
         gap = "" if name == "lmms-eval" else f"{np.abs(found - exact).max():.1g}"
         lines.append([name, dtype, f"{seconds:.1f}", f"{ratio:.2f}", differs, gap])
@@ -172,5 +172,7 @@ if __name__ == "__main__":
         parser.add_argument("folder", type=Path, nargs="?", default=scratch)
         parser.add_argument("--views", type=int, default=8)
         parser.add_argument("--only", nargs="*", choices=RIVALS, default=list(RIVALS))
+        parser.add_argument("--float32", action="store_true", help="for a CPU without bfloat16")
         options = parser.parse_args()
-        raise SystemExit(main(options.folder.resolve(), options.views, options.only))
+        precisions = BOTH[:1] if options.float32 else BOTH
+        raise SystemExit(main(options.folder.resolve(), options.views, options.only, precisions))
