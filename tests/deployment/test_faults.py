@@ -150,7 +150,8 @@ def test_each_write_of_a_run_fails_in_turn(tmp_path, undisturbed, remembered, mo
         project.run()
         assert marts(project.store) == undisturbed, doomed
         assert project.repeats() <= 1
-    assert failed == {"runs", "tables", "notes", "pictures", "indexes", "answers", "latest"}
+    folders = {"runs", "tables", "notes", "pictures", "indexes", "answers"}
+    assert failed == {*folders, "latest", "last_night.json"}
 
 
 def stage_process(project, run_id, stage, part):
