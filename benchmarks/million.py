@@ -1,4 +1,4 @@
-"""A million statements from the facts of 12,500 studies, against a tenth of that.
+"""A million statements from the facts of 13,200 studies, against a tenth of that.
 
 Run it from the clone's top: python -m benchmarks.million. Each size has a process of its own, which
 runs every stage, and memory is the peak of that process and its children together. Exits with 1
@@ -20,7 +20,7 @@ from overread.core.parallel import worker_count
 from overread.pipeline.attempt import run_stage
 from overread.pipeline.run import Run
 
-STUDIES, PHANTOMS = 12_500, 100
+STUDIES, PHANTOMS = 13_200, 100
 MAX_GIB, MAX_RATIO = 4, 12
 STAGES = ("build", "condition", "validate", "dispatch", "score", "grade", "dbt", "publish")
 SETTINGS = "[steps]\nmax_lesions = 10\nmax_wordings = 2"

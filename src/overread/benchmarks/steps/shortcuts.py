@@ -3,6 +3,8 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from sys import intern
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,22 +104,28 @@ def shortcut_scores(tables: Mapping[str, pa.Table], wording: Wording) -> pa.Tabl
 def _cases(tables: Mapping[str, pa.Table]) -> dict[tuple[Any, ...], list[_Case]]:
     """Each claim once on each of its views, by the words that its twins share."""
     is_rated = (pc.field("condition") == "plain") & (pc.field("needs") == "image")
-    statements = tables["statements"].filter(is_rated & (pc.field("benchmark") == "steps"))
-    distinct = statements.group_by([*_COLUMNS, "is_true", "value"], use_threads=False).aggregate([])
+    names = [*_COLUMNS, "is_true", "value"]
+    statements = tables["statements"].select([*names, "condition", "needs", "benchmark"])
+    statements = statements.filter(is_rated & (pc.field("benchmark") == "steps"))
+    distinct = statements.group_by(names, use_threads=False).aggregate([])
     twins: dict[tuple[Any, ...], Row] = defaultdict(dict)
-    for row in distinct.drop_null().to_pylist():
+    # In batches, and with equal texts shared, since a night can have a million rows.
+    for row in (
+        row for batch in distinct.drop_null().to_batches(10_000) for row in batch.to_pylist()
+    ):
+        row = {name: intern(each) if isinstance(each, str) else each for name, each in row.items()}
         twins[row["claim_id"], row["view_id"]] |= {**row, str(row["is_true"]): row["value"]}
     facts = tables["facts"].filter(pc.field("name").isin(_USED_FACTS))
     studies = {s.study_id: s for s in join_facts(tables["studies"].to_pylist(), facts.to_pylist())}
     views = dict(
         zip(*tables["views"].select(["view_id", "specification"]).to_pydict().values(), strict=True)
     )
-    groups = defaultdict(list)
+    groups, parse = defaultdict(list), cache(json.loads)
     for _, row in sorted(twins.items()):
         named = (studies.get(row["study_id"]), studies.get(row["partner_study_id"]))
         # Other checks name what is wrong with the rest.
         if {"True", "False"} <= row.keys() and named[0] and named[1] and row["view_id"] in views:
-            case = _Case(row, named[0], json.loads(views[row["view_id"]]), named[1])
+            case = _Case(row, named[0], parse(views[row["view_id"]]), named[1])
             groups[tuple(row[name] for name in _COLUMNS[:4])].append(case)
     return groups
 
