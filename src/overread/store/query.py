@@ -102,7 +102,7 @@ def create_views(
 ) -> list[str]:
     """Give each table a view, and return the files behind them."""
     connection.execute(f"create schema if not exists {schema}")
-    files = []
+    files: list[str] = []
     for name, keys in tables.items():
         paths = store.paths(dict.fromkeys(keys))
         # A history holds shards of earlier releases, whose columns may be fewer.
