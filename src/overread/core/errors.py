@@ -1,5 +1,6 @@
 """Errors that are told to the user in one line, without a traceback."""
 
+import traceback
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -74,6 +75,11 @@ def choices(word: str, known: Collection[str]) -> str:
 def one_line(error: BaseException) -> str:
     """A library's error, cut to fit inside one of ours."""
     return " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+
+
+def frames_of(error: BaseException) -> str:
+    """Format an error's traceback without its message, which can quote a patient's data."""
+    return "".join(traceback.format_tb(error.__traceback__))
 
 
 def require(extra: str, *modules: str) -> None:

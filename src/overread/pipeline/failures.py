@@ -6,12 +6,11 @@ terminal of whoever started the run get such words. Logs and alerts get the `pub
 
 import logging
 import os
-import traceback
 from contextlib import suppress
 from typing import Any
 
 from overread.benchmarks.restriction import has_restricted_source
-from overread.core.errors import OverreadError, PassingError, UsageError, one_line
+from overread.core.errors import OverreadError, PassingError, UsageError, frames_of, one_line
 from overread.store import Store
 
 _THE_REST = " (the viewer shows the rest to a login that may see restricted cases)"
@@ -33,7 +32,7 @@ def for_logs(error: Exception, store: Store, run_id: str, task: str) -> Exceptio
     if not has_restricted_source(store, run_id):
         return error
     if not isinstance(error, OverreadError):
-        log.error("%s", "".join(traceback.format_tb(error.__traceback__)))
+        log.error("%s", frames_of(error))
         if isinstance(error, OSError) and error.errno:
             # The system's own words for it, without the file.
             return OSError(error.errno, os.strerror(error.errno) + _THE_REST)

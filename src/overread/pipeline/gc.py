@@ -5,7 +5,6 @@ therefore listed first. Runs that start later pass over what is listed, and it i
 every run that started earlier has ended.
 """
 
-import errno
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -22,7 +21,7 @@ from overread.pipeline.run import Plan
 from overread.sources.forgotten import check_not_forgetting
 from overread.store import Store
 from overread.store.answers import answers_prefix
-from overread.store.blobs import ObjectInfo
+from overread.store.blobs import NO_SPACE, ObjectInfo
 from overread.store.features import stale_features
 from overread.store.layout import Kept, kind_of
 from overread.store.pictures import index_key
@@ -115,7 +114,7 @@ def collect(
             with suppress(NoSpaceError):
                 report.merged = _merge_answers(store)
     except (NoSpaceError, OSError) as error:
-        if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        if isinstance(error, OSError) and error.errno not in NO_SPACE:
             raise
         # No run can write either, so none can come to rely on garbage, and it needs no list.
         report.garbage, report.waits_for = [], []

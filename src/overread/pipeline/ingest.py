@@ -2,12 +2,11 @@
 
 import json
 import logging
-import traceback
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from overread.core.errors import BadInputError, OverreadError, one_line
+from overread.core.errors import BadInputError, OverreadError, frames_of, one_line
 from overread.core.facts import ACQUISITION, join_facts
 from overread.core.hashing import bytes_digest
 from overread.core.parallel import parallel_map
@@ -139,7 +138,6 @@ def _reject(entry: Entry, error: Exception) -> Reject:
     if isinstance(error, OSError) and error.filename:
         return Reject.unopened(error)
     # Neither the study nor the error's words, which the table `rejects` has and a log must not.
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    log.error("A study could not be read: %s\n%s", type(error).__name__, frames)
+    log.error("A study could not be read: %s\n%s", type(error).__name__, frames_of(error))
     reason = f"could not be measured ({one_line(error)}); the run's log has the traceback"
     return Reject(entry.first_file, reason)

@@ -40,7 +40,8 @@ def _salt(store: Store) -> str:
 
 
 def _records(store: Store) -> list[dict[str, Any]]:
-    records = {key: {"salt": _salt(store)} | store.get_json(key) for key in store.keys(PREFIX)}
+    shared = {"salt": _salt(store)}
+    records = {key: shared | store.get_json(key) for key in store.keys(PREFIX)}
     for key in (key for key, record in records.items() if len(record["salt"]) != _SALT_LENGTH):
         raise OverreadError(
             f"{store.blobs.url(_SALT)} is missing or damaged, so a forgotten patient would come"

@@ -12,6 +12,8 @@ from filelock import FileLock
 
 from overread.core.errors import NoSpaceError
 
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
+
 
 class ObjectInfo(NamedTuple):
     key: str
@@ -65,7 +67,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno in NO_SPACE:
             cause = "the disk is full; free some space, or do 'overread gc'"
             raise NoSpaceError(f"{path.parent}: {cause}", public=cause) from None
         raise

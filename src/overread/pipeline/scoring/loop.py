@@ -1,7 +1,6 @@
 """Putting requests to a model: from its cache where possible, and round by round."""
 
 import logging
-import traceback
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,7 @@ from typing import Literal, NamedTuple
 from overread.core.answers import Answer
 from overread.core.batching import Model, VolumeModel, answer_all, or_error
 from overread.core.decodings import GREEDY
-from overread.core.errors import OverreadError, one_line
+from overread.core.errors import OverreadError, frames_of, one_line
 from overread.core.hashing import draw
 from overread.core.questions import Batch
 from overread.core.requests import Request
@@ -246,7 +245,7 @@ class AskLoop:
             kind = type(answers).__name__
             is_secret = self.is_restricted and any(call.request.quotes_reports for call in calls)
             cause = kind if is_secret else one_line(answers)
-            frames = "".join(traceback.format_tb(answers.__traceback__))
+            frames = frames_of(answers)
             logged = kind if self.is_restricted else cause
             log.error(
                 "%s failed on view %s: %s\n%s", self.name, calls[0].request.view_id, logged, frames
