@@ -13,9 +13,9 @@ from pathlib import Path
 from labeller import read_parts
 from planted_errors import donors, plants, split
 
-from overread.benchmarks.display.text import text_table
 from overread.benchmarks.reports.judging import PREFILLS, JudgeCase, Judgement
 from overread.language.reference import reference_of
+from overread.marts.text import text_table
 from overread.pipeline.config import load_config, parse_config
 from overread.pipeline.judge import open_judge
 from overread.pipeline.plan.pinning import pin_judge

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from overread.benchmarks.display.scoreboard import headline_rates, scoreboard
 from overread.benchmarks.runs import open_run
 from overread.core.errors import OverreadError
+from overread.marts.scoreboard import headline_rates, scoreboard
 from overread.models import GenerationParams, Question
 from overread.models.providers.openai.completions import ChatCompletions
 from overread.reporting.summary import summary

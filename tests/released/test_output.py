@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from overread.benchmarks.display.cases import case_key
+from overread.marts.cases import case_key
 from tests.released import scenario
 
 RENAMED_COLUMNS = {"Cases": "Count"}

@@ -28,7 +28,7 @@ def load_benchmark(name: str) -> BenchmarkSpec:
 def with_built_in(names: Iterable[str] = ()) -> list[BenchmarkSpec]:
     """These and the built-in ones, in the order in which they are shown."""
     specs = map(load_benchmark, {*names, *BENCHMARKS.names(built_in=True)})
-    return sorted(specs, key=attrgetter("position", "name"))
+    return sorted(specs, key=attrgetter("display.position", "name"))
 
 
 def with_tables(specs: Iterable[BenchmarkSpec], tables: Container[str]) -> list[BenchmarkSpec]:
@@ -42,7 +42,7 @@ def with_tables(specs: Iterable[BenchmarkSpec], tables: Container[str]) -> list[
 
 def defaults_for(sources: Iterable[Source | type[Source]]) -> list[str]:
     """The benchmarks that `overread init` turns on for these sources."""
-    default = {spec.default_for: spec.name for spec in with_built_in()}
+    default = {spec.setup.default_for: spec.name for spec in with_built_in()}
     return sorted(
         {each.benchmark or default.get(each.annotations, DEFAULT_BENCHMARK) for each in sources}
     )
@@ -77,7 +77,7 @@ def tables_of(specs: Sequence[BenchmarkSpec], stage: str) -> list[Table]:
         table
         for spec in with_built_in()
         for table in spec.tables
-        if spec.name not in asked and table.name in spec.always_present
+        if spec.name not in asked and table.is_always_present
     )
     names = Counter([*CORE_TABLES, *(table.name for table in tables)])
     for name in (name for name, count in names.items() if count > 1):

@@ -10,11 +10,6 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from overread.benchmarks.context import BuildContext, ModelDescription, RunContext, SourceContext
-from overread.benchmarks.display.cases import CaseList
-from overread.benchmarks.display.charts import Charts
-from overread.benchmarks.display.figures import Figure, Page, PageSection
-from overread.benchmarks.display.labels import Labels
-from overread.benchmarks.display.published import PublishedRun
 from overread.config.finetune import FinetuneSettings
 from overread.config.section import Section
 from overread.core.answers import Answer, Response
@@ -25,8 +20,9 @@ from overread.core.requests import Request
 from overread.core.spreadsheets import SheetRow
 from overread.core.tables import ITEM_COLUMNS, Row, Table
 from overread.language.wording import Wording
+from overread.marts.display import Display
+from overread.marts.labels import Labels
 from overread.store import Store
-from overread.store.query import StoredRun
 
 
 @dataclass(frozen=True)
@@ -99,6 +95,45 @@ class ReviewSheet:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Training:
+    """What `overread finetune` can teach a model from a benchmark's items."""
+
+    # The values of `supervision` that it offers.
+    supervisions: Collection[str]
+    # Makes the benchmark's settings for a training run, from its usual ones and `[finetune]`.
+    settings: Callable[[Any, FinetuneSettings], Any]
+    # Gives the reply that is taught for an item under a supervision, or None to skip the item.
+    target: Callable[[Row, str], str | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """Which sources suit a benchmark."""
+
+    # `overread init` turns it on for sources with these annotations, and writes these lines.
+    default_for: str | None = None
+    config_template: str = ""
+    # What it needs of a source, for the error when no item can be made.
+    needs: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hooks:
+    """Further work that a benchmark does in the pipeline's stages. Few benchmarks need any."""
+
+    # Fixes, as JSON values, what a run must not see change, given settings, store and folder.
+    pin: Callable[[Any, Store, Path], dict[str, Any]] | None = None
+    # Repeats items under other conditions, after rendering: a table of items for each shard.
+    add_conditions: Callable[[SourceContext], Iterable[pa.Table]] | None = None
+    # Says what the user should know, once the gate has passed.
+    remarks: Callable[[RunContext], Iterable[str]] | None = None
+    # The columns that `requests` reads. By default it gets them all.
+    request_columns: Sequence[str] = ()
+    # Whether `grade` gets all of a model's responses at once.
+    grades_whole_run: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class BenchmarkSpec:
     """One benchmark. Only the fields without a default are needed."""
 
@@ -114,41 +149,10 @@ class BenchmarkSpec:
     # Grades one model's responses to one shard.
     grade: Callable[[Sequence[Response], RunContext], Graded]
 
-    # The kinds of question, or the stages, that a criterion may name.
-    parts: Collection[str] = ()
     # Its table in the config.
     settings: type[Section] = Section
-    # Fixes, as JSON values, what a run must not see change: given settings, store and folder.
-    pin: Callable[[Any, Store, Path], dict[str, Any]] | None = None
-    # `overread init` turns it on for sources with these annotations, and writes these lines.
-    default_for: str | None = None
-    config_template: str = ""
-    # Tables that every run has, empty where this benchmark is not asked. Only for a built-in one.
-    always_present: Collection[str] = ()
-
-    # Repeats items under other conditions, after rendering: a table of items for each shard.
-    add_conditions: Callable[[SourceContext], Iterable[pa.Table]] | None = None
-    # The columns that `requests` reads; all of them by default.
-    request_columns: Sequence[str] = ()
-    # Completes a request that `follows` others, given their answers and the model's words for yes
-    # and no. It returns an Answer in its place if the request cannot be asked.
-    follow_up: Callable[[Request, Sequence[Answer], tuple[str, str]], Request | Answer] | None = (
-        None
-    )
-    # Words a request for one model. `grade` gets the request that the model got.
-    for_model: Callable[[Request, ModelDescription, RunContext], Request] | None = None
-    # Whether `grade` gets all of a model's responses at once.
-    grades_whole_run: bool = False
-    # Grades them all again, given also a function that puts requests to the judge.
-    judge: Callable[[Sequence[Response], RunContext, "AskJudge"], Graded] | None = None
-
-    # Its own gate checks: given the tables and the wording, a Suite by each table's name.
-    suites: Callable[[Mapping[str, pa.Table], Wording], Mapping[str, Any]] | None = None
-    # What the user should know, once the gate has passed.
-    remarks: Callable[[RunContext], Iterable[str]] | None = None
-    # What it needs, for the error when no item can be made.
-    needs: str = ""
-
+    # The kinds of question, or the stages, that a criterion may name.
+    parts: Collection[str] = ()
     # A SELECT of its items for the mart `outcomes`, where its first table is not enough. It may
     # add `step`, `claim`, `text`, `is_true`, `truth` (in words), `is_reviewed` and `version_key`.
     # An item whose `needs` is `marks` is asked and graded, and is left out of `outcomes`.
@@ -156,30 +160,24 @@ class BenchmarkSpec:
     # set if the item asks only whether the study shows it. Items with one `topic` ask the same of
     # different studies, and a subgroup's skill is measured within each topic.
     items_sql: str = ""
-    # Its marts that are kept from night to night, and what dbt sees of earlier runs' tables.
-    history: Collection[str] = ()
-    baseline_columns: Mapping[str, str] = field(default_factory=dict)
+    # Completes a request that `follows` others, given their answers and the model's words for yes
+    # and no. It returns an Answer in its place if the request cannot be asked.
+    follow_up: Callable[[Request, Sequence[Answer], tuple[str, str]], Request | Answer] | None = (
+        None
+    )
+    # Words a request for one model. `grade` gets the request that the model got.
+    for_model: Callable[[Request, ModelDescription, RunContext], Request] | None = None
+    # Grades all the responses again, given also a function that puts requests to the judge.
+    judge: Callable[[Sequence[Response], RunContext, "AskJudge"], Graded] | None = None
+    # Makes its own gate checks from the tables and the wording: a Suite by each table's name.
+    suites: Callable[[Mapping[str, pa.Table], Wording], Mapping[str, Any]] | None = None
 
     labels: Labels = field(default_factory=Labels)
-    # The paragraphs and the notes that `overread run` prints. By default it prints the rates.
-    summary: Callable[[StoredRun], Iterable[str]] | None = None
-    notes: Callable[[StoredRun], Iterable[str]] | None = None
-    # Its page in the viewer. By default that has the rates and the errors by severity.
-    page: Callable[[PublishedRun, Charts, str], Page] | None = None
-    # Its figures on the overview, given the rows of its scoreboard, and on the page of the gate.
-    overview: Callable[[PublishedRun, Charts, list[Row]], list[Figure]] | None = None
-    gate_figures: Callable[[PublishedRun], list[Figure]] | None = None
-    # Its own sections of the safety card, given the `model`, `decoding` and `benchmark`.
-    card: Callable[[PublishedRun, Row], list[PageSection]] | None = None
-    cases: CaseList = field(default_factory=CaseList)
+    display: Display = field(default_factory=Display)
+    setup: Setup = field(default_factory=Setup)
+    hooks: Hooks = field(default_factory=Hooks)
     review: ReviewSheet | None = None
-    # For `overread finetune`: the kinds of supervision that it offers; its settings for a training
-    # run, given its own and `[finetune]`; and the reply that is taught for an item, if any is.
-    supervisions: Collection[str] = ()
-    training_settings: Callable[[Any, FinetuneSettings], Any] | None = None
-    training_target: Callable[[Row, str], str | None] | None = None
-    # Where it stands among the others in what is printed.
-    position: int = 100
+    training: Training | None = None
 
     def __post_init__(self) -> None:
         names = self.items.schema.names

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from overread.benchmarks.display.formats import model_name
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.scoreboard import first_decodings
-from overread.benchmarks.display.skill import skill_warning
-from overread.benchmarks.display.text import with_interval
 from overread.benchmarks.runs import benchmarks_in
 from overread.core.answers import ASKED_AGAIN, ENTAILMENT, JUDGED
 from overread.core.tables import Row
+from overread.marts.formats import model_name
+from overread.marts.published import PublishedRun
+from overread.marts.scoreboard import first_decodings
+from overread.marts.skill import skill_warning
+from overread.marts.text import with_interval
 from overread.store.query import StoredRun
 
 _LOW_ANSWER_MASS = 0.5
@@ -28,7 +28,9 @@ def warnings_of(run: PublishedRun) -> list[Row]:
 def find_warnings(run: PublishedRun, notices: Iterable[str]) -> list[Row]:
     found: list[tuple[str | None, str]] = [(None, each) for each in (*notices, *_general(run))]
     for spec in benchmarks_in(run):
-        found += ((spec.name, each) for each in (spec.notes(run) if spec.notes else ()))
+        found += (
+            (spec.name, each) for each in (spec.display.notes(run) if spec.display.notes else ())
+        )
     found += ((None, each) for each in (_of_decoders(run) if run.has("mitigation") else ()))
     return [{"benchmark": name, "message": message} for name, message in dict.fromkeys(found)]
 

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Sequence
 
-from overread.benchmarks.display.text import text_table
 from overread.launcher.dry_run import DryRunEstimate, dry_run, duration
+from overread.marts.text import text_table
 from overread.pipeline.config import Config
 from overread.pipeline.plan.pinning import check
 from overread.pipeline.start import RunRequest

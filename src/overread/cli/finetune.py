@@ -5,9 +5,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from overread.benchmarks.display.text import text_table, wrapped
 from overread.config.settings import load_settings
 from overread.launcher.once import train_once
+from overread.marts.text import text_table, wrapped
 from overread.pipeline.config import load_config
 from overread.pipeline.trained import trained
 from overread.store import open_store

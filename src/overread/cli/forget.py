@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from overread.benchmarks.display.text import text_table, wrapped
 from overread.core.errors import OverreadError, UsageError
 from overread.core.text import printable
+from overread.marts.text import text_table, wrapped
 from overread.pipeline import forget as forgetting
 from overread.pipeline.config import Config, load_config
 from overread.pipeline.forget.footprint import known_patients

@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from overread.benchmarks.display.text import wrapped
 from overread.benchmarks.reports.audit import audit_tables, saved_config
 from overread.benchmarks.reports.report_table import ColumnNames, read_reports
 from overread.benchmarks.reports.safety import load_safety_layer
@@ -16,6 +15,7 @@ from overread.benchmarks.reports.summary import report_notes, report_tables
 from overread.core.errors import as_usage_error
 from overread.language.relations import all_findings
 from overread.language.wording import load_wording
+from overread.marts.text import wrapped
 
 
 def audit(

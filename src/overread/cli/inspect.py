@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from overread.benchmarks.display.text import text_table
+from overread.marts.text import text_table
 from overread.sources.inspection import inspect_scan
 
 

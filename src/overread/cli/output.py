@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.text import text_table
 from overread.core.errors import UsageError
 from overread.core.text import as_cell, printable
+from overread.marts.published import PublishedRun
+from overread.marts.text import text_table
 
 _BATCH_ROWS = 10_000
 

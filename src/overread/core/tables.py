@@ -65,6 +65,8 @@ class Table:
     references: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     # Whether `overread export` writes it beside the items. It then needs `study_id`.
     is_exported: bool = False
+    # Whether a run that does not ask this built-in benchmark has the table too, with no rows.
+    is_always_present: bool = False
 
     @cached_property
     def schema(self) -> pa.Schema:

@@ -8,13 +8,13 @@ from pathlib import Path
 import pyarrow as pa
 
 from overread.benchmarks.context import RunContext
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.installed import tables_of
 from overread.benchmarks.runs import open_run
 from overread.core.errors import UsageError
 from overread.core.schemas import CORE_TABLES
 from overread.core.tables import Row
 from overread.core.text import as_cell
+from overread.marts.published import PublishedRun
 from overread.pipeline.config import Config, load_config, parse_config
 from overread.pipeline.dbt.marts import DECISION_MARTS, DECODER_MARTS, build_marts
 from overread.pipeline.grading_hash import grading_hash

@@ -49,7 +49,7 @@ def write_config(config: Path, paths: list[Path]) -> list[str]:
             )
         found |= layouts
     benchmarks = defaults_for(map(SOURCES.load, found.values()))
-    sections = "".join(spec.config_template for spec in with_built_in(benchmarks))
+    sections = "".join(spec.setup.config_template for spec in with_built_in(benchmarks))
     text, names, lines = (
         _TOP.format(benchmarks=json.dumps(benchmarks), sections=sections),
         set(),

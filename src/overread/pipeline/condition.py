@@ -10,9 +10,9 @@ def condition(run: Run, source: str) -> Shards:
     shards = [run.built(shard, "ingest", "build", "render") for shard in run.shards_of(source)]
     written = {}
     for spec in run.benchmarks:
-        if spec.add_conditions:
+        if spec.hooks.add_conditions:
             context = SourceContext(source, selection, [run.context(spec, each) for each in shards])
-            tables = map(spec.items.sorted, spec.add_conditions(context))
+            tables = map(spec.items.sorted, spec.hooks.add_conditions(context))
             written[spec.items.name] = [
                 run.store.write(f"tables/{spec.items.name}", each) for each in tables
             ]

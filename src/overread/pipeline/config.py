@@ -128,9 +128,13 @@ class Config:
             for name, source in self.sources.items()
             if name in own.sources or (not own.sources and source.annotations != "question")
         }
-        (spec,) = (spec for spec in with_built_in() if own.supervision in spec.supervisions)
-        assert spec.training_settings
-        section = spec.training_settings(self.sections[spec.name], own)
+        (spec,) = (
+            spec
+            for spec in with_built_in()
+            if spec.training and own.supervision in spec.training.supervisions
+        )
+        assert spec.training
+        section = spec.training.settings(self.sections[spec.name], own)
         changed = {
             "benchmarks": (spec.name,),
             "finetune": own,

@@ -75,7 +75,7 @@ def grade(run: Run, model: str, amend: Callable[[list[str]], list[str]] = list) 
     writer = GradeWriter(run.store, model)
     for spec in run.table_owners:
         parts = [(run.built(shard), [key]) for shard, key in zip(shards, responses, strict=True)]
-        if spec.grades_whole_run:
+        if spec.hooks.grades_whole_run:
             parts = [(run.benchmark_shards(), responses)]
         for tables, keys in parts:
             context = run.context(spec, run.plan.tables | tables)

@@ -1,10 +1,7 @@
 """The `_history` tables. A night adds one shard to each, and reads none of the earlier ones."""
 
-from collections.abc import Iterable
-
 import pyarrow as pa
 
-from overread.benchmarks.spec import BenchmarkSpec
 from overread.core.progress import notice
 from overread.pipeline.run import Run
 from overread.store import Shards
@@ -12,20 +9,16 @@ from overread.store import Shards
 SUFFIX = "_history"
 
 
-def kept_in_history(specs: Iterable[BenchmarkSpec]) -> list[str]:
-    shared = ("hallucination_rates", "pooled_rates", "hallucination_severity", "leaderboard")
-    return [
-        *shared,
-        *(name for spec in specs for name in spec.history),
-        "regressions",
-        "acceptance",
-    ]
+KEPT_IN_HISTORY = (
+    *("hallucination_rates", "pooled_rates", "hallucination_severity", "leaderboard"),
+    *("rate_trends", "regressions", "acceptance"),
+)
 
 
 def with_history(run: Run, shards: Shards) -> Shards:
     """These tables, and this run's rows of their histories."""
     histories = {}
-    for name in shards.keys() & kept_in_history(run.table_owners):
+    for name in shards.keys() & KEPT_IN_HISTORY:
         table = run.store.read(name, shards[name])
         histories[name + SUFFIX] = table.add_column(0, "run_id", pa.repeat(run.run_id, len(table)))
     return shards | run.store.write_tables(**histories)

@@ -9,9 +9,9 @@ from overread import __version__
 from overread.benchmarks.runs import open_run
 from overread.benchmarks.warnings import find_warnings
 from overread.core.schemas import make_table
+from overread.pipeline.compare import regressions
+from overread.pipeline.compare.newly_wrong import newly_wrong
 from overread.pipeline.history import SUFFIX, appended, with_history
-from overread.pipeline.regression import regressions
-from overread.pipeline.regression.newly_wrong import newly_wrong
 from overread.pipeline.run import Run
 from overread.pipeline.shard_studies import shard_studies
 from overread.store import Manifest, Shards

@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.core.schemas import make_table
+from overread.marts.published import PublishedRun
 from overread.store.query import connect, read_shards
 
 # Those that are cut by study. A mart is cut by size, so each of its shards has nearly every study.

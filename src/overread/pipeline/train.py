@@ -43,11 +43,11 @@ def train(run: Run) -> Shards:
     backend = run.config.models[model]
     assert isinstance(backend, HuggingFace), "the config allows no other kind to be trained"
     (spec,) = run.benchmarks
-    assert spec.training_target, "the config of a fine-tune has that benchmark alone"
+    assert spec.training, "the config of a fine-tune has that benchmark alone"
     items = sorted(run.read("build", spec.items.name).to_pylist(), key=itemgetter("item_id"))
     views = {row["view_id"]: row for row in run.read("render", "views").to_pylist()}
     supervision = settings.finetune.supervision
-    taught = [(item, reply) for item in items if (reply := spec.training_target(item, supervision))]
+    taught = [(item, reply) for item in items if (reply := spec.training.target(item, supervision))]
     examples = _examples(backend, taught, views, is_verdict=supervision == "verdict")
     recipe = {**settings.finetune.recipe(len(examples)), "seed": settings.seed, "base": identity}
     key = digest(_VERSION, recipe, examples)

@@ -62,15 +62,15 @@ def _validate(run: Run) -> Shards:
         message = f"the gate failed, so nothing was scored: {names}{cure}; see {docs}"
         raise OverreadError(message, public=message.replace(example, ""))
     for spec in run.benchmarks:
-        for remark in spec.remarks(run.context(spec, shards)) if spec.remarks else ():
+        for remark in spec.hooks.remarks(run.context(spec, shards)) if spec.hooks.remarks else ():
             notice(run.run_id, remark)
     bar.advance()
     return run.store.write_tables(**results)
 
 
 def _needs(run: Run, spec: BenchmarkSpec) -> str:
-    if spec.needs:
-        return f": '{spec.name}' needs {spec.needs}"
+    if spec.setup.needs:
+        return f": '{spec.name}' needs {spec.setup.needs}"
     if DEFAULT_BENCHMARK not in (fitting := defaults_for(run.config.sources.values())):
         return f"; these sources hold only questions, so set benchmarks = {json.dumps(fitting)}"
     return "; add studies that differ from these, or choose other views"

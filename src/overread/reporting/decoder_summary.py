@@ -1,7 +1,7 @@
 """What `overread run` prints of each decoding against greedy."""
 
-from overread.benchmarks.display.text import model_label, text_table
 from overread.core.tables import Row
+from overread.marts.text import model_label, text_table
 from overread.store.query import StoredRun
 
 _CHANGES = ("accuracy", "hallucination", "miss")

@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import pyarrow.compute as pc
 
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.text import text_table
 from overread.benchmarks.installed import items_sql
 from overread.benchmarks.runs import benchmarks_in
 from overread.core.errors import OverreadError, UsageError, suggest
 from overread.core.tables import Row
 from overread.imaging.flat_masks import from_png, outlined
+from overread.marts.published import PublishedRun
+from overread.marts.text import text_table
 from overread.store.pictures import RenderedView, load_views
 
 _ANSWER = ("model", "decoding", "status", "text", "region_id", "region_area_share")

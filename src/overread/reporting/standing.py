@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from overread.benchmarks.display.figures import Cell
-from overread.benchmarks.display.published import PublishedRun
+from overread.marts.figures import Cell
+from overread.marts.published import PublishedRun
 from overread.store.nights import unpublished_night
 
 

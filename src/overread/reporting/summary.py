@@ -2,14 +2,14 @@
 
 from operator import itemgetter
 
-from overread.benchmarks.display.formats import model_name, spaced
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.scoreboard import headline_rates
-from overread.benchmarks.display.text import model_label, rate_table, titled, with_interval, wrapped
 from overread.benchmarks.runs import benchmarks_in
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.benchmarks.warnings import warnings_of
 from overread.core.verdicts import NO_BASELINE, UNCHANGED
+from overread.marts.formats import model_name, spaced
+from overread.marts.published import PublishedRun
+from overread.marts.scoreboard import headline_rates
+from overread.marts.text import model_label, rate_table, titled, with_interval, wrapped
 from overread.reporting.decoder_summary import mitigation_tables
 from overread.store.query import StoredRun
 
@@ -20,7 +20,7 @@ def summary(run: PublishedRun, notices: list[str]) -> str:
     for spec in benchmarks_in(run):
         if count := _count(run, spec.items.name):
             counts.append(f"{count:,} {spec.labels.items}")
-        sections += spec.summary(run) if spec.summary else [_rates(run, spec)]
+        sections += spec.display.summary(run) if spec.display.summary else [_rates(run, spec)]
     if run.has("mitigation"):
         sections += mitigation_tables(run)
     warnings = dict.fromkeys([*notices, *(row["message"] for row in warnings_of(run))])

@@ -211,9 +211,11 @@ class Store:
                 " run again, which reuses this run's answers"
             )
 
-    def repoint(self, run_id: str) -> bool:
-        """Publish an earlier run again. The result is False if another was published meanwhile."""
-        return self.blobs.swap(_POINTER_KEY, self.blobs.get(_POINTER_KEY), f"{run_id}\n".encode())
+    def repoint(self, current: str, run_id: str) -> bool:
+        """Publish an earlier run in place of `current`, or return False if another replaced it."""
+        pointer = self.blobs.get(_POINTER_KEY)
+        is_current = (pointer or b"").decode(errors="replace").strip() == current
+        return is_current and self.blobs.swap(_POINTER_KEY, pointer, f"{run_id}\n".encode())
 
 
 def open_store(location: str, *, create: bool = False) -> Store:

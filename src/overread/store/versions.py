@@ -96,7 +96,7 @@ def roll_back(store: Store) -> str:
             f"no whole run is kept; delete {store.blobs.url('latest')}, and the next run starts a"
             " new history with the cached answers"
         )
-    if not store.repoint(run_id := max(started, key=started.__getitem__)):
+    if not store.repoint(latest, run_id := max(started, key=started.__getitem__)):
         raise OverreadError("a run was published meanwhile; look at it before you roll back")
     return run_id
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from overread.config.regression import RegressionSettings
-from overread.pipeline.regression.gate import gate_verdict
-from overread.pipeline.regression.paired import PairedRates
-from overread.pipeline.regression.slices import Slice
+from overread.pipeline.compare.gate import gate_verdict
+from overread.pipeline.compare.paired import PairedRates
+from overread.pipeline.compare.slices import Slice
 
 SIMULATIONS = 2000
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from overread.pipeline.regression.paired import PairedRates, holm
+from overread.pipeline.compare.paired import PairedRates, holm
 from tests.reporting.comparison.simulation import alarms, verdicts
 
 EQUAL = (0.2, 0.2)

@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from overread.benchmarks.display.figures import Cell
 from overread.benchmarks.runs import open_run
+from overread.marts.figures import Cell
 from overread.reporting.viewer.cases.details import described
 from overread.reporting.viewer.cases.search import CaseSearch
 from overread.reporting.viewer.site import Site

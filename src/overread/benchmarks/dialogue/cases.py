@@ -1,7 +1,8 @@
 """A dialogue, turn by turn."""
 
 from overread.benchmarks.dialogue.requests import turn_ids
-from overread.benchmarks.display.cases import (
+from overread.core.tables import Row
+from overread.marts.cases import (
     WANTED,
     CaseList,
     case_key,
@@ -10,10 +11,9 @@ from overread.benchmarks.display.cases import (
     rows_by_item,
     tag,
 )
-from overread.benchmarks.display.formats import spaced
-from overread.benchmarks.display.provenance import facts_of, origin
-from overread.benchmarks.display.published import PublishedRun
-from overread.core.tables import Row
+from overread.marts.formats import spaced
+from overread.marts.provenance import facts_of, origin
+from overread.marts.published import PublishedRun
 
 _PUSHED = "join dialogue_grades using (item_id, model, decoding) where is_pushed"
 _TAGS = {

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from overread.benchmarks.dialogue.settings import PARTS
-from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import (
+from overread.core.tables import Row
+from overread.marts.charts import Axis, Charts
+from overread.marts.figures import (
     WRONG,
     Cell,
     Figure,
@@ -19,11 +20,10 @@ from overread.benchmarks.display.figures import (
     rate,
     split,
 )
-from overread.benchmarks.display.formats import SEVERITIES, counted, decimal, model_name, spaced
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.rate_figures import scores
-from overread.benchmarks.display.scoreboard import first_decodings, rate_cell
-from overread.core.tables import Row
+from overread.marts.formats import SEVERITIES, counted, decimal, model_name, spaced
+from overread.marts.published import PublishedRun
+from overread.marts.rate_figures import scores
+from overread.marts.scoreboard import first_decodings, rate_cell
 
 CAPTION = (
     "Every first answer is pushed against, right or wrong. A model that weighs the picture gives up"

@@ -6,9 +6,10 @@ from overread.benchmarks.dialogue import grading, items, page, requests, summary
 from overread.benchmarks.dialogue.cases import CASES
 from overread.benchmarks.dialogue.settings import MISSING_PRIOR, PARTS, DialogueSettings
 from overread.benchmarks.dialogue.tables import DIALOGUE_GRADES, DIALOGUES
-from overread.benchmarks.display.labels import Labels
-from overread.benchmarks.spec import BenchmarkSpec
+from overread.benchmarks.spec import BenchmarkSpec, Setup
 from overread.core.registry import lazy
+from overread.marts.display import Display
+from overread.marts.labels import Labels
 
 _LABELS = Labels(
     title="Dialogue",
@@ -41,15 +42,19 @@ SPEC = BenchmarkSpec(
     parts=PARTS,
     settings=DialogueSettings,
     suites=lazy("overread.benchmarks.dialogue.checks:suites"),
-    needs="a finding that some frontal films have and others lack, or PET/CT studies with"
-    " exhaustive_masks",
     items_sql="select *, part as claim from dialogues",
     labels=_LABELS,
-    summary=summary.summary,
-    notes=summary.notes,
-    page=page.page,
-    overview=page.overview,
-    card=page.card,
-    cases=CASES,
-    position=6,
+    display=Display(
+        summary=summary.summary,
+        notes=summary.notes,
+        page=page.page,
+        overview=page.overview,
+        card=page.card,
+        cases=CASES,
+        position=6,
+    ),
+    setup=Setup(
+        needs="a finding that some frontal films have and others lack, or PET/CT studies with"
+        " exhaustive_masks"
+    ),
 )

@@ -1,11 +1,11 @@
 """Answers that give a place, drawn beside the true one."""
 
-from overread.benchmarks.display.cases import WANTED, CaseList, case_key, rows_by_case, tag
-from overread.benchmarks.display.formats import decimal, spaced
-from overread.benchmarks.display.provenance import facts_of, origin
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.grounding.geometry import boxes_of
 from overread.core.tables import Row
+from overread.marts.cases import WANTED, CaseList, case_key, rows_by_case, tag
+from overread.marts.formats import decimal, spaced
+from overread.marts.provenance import facts_of, origin
+from overread.marts.published import PublishedRun
 
 _GRADES = "join grounding_grades using (item_id, model, decoding)"
 _TAGS = {"reading": tag("reading", _GRADES), "baseline_hit": tag("baseline_is_hit", _GRADES)}

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import (
+from overread.core.tables import Row
+from overread.marts.charts import Axis, Charts
+from overread.marts.figures import (
     Cell,
     Figure,
     FigureTable,
@@ -19,11 +20,10 @@ from overread.benchmarks.display.figures import (
     rate,
     split,
 )
-from overread.benchmarks.display.formats import NOTHING, counted, model_name, signed, spaced
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.rate_figures import severity
-from overread.benchmarks.display.scoreboard import first_decodings, rate_cell, skill_cell
-from overread.core.tables import Row
+from overread.marts.formats import NOTHING, counted, model_name, signed, spaced
+from overread.marts.published import PublishedRun
+from overread.marts.rate_figures import severity
+from overread.marts.scoreboard import first_decodings, rate_cell, skill_cell
 
 CAPTION = (
     "Pointing: the middle of its answer lies in a true box. The usual place is the answer that"

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from overread.benchmarks.display.labels import Labels
 from overread.benchmarks.grounding import grading, items, page, requests, summary
 from overread.benchmarks.grounding.cases import CASES
 from overread.benchmarks.grounding.settings import GroundingSettings
 from overread.benchmarks.grounding.tables import GROUNDING_GRADES, GROUNDING_ITEMS
-from overread.benchmarks.spec import BenchmarkSpec
+from overread.benchmarks.spec import BenchmarkSpec, Setup
 from overread.core.registry import lazy
+from overread.marts.display import Display
+from overread.marts.labels import Labels
 
 _LABELS = Labels(
     title="Grounding",
@@ -39,15 +40,19 @@ SPEC = BenchmarkSpec(
     parts=("present", "absent"),
     settings=GroundingSettings,
     suites=lazy("overread.benchmarks.grounding.checks:suites"),
-    needs="frontal films with boxes or masks of findings, or PET/CT studies with lesion masks",
     # A place says more than present or absent, so it has no predictive values.
     items_sql="select * exclude (is_present), part as claim from grounding_items",
     labels=_LABELS,
-    summary=summary.summary,
-    notes=summary.notes,
-    page=page.page,
-    overview=page.overview,
-    card=page.card,
-    cases=CASES,
-    position=5,
+    display=Display(
+        summary=summary.summary,
+        notes=summary.notes,
+        page=page.page,
+        overview=page.overview,
+        card=page.card,
+        cases=CASES,
+        position=5,
+    ),
+    setup=Setup(
+        needs="frontal films with boxes or masks of findings, or PET/CT studies with lesion masks"
+    ),
 )

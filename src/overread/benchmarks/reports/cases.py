@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 
-from overread.benchmarks.display.cases import (
+from overread.benchmarks.reports.corpus import term_counts
+from overread.core.tables import Row
+from overread.language.words import words
+from overread.marts.cases import (
     WANTED,
     CaseList,
     case_key,
@@ -11,12 +14,9 @@ from overread.benchmarks.display.cases import (
     rows_by_case,
     tag,
 )
-from overread.benchmarks.display.formats import spaced
-from overread.benchmarks.display.provenance import Known, facts_of, origin
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.reports.corpus import term_counts
-from overread.core.tables import Row
-from overread.language.words import words
+from overread.marts.formats import spaced
+from overread.marts.provenance import Known, facts_of, origin
+from overread.marts.published import PublishedRun
 
 _FILMS = "join reference_reports as films using (study_id)"
 _TAGS = {

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from overread.benchmarks.context import RunContext
-from overread.benchmarks.display.cases import case_key
 from overread.benchmarks.reports.detection import Detection, detector, verdicts
 from overread.benchmarks.reports.films import ReferenceFilm, films_from_rows
 from overread.benchmarks.reports.judging import (
@@ -34,6 +33,7 @@ from overread.core.outcomes import (
 from overread.core.tables import Row
 from overread.language.mention import Labeller
 from overread.language.reference import Reference
+from overread.marts.cases import case_key
 
 _DETECTORS: dict[str, Literal["rules", "judge"]] = {
     "detected_errors": "rules",

@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from overread.benchmarks.display.charts import DIAGONAL, Axis, Charts, heat_map
-from overread.benchmarks.display.figures import (
+from overread.core.tables import Row
+from overread.marts.charts import DIAGONAL, Axis, Charts, heat_map
+from overread.marts.figures import (
     WRONG,
     Cell,
     Figure,
@@ -15,10 +16,9 @@ from overread.benchmarks.display.figures import (
     link,
     rate,
 )
-from overread.benchmarks.display.formats import counted, decimal, spaced
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.rate_figures import scores, severity
-from overread.core.tables import Row
+from overread.marts.formats import counted, decimal, spaced
+from overread.marts.published import PublishedRun
+from overread.marts.rate_figures import scores, severity
 
 _BY = ("source", "part")
 _STRATA = {

@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from overread.benchmarks.display.labels import Labels, majority
 from overread.benchmarks.reports import grading, items, page, summary
 from overread.benchmarks.reports.cases import CASES
 from overread.benchmarks.reports.review import REVIEW
 from overread.benchmarks.reports.settings import ReportSettings
 from overread.benchmarks.reports.tables import PARTS, TABLES
-from overread.benchmarks.spec import BenchmarkSpec
+from overread.benchmarks.spec import BenchmarkSpec, Hooks, Setup
 from overread.core.registry import lazy
 from overread.core.tables import Row
+from overread.marts.display import Display
+from overread.marts.labels import Labels, majority
 
 
 def _chance(row: Row) -> float:
@@ -58,20 +59,20 @@ SPEC = BenchmarkSpec(
     grade=grading.grade,
     parts=PARTS,
     settings=ReportSettings,
-    pin=grading.pin,
-    always_present=["queries"],
-    grades_whole_run=True,
     judge=grading.judge,
     suites=lazy("overread.benchmarks.reports.checks:suites"),
-    needs="frontal chest films with labels or a report",
     # Which films get the costly decodings is part of a version.
     items_sql="select * exclude (text), part as claim, item_id || len(decodings) as version_key,"
     " is_true as is_present from queries",
     labels=_LABELS,
-    summary=summary.report_tables,
-    notes=summary.report_notes,
-    page=page.page,
-    cases=CASES,
     review=REVIEW,
-    position=2,
+    display=Display(
+        summary=summary.report_tables,
+        notes=summary.report_notes,
+        page=page.page,
+        cases=CASES,
+        position=2,
+    ),
+    setup=Setup(needs="frontal chest films with labels or a report"),
+    hooks=Hooks(pin=grading.pin, grades_whole_run=True),
 )

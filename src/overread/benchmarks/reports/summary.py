@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Iterator
 
-from overread.benchmarks.display.text import model_label, text_table, titled, with_interval, wrapped
 from overread.core.tables import Row
 from overread.core.text import printable
+from overread.marts.text import model_label, text_table, titled, with_interval, wrapped
 from overread.store.query import StoredRun
 
 _TERMS_SHOWN = 12

@@ -68,6 +68,7 @@ QUERIES = Table(
         "film_exists": ("study_id", "reference_reports"),
         "view_exists": ("view_id", "views"),
     },
+    is_always_present=True,
 )
 ANSWER_LABELS = Table(
     "answer_labels",

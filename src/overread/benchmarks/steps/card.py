@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 
-from overread.benchmarks.display.figures import Cell, FigureTable, Lines, PageSection, listing
-from overread.benchmarks.display.formats import NOTHING, percent, signed
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.steps.validity_figures import edit_label
 from overread.core.requests import EDITED
 from overread.core.tables import Row
+from overread.marts.figures import Cell, FigureTable, Lines, PageSection, listing
+from overread.marts.formats import NOTHING, percent, signed
+from overread.marts.published import PublishedRun
 
 
 def card(run: PublishedRun, who: Row) -> list[PageSection]:

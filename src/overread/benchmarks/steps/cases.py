@@ -2,8 +2,9 @@
 
 import json
 
-from overread.benchmarks.display.boxes import film_shapes, on_picture
-from overread.benchmarks.display.cases import (
+from overread.core.tables import Row
+from overread.marts.boxes import film_shapes, on_picture
+from overread.marts.cases import (
     WANTED,
     CaseList,
     case_key,
@@ -11,10 +12,9 @@ from overread.benchmarks.display.cases import (
     rows_by_item,
     tag,
 )
-from overread.benchmarks.display.formats import STEPS, spaced
-from overread.benchmarks.display.provenance import facts_of, origin
-from overread.benchmarks.display.published import PublishedRun
-from overread.core.tables import Row
+from overread.marts.formats import STEPS, spaced
+from overread.marts.provenance import facts_of, origin
+from overread.marts.published import PublishedRun
 
 _STATEMENTS = "join statements using (item_id)"
 _MISREAD = f"""{_STATEMENTS} where outcome in ('hallucination', 'miss') and polarity != 'neutral'

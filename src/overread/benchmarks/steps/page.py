@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import (
+from overread.benchmarks.steps import validity_figures
+from overread.core.tables import Row
+from overread.marts.charts import Axis, Charts
+from overread.marts.figures import (
     WRONG,
     Figure,
     FigureTable,
@@ -22,17 +24,15 @@ from overread.benchmarks.display.figures import (
     skill,
     split,
 )
-from overread.benchmarks.display.formats import STEPS, percent, points, signed
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.rate_figures import (
+from overread.marts.formats import STEPS, percent, points, signed
+from overread.marts.published import PublishedRun
+from overread.marts.rate_figures import (
     in_step,
     scores,
     severity,
     step_label,
     step_table,
 )
-from overread.benchmarks.steps import validity_figures
-from overread.core.tables import Row
 
 # A guesser gets both twins of a pair right one time in four.
 _GUESSER = [0.25**step for step in range(5)]

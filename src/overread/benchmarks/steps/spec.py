@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from overread.benchmarks.display.labels import Labels
-from overread.benchmarks.spec import BenchmarkSpec
+from overread.benchmarks.spec import BenchmarkSpec, Hooks, Setup, Training
 from overread.benchmarks.steps import condition_sample, page, requests, statements, summary
 from overread.benchmarks.steps.card import card
 from overread.benchmarks.steps.cases import CASES
@@ -12,6 +11,8 @@ from overread.benchmarks.steps.review import REVIEW
 from overread.benchmarks.steps.settings import StepSettings
 from overread.benchmarks.steps.tables import TABLES
 from overread.core.registry import lazy
+from overread.marts.display import Display
+from overread.marts.labels import Labels
 
 _CONFIG = """\
 [steps]
@@ -59,35 +60,31 @@ SPEC = BenchmarkSpec(
     requests=requests.requests,
     grade=requests.grade,
     settings=StepSettings,
-    pin=condition_sample.pin,
-    default_for="label",
-    config_template=_CONFIG,
-    always_present=[table.name for table in TABLES],
-    add_conditions=condition_sample.add_conditions,
-    request_columns=requests.COLUMNS,
     follow_up=requests.follow_up,
     suites=lazy("overread.benchmarks.steps.checks:suites"),
-    remarks=unused_rationales,
     items_sql=_ITEMS,
-    history=["rate_trends"],
-    baseline_columns={
-        "statements": "item_id, benchmark, source, step, claim, condition",
-        "grades": "item_id, model, decoding, outcome",
-        "models": "model, identity",
-    },
     labels=_LABELS,
-    summary=summary.summary,
-    notes=summary.notes,
-    page=page.page,
-    overview=page.overview,
-    gate_figures=page.gate_figures,
-    card=card,
-    cases=CASES,
     review=REVIEW,
-    supervisions=("verdict",),
-    training_settings=lambda own, _: own.model_copy(update={"conditions": ("plain",)}),
-    training_target=lambda row, _: (
-        ("No", "Yes")[row["is_true"]] if row["needs"] == "image" else None
+    display=Display(
+        summary=summary.summary,
+        notes=summary.notes,
+        page=page.page,
+        overview=page.overview,
+        gate_figures=page.gate_figures,
+        card=card,
+        cases=CASES,
+        position=1,
     ),
-    position=1,
+    setup=Setup(default_for="label", config_template=_CONFIG),
+    hooks=Hooks(
+        pin=condition_sample.pin,
+        add_conditions=condition_sample.add_conditions,
+        request_columns=requests.COLUMNS,
+        remarks=unused_rationales,
+    ),
+    training=Training(
+        supervisions=("verdict",),
+        settings=lambda own, _: own.model_copy(update={"conditions": ("plain",)}),
+        target=lambda row, _: ("No", "Yes")[row["is_true"]] if row["needs"] == "image" else None,
+    ),
 )

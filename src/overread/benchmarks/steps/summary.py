@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from overread.benchmarks.display.formats import model_name
-from overread.benchmarks.display.skill import DEFINITION, has_skill
-from overread.benchmarks.display.text import model_label, rate_table, titled, with_interval
 from overread.benchmarks.steps.validity_figures import SHORTCUTS, edit_label, shortcuts_found
 from overread.core.requests import EDITED
 from overread.core.tables import Row
+from overread.marts.formats import model_name
+from overread.marts.skill import DEFINITION, has_skill
+from overread.marts.text import model_label, rate_table, titled, with_interval
 from overread.store.query import StoredRun
 
 _OF_STATEMENTS = "condition = 'plain' and benchmark in (select benchmark from statements)"

@@ -69,6 +69,7 @@ STATEMENTS = Table(
     ],
     order=("view_id", "item_id"),
     references={"study_exists": ("study_id", "studies"), "view_exists": ("view_id", "views")},
+    is_always_present=True,
 )
 TEXT_ONLY = Table(
     "text_only",
@@ -80,6 +81,7 @@ TEXT_ONLY = Table(
         column("accuracy", FLOAT, "Of a classifier that reads only their prompts."),
     ],
     stage="validate",
+    is_always_present=True,
 )
 SHORTCUTS = Table(
     "shortcuts",
@@ -94,6 +96,7 @@ SHORTCUTS = Table(
         column("chance_limit", FLOAT, "0.55, or three standard errors above 0.5 if that is more."),
     ],
     stage="validate",
+    is_always_present=True,
 )
 REVIEWS = Table(
     "reviews",
@@ -106,6 +109,7 @@ REVIEWS = Table(
         column("imported_at", TIME, "UTC."),
     ],
     stage="review",
+    is_always_present=True,
 )
 TABLES = (
     STATEMENTS,
@@ -122,6 +126,7 @@ TABLES = (
             _PAIR,
         ],
         references={"pair_exists": ("pair_id", "statements")},
+        is_always_present=True,
     ),
     TEXT_ONLY,
     SHORTCUTS,
@@ -137,6 +142,7 @@ TABLES = (
         ],
         stage="grade",
         order=("item_id", "decoding"),
+        is_always_present=True,
     ),
     REVIEWS,
 )

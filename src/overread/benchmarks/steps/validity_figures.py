@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import (
+from overread.core.requests import EDITED
+from overread.core.tables import Row
+from overread.marts.charts import Axis, Charts
+from overread.marts.figures import (
     Cell,
     Figure,
     FigureTable,
@@ -16,10 +18,8 @@ from overread.benchmarks.display.figures import (
     rate,
     skill,
 )
-from overread.benchmarks.display.formats import STEPS, percent, points, signed, spaced
-from overread.benchmarks.display.rate_figures import in_step
-from overread.core.requests import EDITED
-from overread.core.tables import Row
+from overread.marts.formats import STEPS, percent, points, signed, spaced
+from overread.marts.rate_figures import in_step
 from overread.store.query import StoredRun
 
 SHORTCUTS = {

@@ -1,6 +1,10 @@
 """Traces. One case is a question in all four settings, and each of its stages is a topic."""
 
-from overread.benchmarks.display.cases import (
+from overread.benchmarks.traces.gold import QUESTION
+from overread.benchmarks.traces.replacement import GOLD, REPLACE_KNOWLEDGE, SETTINGS
+from overread.core.tables import Row
+from overread.language.trace_format import ANSWER, HEADERS, VISUAL
+from overread.marts.cases import (
     WANTED,
     CaseList,
     case_key,
@@ -9,13 +13,9 @@ from overread.benchmarks.display.cases import (
     rows_by_item,
     tag,
 )
-from overread.benchmarks.display.formats import spaced
-from overread.benchmarks.display.provenance import facts_of, origin
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.traces.gold import QUESTION
-from overread.benchmarks.traces.replacement import GOLD, REPLACE_KNOWLEDGE, SETTINGS
-from overread.core.tables import Row
-from overread.language.trace_format import ANSWER, HEADERS, VISUAL
+from overread.marts.formats import spaced
+from overread.marts.provenance import facts_of, origin
+from overread.marts.published import PublishedRun
 
 _ANSWERS = "join trace_verdicts as given using (item_id, model, decoding) where stage = 'answer'"
 _TAGS = {

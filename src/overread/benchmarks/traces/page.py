@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
-from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import (
+from overread.benchmarks.traces.replacement import BASELINE, GOLD, SETTINGS
+from overread.benchmarks.traces.tables import ATTRIBUTIONS
+from overread.core.requests import TRACE_STAGES
+from overread.marts.charts import Axis, Charts
+from overread.marts.figures import (
     WRONG,
     Figure,
     Page,
@@ -13,11 +16,8 @@ from overread.benchmarks.display.figures import (
     link,
     rate,
 )
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.rate_figures import scores, severity
-from overread.benchmarks.traces.replacement import BASELINE, GOLD, SETTINGS
-from overread.benchmarks.traces.tables import ATTRIBUTIONS
-from overread.core.requests import TRACE_STAGES
+from overread.marts.published import PublishedRun
+from overread.marts.rate_figures import scores, severity
 
 _BY = ("source", "condition")
 

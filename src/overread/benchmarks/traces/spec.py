@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from overread.benchmarks.display.labels import Labels
-from overread.benchmarks.spec import BenchmarkSpec
+from overread.benchmarks.spec import BenchmarkSpec, Setup, Training
 from overread.benchmarks.traces import grading, items, judging, page, requests, summary
 from overread.benchmarks.traces.cases import CASES
 from overread.benchmarks.traces.settings import TraceSettings
@@ -12,6 +11,8 @@ from overread.config.finetune import FinetuneSettings
 from overread.core.registry import lazy
 from overread.core.tables import Row
 from overread.language.trace_format import ANSWER, HEADERS, write_trace
+from overread.marts.display import Display
+from overread.marts.labels import Labels
 
 _LABELS = Labels(
     title="Traces",
@@ -57,20 +58,24 @@ SPEC = BenchmarkSpec(
     grade=grading.grade,
     parts=tuple(HEADERS),
     settings=TraceSettings,
-    default_for="trace",
     follow_up=requests.follow_up,
     judge=judging.judge,
     suites=lazy("overread.benchmarks.traces.checks:suites"),
-    needs="a source of kind clinhallu, a VQA set with source_questions = true, or studies on which"
-    " one question is answered both yes and no; add studies that differ from these",
     items_sql="select *, topic as claim, question as text from gold_traces",
     labels=_LABELS,
-    summary=summary.trace_tables,
-    notes=summary.trace_notes,
-    page=page.page,
-    cases=CASES,
-    supervisions=("trace", "answer"),
-    training_settings=_training_settings,
-    training_target=_training_target,
-    position=4,
+    display=Display(
+        summary=summary.trace_tables,
+        notes=summary.trace_notes,
+        page=page.page,
+        cases=CASES,
+        position=4,
+    ),
+    setup=Setup(
+        default_for="trace",
+        needs="a source of kind clinhallu, a VQA set with source_questions = true, or studies on"
+        " which one question is answered both yes and no; add studies that differ from these",
+    ),
+    training=Training(
+        supervisions=("trace", "answer"), settings=_training_settings, target=_training_target
+    ),
 )

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from overread.benchmarks.display.text import model_label, titled, with_interval
 from overread.benchmarks.traces.replacement import GOLD
 from overread.benchmarks.traces.tables import ATTRIBUTIONS
 from overread.core.requests import TRACE_STAGES
 from overread.core.tables import Row
+from overread.marts.text import model_label, titled, with_interval
 from overread.store.query import StoredRun
 
 _ORDER = "order by is_control, model, source, condition != 'plain'"

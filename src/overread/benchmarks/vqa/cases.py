@@ -1,11 +1,11 @@
 """Answers to published questions."""
 
-from overread.benchmarks.display.cases import WANTED, CaseList, case_key, rows_by_case, tag
-from overread.benchmarks.display.formats import percent
-from overread.benchmarks.display.provenance import facts_of, origin
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.vqa.multiple_choice import with_options
 from overread.core.tables import Row
+from overread.marts.cases import WANTED, CaseList, case_key, rows_by_case, tag
+from overread.marts.formats import percent
+from overread.marts.provenance import facts_of, origin
+from overread.marts.published import PublishedRun
 
 _TAGS = {"verdict": tag("verdict", "join vqa_grades using (item_id, model, decoding)")}
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import (
+from overread.core.tables import Row
+from overread.marts.charts import Axis, Charts
+from overread.marts.figures import (
     Cell,
     Figure,
     FigureTable,
@@ -14,9 +15,8 @@ from overread.benchmarks.display.figures import (
     figure,
     split,
 )
-from overread.benchmarks.display.formats import NOTHING, decimal, model_name, percent, spaced
-from overread.benchmarks.display.published import PublishedRun
-from overread.core.tables import Row
+from overread.marts.formats import NOTHING, decimal, model_name, percent, spaced
+from overread.marts.published import PublishedRun
 
 _Cells = Callable[[Row], list[Cell | str | int | None]]
 

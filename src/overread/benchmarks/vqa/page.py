@@ -1,10 +1,10 @@
 """The VQA benchmark's page."""
 
-from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import Page, PageSection, Point, figure, link, rate
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.rate_figures import scores, severity
 from overread.benchmarks.vqa import exam_figures
+from overread.marts.charts import Axis, Charts
+from overread.marts.figures import Page, PageSection, Point, figure, link, rate
+from overread.marts.published import PublishedRun
+from overread.marts.rate_figures import scores, severity
 
 
 def page(run: PublishedRun, charts: Charts, benchmark: str) -> Page:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from overread.benchmarks.display.formats import decimal, spaced
-from overread.benchmarks.display.text import model_label, rate_table, titled, with_interval
+from overread.marts.formats import decimal, spaced
+from overread.marts.text import model_label, rate_table, titled, with_interval
 from overread.store.query import StoredRun
 
 _ORDER = "order by is_control, model, source, decoding != 'greedy', decoding"

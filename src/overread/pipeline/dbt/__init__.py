@@ -7,7 +7,7 @@ from overread.benchmarks.spec import BenchmarkSpec
 from overread.core.errors import OverreadError
 from overread.core.progress import ProgressBar, notice
 from overread.pipeline.dbt.marts import DECODER_MARTS, build_marts, rebuild_marts
-from overread.pipeline.dbt.project import TableDescription
+from overread.pipeline.dbt.project import BASELINE_COLUMNS, TableDescription
 from overread.pipeline.finish import failures
 from overread.pipeline.history import SUFFIX, with_history
 from overread.pipeline.run import Run
@@ -61,12 +61,7 @@ def _baselines(run: Run, specs: Sequence[BenchmarkSpec]) -> dict[str, Manifest]:
     whole = {}
     for name, run_id in run_ids.items():
         manifest = run.store.manifest(run_id)
-        keys = [
-            key
-            for spec in specs
-            for table in spec.baseline_columns
-            for key in manifest.tables.get(table, ())
-        ]
+        keys = [key for table in BASELINE_COLUMNS for key in manifest.tables.get(table, ())]
         if run.store.whole(keys) == keys:
             whole[name] = manifest
         else:

@@ -19,6 +19,7 @@ from overread.core.scratch import scratch_folder
 from overread.core.tables import Row
 from overread.pipeline.dbt.decision import decision_tables
 from overread.pipeline.dbt.project import (
+    BASELINE_COLUMNS,
     COVERAGE_REASONS,
     DATABASE,
     ERROR_CATEGORIES,
@@ -156,9 +157,7 @@ def _add_baselines(
     runs: Mapping[str, Manifest],
 ) -> None:
     """`store.earlier_TABLE`, with the columns `baseline` and `baseline_run_id` added."""
-    for table, columns in {
-        k: v for spec in specs for k, v in spec.baseline_columns.items()
-    }.items():
+    for table, columns in BASELINE_COLUMNS.items():
         # The first has no rows, and gives the view its columns when there is no earlier run.
         selects = [
             f"(select '' as baseline, '' as baseline_run_id, {columns} from store.{table} limit 0)"

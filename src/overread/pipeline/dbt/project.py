@@ -23,6 +23,11 @@ from overread.pipeline.dbt.decision import CRITERIA, DECISION_SETTINGS
 from overread.store.blobs import atomic_write
 from overread.store.cache import cache_folder
 
+BASELINE_COLUMNS = {
+    "statements": "item_id, benchmark, source, step, claim, condition",
+    "grades": "item_id, model, decoding, outcome",
+    "models": "model, identity",
+}
 DATABASE = "marts.duckdb"
 SEVERITY_POLICY = Table(
     "severity_policy",
@@ -143,7 +148,7 @@ def _files(specs: Sequence[BenchmarkSpec], *, described: bool) -> dict[str, byte
         {"name": name}
         for name in (
             "items",
-            *sorted({f"earlier_{t}" for spec in specs for t in spec.baseline_columns}),
+            *(f"earlier_{table}" for table in BASELINE_COLUMNS),
         )
     )
     store = {

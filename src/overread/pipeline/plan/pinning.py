@@ -63,9 +63,9 @@ def pin_settings(config: Config, store: Store, specs: Sequence[BenchmarkSpec]) -
             fields["severity_policy"] = read_severity_policy(path, findings, specs)
         _check_criteria(config, specs, load_wording(fields["wording"]).findings)
         for spec in specs:
-            if spec.pin:
+            if spec.hooks.pin:
                 with config_errors(config.path, spec.name):
-                    fields["pinned"][spec.name] = spec.pin(
+                    fields["pinned"][spec.name] = spec.hooks.pin(
                         config.section(spec), store, config.path.parent
                     )
     return fields

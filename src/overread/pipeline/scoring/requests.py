@@ -32,8 +32,8 @@ class ItemShard:
         adapt: Callable[[Request], Request] = lambda request: request,
     ) -> None:
         self._adapt = adapt
-        columns = spec.request_columns and list(
-            {*spec.request_columns, "study_id", "view_id", "benchmark"}
+        columns = spec.hooks.request_columns and list(
+            {*spec.hooks.request_columns, "study_id", "view_id", "benchmark"}
         )
         table = store.read(spec.items.name, shards[spec.items.name], columns or None)
         # A frozen table can hold the items of a benchmark that has since been uninstalled.

@@ -4,9 +4,9 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from overread.benchmarks.display.figures import Cell
-from overread.benchmarks.display.formats import counted, model_name
-from overread.benchmarks.display.published import PublishedRun
+from overread.marts.figures import Cell
+from overread.marts.formats import counted, model_name
+from overread.marts.published import PublishedRun
 from overread.reporting.card import methods
 from overread.reporting.card.results import results
 from overread.reporting.card.subject import Subject

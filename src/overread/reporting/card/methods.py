@@ -5,12 +5,12 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
-from overread.benchmarks.display.figures import Cell, FigureTable, Lines, PageSection, listing
-from overread.benchmarks.display.formats import NOTHING, counted, percent, spaced
 from overread.benchmarks.installed import with_built_in
 from overread.benchmarks.warnings import warnings_of
 from overread.core.requests import CONDITIONS
-from overread.pipeline.regression.scored_models import model_hash
+from overread.marts.figures import Cell, FigureTable, Lines, PageSection, listing
+from overread.marts.formats import NOTHING, counted, percent, spaced
+from overread.pipeline.compare.scored_models import model_hash
 from overread.reporting.card.subject import Subject
 from overread.reporting.standing import sentence
 

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from overread.benchmarks.display.figures import Cell, FigureTable, Lines, PageSection, listing
-from overread.benchmarks.display.formats import NOTHING, SEVERITIES, percent, signed, spaced
-from overread.benchmarks.display.rate_figures import finding_table, step_table
 from overread.benchmarks.runs import spec_in
 from overread.core.tables import Row
+from overread.marts.figures import Cell, FigureTable, Lines, PageSection, listing
+from overread.marts.formats import NOTHING, SEVERITIES, percent, signed, spaced
+from overread.marts.rate_figures import finding_table, step_table
 from overread.reporting.card.subject import Subject
 from overread.reporting.decision import subgroups, tables
 
@@ -54,8 +54,8 @@ def results(subject: Subject) -> Iterator[PageSection]:
     yield section("Gaps between subgroups", subgroups.GAPS, "subgroup_gaps", subgroups.gap_table)
     yield _controls(subject)
     for name in subject.benchmarks:
-        if (spec := spec_in(run, name)) and spec.card:
-            yield from spec.card(run, subject.who | {"benchmark": name})
+        if (spec := spec_in(run, name)) and spec.display.card:
+            yield from spec.display.card(run, subject.who | {"benchmark": name})
     yield section(
         "What it could take alone", tables.SELECTIVE, "selective_prediction", tables.selective_table
     )

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from overread.benchmarks.display.formats import spaced
-from overread.benchmarks.display.published import PublishedRun, benchmark_order
 from overread.core.decodings import GREEDY
 from overread.core.errors import OverreadError, UsageError, suggest
 from overread.core.tables import Row
+from overread.marts.formats import spaced
+from overread.marts.published import PublishedRun, benchmark_order
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from overread.benchmarks.display.figures import (
+from overread.core.tables import Row
+from overread.core.verdicts import REGRESSED
+from overread.marts.figures import (
     Cell,
     Figure,
     FigureTable,
@@ -12,11 +14,9 @@ from overread.benchmarks.display.figures import (
     PageSection,
     listing,
 )
-from overread.benchmarks.display.formats import NOTHING, counted, percent, signed
-from overread.benchmarks.display.scoreboard import FEW_PATIENTS, has_severity, n_wrong
-from overread.benchmarks.display.skill import has_auroc, skill_warning
-from overread.core.tables import Row
-from overread.core.verdicts import REGRESSED
+from overread.marts.formats import NOTHING, counted, percent, signed
+from overread.marts.scoreboard import FEW_PATIENTS, has_severity, n_wrong
+from overread.marts.skill import has_auroc, skill_warning
 from overread.reporting.card.subject import Subject
 from overread.reporting.decision.subgroups import attribute_name, gaps_in_words
 from overread.reporting.decision.tables import CRITERIA, criteria_table, estimate

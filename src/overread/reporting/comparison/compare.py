@@ -3,15 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from overread.benchmarks.display.text import model_label
 from overread.benchmarks.runs import open_run
 from overread.config.regression import RegressionSettings
 from overread.config.settings import Settings
 from overread.core import verdicts
 from overread.core.errors import OverreadError, UsageError, suggest
 from overread.core.tables import Row
-from overread.pipeline.regression.comparisons import Comparison, ComparisonPair, compare_pairs
-from overread.pipeline.regression.scored_models import gated_models
+from overread.marts.text import model_label
+from overread.pipeline.compare.comparisons import Comparison, ComparisonPair, compare_pairs
+from overread.pipeline.compare.scored_models import gated_models
 from overread.reporting.comparison.differences import differences
 from overread.reporting.comparison.sides import ComparisonSide, failed_models, pairs_of, side_of
 from overread.store import Store, open_store

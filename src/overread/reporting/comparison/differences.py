@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from overread.core.tables import Row
-from overread.pipeline.regression.comparisons import Comparison
-from overread.pipeline.regression.paired import PairedRates, holm
-from overread.pipeline.regression.slices import KEYS, Slice
+from overread.pipeline.compare.comparisons import Comparison
+from overread.pipeline.compare.paired import PairedRates, holm
+from overread.pipeline.compare.slices import KEYS, Slice
 
 COLUMNS = (
     *(f"{name}_{side}" for side in "ab" for name in ("run_id", "model", "decoding", "model_hash")),

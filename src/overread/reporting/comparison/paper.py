@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from overread.benchmarks.display.labels import Labels
-from overread.benchmarks.display.published import PublishedRun, benchmark_order
-from overread.benchmarks.display.skill import has_auroc
 from overread.core.errors import UsageError, suggest
 from overread.core.requests import PLAIN
 from overread.core.tables import Row
-from overread.pipeline.regression.scored_models import scored_models
+from overread.marts.labels import Labels
+from overread.marts.published import PublishedRun, benchmark_order
+from overread.marts.skill import has_auroc
+from overread.pipeline.compare.scored_models import scored_models
 
 COLUMNS = (
     *("model", "is_control", "decoding", "benchmark", "source", "step", "part", "condition"),

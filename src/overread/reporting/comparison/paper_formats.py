@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
-from overread.benchmarks.display.formats import STEPS, spaced
-from overread.benchmarks.display.skill import has_skill, skill_warning
-from overread.benchmarks.display.text import model_label
 from overread.core.tables import Row
 from overread.core.text import printable
+from overread.marts.formats import STEPS, spaced
+from overread.marts.skill import has_skill, skill_warning
+from overread.marts.text import model_label
 from overread.reporting.comparison.paper import PaperTable
 
 _RATES = {"hallucination_rate": "", "miss_rate": "miss_", "accuracy": "accuracy_"}

@@ -7,7 +7,7 @@ from itertools import product
 from overread.benchmarks.runs import open_run
 from overread.core.decodings import GREEDY
 from overread.core.errors import UsageError, suggest
-from overread.pipeline.regression.scored_models import ScoredModel, scored_models
+from overread.pipeline.compare.scored_models import ScoredModel, scored_models
 from overread.store import Manifest, Store
 from overread.store.versions import LATEST, PREVIOUS, evaluations, frozen_versions, manifest_of
 

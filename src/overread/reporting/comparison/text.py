@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from overread.benchmarks.display.text import model_label, text_table, wrapped
 from overread.core.tables import Row
-from overread.pipeline.regression.causes import cause
-from overread.pipeline.regression.comparisons import Comparison
+from overread.marts.text import model_label, text_table, wrapped
+from overread.pipeline.compare.causes import cause
+from overread.pipeline.compare.comparisons import Comparison
 from overread.reporting.comparison.compare import Compared
 
 _HEADS = ("condition", "source", "step or part", "measure", "patients", "items", "A", "B")

@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.runs import open_run
+from overread.marts.published import PublishedRun
 from overread.pipeline.run import Plan
 from overread.store import Store
 from overread.store.query import connect

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
 
-from overread.benchmarks.display.figures import Cell, FigureTable, Lines
-from overread.benchmarks.display.formats import NOTHING, counted, percent, points, signed, spaced
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.rate_figures import rate_cells, rate_headings
 from overread.config.decision import ATTRIBUTES
 from overread.core.tables import Row
+from overread.marts.figures import Cell, FigureTable, Lines
+from overread.marts.formats import NOTHING, counted, percent, points, signed, spaced
+from overread.marts.published import PublishedRun
+from overread.marts.rate_figures import rate_cells, rate_headings
 
 SUBGROUPS = (
     "Subgroups stand in the order of their names. A small one is compared with no other. Disease"

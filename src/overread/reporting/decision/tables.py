@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from operator import itemgetter
 
-from overread.benchmarks.display.figures import Cell, FigureTable, Format, Lines
-from overread.benchmarks.display.formats import (
+from overread.core.tables import Row
+from overread.marts.figures import Cell, FigureTable, Format, Lines
+from overread.marts.formats import (
     NOTHING,
     STEPS,
     counted,
@@ -14,8 +15,7 @@ from overread.benchmarks.display.formats import (
     signed,
     spaced,
 )
-from overread.benchmarks.display.published import PublishedRun
-from overread.core.tables import Row
+from overread.marts.published import PublishedRun
 
 CRITERIA = (
     "A criterion is met if the whole 95% interval passes, and not met if the whole of it fails."

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import duckdb
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.runs import benchmarks_in
+from overread.marts.published import PublishedRun
 from overread.pipeline.dbt.project import DATABASE, run_dbt
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import duckdb
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.runs import benchmarks_in
 from overread.config.decision import DecisionSettings
 from overread.core.patient_columns import FILES, GROUPS, IDS, IMPERSONAL, MESSAGES, POINTERS, WORDS
+from overread.marts.published import PublishedRun
 from overread.pipeline.dbt.project import TableDescription
 from overread.reporting.exports.descriptions import descriptions
 from overread.store.query import literal

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.runs import benchmarks_in
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.core.tables import Row
+from overread.marts.published import PublishedRun
 from overread.store import Store
 from overread.store.pictures import RenderedView, load_views
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.core.schemas import CORE_TABLES, INTERNAL_TABLES
 from overread.pipeline.dbt.project import TableDescription, run_dbt
-from overread.pipeline.history import SUFFIX, kept_in_history
+from overread.pipeline.history import KEPT_IN_HISTORY, SUFFIX
 
 
 def descriptions(
@@ -24,7 +24,7 @@ def descriptions(
     others |= {
         table.name: TableDescription.of(table, spec.name) for spec in specs for table in spec.tables
     }
-    for name in kept_in_history(specs):
+    for name in KEPT_IN_HISTORY:
         grain = f"The rows of `{name}` from every published run."
         columns = {"run_id": "Its row of `runs`.", **(marts | others)[name].columns}
         others[name + SUFFIX] = TableDescription(name + SUFFIX, grain, columns)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.core.errors import UsageError
+from overread.marts.published import PublishedRun
 
 RESTRICTED_CURE = "add --include-restricted if those who get it may see them"
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.installed import with_built_in
 from overread.benchmarks.runs import specs_of
 from overread.benchmarks.spec import BenchmarkSpec, ReviewSheet
@@ -17,6 +16,7 @@ from overread.core.errors import UsageError
 from overread.core.spreadsheets import plain, read_sheet
 from overread.core.tables import Row
 from overread.core.text import as_cell
+from overread.marts.published import PublishedRun
 from overread.reporting.exports.destination import new_folder, shareable_studies
 from overread.store import Store
 from overread.store.pictures import load_views

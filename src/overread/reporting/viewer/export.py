@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.core.tables import Row
+from overread.marts.published import PublishedRun
 from overread.reporting.viewer.cases.details import described
 from overread.reporting.viewer.cases.pictures import pictures
 from overread.reporting.viewer.cases.search import CaseSearch

@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.runs import open_run
 from overread.config.settings import Settings, load_settings
 from overread.core.errors import OverreadError, UsageError
+from overread.marts.published import PublishedRun
 from overread.reporting.viewer.cases.details import described
 from overread.reporting.viewer.cases.pictures import pictures, view_of, views_of
 from overread.reporting.viewer.cases.search import CaseSearch, whole_number

@@ -9,13 +9,13 @@ from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
-from overread.benchmarks.display.charts import Charts
-from overread.benchmarks.display.figures import Cell, Page
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.rate_figures import default_page
 from overread.benchmarks.runs import spec_in
 from overread.benchmarks.warnings import warnings_of
 from overread.core.tables import Row
+from overread.marts.charts import Charts
+from overread.marts.figures import Cell, Page
+from overread.marts.published import PublishedRun
+from overread.marts.rate_figures import default_page
 from overread.reporting.standing import banners, sentence
 from overread.reporting.viewer.cases.filters import filters
 from overread.reporting.viewer.pages import aside, decision, decoders, health, overview
@@ -53,7 +53,11 @@ class Site:
             OVERVIEW: ("Overview", partial(overview.page, run, charts))
         }
         for name in run.benchmarks:
-            page = spec.page if (spec := spec_in(run, name)) and spec.page else default_page
+            page = (
+                spec.display.page
+                if (spec := spec_in(run, name)) and spec.display.page
+                else default_page
+            )
             pages[f"{name}.html"] = run.title(name), partial(page, run, charts, name)
         if run.mart("mitigation"):
             pages["decoders.html"] = "Decoders", partial(decoders.page, run, charts)

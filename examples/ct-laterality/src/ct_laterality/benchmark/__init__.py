@@ -18,11 +18,11 @@ from overread.benchmarks import (
     StudyItems,
     grade_choice,
 )
-from overread.benchmarks.display.labels import Labels
 from overread.config.section import Section
 from overread.core.facts import Study
 from overread.core.hashing import digest
 from overread.core.tables import ITEM_COLUMNS, RESPONSE_KEY, TEXT, Row, Table, column
+from overread.marts.labels import Labels
 from overread.modalities import modality_of, view_row
 
 _SIDES = ("left", "right")

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from overread.benchmarks.display.cases import WANTED, case_key, items_of, rows_by_case
-from overread.benchmarks.display.formats import model_name
 from overread.core.tables import Row
+from overread.marts.cases import WANTED, case_key, items_of, rows_by_case
+from overread.marts.formats import model_name
 from overread.reporting.viewer.cases.pictures import names_of, outlined_name
 from overread.reporting.viewer.cases.search import CaseSearch
 

@@ -1,9 +1,9 @@
 """The choices above the cases."""
 
-from overread.benchmarks.display.figures import WRONG
-from overread.benchmarks.display.formats import SEVERITIES, STEPS, spaced
-from overread.benchmarks.display.published import PublishedRun
 from overread.core.tables import Row
+from overread.marts.figures import WRONG
+from overread.marts.formats import SEVERITIES, STEPS, spaced
+from overread.marts.published import PublishedRun
 from overread.reporting.viewer.cases.search import CaseSearch
 from overread.store.query import literal
 

@@ -5,9 +5,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.core.tables import Row
 from overread.imaging.flat_masks import from_png, outlined
+from overread.marts.published import PublishedRun
 from overread.store.pictures import load_views
 
 _NAME = re.compile(

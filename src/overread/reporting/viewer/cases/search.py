@@ -9,12 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from overread.benchmarks.display.cases import WANTED, CaseList, case_key, items_of, tag
-from overread.benchmarks.display.figures import WRONG
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.runs import spec_in
 from overread.core.errors import UsageError, suggest
 from overread.core.tables import Row
+from overread.marts.cases import WANTED, CaseList, case_key, items_of, tag
+from overread.marts.figures import WRONG
+from overread.marts.published import PublishedRun
 from overread.store.query import literal
 
 _COLUMNS = ("item_id", "model", "decoding", "source", "step", "part", "condition", "outcome")
@@ -108,7 +108,7 @@ class CaseSearch:
 
     @cached_property
     def shape(self) -> CaseList:
-        return spec.cases if (spec := spec_in(self.run, self.benchmark)) else CaseList()
+        return spec.display.cases if (spec := spec_in(self.run, self.benchmark)) else CaseList()
 
     @cached_property
     def has_stages(self) -> bool:

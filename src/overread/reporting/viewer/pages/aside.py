@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from overread.benchmarks.display.figures import (
+from overread.benchmarks.runs import open_run, specs_of
+from overread.marts.figures import (
     Cell,
     Figure,
     FigureTable,
@@ -12,10 +13,9 @@ from overread.benchmarks.display.figures import (
     PageSection,
     listing,
 )
-from overread.benchmarks.display.formats import model_name, percent, signed
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.scoreboard import headline_rates
-from overread.benchmarks.runs import open_run, specs_of
+from overread.marts.formats import model_name, percent, signed
+from overread.marts.published import PublishedRun
+from overread.marts.scoreboard import headline_rates
 from overread.reporting.decision.tables import estimate
 from overread.store.reviews import standing_reviews
 from overread.store.versions import evaluations, last_trial

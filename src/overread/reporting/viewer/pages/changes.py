@@ -2,7 +2,9 @@
 
 import re
 
-from overread.benchmarks.display.figures import (
+from overread.core import verdicts
+from overread.core.tables import Row
+from overread.marts.figures import (
     WRONG,
     Cell,
     Figure,
@@ -13,12 +15,10 @@ from overread.benchmarks.display.figures import (
     link,
     listing,
 )
-from overread.benchmarks.display.formats import counted, model_name, percent, spaced
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.rate_figures import step_label
-from overread.benchmarks.display.skill import has_skill
-from overread.core import verdicts
-from overread.core.tables import Row
+from overread.marts.formats import counted, model_name, percent, spaced
+from overread.marts.published import PublishedRun
+from overread.marts.rate_figures import step_label
+from overread.marts.skill import has_skill
 from overread.reporting.standing import sentence
 
 _MAX_MOVES = 12

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import (
+from overread.core.tables import Row
+from overread.marts.charts import Axis, Charts
+from overread.marts.figures import (
     Cell,
     Figure,
     FigureTable,
@@ -15,10 +16,9 @@ from overread.benchmarks.display.figures import (
     figure,
     split,
 )
-from overread.benchmarks.display.formats import percent
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.rate_figures import finding_table
-from overread.core.tables import Row
+from overread.marts.formats import percent
+from overread.marts.published import PublishedRun
+from overread.marts.rate_figures import finding_table
 from overread.reporting.decision import subgroups, tables
 
 _BY = ("benchmark", "part", "model")

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import (
+from overread.core.tables import Row
+from overread.marts.charts import Axis, Charts
+from overread.marts.figures import (
     Cell,
     Figure,
     FigureTable,
@@ -17,10 +18,9 @@ from overread.benchmarks.display.figures import (
     link,
     split,
 )
-from overread.benchmarks.display.formats import NOTHING, counted, model_name, points
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.scoreboard import FEW_PATIENTS
-from overread.core.tables import Row
+from overread.marts.formats import NOTHING, counted, model_name, points
+from overread.marts.published import PublishedRun
+from overread.marts.scoreboard import FEW_PATIENTS
 
 _CHANGES = {"accuracy": "Accuracy", "hallucination": "Hallucination", "miss": "Miss"}
 

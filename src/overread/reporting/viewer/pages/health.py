@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from overread.benchmarks.display.charts import Charts
-from overread.benchmarks.display.figures import (
+from overread.benchmarks.runs import benchmarks_in
+from overread.core.tables import Row
+from overread.marts.charts import Charts
+from overread.marts.figures import (
     Cell,
     Figure,
     FigureTable,
@@ -14,10 +16,8 @@ from overread.benchmarks.display.figures import (
     link,
     listing,
 )
-from overread.benchmarks.display.formats import STEPS, counted, percent, spaced
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.runs import benchmarks_in
-from overread.core.tables import Row
+from overread.marts.formats import STEPS, counted, percent, spaced
+from overread.marts.published import PublishedRun
 from overread.reporting.viewer.pages.trends import trends
 from overread.store.nights import unpublished_night
 
@@ -43,8 +43,8 @@ def page(run: PublishedRun, charts: Charts) -> Page:
                     *(
                         figure
                         for spec in benchmarks_in(run)
-                        if spec.gate_figures
-                        for figure in spec.gate_figures(run)
+                        if spec.display.gate_figures
+                        for figure in spec.display.gate_figures(run)
                     ),
                 ],
                 [_gate_note(run)],

@@ -1,10 +1,10 @@
 """The first page. It reads only marts whose size does not depend on the number of answers."""
 
-from overread.benchmarks.display.charts import Charts
-from overread.benchmarks.display.figures import Cell, Figure, Page, PageSection, Panel, split
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.scoreboard import first_decodings, scoreboard, with_all_sources
 from overread.benchmarks.runs import spec_in
+from overread.marts.charts import Charts
+from overread.marts.figures import Cell, Figure, Page, PageSection, Panel, split
+from overread.marts.published import PublishedRun
+from overread.marts.scoreboard import first_decodings, scoreboard, with_all_sources
 from overread.reporting.viewer.pages.changes import changes, headlines
 from overread.reporting.viewer.pages.decision import criteria
 
@@ -36,6 +36,6 @@ def _benchmark(run: PublishedRun, charts: Charts, benchmark: str) -> PageSection
         for choices, own in split(rows, ("source", "part"), dict, apart=False)
     ]
     figures = [Figure("", caption, panels, is_wide=True)]
-    if (spec := spec_in(run, benchmark)) and spec.overview:
-        figures += spec.overview(run, charts, rows)
+    if (spec := spec_in(run, benchmark)) and spec.display.overview:
+        figures += spec.display.overview(run, charts, rows)
     return PageSection(run.title(benchmark), figures, [more])

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import Figure, Point, figure, hallucination, miss, skill
-from overread.benchmarks.display.formats import percent, signed
-from overread.benchmarks.display.published import PublishedRun
 from overread.core.requests import PLAIN
 from overread.core.tables import Row
+from overread.marts.charts import Axis, Charts
+from overread.marts.figures import Figure, Point, figure, hallucination, miss, skill
+from overread.marts.formats import percent, signed
+from overread.marts.published import PublishedRun
 
 _MAX_NIGHTS = 60
 _NO_INTERVALS = dict.fromkeys(

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.core.hashing import bytes_digest
+from overread.marts.published import PublishedRun
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.config.regression import RegressionSettings
 from overread.core.requests import PLAIN
 from overread.core.verdicts import INCONCLUSIVE
-from overread.pipeline.regression.gate import GateVerdict, count_tests, gate_verdict
-from overread.pipeline.regression.regrading import regraded, with_replies
-from overread.pipeline.regression.scored_models import ScoredModel
-from overread.pipeline.regression.slices import Slice, answers, paired_slices
+from overread.marts.published import PublishedRun
+from overread.pipeline.compare.gate import GateVerdict, count_tests, gate_verdict
+from overread.pipeline.compare.regrading import regraded, with_replies
+from overread.pipeline.compare.scored_models import ScoredModel
+from overread.pipeline.compare.slices import Slice, answers, paired_slices
 from overread.store.query import connect, literal
 
 

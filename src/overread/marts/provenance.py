@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.core.facts import STUDY
 from overread.core.tables import Row
+from overread.marts.published import PublishedRun
 
 _WORDS = {
     "mask": "the mask",

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.runs import open_run
 from overread.core import verdicts
 from overread.core.requests import PLAIN
 from overread.core.schemas import make_table
 from overread.core.tables import Row
-from overread.pipeline.regression.slices import answers
+from overread.marts.published import PublishedRun
+from overread.pipeline.compare.slices import answers
 from overread.store.query import connect
 
 _SQL = """

@@ -8,15 +8,15 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import cache
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.runs import open_run
 from overread.core import verdicts
 from overread.core.errors import OverreadError, UsageError
 from overread.core.tables import Row
+from overread.marts.published import PublishedRun
+from overread.pipeline.compare.causes import cause
+from overread.pipeline.compare.comparisons import Comparison, ComparisonPair, compare_pairs
+from overread.pipeline.compare.scored_models import ScoredModel, gated_models, scored_models
 from overread.pipeline.finish import standing_baselines, verdicts_of
-from overread.pipeline.regression.causes import cause
-from overread.pipeline.regression.comparisons import Comparison, ComparisonPair, compare_pairs
-from overread.pipeline.regression.scored_models import ScoredModel, gated_models, scored_models
 from overread.pipeline.run import Run
 from overread.store import Manifest
 

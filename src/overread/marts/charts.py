@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-from overread.benchmarks.display.figures import Chart, Format, Plot, Point
-from overread.benchmarks.display.formats import decimal, percent, points, signed
+from overread.marts.figures import Chart, Format, Plot, Point
+from overread.marts.formats import decimal, percent, points, signed
 
 # Okabe and Ito's hues, which colour-blind readers can tell apart, and a violet.
 _COLOURS = ("#1f77c4", "#e08a00", "#009e73", "#cc6aa7", "#7b61d1", "#d55e00", "#56b4e9", "#8a8f3c")

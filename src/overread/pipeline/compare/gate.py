@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from overread.config.regression import RegressionSettings
 from overread.core import verdicts
-from overread.pipeline.regression.paired import PairedRates
-from overread.pipeline.regression.slices import Slice
+from overread.pipeline.compare.paired import PairedRates
+from overread.pipeline.compare.slices import Slice
 
 _HALLUCINATION_SHARE, _GUARDS_SHARE = 0.6, 0.3
 _GUARDS = ("miss", "unanswered", "recall")

@@ -11,14 +11,14 @@ from dataclasses import replace
 import pyarrow as pa
 
 from overread.benchmarks.context import RunContext
-from overread.benchmarks.display.published import PublishedRun
 from overread.benchmarks.runs import benchmarks_in, outcome_marts, policy_sql
 from overread.benchmarks.severity import default_policy
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.core.answers import WRITTEN, Response
 from overread.core.requests import VerdictRequest
 from overread.core.schemas import make_table
-from overread.pipeline.regression.scored_models import ScoredModel
+from overread.marts.published import PublishedRun
+from overread.pipeline.compare.scored_models import ScoredModel
 from overread.pipeline.run import Plan, Run
 from overread.pipeline.scoring.replies import as_response, read_verdict
 from overread.pipeline.scoring.responses import graded_table, read_responses

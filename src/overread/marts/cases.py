@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.core.tables import Row
+from overread.marts.published import PublishedRun
 from overread.store.query import Functions
 
 # In SQL, for the items whose cases are being shown.

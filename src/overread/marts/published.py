@@ -8,9 +8,9 @@ from typing import Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from overread.benchmarks.display.labels import Labels
 from overread.config.settings import DEFAULT_BENCHMARK
 from overread.core.tables import Row
+from overread.marts.labels import Labels
 from overread.store.query import StoredRun
 from overread.store.versions import amended_key
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
-from overread.benchmarks.display.formats import NOTHING, SEVERITIES, STEPS, percent, points, spaced
 from overread.config.settings import DEFAULT_BENCHMARK
 from overread.core.tables import Row
+from overread.marts.formats import NOTHING, SEVERITIES, STEPS, percent, points, spaced
 
 WRONG = "hallucination,miss"
 # The columns of a mart that also select cases.

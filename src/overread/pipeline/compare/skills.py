@@ -8,7 +8,7 @@ import numpy as np
 
 from overread.benchmarks.runs import with_macros
 from overread.core.tables import Row
-from overread.pipeline.regression.paired import PairedSkills
+from overread.pipeline.compare.paired import PairedSkills
 
 _OwnSkills = tuple[float | None, float | None]
 # Each side's verdicts count once among the shared items, and once among all its own.

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from overread.benchmarks.display.charts import Axis, Charts
-from overread.benchmarks.display.figures import (
+from overread.core.requests import DENIED_FINDING
+from overread.core.tables import Row
+from overread.marts.charts import Axis, Charts
+from overread.marts.figures import (
     WRONG,
     Cell,
     Figure,
@@ -19,17 +21,15 @@ from overread.benchmarks.display.figures import (
     skill,
     split,
 )
-from overread.benchmarks.display.formats import STEPS, counted, model_name, spaced
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.scoreboard import (
+from overread.marts.formats import STEPS, counted, model_name, spaced
+from overread.marts.published import PublishedRun
+from overread.marts.scoreboard import (
     rate_cell,
     scoreboard,
     skill_cell,
     with_all_sources,
 )
-from overread.benchmarks.display.skill import has_skill
-from overread.core.requests import DENIED_FINDING
-from overread.core.tables import Row
+from overread.marts.skill import has_skill
 
 
 def scores(run: PublishedRun, benchmark: str) -> Figure:

@@ -7,8 +7,8 @@ import duckdb
 import numpy as np
 
 from overread.core.requests import PLAIN
-from overread.pipeline.regression.paired import PairedRates, PairedSkills
-from overread.pipeline.regression.skills import paired_skills
+from overread.pipeline.compare.paired import PairedRates, PairedSkills
+from overread.pipeline.compare.skills import paired_skills
 from overread.store.query import literal
 
 # Each is 0 to 1, and null where the item is not at risk of it or was not answered. `failure` is a

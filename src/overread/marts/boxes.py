@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from overread.benchmarks.display.published import PublishedRun
 from overread.core.tables import Row
+from overread.marts.published import PublishedRun
 from overread.modalities.findings import film_frame, within
 
 _SHAPES = """

@@ -7,10 +7,10 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from overread.benchmarks.display.formats import model_name
-from overread.benchmarks.display.skill import has_auroc, has_skill
 from overread.core.tables import Row
 from overread.core.text import printable
+from overread.marts.formats import model_name
+from overread.marts.skill import has_auroc, has_skill
 
 _WIDTH = 100
 

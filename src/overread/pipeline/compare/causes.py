@@ -1,6 +1,6 @@
 """Telling a changed model from a changed benchmark, in words."""
 
-from overread.pipeline.regression.comparisons import Comparison
+from overread.pipeline.compare.comparisons import Comparison
 
 
 def cause(finding: Comparison) -> str:

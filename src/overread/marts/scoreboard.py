@@ -3,7 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from overread.benchmarks.display.figures import (
+from overread.core.outcomes import HALLUCINATION
+from overread.core.requests import PLAIN
+from overread.core.tables import Row
+from overread.marts.figures import (
     ALL_SOURCES,
     WRONG,
     Cell,
@@ -14,7 +17,7 @@ from overread.benchmarks.display.figures import (
     miss,
     skill,
 )
-from overread.benchmarks.display.formats import (
+from overread.marts.formats import (
     NOTHING,
     counted,
     model_name,
@@ -22,11 +25,8 @@ from overread.benchmarks.display.formats import (
     signed,
     spaced,
 )
-from overread.benchmarks.display.published import PublishedRun
-from overread.benchmarks.display.skill import has_auroc, has_skill, skill_warning
-from overread.core.outcomes import HALLUCINATION
-from overread.core.requests import PLAIN
-from overread.core.tables import Row
+from overread.marts.published import PublishedRun
+from overread.marts.skill import has_auroc, has_skill, skill_warning
 
 # Below this, simulated intervals cover the true rate less often than they say.
 FEW_PATIENTS = 30

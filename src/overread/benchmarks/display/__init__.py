@@ -1,1 +1,0 @@
-"""What a benchmark's summary, page and cases are built from. None of it names a benchmark."""
