@@ -78,6 +78,39 @@ _ERRORS, _VERDICTS = (
     pa.list_(pa.field("element", pa.struct([(name, _TYPES.get(name, TEXT)) for name in fields])))
     for fields in (Error._fields, Verdict._fields)
 )
+_MOVE = pa.struct([("measure", TEXT), ("before", FLOAT), ("now", FLOAT), ("is_harm", BOOL)])
+# The fields that the gate's `reason` is made from. They are null where nothing was compared.
+_GROUNDS = [
+    column(name, kind, doc, null=True)
+    for name, kind, doc in (
+        (
+            "basis",
+            TEXT,
+            "The rule that gave the verdict: `moved`, `same_outcomes`, `no_harm_found`,"
+            " `no_shared_items`, `too_few_patients` or `asking_changed`.",
+        ),
+        (
+            "moves",
+            pa.list_(pa.field("element", _MOVE)),
+            "Each `measure` that moved beyond chance, its value `before` and `now` on the shared"
+            " items, and whether that `is_harm`.",
+        ),
+        (
+            "is_standing",
+            BOOL,
+            "Whether the run is narrowed, and keeps the `verdict`, `basis` and `moves` of the last"
+            " whole run.",
+        ),
+        ("min_patients", INT, "The fewest patients that a verdict needed."),
+        ("n_changed", INT, "Shared items that have another outcome now."),
+        ("baseline_model_hash", TEXT, "The model's hash in the baseline."),
+        ("model_hash", TEXT, "Its hash now."),
+        ("baseline_version", TEXT, "The benchmark's version in the baseline."),
+        ("benchmark_version", TEXT, "Hash of the benchmark's items in this run."),
+        ("baseline_hallucination_rate", FLOAT, "The baseline's rate on all its `plain` items."),
+        ("hallucination_rate", FLOAT, "This run's rate on all its `plain` items."),
+    )
+]
 _GRADED = [
     *RESPONSE_KEY,
     column("result", TEXT, "What the answer is worth."),
@@ -307,6 +340,7 @@ _TABLES = (
             column(
                 "grading_changed", BOOL, "Whether `models.grading` differs from then.", null=True
             ),
+            *_GROUNDS,
         ],
     ),
     Table(

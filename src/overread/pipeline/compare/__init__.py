@@ -13,8 +13,8 @@ from overread.core import verdicts
 from overread.core.errors import OverreadError, UsageError
 from overread.core.tables import Row
 from overread.marts.published import PublishedRun
-from overread.pipeline.compare.causes import cause
-from overread.pipeline.compare.comparisons import Comparison, ComparisonPair, compare_pairs
+from overread.pipeline.compare import reasons
+from overread.pipeline.compare.comparisons import ComparisonPair, compare_pairs
 from overread.pipeline.compare.scored_models import ScoredModel, gated_models, scored_models
 from overread.pipeline.finish import standing_baselines, verdicts_of
 from overread.pipeline.run import Run
@@ -24,7 +24,6 @@ from overread.store import Manifest
 Key = tuple[str, str, str]
 # A baseline that lacks more of tonight's items than this leaves too many of them unwatched.
 _STALE_SHARE = 0.25
-_STANDS = "a narrowed run cannot clear it, and in the last whole run "
 
 
 def regressions(run: Run, tonight: Manifest) -> list[Row]:
@@ -51,7 +50,9 @@ def regressions(run: Run, tonight: Manifest) -> list[Row]:
     wanted = [ComparisonPair(a, b, names, b.model in gated) for (a, b), names in pairs.items()]
     runs = {**baselines.runs, run.run_id: opened}
     for each in compare_pairs(runs, wanted, settings, detail=False):
-        rows[each.b.model, each.b.decoding, each.pooled.benchmark] = _row(each)
+        row = each.fields
+        row["reason"] = reasons.reason(row)
+        rows[each.b.model, each.b.decoding, each.pooled.benchmark] = row
     if run.plan.limit and run.plan.parent:
         _keep_regressions(run, scored, rows)
     for key, row in rows.items():
@@ -79,8 +80,9 @@ def _keep_regressions(run: Run, scored: list[ScoredModel], rows: dict[Key, Row])
         is_standing = then["verdict"] in verdicts.REGRESSED and then["model"] in same
         # The baseline is another once the regression has been accepted.
         if is_standing and now.get("baseline_run_id") == then["baseline_run_id"]:
-            words = then["reason"].removeprefix(_STANDS)
-            now |= {"verdict": then["verdict"], "reason": _STANDS + words}
+            now |= {name: then.get(name) for name in ("verdict", "basis", "moves")}
+            now["reason"] = reasons.STANDING * (not then.get("is_standing")) + then["reason"]
+            now["is_standing"] = True
 
 
 class _Baselines:
@@ -116,28 +118,6 @@ class _Baselines:
 
     def _start(self, answerer: ScoredModel) -> str:
         return str(self._run.store.get_json(f"runs/{answerer.run_id}/plan.json")["started_at"])
-
-
-def _row(finding: Comparison) -> Row:
-    cell, verdict = finding.pooled, finding.verdict
-    row = {
-        "verdict": verdict.verdict,
-        "reason": f"{verdict.reason}; {cause(finding)}",
-        "baseline_run_id": finding.a.run_id,
-        "model_changed": finding.model_changed,
-        "n_shared": cell.n_shared,
-        "n_added": cell.n_only_b,
-        "n_removed": cell.n_only_a,
-        "n_patients": verdict.n_patients,
-        "detectable_change": verdict.detectable,
-        "p_worse": verdict.p_worse,
-        "grading_changed": finding.grading_changed,
-    }
-    for name in cell.measures.keys() & {"hallucination", "miss", "unanswered"}:
-        paired = cell.measures[name]
-        columns = (f"{name}_change{end}" for end in ("", "_ci_low", "_ci_high"))
-        row |= zip(columns, (paired.difference, *paired.interval), strict=True)
-    return row
 
 
 def _next_baseline(run: Run, row: Row) -> str:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 from overread.config.regression import RegressionSettings
 from overread.core.requests import PLAIN
+from overread.core.tables import Row
 from overread.core.verdicts import INCONCLUSIVE
 from overread.marts.published import PublishedRun
+from overread.pipeline.compare import reasons
 from overread.pipeline.compare.gate import GateVerdict, count_tests, gate_verdict
 from overread.pipeline.compare.regrading import regraded, with_replies
 from overread.pipeline.compare.scored_models import ScoredModel
@@ -41,6 +43,44 @@ class Comparison:
     @property
     def model_changed(self) -> bool | None:
         return _differ(self.a.model_hash, self.b.model_hash)
+
+    @property
+    def fields(self) -> Row:
+        """The verdict and its grounds as columns of `regressions`, in which A is the baseline."""
+        cell = self.pooled
+        rate_a, rate_b = cell.own_rates.get("hallucination", (None, None))
+        row = vars(self.verdict) | {
+            "is_standing": False,
+            "baseline_run_id": self.a.run_id,
+            "model_changed": self.model_changed,
+            "grading_changed": self.grading_changed,
+            "n_shared": cell.n_shared,
+            "n_added": cell.n_only_b,
+            "n_removed": cell.n_only_a,
+            "n_changed": cell.n_changed,
+            "baseline_model_hash": self.a.model_hash,
+            "model_hash": self.b.model_hash,
+            "baseline_version": self.a.versions.get(cell.benchmark),
+            "benchmark_version": self.b.versions.get(cell.benchmark),
+            "baseline_hallucination_rate": rate_a,
+            "hallucination_rate": rate_b,
+        }
+        for name in ("hallucination", "miss", "unanswered"):
+            paired = cell.measures.get(name)
+            values = (paired.difference, *paired.interval) if paired else (None, None, None)
+            columns = (f"{name}_change{end}" for end in ("", "_ci_low", "_ci_high"))
+            row |= zip(columns, values, strict=True)
+        return row
+
+    @property
+    def finding(self) -> str:
+        return reasons.finding(self.fields)
+
+    @property
+    def cause(self) -> str:
+        a, b = self.a, self.b
+        is_one_model = a.run_id != b.run_id and (a.model, a.decoding) == (b.model, b.decoding)
+        return reasons.cause(self.fields, is_one_model=is_one_model)
 
 
 def compare_pairs(
@@ -81,8 +121,7 @@ def compare_pairs(
         verdict = gate_verdict(pooled, settings, n_tests, is_same_model=is_same)
         if is_same and a_side.grading != b_side.grading and pooled.n_changed:
             # A classifier's thresholds and a family's convention are settled before it answers.
-            reason = "its answers differ only where the way of asking or grading does"
-            verdict = replace(verdict, verdict=INCONCLUSIVE, reason=reason)
+            verdict = replace(verdict, verdict=INCONCLUSIVE, basis=reasons.ASKING_CHANGED, moves=())
         findings.append(Comparison(a_side, b_side, each.is_gated, pooled, verdict, some))
     return findings
 

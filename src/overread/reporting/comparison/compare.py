@@ -97,7 +97,7 @@ def check_gate(compared: Compared) -> None:
     gated, lost = [each for each in compared.comparisons if each.is_gated], compared.lost
     faults = [
         f"{model_label(vars(each.b))} on {each.pooled.benchmark}: {each.verdict.verdict}:"
-        f" {each.verdict.reason}"
+        f" {each.finding}"
         for each in gated
         if each.verdict.verdict in (*verdicts.REGRESSED, verdicts.INCONCLUSIVE)
     ]

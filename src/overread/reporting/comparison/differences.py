@@ -61,8 +61,8 @@ def _row(finding: Comparison, cell: Slice) -> Row:
             row[f"{name}_{letter}"] = getattr(side, name)
         row[f"benchmark_version_{letter}"] = side.versions.get(cell.benchmark)
     if cell is finding.pooled:
-        row |= {name: getattr(finding.verdict, name) for name in ("verdict", "p_worse", "reason")}
-        row["is_gated"] = finding.is_gated
+        row |= {name: getattr(finding.verdict, name) for name in ("verdict", "p_worse")}
+        row |= {"is_gated": finding.is_gated, "reason": finding.finding}
     return row
 
 

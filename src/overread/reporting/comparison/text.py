@@ -5,7 +5,6 @@ from itertools import groupby
 
 from overread.core.tables import Row
 from overread.marts.text import model_label, text_table, wrapped
-from overread.pipeline.compare.causes import cause
 from overread.pipeline.compare.comparisons import Comparison
 from overread.reporting.comparison.compare import Compared
 
@@ -38,8 +37,8 @@ def _section(finding: Comparison, rows: Sequence[Row]) -> str:
     heads = (*_HEADS, "B - A [95% CI]", "p", "detectable")
     p = "" if verdict.p_worse is None else f" (one-sided p for worse: {_p(verdict.p_worse)})"
     aside = "" if finding.is_gated else " It is not gated."
-    words = [f"Verdict: {verdict.verdict}{p}: {verdict.reason}.{aside}"]
-    if why := cause(finding):
+    words = [f"Verdict: {verdict.verdict}{p}: {finding.finding}.{aside}"]
+    if why := finding.cause:
         words.append(f"{why[0].upper()}{why[1:]}.")
     title = f"{finding.pooled.benchmark}: A is {named[0]}, B is {named[1]}"
     # Row upon row of zeros would only hide the other findings.
