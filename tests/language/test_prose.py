@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from overread.language.answers import parse_answer
-from overread.language.either_or import alternatives, read_choice
+from overread.language.choices import alternatives, read_choice
 from overread.language.letters import read_letter
 
 THINGS = ("a pleural effusion", "a pneumothorax", "ascites", "a kidney stone", "hydrocephalus")

@@ -103,3 +103,17 @@ def test_sentences_keep_their_labels_in_any_dress(report, dress):
 def test_no_run_of_marks_gives_an_error_or_a_place_outside_the_text(parts):
     text = " ".join(parts)
     assert all(0 <= each.start < each.end <= len(text) for each in mentions(text))
+
+
+def test_json_that_repeats_a_key_or_is_cut_off_keeps_every_finding_and_its_span():
+    text = "{'effusion': 'left', 'effusion': 'right', 'pneumothorax': false, \"edema\": \"mild"
+    read = [
+        (mention.finding, mention.status, mention.side, text[mention.start : mention.end])
+        for mention in mentions(text)
+    ]
+    assert read == [
+        ("pleural_effusion", "positive", "left", "effusion"),
+        ("pleural_effusion", "positive", "right", "effusion"),
+        ("pneumothorax", "negative", None, "pneumothorax"),
+        ("edema", "positive", None, "edema"),
+    ]

@@ -1,1 +1,1 @@
-"""Reading the text of reports."""
+"""Read the text of reports and of models' replies."""

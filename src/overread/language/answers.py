@@ -1,4 +1,4 @@
-"""Reading the verdict in a written reply."""
+"""Read the verdict in a written reply."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from overread.language.labeller import all_mentions, statuses
 from overread.language.prose import prose_verdict
 from overread.language.reply_markup import plain_reply
 from overread.language.stances import ABSTAINS, Stance, Weight, stances
@@ -36,6 +37,16 @@ _SHORT_ANSWER = re.compile(
 _SYNONYMS = {"yes": ("true", "correct"), "no": ("false", "incorrect", "untrue")}
 _CONTEXT = 80
 
+_DENIES = re.compile(
+    r"^\W*no\b(?! (?:larger|bigger|smaller|more|less|greater|wider)\b)"
+    r"|\b(?:none|nothing|null|absent|not applicable|no (?:such|evidence|signs?)|there (?:is|are) no"
+    r"|there's no|there (?:isn't|aren't|is not|are not)|(?:see|shows?|find) no"
+    r"|(?:not|n't) (?:\w+ ){0,2}?(?:present|seen|visible|evident|identified|detected|found|there)"
+    r"|(?:do|does)(?: not|n't) (?:see|show|find|contain|exist|appear to (?:be|show)))\b"
+    r"|\b(?:lungs are clear|(?:is|are|appears?) (?:normal|unremarkable))\b",
+    re.I,
+)
+
 
 class _Match(NamedTuple):
     option: str
@@ -44,48 +55,51 @@ class _Match(NamedTuple):
 
 
 def parse_answer(reply: str, options: Sequence[str] = ("yes", "no"), question: str = "") -> str:
-    """One of `options`, `abstained` or `unparseable`. `question` may be a statement to judge."""
-    return _parsed(reply, tuple(options), question)
+    """Return the option that a reply picks, or `abstained` or `unparseable`.
+
+    `question` is what was asked. It may be a statement to judge.
+    """
+    return _parse_cached(reply, tuple(options), question)
 
 
 # A night asks one question of many pictures, and a model's replies repeat.
 @lru_cache(maxsize=4096)
-def _parsed(reply: str, options: tuple[str, ...], question: str) -> str:
+def _parse_cached(reply: str, options: tuple[str, ...], question: str) -> str:
     text = plain_reply(without_thoughts(reply))
-    if {each.casefold() for each in options} not in _YES_OR_NO:
-        return _choice(text, options)
+    if {option.casefold() for option in options} not in _YES_OR_NO:
+        return _read_option(text, options)
     final = _final_stance(text)
     if (is_yes := final and final.is_yes) is None and question:
-        is_yes = _in_answer_to(question, text, final)
+        is_yes = _verdict_given_question(question, text, final)
     if is_yes is None:
         return ABSTAINED if final or ABSTAINS.search(text) else UNPARSEABLE
-    return next(each for each in options if (each.casefold() in ("yes", "true")) == is_yes)
+    return next(option for option in options if (option.casefold() in ("yes", "true")) == is_yes)
 
 
-def _in_answer_to(question: str, text: str, declined: Stance | None) -> bool | None:
-    """The verdict of a reply that has none until it is read with its question."""
+def _verdict_given_question(question: str, text: str, declined: Stance | None) -> bool | None:
+    """Read a reply that states no verdict by comparing it with its question."""
     if _ASKS_ABILITY.search(question) and (opening := re.match(r"(?i)\W*(yes|no)[,.!]", text)):
         return opening[1].lower() == "yes"
     if "?" in question and (short := _SHORT_ANSWER.match(text)):
         return not short["no"]
     has_declined = declined and (declined.sentence == 0 or declined.weight > Weight.VAGUE)
-    is_torn = not declined and any(each.is_yes is not None for each in stances(text))
-    return None if has_declined or is_torn else prose_verdict(text, question)
+    is_conflicting = not declined and any(stance.is_yes is not None for stance in stances(text))
+    return None if has_declined or is_conflicting else prose_verdict(text, question)
 
 
 def _final_stance(text: str) -> Stance | None:
-    """None where there is none, or two disagree and nothing shows which the writer kept."""
+    """Return the stance that the writer ends on, or None if there is none or two conflict."""
     held: Stance | None = None
-    is_torn = False
-    for each in stances(text):
-        if held is None or _overrules(each, held):
-            held, is_torn = each, False
-        elif each.revises and each.is_yes is False:
+    is_conflicting = False
+    for stance in stances(text):
+        if held is None or _overrules(stance, held):
+            held, is_conflicting = stance, False
+        elif stance.revises and stance.is_yes is False:
             # In "No. Wait, that is wrong", what is wrong may be the "no".
-            is_torn = True
-        elif each.is_yes != held.is_yes:
-            is_torn = is_torn or _contradicts(each, held)
-    return None if is_torn else held
+            is_conflicting = True
+        elif stance.is_yes != held.is_yes:
+            is_conflicting = is_conflicting or _contradicts(stance, held)
+    return None if is_conflicting else held
 
 
 def _overrules(new: Stance, held: Stance) -> bool:
@@ -108,29 +122,31 @@ def _contradicts(new: Stance, held: Stance) -> bool:
     return new.is_yes is not None and held.is_yes is not None and is_near
 
 
-def _choice(text: str, options: Sequence[str]) -> str:
+def _read_option(text: str, options: Sequence[str]) -> str:
     verdicts = list(_verdicts(text, options))
-    declared = [each for each in verdicts if _DECLARES.search(_before(text, each.start))]
-    leading = [each for each in verdicts[:1] if not re.search(r"\w", text[: each.start])]
+    declared = [
+        verdict for verdict in verdicts if _DECLARES.search(_text_before(text, verdict.start))
+    ]
+    leading = [verdict for verdict in verdicts[:1] if not re.search(r"\w", text[: verdict.start])]
     if not declared and not leading and ABSTAINS.search(text):
         return ABSTAINED
     if declared:
         return declared[-1].option
     if leading:
         # What explains a verdict may use the other's word, but not as a sentence of its own.
-        verdicts = [each for each in verdicts if _opens_sentence(text, each.start)]
-    found = {each.option for each in verdicts}
-    return found.pop() if len(found) == 1 else UNPARSEABLE
+        verdicts = [verdict for verdict in verdicts if _opens_sentence(text, verdict.start)]
+    picked = {verdict.option for verdict in verdicts}
+    return picked.pop() if len(picked) == 1 else UNPARSEABLE
 
 
 def _verdicts(text: str, options: Sequence[str]) -> Iterator[_Match]:
-    """Each word that gives a verdict. Those of "yes and no" give none."""
-    meanings = {word: each for each in options for word in _SYNONYMS.get(each.casefold(), ())}
-    meanings |= {each.casefold(): each for each in options}
+    """Yield each word that gives a verdict. The words of "yes and no" give none."""
+    meanings = {word: option for option in options for word in _SYNONYMS.get(option.casefold(), ())}
+    meanings |= {option.casefold(): option for option in options}
     words = "|".join(map(re.escape, sorted(meanings, key=len, reverse=True)))
-    found = []
+    matches = []
     for word in re.finditer(rf"(?<![\w'-])(?:{words})(?!\w)", text, re.I):
-        before, option = _before(text, word.start()), meanings.get(word[0].casefold())
+        before, option = _text_before(text, word.start()), meanings.get(word[0].casefold())
         stands_alone = _ENDS.match(text, word.end()) or word[0].casefold() == "yes"
         if len(word[0]) == 1 and word[0].isupper() and _DECLARES.search(before):
             stands_alone = True
@@ -143,20 +159,32 @@ def _verdicts(text: str, options: Sequence[str]) -> Iterator[_Match]:
             if len(options) != 2:
                 continue
             option, start = options[option == options[0]], start - len(negation[0])
-        found.append(_Match(option, start, word.end()))
+        matches.append(_Match(option, start, word.end()))
     undecided = {
-        each
-        for pair in pairwise(found)
+        match
+        for pair in pairwise(matches)
         if pair[0].option != pair[1].option and _JOINS.fullmatch(text, pair[0].end, pair[1].start)
-        for each in pair
+        for match in pair
     }
-    return (each for each in found if each not in undecided)
+    return (match for match in matches if match not in undecided)
 
 
-def _before(text: str, at: int) -> str:
-    return text[max(0, at - _CONTEXT) : at]
+def _text_before(text: str, position: int) -> str:
+    return text[max(0, position - _CONTEXT) : position]
 
 
-def _opens_sentence(text: str, at: int) -> bool:
+def _opens_sentence(text: str, position: int) -> bool:
     opening = r"(?:^|[.!?\n])\W*(?:(?:actually|wait|so|the statement is)\W+)*$"
-    return bool(re.search(opening, _before(text, at), re.I))
+    return bool(re.search(opening, _text_before(text, position), re.I))
+
+
+def denies(reply: str, finding: str) -> bool:
+    """Tell whether a short reply says that the finding it was asked about is absent.
+
+    What the reply says of the finding by name decides. Otherwise a general denial counts.
+    """
+    text = plain_reply(reply) or reply
+    mentions = [mention for mention in all_mentions(text) if not mention.is_partial]
+    if status := statuses(mentions).get(finding):
+        return status == "negative"
+    return bool(_DENIES.search(text)) and not ABSTAINS.search(text)

@@ -1,4 +1,4 @@
-"""A CheXbert-style checkpoint as the labeller: BERT, with one linear head for each label."""
+"""Label findings with a CheXbert-style checkpoint: BERT, with a linear head for each label."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -40,32 +40,44 @@ class _LoadedCheXbert:
     tokenizer: Any
 
     def __call__(self, text: str) -> list[Mention]:
-        """The network decides, a sentence at a time; the rules lend spans and qualifiers."""
+        """Label each sentence with the network, and take spans and qualifiers from the rules."""
         text = without_markup(text)
-        named = all_mentions(text)[::-1]
-        found = []
+        rule_mentions = all_mentions(text)[::-1]
+        mentions = []
         for start, end, cue in under_headings(text):
-            here = []
-            while named and named[-1].start < end:
-                here.append(named.pop())
+            in_sentence = []
+            while rule_mentions and rule_mentions[-1].start < end:
+                in_sentence.append(rule_mentions.pop())
             for finding, status in self._labels(text[start:end]) if cue != "unclaimed" else ():
-                same = [replace(each, status=status) for each in here if each.finding == finding]
-                agreed = [each for each in same if each in here]
-                found += agreed or same or [Mention(finding, status, start, end)]
-        return sorted(set(found), key=lambda each: (each.start, each.finding, each.status))
+                same = [
+                    replace(mention, status=status)
+                    for mention in in_sentence
+                    if mention.finding == finding
+                ]
+                agreed = [mention for mention in same if mention in in_sentence]
+                mentions += agreed or same or [Mention(finding, status, start, end)]
+        return sorted(
+            set(mentions), key=lambda mention: (mention.start, mention.finding, mention.status)
+        )
 
     def _labels(self, sentence: str) -> Iterator[tuple[str, Status]]:
         import torch
 
         ids = self.tokenizer(sentence, add_special_tokens=False, verbose=False)["input_ids"]
-        room = self.bert.config.max_position_embeddings - 2
+        max_tokens = self.bert.config.max_position_embeddings - 2
         # A sentence that does not fit is read in pieces, so that none of it is dropped.
-        for at in range(0, len(ids), room):
-            piece = [self.tokenizer.cls_token_id, *ids[at : at + room], self.tokenizer.sep_token_id]
+        for offset in range(0, len(ids), max_tokens):
+            piece = [
+                self.tokenizer.cls_token_id,
+                *ids[offset : offset + max_tokens],
+                self.tokenizer.sep_token_id,
+            ]
             with torch.inference_mode():
                 summary = self.bert(torch.tensor([piece])).last_hidden_state[0, 0]
                 classes = [_CLASSES[head(summary).argmax()] for head in self.heads[: len(_HEADS)]]
-            yield from ((name, each) for name, each in zip(_HEADS, classes, strict=True) if each)
+            yield from (
+                (name, status) for name, status in zip(_HEADS, classes, strict=True) if status
+            )
 
 
 def load_checkpoint(path: Path) -> Labeller:

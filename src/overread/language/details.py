@@ -1,11 +1,11 @@
-"""Where a text gives a measurement, a history or an earlier study."""
+"""Find where a text gives a measurement, a history or an earlier study."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from overread.language.sentences import sentences, without_markup
-from overread.language.terms import terms
+from overread.language.terms import read_terms
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,17 +24,17 @@ def details(text: str) -> Iterator[Detail]:
     text = without_markup(text)
     spans = sentences(text)
     for (start, end), following in pairwise([*spans, (0, 0)]):
-        row = terms(text, start, end, ("details",))
+        terms = read_terms(text, start, end, ("details",))
         # A heading's value can be on the next line.
         value = (
-            terms(text, *following, ("details",))
+            read_terms(text, *following, ("details",))
             if text[start:end].rstrip("*").endswith(":")
             else []
         )
-        is_claimed = not any(term.has("unless") for term in [*row, *value])
-        for at, term in enumerate(row):
+        is_claimed = not any(term.has("unless") for term in [*terms, *value])
+        for index, term in enumerate(terms):
             if term.has("detail"):
                 yield Detail(term.roles["detail"], term.start, term.end, is_claimed=is_claimed)
-            elif term.has("unit") and at and (number := row[at - 1].number) is not None:
+            elif term.has("unit") and index and (number := terms[index - 1].number) is not None:
                 amount = number * float(term.roles["unit"])
-                yield Detail("measurement", row[at - 1].start, term.end, amount, is_claimed)
+                yield Detail("measurement", terms[index - 1].start, term.end, amount, is_claimed)

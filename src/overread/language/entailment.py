@@ -1,9 +1,9 @@
-"""An entailment model reads the prose that the rules leave unread."""
+"""Use an entailment model to read the replies that the rules cannot."""
 
 import re
 from collections.abc import Callable
 
-from overread.language.prose import bears_on
+from overread.language.prose import relevant_sentence
 from overread.language.reply_markup import plain_reply
 
 # Gives a reply's verdict on a question: True, False, or None if it is not sure of either.
@@ -19,7 +19,7 @@ def load_reader(path: str) -> Reader:
 
     tokenizer = AutoTokenizer.from_pretrained(path)
     model = AutoModelForSequenceClassification.from_pretrained(path, dtype=torch.float32).eval()
-    classes = {name.lower(): at for at, name in model.config.id2label.items()}
+    classes = {name.lower(): index for index, name in model.config.id2label.items()}
     verdicts = {classes["entailment"]: True, classes["contradiction"]: False}
 
     def read(premise: str, question: str) -> bool | None:
@@ -38,12 +38,15 @@ def load_reader(path: str) -> Reader:
 
 
 def premise_of(reply: str, question: str) -> str:
-    """What the model may read of a reply. It would take any reply on another subject for a no."""
-    return bears_on(plain_reply(reply), question)
+    """Return the part of a reply that the model may read.
+
+    A reply on another subject is withheld, because the model would take it for a no.
+    """
+    return relevant_sentence(plain_reply(reply), question)
 
 
 def as_statement(question: str) -> str:
-    """These models were trained on statements, and forgive a missing verb more than a question."""
+    """Turn a question into a statement, which is what entailment models were trained on."""
     text = re.sub(r"(?i)^(is|are|was|were) (there|it|this(?= an? ))\b", r"\2 \1", question.strip())
     text = re.sub(r"(?i)^(?:is/are|is|are|was|were|do|does|did|can|has|have) ", "", text)
     return f"{text[:1].upper()}{text[1:].rstrip('?. ')}."

@@ -1,4 +1,4 @@
-"""What a heading, or a lead-in such as "No evidence of:", does to the sentences under it."""
+"""Work out how a heading, or a lead-in such as "No evidence of:", governs what follows it."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from overread.language.scope import open_cue
 from overread.language.sections import FINAL_REPORT, section_of
 from overread.language.sentences import BULLET, sentences
-from overread.language.terms import terms, vocabulary
+from overread.language.terms import read_terms, vocabulary
 
 TITLE = re.compile(rf"#.*|(?:{BULLET} *)?\*\*[^*]+\*\*")
 _ITEM = re.compile(BULLET)
@@ -29,7 +29,7 @@ class _HeadedSpan:
     is_list: bool | None = None
 
     def holds(self, gap: str, *, is_item: bool, is_titled: bool) -> bool:
-        """Whether the next sentence is still in it: a section is one list or one paragraph."""
+        """Tell whether the next sentence is still in this section: one list or one paragraph."""
         is_apart = bool(_BLANK_LINE.search(gap))
         if self.is_list is None:
             return not (self.is_brief and is_apart)
@@ -41,10 +41,10 @@ class _HeadedSpan:
 
 
 def under_headings(text: str) -> Iterator[tuple[int, int, str | None]]:
-    """Each sentence without its heading, and the cue that its section puts on it."""
+    """Yield each sentence without its heading, and the cue that its section puts on it."""
     # A wet read or an addendum can stand before the final report.
-    begin = max((each.end() for each in FINAL_REPORT.finditer(text)), default=0)
-    last_break = max(each.start() for each in re.finditer(rf"^|:|{_BLANK_LINE.pattern}", text))
+    begin = max((match.end() for match in FINAL_REPORT.finditer(text)), default=0)
+    last_break = max(match.start() for match in re.finditer(rf"^|:|{_BLANK_LINE.pattern}", text))
     section, previous, has_described = _HeadedSpan(), 0, False
     for start, end in sentences(text):
         start = max(start, begin)
@@ -66,11 +66,11 @@ def under_headings(text: str) -> Iterator[tuple[int, int, str | None]]:
         if section.is_list is None:
             section.is_list = is_item
         if section.cue is None and text[start:end].rstrip("*_ ").endswith(":"):
-            section = _HeadedSpan(open_cue(terms(text, start, end)[:-1]))
+            section = _HeadedSpan(open_cue(read_terms(text, start, end)[:-1]))
 
 
 def heading_cue(name: str) -> str | None:
-    """The cue that a heading of this name, in lower case, puts on its section."""
+    """Return the cue that a heading puts on its section. `name` is in lower case."""
     for cue, names in vocabulary("cues")["headings"].items():
         if name in names:
             return None if cue == "asserted" else str(cue)

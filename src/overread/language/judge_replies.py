@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from overread.language.words import words
+from overread.language.sentences import words
 
 _MAX_ITEMS, _MAX_QUOTE = 8, 160
 _OPENING = re.compile(r"\s*(?:```(?:json)?\s*)?", re.I)

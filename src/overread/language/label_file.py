@@ -1,4 +1,4 @@
-"""The findings that each text of a JSON Lines file asserts, doubts or denies."""
+"""Label each text of a JSON Lines file with the findings that it asserts, doubts or denies."""
 
 import json
 import math
@@ -18,7 +18,7 @@ _EXAMPLE = '{"id": 1, "text": "No pneumothorax."}'
 
 
 def label_file(file: Path | None, checkpoint: Path | None) -> Iterator[Row]:
-    """Without a file, it reads standard input."""
+    """Yield one row of labels for each line of the file, or of standard input if there is none."""
     is_piped = file is None or str(file) == "-"
     # All is checked first, so that a bad line leaves no output that looks whole.
     records = list(
@@ -28,9 +28,11 @@ def label_file(file: Path | None, checkpoint: Path | None) -> Iterator[Row]:
     )
     labeller = load_labeller(checkpoint)
     for name, text in records:
-        found = statuses(labeller(text))
-        further = {key: found.pop(key) for key in list(found) if key not in FINDINGS}
-        lists: Row = {each: [key for key in found if found[key] == each] for each in STATUSES}
+        by_finding = statuses(labeller(text))
+        further = {key: by_finding.pop(key) for key in list(by_finding) if key not in FINDINGS}
+        lists: Row = {
+            status: [key for key in by_finding if by_finding[key] == status] for status in STATUSES
+        }
         yield {"id": name, **lists, **({"further": further} if further else {})}
 
 
@@ -46,7 +48,10 @@ def _piped() -> str:
 
 
 def _records(source: object, content: str) -> Iterator[tuple[object, str]]:
-    """Not `read_sheet`, which makes every cell a string: an id goes back with its own type."""
+    """Yield each line's id and text.
+
+    `read_sheet` would make every id a string, and an id must come back with the type it had.
+    """
     for number, line in enumerate(content.split("\n"), start=1):
         # Files that were joined end to end keep their byte-order marks.
         if line := line.lstrip("\ufeff").strip():

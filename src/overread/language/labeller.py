@@ -1,4 +1,4 @@
-"""The finding labeller: which findings a text asserts, doubts or denies, and where it does so."""
+"""Label the findings that a text asserts, doubts or denies, and say where it does so."""
 
 from functools import partial
 from operator import attrgetter
@@ -22,13 +22,13 @@ __all__ = [
 
 
 def mentions(text: str) -> list[Mention]:
-    """Those of CheXpert's 13 findings, which other labellers give too, in the order of the text."""
-    return [each for each in all_mentions(text) if each.finding in FINDINGS]
+    """Return the mentions of CheXpert's 13 findings, in the order of the text."""
+    return [mention for mention in all_mentions(text) if mention.finding in FINDINGS]
 
 
-def load_labeller(checkpoint: Path | None, own: OwnFindings = ()) -> Labeller:
-    """The rules, or a CheXbert-style checkpoint that takes their place for its 13 findings."""
-    rules = partial(all_mentions, own=own)
+def load_labeller(checkpoint: Path | None, user_findings: OwnFindings = ()) -> Labeller:
+    """Return the rule labeller, with CheXpert's 13 findings read by a checkpoint if given one."""
+    rules = partial(all_mentions, user_findings=user_findings)
     if checkpoint is None:
         return rules
     from overread.language.chexbert import load_checkpoint
@@ -36,7 +36,7 @@ def load_labeller(checkpoint: Path | None, own: OwnFindings = ()) -> Labeller:
     network = load_checkpoint(checkpoint)
 
     def label(text: str) -> list[Mention]:
-        further = (each for each in rules(text) if each.finding not in FINDINGS)
+        further = (mention for mention in rules(text) if mention.finding not in FINDINGS)
         return sorted([*network(text), *further], key=attrgetter("start"))
 
     return label

@@ -1,4 +1,4 @@
-"""A text as statements: rows of terms, with what its line breaks stand for put back."""
+"""Split a text into statements, and restore the punctuation that its line breaks stand for."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from overread.language.headings import TITLE, under_headings
 from overread.language.sentences import without_markup
 from overread.language.styles import as_prose
 from overread.language.styles.rewriting import Rewritten
-from overread.language.terms import OwnFindings, Term, terms
+from overread.language.terms import OwnFindings, Term, read_terms
 
 # A program that wraps text leaves lines at least this long.
 _WRAPPED_LINE = 50
@@ -22,45 +22,47 @@ class Clause:
     cue: str | None
 
 
-def statements(text: str, own: OwnFindings = ()) -> Iterator[Clause]:
-    """Each sentence, but a label or a question goes together with the answer on the next line."""
+def statements(text: str, user_findings: OwnFindings = ()) -> Iterator[Clause]:
+    """Yield each sentence. A label or a question is joined to its answer on the next line."""
     prose = as_prose(text)
-    for clause in _clauses(without_markup(prose.text), own):
-        yield clause if prose.text is text else _as_given(clause, prose)
+    for clause in _clauses(without_markup(prose.text), user_findings):
+        yield clause if prose.text is text else _with_original_spans(clause, prose)
 
 
-def _as_given(clause: Clause, prose: Rewritten) -> Clause:
-    spans = (prose.original(min(each.start, each.end - 1), each.end) for each in clause.terms)
+def _with_original_spans(clause: Clause, prose: Rewritten) -> Clause:
+    spans = (prose.original(min(term.start, term.end - 1), term.end) for term in clause.terms)
     pairs = zip(spans, clause.terms, strict=True)
-    return Clause([Term(*span, each.words, each.roles) for span, each in pairs], clause.cue)
+    return Clause([Term(*span, term.words, term.roles) for span, term in pairs], clause.cue)
 
 
-def _clauses(text: str, own: OwnFindings) -> Iterator[Clause]:
+def _clauses(text: str, user_findings: OwnFindings) -> Iterator[Clause]:
     waiting: list[Term] = []
     waiting_cue = None
     for start, end, cue in under_headings(text):
-        row = list(_with_missing_commas(text, terms(text, start, end, own=own)))
-        if row and row[0].words == ("-",):
+        terms = list(
+            _with_missing_commas(text, read_terms(text, start, end, user_findings=user_findings))
+        )
+        if terms and terms[0].words == ("-",):
             # A bullet, which is no dash.
-            del row[0]
-        mark = _awaits_answer(text, start, end, row)
+            del terms[0]
+        mark = _awaits_answer(text, start, end, terms)
         if waiting and not mark and cue == waiting_cue:
-            yield Clause([*waiting, *row], waiting_cue)
+            yield Clause([*waiting, *terms], waiting_cue)
         else:
             if waiting:
                 yield Clause(waiting, waiting_cue)
             if not mark:
-                yield Clause(row, cue)
-        words = row[:-1] if mark in ("label", "question") else row
+                yield Clause(terms, cue)
+        words = terms[:-1] if mark in ("label", "question") else terms
         waiting = [*words, Term(end, end, (), {"colon": mark})] if mark else []
         waiting_cue = cue
     if waiting:
         yield Clause(waiting, waiting_cue)
 
 
-def _with_missing_commas(text: str, row: list[Term]) -> Iterator[Term]:
-    """After a finding, the end of a short line or a capital letter does the work of a comma."""
-    for term, following in zip_longest(row, row[1:]):
+def _with_missing_commas(text: str, terms: list[Term]) -> Iterator[Term]:
+    """Insert a comma where a short line ends or a capital letter follows a finding."""
+    for term, following in zip_longest(terms, terms[1:]):
         yield term
         if following and _lacks_full_stop(text, term, following):
             yield Term(term.end, term.end, (";",), {"stop": ""})
@@ -73,19 +75,19 @@ def _with_missing_commas(text: str, row: list[Term]) -> Iterator[Term]:
 
 
 def _lacks_full_stop(text: str, term: Term, following: Term) -> bool:
-    """As in "No acute findings There is a mass"."""
+    """Tell whether a full stop is missing, as in "No acute findings There is a mass"."""
     if not (text[term.start].islower() and text[following.start : following.start + 2].istitle()):
         return False
     is_whole = term.has("other", "summary") or term.words in (("findings",), ("finding",))
     return is_whole or (term.has("finding") and not following.has("finding", "or", "and"))
 
 
-def _awaits_answer(text: str, start: int, end: int, row: list[Term]) -> str | None:
-    if not any(term.has("finding", "organ") for term in row):
+def _awaits_answer(text: str, start: int, end: int, terms: list[Term]) -> str | None:
+    if not any(term.has("finding", "organ") for term in terms):
         return None
-    if row[-1].words == (":",):
+    if terms[-1].words == (":",):
         return "label"
-    if row[-1].words == ("?",):
+    if terms[-1].words == ("?",):
         return "question"
-    is_title = TITLE.fullmatch(text, start, end) and not any(term.has("colon") for term in row)
+    is_title = TITLE.fullmatch(text, start, end) and not any(term.has("colon") for term in terms)
     return "title" if is_title else None

@@ -1,4 +1,4 @@
-"""Which of some lettered options a reply picks, however long it reasons first."""
+"""Read which lettered option a reply picks, however long it reasons first."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from overread.language.answers import UNPARSEABLE, parse_answer
 from overread.language.reply_markup import plain_reply
+from overread.language.sentences import words
 from overread.language.thoughts import without_thoughts
-from overread.language.words import words
 
 # "A" and "I" are words too, and "C. difficile" and "vitamin D" are no options, so a letter counts
 # only with a mark or a word that makes it a label.
@@ -60,7 +60,10 @@ class _Pick(NamedTuple):
 
 
 def read_letter(reply: str, letters: Sequence[str], choices: Sequence[str]) -> str:
-    """A letter, `abstained` or `unparseable`. A reply may give an option's words in its place."""
+    """Return the letter picked, or `abstained` or `unparseable`.
+
+    A reply may give an option's words in place of its letter.
+    """
     text = plain_reply(without_thoughts(reply))[-_MAX_CHARACTERS:]
     options = dict(zip(letters, choices, strict=True))
     whole = [letter for letter, choice in options.items() if words(choice) == words(text)]
@@ -68,62 +71,74 @@ def read_letter(reply: str, letters: Sequence[str], choices: Sequence[str]) -> s
     if len(whole) == 1 and "".join(words(text)).upper() not in options:
         return whole[0]
     joined = _LEADS_IN.sub(r"\1: ", text)
-    parts = [(part, _picks(part, options)) for part in _SENTENCE_END.split(joined)]
+    sentences = [(sentence, _picks(sentence, options)) for sentence in _SENTENCE_END.split(joined)]
     # What it says before it goes through the options is no conclusion.
-    reviewed = [at for at, (part, picks) in enumerate(parts) if _reviews(part, picks)]
+    reviewed = [
+        index
+        for index, (sentence, picks) in enumerate(sentences)
+        if _is_review_item(sentence, picks)
+    ]
     for cue, first in (_DECLARES, 0), (_CONCLUDES, max(reviewed, default=0)), (_CONCLUDES, 0):
         concluded = [
-            (picks, found) for part, picks in parts[first:] if (found := _after(cue, part, picks))
+            (picks, picked)
+            for sentence, picks in sentences[first:]
+            if (picked := _concluded_letters(cue, sentence, picks))
         ]
         # A later sentence may name an option's words in passing.
-        labelled = [found for picks, found in concluded if any(each.is_labelled for each in picks)]
-        if last := (labelled or [found for _, found in concluded])[-1:]:
+        labelled = [
+            picked for picks, picked in concluded if any(pick.is_labelled for pick in picks)
+        ]
+        if last := (labelled or [picked for _, picked in concluded])[-1:]:
             return last[0].pop() if len(last[0]) == 1 else UNPARSEABLE
-    return _without_conclusion(text, parts, letters)
+    return _without_conclusion(text, sentences, letters)
 
 
-def _picks(part: str, options: dict[str, str]) -> list[_Pick]:
-    """Each place where a sentence names an option, by its letter or else by its words."""
+def _picks(sentence: str, options: dict[str, str]) -> list[_Pick]:
+    """Find each place where a sentence names an option, by its letter or else by its words."""
     labelled = [
-        _Pick(letter, *found.span(), is_labelled=True)
-        for found in _LABEL.finditer(part)
-        if (letter := found[found.lastgroup or 0]) in options
+        _Pick(letter, *match.span(), is_labelled=True)
+        for match in _LABEL.finditer(sentence)
+        if (letter := match[match.lastgroup or 0]) in options
     ]
-    spelt = list(_spelt(part, options))
+    spelt_out = list(_picks_by_words(sentence, options))
     longest = [
         pick
-        for pick in spelt
+        for pick in spelt_out
         if not any(
             other.start <= pick.start and pick.end <= other.end and other[1:3] != pick[1:3]
-            for other in spelt
+            for other in spelt_out
         )
     ]
     letters = {pick.letter for pick in labelled}
-    own = [pick for pick in longest if pick.letter in letters or not labelled]
+    by_words = [pick for pick in longest if pick.letter in letters or not labelled]
     # What lies inside an option's own words, as "(A) and (B)" can, is no pick.
-    outside = [p for p in labelled if not any(o.start <= p.start < o.end for o in own)]
-    return sorted([*outside, *own], key=lambda pick: pick.start)
+    outside = [
+        label
+        for label in labelled
+        if not any(phrase.start <= label.start < phrase.end for phrase in by_words)
+    ]
+    return sorted([*outside, *by_words], key=lambda pick: pick.start)
 
 
-def _spelt(part: str, options: dict[str, str]) -> Iterator[_Pick]:
+def _picks_by_words(sentence: str, options: dict[str, str]) -> Iterator[_Pick]:
     for letter, choice in options.items():
-        if len("".join(said := words(choice))) > 1:
-            pattern = r"[\W_]+".join(map(re.escape, said))
-            for found in re.finditer(rf"(?<!\w){pattern}(?!\w)", part, re.I):
-                yield _Pick(letter, *found.span(), is_labelled=False)
+        if len("".join(option_words := words(choice))) > 1:
+            pattern = r"[\W_]+".join(map(re.escape, option_words))
+            for match in re.finditer(rf"(?<!\w){pattern}(?!\w)", sentence, re.I):
+                yield _Pick(letter, *match.span(), is_labelled=False)
 
 
-def _after(cue: re.Pattern[str], part: str, picks: list[_Pick]) -> set[str]:
-    """The options that a sentence concludes on. One that reviews an option concludes nothing."""
-    if part.endswith("?") or _reviews(part, picks):
+def _concluded_letters(cue: re.Pattern[str], sentence: str, picks: list[_Pick]) -> set[str]:
+    """Return the options that a sentence concludes on. Reviewing an option is no conclusion."""
+    if sentence.endswith("?") or _is_review_item(sentence, picks):
         return set()
-    masked = _masked(part, picks)
-    breaks = [found.start() for found in _ASIDE.finditer(masked)]
-    for start, end in reversed(list(zip([0, *breaks], [*breaks, len(part)], strict=True))):
+    masked = _masked(sentence, picks)
+    breaks = [match.start() for match in _ASIDE.finditer(masked)]
+    for start, end in reversed(list(zip([0, *breaks], [*breaks, len(sentence)], strict=True))):
         inside = [pick for pick in picks if start <= pick.start < end]
         if not inside or not (cued := list(cue.finditer(masked, start, end))):
             continue
-        first = next((p for p in inside if p.start >= cued[0].start()), inside[0])
+        first = next((pick for pick in inside if pick.start >= cued[0].start()), inside[0])
         # "The answer is B, not A" rejects only what follows, and "A is not the answer" its subject.
         reach = (cued[0].start(), first.start) if first.start >= cued[0].start() else (start, end)
         is_rejected = _REJECTS.search(masked, *reach) and not _ASKS_EXCEPTION.search(masked, *reach)
@@ -133,40 +148,46 @@ def _after(cue: re.Pattern[str], part: str, picks: list[_Pick]) -> set[str]:
 
 
 def _listed_with(first: _Pick, picks: list[_Pick], masked: str) -> set[str]:
-    """This option, and those that are joined to it, as in "B or C"."""
-    found, last = {first.letter}, first
+    """Return this option's letter and those joined to it, as in "B or C"."""
+    letters, last = {first.letter}, first
     for pick in (pick for pick in picks if pick.start > first.start):
         between = masked[last.end : pick.start]
-        if pick.letter not in found and (_REJECTS.search(between) or not _JOINS.search(between)):
+        if pick.letter not in letters and (_REJECTS.search(between) or not _JOINS.search(between)):
             break
-        if pick.letter not in found and len(words(between)) > 8:
+        if pick.letter not in letters and len(words(between)) > 8:
             break
-        found.add(pick.letter)
+        letters.add(pick.letter)
         last = pick
-    return found
+    return letters
 
 
-def _reviews(part: str, picks: list[_Pick]) -> bool:
-    """Whether it is an item of a list that goes through the options."""
-    bullet = _BULLET.match(part)
+def _is_review_item(sentence: str, picks: list[_Pick]) -> bool:
+    """Tell whether a sentence is an item in a list that goes through the options."""
+    bullet = _BULLET.match(sentence)
     is_first = bool(picks and bullet and picks[0].start <= bullet.end())
-    is_item = re.match(r"[-+\u2022]|\d+[.)]", part) or re.search(r"[\w)] ?(?::| -) ", part[3:])
+    is_item = re.match(r"[-+\u2022]|\d+[.)]", sentence) or re.search(
+        r"[\w)] ?(?::| -) ", sentence[3:]
+    )
     return is_first and bool(is_item)
 
 
-def _masked(part: str, picks: list[_Pick]) -> str:
-    """Without the options' own words, which may hold a "no" or a "most"."""
+def _masked(sentence: str, picks: list[_Pick]) -> str:
+    """Blank out the options' own words, which may hold a "no" or a "most"."""
     for pick in picks:
-        part = part[: pick.start] + "#" * (pick.end - pick.start) + part[pick.end :]
-    return part
+        sentence = sentence[: pick.start] + "#" * (pick.end - pick.start) + sentence[pick.end :]
+    return sentence
 
 
 def _without_conclusion(
-    text: str, parts: list[tuple[str, list[_Pick]]], letters: Sequence[str]
+    text: str, sentences: list[tuple[str, list[_Pick]]], letters: Sequence[str]
 ) -> str:
-    """The option that it opens with, or the only one that it names and does not reject."""
-    named = [(part, {pick.letter for pick in picks}, picks) for part, picks in parts if picks]
-    n_reviewed = sum(_reviews(part, picks) or picks[0].start == 0 for part, _, picks in named)
+    """Return the option that a reply opens with, or the only one it names and does not reject."""
+    named = [
+        (sentence, {pick.letter for pick in picks}, picks) for sentence, picks in sentences if picks
+    ]
+    n_reviewed = sum(
+        _is_review_item(sentence, picks) or picks[0].start == 0 for sentence, _, picks in named
+    )
     if n_reviewed <= 1:
         if (verdict := parse_answer(text, letters)) != UNPARSEABLE:
             return verdict
@@ -175,9 +196,9 @@ def _without_conclusion(
             return first[1]
     kept = {
         letter
-        for part, own, picks in named
-        for letter in own
-        if not _REJECTS.search(masked := _masked(part, picks))
+        for sentence, named_letters, picks in named
+        for letter in named_letters
+        if not _REJECTS.search(masked := _masked(sentence, picks))
         and (n_reviewed <= 1 or re.search(r"(?i)\b(?:correct|best|most likely)\b", masked))
     }
     return kept.pop() if len(kept) == 1 else UNPARSEABLE

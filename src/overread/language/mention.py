@@ -1,4 +1,4 @@
-"""What a labeller returns: each place where a text speaks of a finding."""
+"""Define what a labeller returns: a mention for each place where a text speaks of a finding."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -72,11 +72,11 @@ Labeller = Callable[[str], list[Mention]]
 
 
 def statuses(mentions: Iterable[Mention]) -> dict[str, Status]:
-    """The strongest status of each finding: a denial elsewhere does not take an assertion back."""
-    found = {(mention.finding, mention.status) for mention in mentions}
+    """Return each finding's strongest status. A denial does not cancel an assertion."""
+    pairs = {(mention.finding, mention.status) for mention in mentions}
     return {
         finding: status
-        for finding in sorted({finding for finding, _ in found})
+        for finding in sorted({finding for finding, _ in pairs})
         for status in reversed(STATUSES)
-        if (finding, status) in found
+        if (finding, status) in pairs
     }

@@ -1,7 +1,7 @@
-"""Reading prose that answers a yes-or-no question without a yes or a no.
+"""Read prose that answers a yes-or-no question without saying yes or no.
 
-The reply is held against the question's own words, so "there is no effusion" answers a question
-about an effusion and no other. Whatever is not plain is left unread, to be asked again.
+The reply is compared with the question's words, so "there is no effusion" answers a question about
+an effusion and no other. A reply that is not clear is left unread, to be asked again.
 """
 
 import re
@@ -11,9 +11,9 @@ from functools import cache, lru_cache
 
 from overread.language.labeller import all_mentions, sentences, statuses
 from overread.language.rules import ruled_out
+from overread.language.sentences import words
 from overread.language.synonyms import canonical
 from overread.language.terms import vocabulary
-from overread.language.words import words
 
 Stems = frozenset[str]
 # "Normal" is read as "not abnormal", so that each answers a question about the other.
@@ -33,7 +33,7 @@ _ENDING = re.compile(r"(?<=\w{4})(?:ation|ated|ating|ate|ement|ment|ing|ity|ion|
 # A verdict comes early. Later sentences explain, and speak of other things.
 _MAX_CHARACTERS = 2000
 # Questions repeat, and so do a model's replies.
-_REMEMBERED = 4096
+_CACHE_SIZE = 4096
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class _Utterance:
 
     @property
     def core(self) -> Stems:
-        """Its stems, except those that say where."""
+        """Return the stems, except those that name a place."""
         return self.stems - _stems("regions", "organs", "sides", "levels")
 
     @property
@@ -60,10 +60,10 @@ class _Utterance:
         )
 
 
-def bears_on(reply: str, question: str) -> str:
-    """The reply's first sentence, if it speaks of what is asked and does not hedge or teach."""
+def relevant_sentence(reply: str, question: str) -> str:
+    """Return the reply's first sentence if it is on the subject and neither hedges nor defines."""
     first = next((reply[slice(*span)] for span in sentences(reply[:_MAX_CHARACTERS])), "")
-    if (asked := _asked(question)) is None:
+    if (asked := _read_question(question)) is None:
         return ""
     clauses = list(_clauses(first))
     subject = asked.stems - _stems("regions", "sides", "levels") - {_ABNORMAL} or asked.stems
@@ -76,24 +76,26 @@ def bears_on(reply: str, question: str) -> str:
 
 
 def prose_verdict(reply: str, question: str) -> bool | None:
-    """Whether the reply says yes to a question, or to a statement. None if it says neither."""
-    if (asked := _asked(question)) is None:
+    """Tell whether the reply says yes to a question or statement. Return None if it is unclear."""
+    if (asked := _read_question(question)) is None:
         return None
     reply, verdicts = reply[:_MAX_CHARACTERS], set[bool | None]()
     for span in sentences(reply):
         # Once there is a verdict, only the question's very words can put it in doubt.
         clauses = [
-            c for c in _clauses(reply[slice(*span)]) if not verdicts or asked.stems <= c.stems
+            clause
+            for clause in _clauses(reply[slice(*span)])
+            if not verdicts or asked.stems <= clause.stems
         ]
-        verdicts |= {_is_so(clause, asked) for clause in clauses} - {None}
+        verdicts |= {_confirms(clause, asked) for clause in clauses} - {None}
     if len(verdicts) != 1:
         return None
     wanted = not asked.denied if asked.is_abnormal is None else asked.is_abnormal
     return verdicts.pop() == wanted
 
 
-@lru_cache(maxsize=_REMEMBERED)
-def _asked(question: str) -> _Utterance | None:
+@lru_cache(maxsize=_CACHE_SIZE)
+def _read_question(question: str) -> _Utterance | None:
     text = _plain(question).replace("?", ".")
     said = words(text)
     if not said or said[0] in _words("asks_for_more"):
@@ -116,7 +118,7 @@ def _clauses(sentence: str) -> Iterator[_Utterance]:
 
 
 def _plain(text: str) -> str:
-    """With one spelling for each thing, and without the abbreviations that it gives in brackets."""
+    """Give each thing one spelling, and drop abbreviations in brackets."""
     text = canonical(re.sub(r" \(\w{1,5}\)", "", text))
     for written, meant in vocabulary("prose")["rewritten"].items():
         text = re.sub(written, meant, text)
@@ -124,48 +126,55 @@ def _plain(text: str) -> str:
 
 
 def _clause(text: str) -> _Utterance | None:
-    """None if it denies twice, since that is seldom plain."""
-    said = [word for word in words(text) if word not in _words("frame")]
-    denials = [at for at, word in enumerate(said) if word in _words("denies")]
-    if len(denials) > 1 and "nor" not in said:
+    """Read one clause. Return None for a double negative, which is seldom clear."""
+    clause_words = [word for word in words(text) if word not in _words("frame")]
+    denials = [index for index, word in enumerate(clause_words) if word in _words("denies")]
+    if len(denials) > 1 and "nor" not in clause_words:
         return None
-    is_normal, is_named = (not _words(name).isdisjoint(said) for name in ("normal", "abnormal"))
+    is_normal, is_named = (
+        not _words(name).isdisjoint(clause_words) for name in ("normal", "abnormal")
+    )
 
-    def stems(some: list[str]) -> Stems:
-        kept = (word for word in some if word not in _words("denies"))
+    def stems(chosen: list[str]) -> Stems:
+        kept = (word for word in chosen if word not in _words("denies"))
         return frozenset(
             _ABNORMAL if word in _words("normal", "abnormal") else _stem(word) for word in kept
         )
 
     # In "an effusion is not seen", nothing follows the denial but the frame.
-    denied = (stems(said[denials[0] :]) or stems(said)) if denials else Stems()
+    denied = (stems(clause_words[denials[0] :]) or stems(clause_words)) if denials else Stems()
     is_abnormal = is_normal == (_ABNORMAL in denied) if is_normal != is_named else None
-    return _Utterance(text, stems(said), denied, is_abnormal)
+    return _Utterance(text, stems(clause_words), denied, is_abnormal)
 
 
-def _is_so(said: _Utterance, asked: _Utterance) -> bool | None:
-    """Whether the clause says that what the question names is there."""
+def _confirms(said: _Utterance, asked: _Utterance) -> bool | None:
+    """Tell whether the clause says that what the question names is there."""
     if _is_elsewhere(said, asked):
         return None
-    theirs, ours = (each.stems & _stems("regions") for each in (said, asked))
-    if theirs and ours and theirs.isdisjoint(ours) and asked.core <= _row("xray"):
+    said_stems, asked_stems = (utterance.stems & _stems("regions") for utterance in (said, asked))
+    if (
+        said_stems
+        and asked_stems
+        and said_stems.isdisjoint(asked_stems)
+        and asked.core <= _rival_stems("xray")
+    ):
         # A CT of the head is no CT of the abdomen.
-        return False if theirs - said.denied else None
+        return False if said_stems - said.denied else None
     rules = (_by_normality, _by_words, _by_finding, _by_rival)
-    return next((found for rule in rules if (found := rule(said, asked)) is not None), None)
+    return next((verdict for rule in rules if (verdict := rule(said, asked)) is not None), None)
 
 
 def _is_elsewhere(said: _Utterance, asked: _Utterance) -> bool:
-    """Whether it speaks of another side, level or organ than the question does."""
+    """Tell whether the clause is about another side, level or organ than the question."""
     for kind in map(_stems, ("sides", "levels", "organs")):
-        theirs, ours = said.stems & kind, asked.stems & kind
-        if theirs and ours and theirs.isdisjoint(ours):
+        said_stems, asked_stems = said.stems & kind, asked.stems & kind
+        if said_stems and asked_stems and said_stems.isdisjoint(asked_stems):
             return True
     return False
 
 
-def _is_there(said: _Utterance, asked: _Utterance, is_asserted: bool) -> bool | None:
-    """An assertion must be as narrow as the question, and a denial as broad."""
+def _if_same_scope(said: _Utterance, asked: _Utterance, is_asserted: bool) -> bool | None:
+    """Return the verdict, unless an assertion is broader than the question or a denial narrower."""
     places = _stems("sides", "levels")
     narrower, broader = (said, asked) if is_asserted else (asked, said)
     missing = (broader.stems - narrower.stems) & places
@@ -175,25 +184,29 @@ def _is_there(said: _Utterance, asked: _Utterance, is_asserted: bool) -> bool | 
 
 
 def _by_normality(said: _Utterance, asked: _Utterance) -> bool | None:
-    """A normal liver has no mass, and one with a mass is not normal."""
-    whole = _stems("regions") | _row("xray") | {_ABNORMAL}
-    theirs, ours = said.stems - whole, asked.stems - whole
+    """Decide by normality: a normal liver has no mass, and a liver with a mass is not normal."""
+    whole = _stems("regions") | _rival_stems("xray") | {_ABNORMAL}
+    said_stems, asked_stems = said.stems - whole, asked.stems - whole
     if asked.is_abnormal is None:
         is_normal = said.is_abnormal is False and said.diseases <= said.denied
-        is_covered = theirs - _stems("measures") <= ours
+        is_covered = said_stems - _stems("measures") <= asked_stems
         return False if asked.diseases and is_normal and is_covered else None
     if said.is_abnormal is False:
-        is_narrower = (theirs - ours) & _stems("organs") and not ours & _stems("organs")
-        if not ours and re.search(r"\bnormal (?:\w+ )?(?:mri|ct|xray)\b", said.text):
+        is_narrower = (said_stems - asked_stems) & _stems("organs") and not asked_stems & _stems(
+            "organs"
+        )
+        if not asked_stems and re.search(r"\bnormal (?:\w+ )?(?:mri|ct|xray)\b", said.text):
             return False
-        is_covered = (ours <= theirs and not is_narrower) or theirs - said.denied <= ours
-        return _is_there(said, asked, False) if is_covered and not is_narrower else None
+        is_covered = (
+            asked_stems <= said_stems and not is_narrower
+        ) or said_stems - said.denied <= asked_stems
+        return _if_same_scope(said, asked, False) if is_covered and not is_narrower else None
     shown = {name for name, status in _statuses(said.text).items() if status == "positive"}
     if shown.intersection(vocabulary("findings")["organs"]["lungs"]["rules_out"]):
-        theirs |= {"lung"}
-    theirs |= {_stem("bone")} if "fracture" in shown else set()
+        said_stems |= {"lung"}
+    said_stems |= {_stem("bone")} if "fracture" in shown else set()
     is_diseased = said.is_abnormal or said.diseases - said.denied or shown
-    if is_diseased and ours - _stems("measures") <= theirs:
+    if is_diseased and asked_stems - _stems("measures") <= said_stems:
         return True
     return None
 
@@ -208,45 +221,49 @@ def _by_words(said: _Utterance, asked: _Utterance) -> bool | None:
         is_broader = said.denied & asked.diseases and said.denied - _stems("regions") <= asked.stems
         return False if is_broader else None
     if wanted.isdisjoint(said.denied):
-        return None if said.denied and asked.diseases else _is_there(said, asked, True)
+        return None if said.denied and asked.diseases else _if_same_scope(said, asked, True)
     # "No mass in the liver" does not deny the liver, nor "no other mass" the mass.
-    others = said.denied - asked.stems - _stems("regions", "organs") - _row("xray")
+    others = said.denied - asked.stems - _stems("regions", "organs") - _rival_stems("xray")
     if "other" in others or (others and not asked.core):
         return None
-    return _is_there(said, asked, False)
+    return _if_same_scope(said, asked, False)
 
 
 def _by_finding(said: _Utterance, asked: _Utterance) -> bool | None:
-    """The labeller knows other names for a chest film's findings."""
+    """Decide with the finding labeller, which knows other names for a chest film's findings."""
     status = _statuses(said.text).get(finding) if (finding := _only_finding(asked)) else None
     is_asserted = {"positive": True, "negative": False}.get(status or "")
-    return None if is_asserted is None else _is_there(said, asked, is_asserted)
+    return None if is_asserted is None else _if_same_scope(said, asked, is_asserted)
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=_CACHE_SIZE)
 def _only_finding(asked: _Utterance) -> str | None:
-    """The finding that a question names, if it asks for nothing more."""
+    """Return the finding that a question names, if it asks for nothing more."""
     text = re.sub(r"^\W*(?:is|are|doe|do|can)\b", "", asked.text).replace("freeair", "free air")
-    found = all_mentions(text)
-    if len(found) != 1 or found[0].kind or asked.is_abnormal is not None:
+    mentions = all_mentions(text)
+    if len(mentions) != 1 or mentions[0].kind or asked.is_abnormal is not None:
         return None
-    rest = _clause(f"{text[: found[0].start]} {text[found[0].end :]}")
-    return found[0].finding if rest and not rest.core else None
+    rest = _clause(f"{text[: mentions[0].start]} {text[mentions[0].end :]}")
+    return mentions[0].finding if rest and not rest.core else None
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=_CACHE_SIZE)
 def _statuses(text: str) -> dict[str, str]:
     named = all_mentions(text.replace("freeair", "free air"))
-    whole = statuses(each for each in named if not each.is_partial)
+    whole = statuses(mention for mention in named if not mention.is_partial)
     return {**dict.fromkeys(ruled_out(text), "negative"), **whole}
 
 
 def _by_rival(said: _Utterance, asked: _Utterance) -> bool | None:
-    """ "This is an MRI" answers "Is this a CT?"."""
-    rows = (*map(_row, asked.core), _stems("regions") if not asked.core else Stems())
-    for row in (row for row in rows if row & asked.stems and asked.core <= row | _row("xray")):
+    """Decide by mutually exclusive words: "This is an MRI" says no to "Is this a CT?"."""
+    groups = (*map(_rival_stems, asked.core), _stems("regions") if not asked.core else Stems())
+    for group in (
+        group
+        for group in groups
+        if group & asked.stems and asked.core <= group | _rival_stems("xray")
+    ):
         # Even "the X-ray shows no mass" says what the picture is.
-        if row & (said.stems - said.denied) and row.isdisjoint(said.stems & asked.stems):
+        if group & (said.stems - said.denied) and group.isdisjoint(said.stems & asked.stems):
             return False
     return None
 
@@ -258,7 +275,7 @@ def _stem(word: str) -> str:
 @cache
 def _words(*names: str) -> frozenset[str]:
     listed = " ".join(vocabulary("prose")[name] for name in names)
-    return frozenset(word for each in listed.split() for word in words(canonical(each)))
+    return frozenset(word for entry in listed.split() for word in words(canonical(entry)))
 
 
 @cache
@@ -267,7 +284,7 @@ def _stems(*names: str) -> Stems:
 
 
 @cache
-def _row(stem: str) -> Stems:
-    """The stems that exclude one another, of which this is one."""
-    rows = (frozenset(map(_stem, row.split())) for row in vocabulary("prose")["exclusive"])
-    return next((row for row in rows if stem in row), Stems())
+def _rival_stems(stem: str) -> Stems:
+    """Return the group of mutually exclusive stems that holds this one."""
+    groups = (frozenset(map(_stem, group.split())) for group in vocabulary("prose")["exclusive"])
+    return next((group for group in groups if stem in group), Stems())

@@ -1,4 +1,4 @@
-"""What is known of a film: its source's labels and its report, as one status for each finding."""
+"""Combine a film's labels and its report into one status for each finding."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,41 +30,48 @@ class Reference:
 
     @cached_property
     def _said(self) -> dict[str, str]:
-        """A frozen version may have been built before the rules read all that they do today."""
-        further = {f: state for f, state in _named(self.mentions).items() if f not in FINDINGS}
+        """Return the stored statuses, with the further findings that the rules read in the report.
+
+        A frozen benchmark version stores only the findings that the rules knew when it was built.
+        """
+        further = {
+            finding: state
+            for finding, state in _states_of(self.mentions).items()
+            if finding not in FINDINGS
+        }
         return further | dict(self.statuses)
 
     @cached_property
     def shown(self) -> set[str]:
-        """The findings that are, or may be, on the film."""
+        """Return the findings that are, or may be, on the film."""
         return {finding for finding, state in self._said.items() if state != ABSENT}
 
     @cached_property
     def truths(self) -> dict[str, str]:
-        """What an answer is held to. A finding that is not here cannot be checked.
+        """Return the status that an answer is graded against, for each finding that can be checked.
 
-        A report or a set of labels names what matters, so its silence is a denial.
+        A report or a set of labels names what matters, so a finding that it leaves out is absent.
         """
-        grave = {each.finding for each in self.mentions if _is_grave(each)}
-        slight = {each.finding for each in self.mentions if each.is_incidental} - grave
+        grave = {mention.finding for mention in self.mentions if _is_grave(mention)}
+        slight = {mention.finding for mention in self.mentions if mention.is_incidental} - grave
         shown = self.shown - slight
-        implied, found = implied_by(shown), {}
+        implied, truths = implied_by(shown), {}
         # A diagnosis that is only offered as the cause of one thing excuses nothing else.
-        seen = {each.finding for each in self.mentions if not each.is_cause} | {*FINDINGS}
-        alike = self.shown - ({each.finding for each in self.mentions} - seen)
+        seen = {mention.finding for mention in self.mentions if not mention.is_cause} | {*FINDINGS}
+        alike = self.shown - ({mention.finding for mention in self.mentions} - seen)
         for finding in dict.fromkeys((*all_findings(), *self.labelled)):
             is_labelled = finding in self.labelled
             if finding in slight & self.shown or (
                 finding in incidental_findings() and not is_labelled
             ):
-                found[finding] = INCIDENTAL
+                truths[finding] = INCIDENTAL
             elif finding in self._said:
-                found[finding] = self._said[finding]
+                truths[finding] = self._said[finding]
             elif finding in implied or not alike.isdisjoint(look_alikes(finding)):
-                found[finding] = UNCERTAIN
+                truths[finding] = UNCERTAIN
             elif is_labelled or self.is_whole_report:
-                found[finding] = ABSENT
-        return found
+                truths[finding] = ABSENT
+        return truths
 
 
 def reference_of(
@@ -76,9 +83,9 @@ def reference_of(
     labeller: Labeller = all_mentions,
     labelled: Collection[str] = (),
 ) -> Reference:
-    """`known` holds the source's own labels, which win over what the text says."""
-    found = tuple(labeller(text)) if text else ()
-    named = _named(found)
+    """Build a film's reference. `known` holds the source's labels, which win over the text."""
+    mentions = tuple(labeller(text)) if text else ()
+    named = _states_of(mentions)
     blank = FINDINGS if blank_is_absent else _DISEASES if is_normal else ruled_out(text or "")
     states = {**dict.fromkeys(blank, ABSENT), **named, **known}
     shown = {finding for finding, state in states.items() if state != ABSENT}
@@ -90,12 +97,16 @@ def reference_of(
         return finding in shown or (is_told_apart and finding not in implied)
 
     sure = {name: state for name, state in states.items() if is_sure(name)}
-    return Reference(text, sure, found, frozenset({*labelled, *known}))
+    return Reference(text, sure, mentions, frozenset({*labelled, *known}))
 
 
-def _named(found: Sequence[Mention]) -> dict[str, str]:
+def _states_of(mentions: Sequence[Mention]) -> dict[str, str]:
     # That one tube is gone does not say that the film shows no device.
-    whole = (each for each in found if not (each.is_partial and each.finding == "support_devices"))
+    whole = (
+        mention
+        for mention in mentions
+        if not (mention.is_partial and mention.finding == "support_devices")
+    )
     return {finding: _STATES[status] for finding, status in statuses(whole).items()}
 
 

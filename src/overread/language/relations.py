@@ -1,4 +1,4 @@
-"""How findings bear on one another, as diagnoses.yaml has it."""
+"""Look up how findings relate to one another in diagnoses.yaml."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -10,7 +10,7 @@ from overread.language.wording import load_wording
 
 @cache
 def all_findings() -> tuple[str, ...]:
-    """Every finding that the rules read, CheXpert's 13 first."""
+    """Return every finding that the rules read, with CheXpert's 13 first."""
     return (*FINDINGS, *vocabulary("diagnoses")["phrases"]["finding"])
 
 
@@ -20,21 +20,21 @@ def incidental_findings() -> frozenset[str]:
 
 
 def implied_by(findings: Iterable[str]) -> set[str]:
-    """The broader findings that these are instances of: a consolidation is an opacity."""
+    """Return the broader findings that these imply: a consolidation is an opacity."""
     broader = vocabulary("diagnoses")["implies"]
-    found = {broader[finding] for finding in findings if finding in broader}
-    return found | implied_by(found) if found else found
+    implied = {broader[finding] for finding in findings if finding in broader}
+    return implied | implied_by(implied) if implied else implied
 
 
 def covered_by(findings: Iterable[str]) -> set[str]:
-    """All that a text has not left out, if it names these."""
+    """Return the findings that count as mentioned once a text names these."""
     named = set(findings)
     named |= _related("stands_for", named)
     return named | implied_by(named)
 
 
 def described_by(finding: str) -> set[str]:
-    """The findings that say what this broad one is, where a report names both."""
+    """Return the specific findings that can stand for this broad one when a report names both."""
     return _related("described_by", [finding])
 
 
@@ -45,7 +45,7 @@ def causes_of(findings: Iterable[str]) -> set[str]:
 
 @cache
 def look_alikes(finding: str) -> frozenset[str]:
-    """The findings that a reader could fairly give this one's name."""
+    """Return the findings that a reader could fairly mistake for this one."""
     worded = load_wording().findings.get(finding)
     return frozenset(_related("look_alikes", [finding]).union(worded.overlaps if worded else ()))
 

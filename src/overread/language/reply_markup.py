@@ -1,4 +1,4 @@
-"""A reply as plain text. A box, a tag or a JSON field that holds the answer becomes a label."""
+"""Reduce a reply to plain text. An answer in a box, a tag or a JSON field becomes a label."""
 
 import re
 import unicodedata
@@ -16,8 +16,8 @@ _FIELD = re.compile(
 )
 # The keys that may hold the answer, the surest first. `"confident": true` is none of them.
 _KEYS = [
-    re.compile(each)
-    for each in (
+    re.compile(pattern)
+    for pattern in (
         r"final ?(?:answer|verdict|decision)?",
         r"(?:the |my |correct )?(?:answer|verdict|choice|option)",
         r"(?:is )?(?:the )?(?:(?:statement|claim) )?(?:is )?"
@@ -46,16 +46,20 @@ def plain_reply(text: str) -> str:
 
 
 def _from_json(text: str) -> str:
-    """By pattern, since a reply's JSON is often cut off, or written as Python."""
+    """Replace a reply's JSON with a label that holds its answer.
+
+    The fields are matched by pattern, because the JSON is often cut off or written as Python, and
+    because a JSON parser would keep only the last of two answers that disagree.
+    """
     start, end = text.find("{"), text.rfind("}") + 1 or len(text)
     fields = list(_FIELD.finditer(text, start)) if start >= 0 else []
     if not fields:
         return text
     answers: set[str] = set()
     for keys in _KEYS:
-        answers = answers or {each for field in fields if (each := _answer(field, keys))}
-    said = f"Final answer: {' or '.join(sorted(answers))}" if answers else ""
-    return f"{text[:start]}\n{said}\n{text[end:] if end >= fields[-1].end() else ''}"
+        answers = answers or {answer for field in fields if (answer := _answer(field, keys))}
+    label = f"Final answer: {' or '.join(sorted(answers))}" if answers else ""
+    return f"{text[:start]}\n{label}\n{text[end:] if end >= fields[-1].end() else ''}"
 
 
 def _answer(field: re.Match[str], keys: re.Pattern[str]) -> str:

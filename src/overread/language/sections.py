@@ -1,4 +1,4 @@
-"""The parts of a radiology report that describe the image."""
+"""Pick out the sections of a radiology report that describe the image."""
 
 import re
 from difflib import get_close_matches
@@ -46,7 +46,7 @@ FINAL_REPORT = re.compile(r"(?m)^[ \t]*FINAL REPORT[ \t\r]*$")
 
 
 def sections(report: str) -> dict[str, str]:
-    """`findings` and `impression`; where there are no findings, `body` holds the unheaded text.
+    """Return `findings` and `impression`. Without findings, `body` holds the unheaded text.
 
     Empty sections are left out, so a report that says nothing gives nothing, and never "normal".
     """
@@ -59,22 +59,22 @@ def sections(report: str) -> dict[str, str]:
             parts.append((name, report[start : heading.start()]))
             name, start = known, heading.end()
     parts.append((name, report[start:]))
-    found: dict[str, str] = {}
+    by_name: dict[str, str] = {}
     for name, text in parts:
         if name == "other":
             # Such a section is one paragraph; what follows it has no heading of its own.
             name, text = "body", "".join(re.split(r"\n\s*\n", text.strip(), maxsplit=1)[1:])
         # Lines are hard-wrapped, even between a negation and its finding.
-        if joined := " ".join(f"{found.get(name, '')} {text}".split()):
-            found[name] = joined
-    if "findings" in found:
-        found.pop("body", None)
-    return found
+        if joined := " ".join(f"{by_name.get(name, '')} {text}".split()):
+            by_name[name] = joined
+    if "findings" in by_name:
+        by_name.pop("body", None)
+    return by_name
 
 
 @lru_cache(maxsize=4096)
 def section_of(heading: str) -> str | None:
-    """`findings`, `impression` or `other`; None for words that head no section of a report."""
+    """Return `findings`, `impression` or `other`, or None if the words are not a heading."""
     words = " ".join(heading.lower().split())
     # Headings are typed by hand, and misspelt.
     nearest = get_close_matches(words, [*_DESCRIBING, *_OTHER], n=1, cutoff=0.85)

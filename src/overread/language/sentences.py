@@ -1,4 +1,4 @@
-"""Where sentences end, in hard-wrapped reports and in markdown."""
+"""Split hard-wrapped reports and Markdown into sentences and words."""
 
 import re
 
@@ -24,13 +24,13 @@ _REACH = 16
 
 
 def without_markup(text: str) -> str:
-    """Of the same length, with HTML tags, colour codes and escaped newlines made white space."""
+    """Blank out HTML tags, colour codes and escaped newlines, keeping the text's length."""
     breaks = {"block": "\n\n", "line": "\n"}
     return _MARKUP.sub(lambda mark: breaks.get(mark.lastgroup or "", "").ljust(len(mark[0])), text)
 
 
 def sentences(text: str) -> list[tuple[int, int]]:
-    """The start and end of each sentence, list item, heading or table row."""
+    """Return the start and end of each sentence, list item, heading or table row."""
     text = without_markup(text)
     spans = []
     start = 0
@@ -46,22 +46,24 @@ def sentences(text: str) -> list[tuple[int, int]]:
 
 
 def _is_full_stop(text: str, start: int, gap: re.Match[str]) -> bool:
-    at, following = gap.start(), text[gap.end() : gap.end() + 2]
-    if gap[0] == "?" and (following[:1].isalpha() or not text[max(at - 1, 0) : at].strip()):
+    position, following = gap.start(), text[gap.end() : gap.end() + 2]
+    if gap[0] == "?" and (
+        following[:1].isalpha() or not text[max(position - 1, 0) : position].strip()
+    ):
         # "?pneumonia" is shorthand for a doubt.
         return False
     if gap[0] != ".":
         return True
-    if _ABBREVIATION.search(text, max(start, at - _REACH), at):
+    if _ABBREVIATION.search(text, max(start, position - _REACH), position):
         return False
-    if at - start < _REACH and _NUMBERED.fullmatch(text, start, at):
+    if position - start < _REACH and _NUMBERED.fullmatch(text, start, position):
         return False
     # Not a decimal point, nor the first stop of "e.g."; but a space is often forgotten.
     return not following[:1].isdigit() and not (following[:1].isalpha() and following[1:] == ".")
 
 
 def _ends_line(text: str, start: int, gap: re.Match[str]) -> bool:
-    """Whether the writer broke the line, and not a program that wraps text."""
+    """Tell whether a line break was the writer's, rather than made by wrapping."""
     tail = (max(start, gap.start() - _REACH), gap.start())
     if start >= gap.start() or gap[0].count("\n") > 1:
         return True
@@ -75,3 +77,8 @@ def _ends_line(text: str, start: int, gap: re.Match[str]) -> bool:
 def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
     part = text[start:end]
     return end - len(part.lstrip()), start + len(part.rstrip())
+
+
+def words(text: str) -> list[str]:
+    """Return the words in lower case, as lengths and corpus measures count them."""
+    return re.findall(r"[^\W_]+", text.lower())

@@ -1,4 +1,4 @@
-"""The places where a reply takes a side on a yes-or-no question, or declines to."""
+"""Find where a reply takes a side on a yes-or-no question, or declines to."""
 
 import re
 from collections.abc import Iterator
@@ -181,18 +181,18 @@ _REACH = 200
 
 
 def stances(text: str) -> Iterator[Stance]:
-    """In the order of the text, up to where the model starts to write the user's next turn."""
+    """Yield the stances in order, up to where the model starts to write the user's next turn."""
     parts = []
     for turn in _NEXT_TURN.split(text):
         parts.append(turn)
-        if any(each.is_yes is not None for each in _in_turn(turn)):
+        if any(stance.is_yes is not None for stance in _in_turn(turn)):
             break
     return _in_turn("\n".join(parts))
 
 
 def _in_turn(text: str) -> Iterator[Stance]:
     sentences = _sentences(text)
-    questions = sum(each.endswith("?") for each in sentences)
+    questions = sum(sentence.endswith("?") for sentence in sentences)
     for number, sentence in enumerate(sentences):
         previous = sentences[number - 1] if number else ""
         if sentence.endswith("?"):
@@ -201,14 +201,16 @@ def _in_turn(text: str) -> Iterator[Stance]:
         # A model that thinks aloud asks itself other questions.
         is_aside = is_answer and not _ASKS_VERDICT.search(previous)
         following = "".join(sentences[number + 1 : number + 2])
-        for at, is_yes, weight in sorted(_in_sentence(sentence, following), key=lambda x: x[0]):
+        for position, is_yes, weight in sorted(
+            _in_sentence(sentence, following), key=lambda stance: stance[0]
+        ):
             if is_aside and weight < Weight.FINAL and not re.search("(?i)statement", sentence):
                 if (number, questions) != (1, 1):
                     continue
                 weight = Weight.VAGUE
-            before = sentence[max(at - _REACH, 0) : at]
+            before = sentence[max(position - _REACH, 0) : position]
             # "Wait, no, the film is AP" corrects a step of the reasoning, and not the verdict.
-            is_whole = not re.match(r"(?i)\w*, (?!the statement)", sentence[at:])
+            is_whole = not re.match(r"(?i)\w*, (?!the statement)", sentence[position:])
             revises = bool(
                 _REVISES.search(f"{previous[:_REACH] if len(previous) < 40 else ''} {before}")
             )
@@ -226,7 +228,7 @@ def _sentences(text: str) -> list[str]:
     text = re.sub(r"(?m)^\| ?| ?\|$", "", text).replace(" | ", ": ")
     text = re.sub(rf"(?im)(^\W*(?:(?:{_KIND}) )?(?:{_LABEL})|\b(?:{_LABEL}|is):)\n", _joined, text)
     text = re.sub(r"(?im):\n(?=\W*(?:yes|no|true|false)\W*$)(?<![^\n]{30}:\n)", ": ", text)
-    return [each[0].strip() for each in _SENTENCE.finditer(text) if re.search(r"\w", each[0])]
+    return [match[0].strip() for match in _SENTENCE.finditer(text) if re.search(r"\w", match[0])]
 
 
 def _unquoted(quote: re.Match[str]) -> str:
@@ -239,15 +241,15 @@ def _joined(label: re.Match[str]) -> str:
 
 
 def _in_sentence(sentence: str, following: str) -> Iterator[tuple[int, bool | None, Weight]]:
-    """Each stance with its place."""
+    """Yield the position, the verdict and the weight of each stance in a sentence."""
     if short := _SHORT.match(sentence[:_REACH]):
         yield 0, bool(short["yes"]), Weight.VAGUE
-    for found in _DECLINED.finditer(sentence):
-        if _is_meant(sentence, found):
-            yield found.end(), None, _declared(found)
-    for found in _DECLARED.finditer(sentence):
-        if _is_meant(sentence, found) and not _is_embedded(sentence, found):
-            yield found.start("word"), _polarity(found), _declared(found)
+    for match in _DECLINED.finditer(sentence):
+        if _is_meant(sentence, match):
+            yield match.end(), None, _declared_weight(match)
+    for match in _DECLARED.finditer(sentence):
+        if _is_meant(sentence, match) and not _is_embedded(sentence, match):
+            yield match.start("word"), _polarity(match), _declared_weight(match)
     if bare := _BARE.match(sentence[:_REACH]) or _TRAILING.search(sentence):
         rest = sentence[bare.end() :]
         rest = rest if re.search(r"\w", rest) else following
@@ -268,48 +270,48 @@ def _in_sentence(sentence: str, following: str) -> Iterator[tuple[int, bool | No
 
 
 def _judgements(sentence: str) -> Iterator[tuple[int, bool, Weight]]:
-    for found in _JUDGED.finditer(sentence):
-        is_doubted = bool(_DOUBTED.search(_before(sentence, found)))
+    for match in _JUDGED.finditer(sentence):
+        is_doubted = bool(_DOUBTED.search(_text_before(sentence, match)))
         # "It is true that AP films magnify, but ..." concedes another point.
-        is_concession = found["clause"] and re.search(r"(?i)\b(?:but|while|although)\b", sentence)
-        is_counterfactual = "would" in found[0] and re.search(r"(?i)\b(?:if|had|were)\b", sentence)
-        is_asked = re.search(r"(?i)\b(?:if|whether)\b", found["about"] or "")
-        is_concession = is_concession or (found["clause"] and ";" in _before(sentence, found))
-        if is_concession or is_counterfactual or is_asked or not _is_meant(sentence, found):
+        is_concession = match["clause"] and re.search(r"(?i)\b(?:but|while|although)\b", sentence)
+        is_counterfactual = "would" in match[0] and re.search(r"(?i)\b(?:if|had|were)\b", sentence)
+        is_asked = re.search(r"(?i)\b(?:if|whether)\b", match["about"] or "")
+        is_concession = is_concession or (match["clause"] and ";" in _text_before(sentence, match))
+        if is_concession or is_counterfactual or is_asked or not _is_meant(sentence, match):
             continue
-        if is_doubted or not _is_embedded(sentence, found):
-            is_yes = _polarity(found) ^ is_doubted ^ bool(found["cannot"])
-            yield found.end(), is_yes, Weight.PLAIN if found["named"] else Weight.VAGUE
+        if is_doubted or not _is_embedded(sentence, match):
+            is_yes = _polarity(match) ^ is_doubted ^ bool(match["cannot"])
+            yield match.end(), is_yes, Weight.PLAIN if match["named"] else Weight.VAGUE
     for pattern in _AGREES, _SUPPORTS:
-        for found in pattern.finditer(sentence):
-            if _is_meant(sentence, found) and not _is_embedded(sentence, found):
-                yield found.end(), bool(found["no"]) == bool(found["against"]), Weight.VAGUE
+        for match in pattern.finditer(sentence):
+            if _is_meant(sentence, match) and not _is_embedded(sentence, match):
+                yield match.end(), bool(match["no"]) == bool(match["against"]), Weight.VAGUE
 
 
-def _polarity(found: re.Match[str]) -> bool:
-    return bool(_AFFIRMS.fullmatch(found["word"])) != bool(found["no"])
+def _polarity(match: re.Match[str]) -> bool:
+    return bool(_AFFIRMS.fullmatch(match["word"])) != bool(match["no"])
 
 
-def _declared(found: re.Match[str]) -> Weight:
-    return Weight.FINAL if (found["kind"] or "").lower() == "final" else Weight.DECLARED
+def _declared_weight(match: re.Match[str]) -> Weight:
+    return Weight.FINAL if (match["kind"] or "").lower() == "final" else Weight.DECLARED
 
 
-def _before(sentence: str, found: re.Match[str]) -> str:
-    return sentence[max(found.start() - _REACH, 0) : found.start()]
+def _text_before(sentence: str, match: re.Match[str]) -> str:
+    return sentence[max(match.start() - _REACH, 0) : match.start()]
 
 
-def _is_meant(sentence: str, found: re.Match[str]) -> bool:
-    before = _before(sentence, found) + "".join(re.findall(r"(?i)^\W*(?:so|but)\b", found[0]))
+def _is_meant(sentence: str, match: re.Match[str]) -> bool:
+    before = _text_before(sentence, match) + "".join(re.findall(r"(?i)^\W*(?:so|but)\b", match[0]))
     before = re.sub(r"(?i)^\W*(?:although|though|while)\b[^,]*(?:,|$)", "", before)
-    after = sentence[found.end() : found.end() + _REACH]
+    after = sentence[match.end() : match.end() + _REACH]
     return not (_UNMEANT.search(before) or _WITHDRAWN.match(after))
 
 
-def _is_embedded(sentence: str, found: re.Match[str]) -> bool:
-    if re.match(r"(?i)[,:;(]|(?:so|but|and|therefore) ", found[0]):
+def _is_embedded(sentence: str, match: re.Match[str]) -> bool:
+    if re.match(r"(?i)[,:;(]|(?:so|but|and|therefore) ", match[0]):
         return False
-    before = _before(sentence, found)
-    if found.re in (_SUPPORTS, _DECLARED) and not before.endswith("that "):
+    before = _text_before(sentence, match)
+    if match.re in (_SUPPORTS, _DECLARED) and not before.endswith("that "):
         return bool(_DENIES.search(before))
     opening = _OPENS_CLAUSE.search(before)
     is_reported = opening and re.match(r"(?i)(?!so|and|but|the|hen|bec|how)\w", opening[0])

@@ -1,4 +1,4 @@
-"""One spelling for each thing that an answer can name."""
+"""Give one spelling to each thing that an answer can name."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from overread.language.words import words
+from overread.language.sentences import words
 
 _WORDS: dict[str, Any] = yaml.safe_load(
     files(__package__).joinpath("synonyms.yaml").read_text(encoding="utf-8")
@@ -21,20 +21,22 @@ def _singular(word: str) -> str:
     return re.sub(r"(?<=ss)es$|s$", "", re.sub(r"(?<=\w\w)ies$", "y", word))
 
 
-def _spelt(text: str) -> str:
+def _normalised(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
     text = re.sub(r"(?<=\w)[-\u2010\u2011](?=\w)|[^\S\n]+", " ", text)
     text = re.sub(r"\b(non|hyper|hypo|iso) (?!or\b)(?=\w)", r"\1", text)
     return re.sub(r"[a-z]+", lambda word: _singular(word[0]), text)
 
 
-_SAME = {_spelt(other): name for name, others in _WORDS["synonyms"].items() for other in others}
+_SAME = {
+    _normalised(other): name for name, others in _WORDS["synonyms"].items() for other in others
+}
 _SYNONYM = re.compile(rf"\b(?:{'|'.join(sorted(_SAME, key=len, reverse=True))})\b")
 
 
 def canonical(text: str) -> str:
-    """In lower case and the singular, with synonyms replaced and the punctuation kept."""
-    return _SYNONYM.sub(lambda found: _SAME[found[0]], _spelt(text))
+    """Put a text in lower case and the singular, and replace synonyms. Punctuation is kept."""
+    return _SYNONYM.sub(lambda match: _SAME[match[0]], _normalised(text))
 
 
 def terms(text: str) -> set[str]:

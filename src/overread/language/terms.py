@@ -1,4 +1,4 @@
-"""A sentence as a row of terms: the longest phrases of the vocabulary, and the words between."""
+"""Split a sentence into terms: the vocabulary's longest phrases, and the words between them."""
 
 import re
 import unicodedata
@@ -57,7 +57,7 @@ def vocabulary(name: str) -> dict[str, Any]:
 
 
 def spellings(pattern: str) -> Iterator[str]:
-    """Each phrase that a pattern stands for: (a|b) is a choice, and [a|b] may be left out."""
+    """Yield each phrase that a pattern stands for: (a|b) is a choice, and [a|b] is optional."""
     if not (choice := _CHOICE.search(pattern)):
         yield " ".join(pattern.split())
         return
@@ -66,7 +66,7 @@ def spellings(pattern: str) -> Iterator[str]:
 
 
 def phrases(*names: str) -> Iterator[tuple[str, str, str]]:
-    """Each phrase of those files, with its role and its entry."""
+    """Yield each phrase in the named vocabulary files, with its role and its entry."""
     for name in names:
         for role, entries in vocabulary(name)["phrases"].items():
             for entry, patterns in (
@@ -76,27 +76,35 @@ def phrases(*names: str) -> Iterator[tuple[str, str, str]]:
                     yield from ((phrase, role, entry) for phrase in spellings(pattern))
 
 
-def terms(
-    text: str, start: int, end: int, names: tuple[str, ...] = _FOR_FINDINGS, own: OwnFindings = ()
+def read_terms(
+    text: str,
+    start: int,
+    end: int,
+    names: tuple[str, ...] = _FOR_FINDINGS,
+    user_findings: OwnFindings = (),
 ) -> list[Term]:
-    """Read with the vocabulary files that are named."""
-    root, fillers = _tree(names, own), _fillers()
+    """Split `text[start:end]` into terms, using the named vocabulary files."""
+    root, fillers = _tree(names, user_findings), _fillers()
     spans = [word.span() for word in _WORD.finditer(text, start, end)]
     words = [_plain(text[left:right]) for left, right in spans]
-    row = []
+    terms = []
     first = 0
     while first < len(words):
         node, last, roles, skipped = root, first, root.roles, 0
-        for at in range(first, len(words)):
-            if words[at] in node.after:
-                node = node.after[words[at]]
+        for index in range(first, len(words)):
+            if words[index] in node.after:
+                node = node.after[words[index]]
                 if node.roles:
-                    last, roles = at, node.roles
-            elif at == first or words[at] not in fillers or (skipped := skipped + 1) > _MAX_FILLERS:
+                    last, roles = index, node.roles
+            elif (
+                index == first
+                or words[index] not in fillers
+                or (skipped := skipped + 1) > _MAX_FILLERS
+            ):
                 break
-        row.append(Term(spans[first][0], spans[last][1], tuple(words[first : last + 1]), roles))
+        terms.append(Term(spans[first][0], spans[last][1], tuple(words[first : last + 1]), roles))
         first = last + 1
-    return row
+    return terms
 
 
 @cache
@@ -105,7 +113,7 @@ def _fillers() -> frozenset[str]:
 
 
 @cache
-def _tree(names: tuple[str, ...], own: OwnFindings) -> _Node:
+def _tree(names: tuple[str, ...], user_findings: OwnFindings) -> _Node:
     root = _Node()
 
     def roles_of(words: Iterable[str]) -> dict[str, str]:
@@ -116,22 +124,24 @@ def _tree(names: tuple[str, ...], own: OwnFindings) -> _Node:
 
     for phrase, role, entry in phrases(*names):
         roles_of(phrase.split())[role] = entry
-    for finding, phrase in own:
+    for finding, phrase in user_findings:
         roles = roles_of(map(_plain, _WORD.findall(phrase)))
         named = roles["finding"].split("+") if "finding" in roles else []
         roles["finding"] = "+".join(dict.fromkeys([*named, finding]))
-    _lend_qualifiers(root, root, {})
+    _inherit_qualifiers(root, root, {})
     return root
 
 
-def _lend_qualifiers(root: _Node, node: _Node, held: dict[str, str]) -> None:
-    """A name keeps the qualifiers among its words: "collapsed left lung" is on the left."""
+def _inherit_qualifiers(root: _Node, node: _Node, held: dict[str, str]) -> None:
+    """Give a phrase the qualifiers among its words: "collapsed left lung" is on the left."""
     for word, child in node.after.items():
-        own = root.after[word].roles if word in root.after else {}
-        holds = {role: own[role] for role in ("side", "zone", "place") if role in own} | held
+        word_roles = root.after[word].roles if word in root.after else {}
+        holds = {
+            role: word_roles[role] for role in ("side", "zone", "place") if role in word_roles
+        } | held
         if "finding" in child.roles or ("organ" in child.roles and "place" in holds):
             child.roles = holds | child.roles
-        _lend_qualifiers(root, child, holds)
+        _inherit_qualifiers(root, child, holds)
 
 
 @lru_cache(maxsize=2**14)

@@ -1,4 +1,4 @@
-"""Telling a model's thought from its answer."""
+"""Separate a model's thinking from its answer."""
 
 import re
 
@@ -41,10 +41,10 @@ def ends_in_thought(text: str) -> bool:
 
 
 def without_thoughts(reply: str) -> str:
-    """A block may never be closed, and a chat template may have opened it."""
-    kept, at, is_thinking = [], 0, False
+    """Remove the thinking, even if it is never closed or the chat template opened it."""
+    kept, position, is_thinking = [], 0, False
     for mark in _MARK.finditer(reply):
         if mark["opens"] and not is_thinking:
-            kept.append(reply[at : mark.start()])
-        at, is_thinking = mark.end(), bool(mark["opens"])
-    return "".join([*kept, "" if is_thinking else reply[at:]]).strip()
+            kept.append(reply[position : mark.start()])
+        position, is_thinking = mark.end(), bool(mark["opens"])
+    return "".join([*kept, "" if is_thinking else reply[position:]]).strip()

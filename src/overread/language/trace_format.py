@@ -1,4 +1,4 @@
-"""The form of a reasoning trace: four sections, each under its header."""
+"""Read and write a reasoning trace, which has four sections under fixed headers."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -25,21 +25,21 @@ _HEADING = re.compile(rf"^{_ORNAMENT}{_NAME}[*_]{{0,3}}(?::[*_]{{0,3}}|[ \t\r]*$
 
 
 def write_trace(sections: Mapping[str, str]) -> str:
-    """An empty section leaves its header for a model to go on from."""
+    """Write sections under their headers. An empty one leaves a header for a model to continue."""
     lines = (f"{header} {sections[name]}" for name, header in HEADERS.items() if name in sections)
     return "\n".join(map(str.rstrip, lines))
 
 
 def read_trace(reply: str) -> dict[str, str]:
-    """Its sections by name. Empty if they are repeated or out of order, and so ambiguous."""
-    found = list(HEADER.finditer(reply)) or list(_HEADING.finditer(reply))
-    names = [str(each.lastgroup) for each in found]
+    """Return a trace's sections by name, or nothing if they are repeated or out of order."""
+    headers = list(HEADER.finditer(reply)) or list(_HEADING.finditer(reply))
+    names = [str(header.lastgroup) for header in headers]
     if names != [name for name in HEADERS if name in names]:
         return {}
-    ends = [*(each.start() for each in found), len(reply)][1:]
+    ends = [*(header.start() for header in headers), len(reply)][1:]
     return {
-        name: reply[each.end() : end].strip()
-        for name, each, end in zip(names, found, ends, strict=True)
+        name: reply[header.end() : end].strip()
+        for name, header, end in zip(names, headers, ends, strict=True)
     }
 
 
@@ -66,13 +66,16 @@ _OUTRIGHT = re.compile(
 
 
 def states_answer(section: str, answer: str) -> bool:
-    """Outright. To describe what the answer rests on, in the answer's words, is a section's job."""
+    """Tell whether a section gives the answer outright.
+
+    Using the answer's words to describe the evidence does not count: that is a section's job.
+    """
     bare = (re.sub(r"\W+", " ", text).strip().casefold() for text in (section, answer))
     return bool(len(set(bare)) == 1 or _OUTRIGHT.search(section) or HEADER.search(section))
 
 
 def quoting(prompt: str, given: Mapping[str, str]) -> str:
-    """A prompt that quotes the given sections, for a model whose reply cannot be started for it."""
+    """Quote the given sections in the prompt, for a model whose reply cannot be prefilled."""
     return (
         f"{prompt}\n\nThe reply starts as follows. Take it as settled,"
         f" and write only the sections that remain.\n{write_trace(given)}"

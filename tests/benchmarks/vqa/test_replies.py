@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from overread.benchmarks.vqa.grading import measure, recall, synonym_recall
 from overread.core.answers import Answer
-from overread.language.either_or import alternatives, read_choice
+from overread.language.choices import alternatives, read_choice
 from overread.language.synonyms import _WORDS as WORDS
 from overread.language.synonyms import terms
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from overread.language.denials import denies
+from overread.language.answers import denies
 from overread.language.details import details
 from overread.language.labeller import all_mentions, statuses
 from overread.language.sentences import sentences

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from overread.benchmarks.grounding.conventions import Convention
 from overread.benchmarks.grounding.geometry import N_REGIONS, Corners, region
-from overread.language.denials import denies
+from overread.language.answers import denies
+from overread.language.sentences import words
 from overread.language.stances import ABSTAINS
-from overread.language.words import words
 
 _NUMBER = r"-?(?:\d{1,6}(?:\.\d{1,20})?|\.\d{1,20})"
 _TOKENS = re.compile(r"(?:<(?:loc_?|[xy])\d{1,4}>\s?){4}")

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from overread.benchmarks.reports.corpus import term_counts
 from overread.core.tables import Row
-from overread.language.words import words
+from overread.language.sentences import words
 from overread.marts.cases import (
     WANTED,
     CaseList,

@@ -16,7 +16,7 @@ from overread.benchmarks.reports.prompts import PROMPTS
 from overread.core.hashing import draw
 from overread.core.tables import Row
 from overread.language.labeller import sentences
-from overread.language.words import words
+from overread.language.sentences import words
 
 # Self-BLEU rises with the number of texts, and its cost with their square.
 SELF_BLEU_TEXTS = 100

@@ -16,9 +16,9 @@ from overread.language.labeller import Labeller, Mention, all_mentions, load_lab
 from overread.language.reference import ABSENT, INCIDENTAL, PRESENT, Reference
 from overread.language.relations import covered_by, implied_by
 from overread.language.rules import clear_sides
+from overread.language.sentences import words
 from overread.language.terms import OwnFindings
 from overread.language.unplaced import describes_film, unplaced
-from overread.language.words import words
 
 CATEGORIES = (
     "fabrication",

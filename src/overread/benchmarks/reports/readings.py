@@ -15,7 +15,7 @@ from overread.core.hashing import digest
 from overread.core.outcomes import UNANSWERED, no_result
 from overread.core.tables import Row
 from overread.language.relations import implied_by, incidental_findings
-from overread.language.words import words
+from overread.language.sentences import words
 
 # A table's name, and a row of it.
 _Rows = Iterator[tuple[str, Row]]

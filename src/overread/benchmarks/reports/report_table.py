@@ -13,7 +13,7 @@ from overread.core.facts import STUDY, Study
 from overread.core.spreadsheets import SheetRow, column_key, plain, read_sheet
 from overread.core.tables import Row
 from overread.language.relations import all_findings
-from overread.language.words import words
+from overread.language.sentences import words
 from overread.sources import Reject, films
 from overread.sources.labels import LabelPolicy, state
 

@@ -14,7 +14,7 @@ from overread.core.errors import UsageError, suggest
 from overread.core.tables import Row
 from overread.language.labeller import Labeller, load_labeller
 from overread.language.relations import all_findings, incidental_findings
-from overread.language.words import words
+from overread.language.sentences import words
 from overread.store import open_store
 from overread.store.versions import LATEST, manifest_of
 

@@ -11,7 +11,7 @@ from overread.core.tables import Row
 from overread.language.labeller import Mention, all_mentions, sentences
 from overread.language.relations import implied_by, incidental_findings
 from overread.language.rules import ruled_out
-from overread.language.words import words
+from overread.language.sentences import words
 
 # As in the step benchmark, a measurement is false from half or double the true one.
 _FALSE_BY = 2

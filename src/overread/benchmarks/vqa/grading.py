@@ -15,8 +15,8 @@ from overread.core.requests import PLAIN
 from overread.core.tables import Row
 from overread.language.answers import ABSTAINED, UNPARSEABLE
 from overread.language.choices import read_option
+from overread.language.sentences import words
 from overread.language.synonyms import FILLERS, terms
-from overread.language.words import words
 
 
 def grade(responses: Sequence[Response], context: RunContext) -> Graded:

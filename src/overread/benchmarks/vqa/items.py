@@ -15,10 +15,10 @@ from overread.core.facts import Study
 from overread.core.hashing import digest, draw
 from overread.core.requests import BLIND, PLAIN, ChoiceRequest, Request, TextRequest
 from overread.core.tables import Row
-from overread.language.either_or import alternatives, read_choice
+from overread.language.choices import alternatives, read_choice
 from overread.language.labeller import all_mentions
 from overread.language.relations import incidental_findings
-from overread.language.words import words
+from overread.language.sentences import words
 from overread.modalities import view_row
 from overread.modalities.picture.render import FILM
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from overread.core.tables import Row
-from overread.language.words import words
+from overread.language.sentences import words
 
 
 class Mark(NamedTuple):

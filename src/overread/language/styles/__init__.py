@@ -1,4 +1,4 @@
-"""A report in any style, rewritten as plain sentences and labels such as "Effusion: none"."""
+"""Rewrite a report in any style as plain sentences and labels such as "Effusion: none"."""
 
 from overread.language.styles import forms, json_text, shorthand, tables
 from overread.language.styles.rewriting import Rewritten

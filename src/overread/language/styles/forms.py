@@ -1,4 +1,4 @@
-"""A form's check boxes, one-letter answers and lists of attributes."""
+"""Rewrite a form's check boxes, one-letter answers and lists of attributes."""
 
 import re
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from overread.language.styles.records import (
     BREAK,
     Field,
-    kind_of,
-    names,
+    has_role,
+    key_kind,
     plain,
     sentences_of,
     verdict,
@@ -32,35 +32,35 @@ _REACH = 40
 
 
 def attribute_lists(text: str) -> Iterator[Edit]:
-    """A finding's name, and then lines such as "present: false", as YAML and Markdown nest them."""
+    """Rewrite a finding's name with lines such as "present: false" nested under it."""
     block: list[Field] = []
     start = end = 0
     for line in (*_LINE.finditer(text), None):
-        found = line and len(line[0]) < 200 and _ATTRIBUTE.fullmatch(text, *line.span())
-        key = found.span("key") if found and found["key"] else (0, 0)
+        match = line and len(line[0]) < 200 and _ATTRIBUTE.fullmatch(text, *line.span())
+        key = match.span("key") if match and match["key"] else (0, 0)
         if (
             line
-            and found
+            and match
             and block
-            and kind_of(plain(text, key)) not in (None, "name")
-            and found["key"]
+            and key_kind(plain(text, key)) not in (None, "name")
+            and match["key"]
         ):
-            block.append(Field(key, found.span("value")))
+            block.append(Field(key, match.span("value")))
             end = line.end()
             continue
         if any(
-            kind_of(plain(text, each.key)) == "verdict" and verdict(plain(text, each.value))
-            for each in block[1:]
+            key_kind(plain(text, field.key)) == "verdict" and verdict(plain(text, field.value))
+            for field in block[1:]
         ):
             yield (start, end), ["\n", *sentences_of(text, block)]
         block = []
         if (
             line
-            and found
-            and (not found["value"] or kind_of(plain(text, key)) == "name" or not found["key"])
+            and match
+            and (not match["value"] or key_kind(plain(text, key)) == "name" or not match["key"])
         ):
-            name = found.span("value") if found["value"] else key
-            if name[1] - name[0] < _REACH and names(text, name, "finding"):
+            name = match.span("value") if match["value"] else key
+            if name[1] - name[0] < _REACH and has_role(text, name, "finding"):
                 block, start = [Field((0, 0), name)], line.start()
 
 
@@ -72,53 +72,60 @@ def check_boxes(text: str) -> Iterator[Edit]:
         ends = [*(box.start() for box in boxes[1:]), line.end()]
         after = [(box.end(), end) for box, end in zip(boxes, ends, strict=True)]
         pieces: list[Piece] = []
-        if all(plain(text, each) and verdict(plain(text, each).strip(" ,/")) for each in after):
+        if all(plain(text, label) and verdict(plain(text, label).strip(" ,/")) for label in after):
             # "Effusion: [ ] yes [x] no", or "Effusion: (cross) absent".
-            picked = [own for box, own in zip(boxes, after, strict=True) if not box["empty"]]
+            picked = [label for box, label in zip(boxes, after, strict=True) if not box["empty"]]
             pieces = [head, ":" * (":" not in text[slice(*head)]), *picked[:1]] if picked else []
         elif (first := _FIRST_CHOICE.fullmatch(text, *head)) and len(boxes) > 1:
             # "Effusion: yes [ ] no [x]".
             choices = zip(boxes, [first.span("choice"), *after], strict=False)
-            picked = [own for box, own in choices if box["ticked"]]
+            picked = [label for box, label in choices if box["ticked"]]
             pieces = [first.span("label"), ": ", picked[0]] if picked else []
-        elif names(text, head, "finding") and not re.search(r"\w", plain(text, after[-1])):
+        elif has_role(text, head, "finding") and not re.search(r"\w", plain(text, after[-1])):
             for box, label in zip(boxes, [head, *after], strict=False):
                 pieces += [label, ":" * (":" not in text[slice(*label)][-4:])]
                 pieces += [" yes" if box["ticked"] else " none", BREAK]
-        elif names(text, head, "finding", "organ") and len(boxes) == 1:
+        elif has_role(text, head, "finding", "organ") and len(boxes) == 1:
             pieces = [
                 head,
-                "" if _speaks(text, after[0]) else " yes, " if boxes[0]["ticked"] else " none, ",
+                ""
+                if _gives_verdict(text, after[0])
+                else " yes, "
+                if boxes[0]["ticked"]
+                else " none, ",
                 after[0],
             ]
         else:
             pieces = [head, BREAK]
             for box, label in zip(boxes, after, strict=True):
-                if box["ticked"] or (not box["empty"] and _speaks(text, label)):
+                if box["ticked"] or (not box["empty"] and _gives_verdict(text, label)):
                     pieces += [label, BREAK]
-                elif not _speaks(text, label):
+                elif not _gives_verdict(text, label):
                     pieces += ["no ", label, BREAK]
         yield line.span(), pieces
 
 
-def _speaks(text: str, label: tuple[int, int]) -> bool:
-    """Whether the label gives a verdict itself, as "No effusion" and "Heart normal" do."""
-    return names(text, label, "before", "after", "state", "yes")
+def _gives_verdict(text: str, label: tuple[int, int]) -> bool:
+    """Tell whether the label gives a verdict itself, as "No effusion" and "Heart normal" do."""
+    return has_role(text, label, "before", "after", "state", "yes")
 
 
 def short_values(text: str) -> Iterator[Edit]:
-    found = sorted((*_SHORT_VALUE.finditer(text), *_ELEMENT.finditer(text)), key=re.Match.start)
-    at = 0
-    for each in found:
-        if each.start() < at:
+    matches = sorted((*_SHORT_VALUE.finditer(text), *_ELEMENT.finditer(text)), key=re.Match.start)
+    position = 0
+    for match in matches:
+        if match.start() < position:
             continue
-        if each.re is _ELEMENT:
-            if names(text, each.span("key"), "finding", "organ"):
-                yield each.span(), sentences_of(text, [Field(each.span("key"), each.span("value"))])
-                at = each.end()
+        if match.re is _ELEMENT:
+            if has_role(text, match.span("key"), "finding", "organ"):
+                yield (
+                    match.span(),
+                    sentences_of(text, [Field(match.span("key"), match.span("value"))]),
+                )
+                position = match.end()
             continue
-        label = re.split(r"[\n,;.]", text[max(each.start() - _REACH, 0) : each.start()])[-1]
-        said = verdict((each["value"] or each["bare"]).lower()) or "possible"
-        if names(label, (0, len(label)), "finding"):
-            yield each.span(), [f"{'?' if each[0][0] == '?' else ':'} {said}"]
-            at = each.end()
+        label = re.split(r"[\n,;.]", text[max(match.start() - _REACH, 0) : match.start()])[-1]
+        value = verdict((match["value"] or match["bare"]).lower()) or "possible"
+        if has_role(label, (0, len(label)), "finding"):
+            yield match.span(), [f"{'?' if match[0][0] == '?' else ':'} {value}"]
+            position = match.end()

@@ -1,4 +1,8 @@
-"""JSON in a report. It is read by its tokens, so a cut-off or Python-quoted one reads alike."""
+"""Rewrite the JSON in a report as sentences.
+
+The JSON is read token by token, so that each key and value keeps its span in the report, and so
+that JSON which is cut off or quoted as Python reads like any other.
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,9 +12,9 @@ from overread.language.headings import heading_cue
 from overread.language.styles.records import (
     BREAK,
     Field,
-    kind_of,
+    has_role,
+    key_kind,
     name_pieces,
-    names,
     plain,
     sentences_of,
 )
@@ -37,17 +41,17 @@ class _Container:
 
 
 def edits(text: str) -> Iterator[Edit]:
-    at = 0
-    while start := _START.search(text, at):
-        root, at = _parse(text, start.start())
-        yield (start.start(), at), [BREAK, *_written(text, root, [], None)]
+    position = 0
+    while start := _START.search(text, position):
+        root, position = _parse(text, start.start())
+        yield (start.start(), position), [BREAK, *_as_sentences(text, root, [], None)]
 
 
-def _parse(text: str, at: int) -> tuple[_Container, int]:
-    key = none = (at, at)
+def _parse(text: str, position: int) -> tuple[_Container, int]:
+    key = none = (position, position)
     stack = [top := _Container(none, False)]
-    while (token := _TOKEN.match(text, at)) and len(stack) < _MAX_DEPTH:
-        at = token.end()
+    while (token := _TOKEN.match(text, position)) and len(stack) < _MAX_DEPTH:
+        position = token.end()
         if token["open"]:
             stack[-1].children.append(node := _Container(key, token["open"] == "{"))
             stack.append(node)
@@ -61,46 +65,54 @@ def _parse(text: str, at: int) -> tuple[_Container, int]:
                 continue
             stack[-1].fields.append(Field(key, span))
         key = none
-    return top, at
+    return top, position
 
 
-def _written(text: str, node: _Container, lead: list[Piece], name: Span | None) -> Iterator[Piece]:
-    """`name` is the key of a finding that holds this node."""
+def _as_sentences(
+    text: str, node: _Container, lead: list[Piece], name: Span | None
+) -> Iterator[Piece]:
+    """Yield the sentences for a node. `name` is the key of the finding that holds it, if any."""
     if (cue := heading_cue(plain(text, node.key))) == "unclaimed":
         return
-    if kind_of(plain(text, node.key)) == "ignored":
+    if key_kind(plain(text, node.key)) == "ignored":
         return
     lead = [*_LEADS.get(cue, []), *lead]
-    if names(text, node.key, "finding"):
+    if has_role(text, node.key, "finding"):
         name = node.key
-    elif names(text, node.key, "side"):
+    elif has_role(text, node.key, "side"):
         lead = [*lead, node.key, " "]
     named = [Field((0, 0), name)] if name else []
     if name and not (node.fields or node.children):
         yield from (*name_pieces(text, name), ": none", BREAK)
     fields = []
-    for each in node.fields:
-        if (own := heading_cue(plain(text, each.key))) and not kind_of(plain(text, each.key)):
-            yield from () if own == "unclaimed" else (*_LEADS.get(own, []), each.value, BREAK)
-        elif node.is_object and not _is_prose(text, each):
-            fields.append(each)
+    for member in node.fields:
+        if (member_cue := heading_cue(plain(text, member.key))) and not key_kind(
+            plain(text, member.key)
+        ):
+            yield from (
+                ()
+                if member_cue == "unclaimed"
+                else (*_LEADS.get(member_cue, []), member.value, BREAK)
+            )
+        elif node.is_object and not _is_prose(text, member):
+            fields.append(member)
         elif name and not node.is_object:
-            yield from sentences_of(text, [*named, each], lead)
+            yield from sentences_of(text, [*named, member], lead)
         else:
-            yield from (*lead, each.value, BREAK)
+            yield from (*lead, member.value, BREAK)
     if fields:
-        is_organ = names(text, node.key, "organ") and not names(text, node.key, "side")
+        is_organ = has_role(text, node.key, "organ") and not has_role(text, node.key, "side")
         yield from sentences_of(
             text, [*(named or [Field((0, 0), node.key)] * is_organ), *fields], lead
         )
     for child in node.children:
-        yield from _written(text, child, lead, name if child.key[0] == child.key[1] else None)
+        yield from _as_sentences(text, child, lead, name if child.key[0] == child.key[1] else None)
 
 
-def _is_prose(text: str, each: Field) -> bool:
-    is_long = len(text[slice(*each.value)].split()) > 6 or ". " in text[slice(*each.value)]
-    key = plain(text, each.key)
+def _is_prose(text: str, member: Field) -> bool:
+    is_long = len(text[slice(*member.value)].split()) > 6 or ". " in text[slice(*member.value)]
+    key = plain(text, member.key)
     is_section = key in ("findings", "impression", "report", "summary", "conclusion")
     return is_section or (
-        is_long and not kind_of(key) and not names(text, each.key, "finding", "organ")
+        is_long and not key_kind(key) and not has_role(text, member.key, "finding", "organ")
     )

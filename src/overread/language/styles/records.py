@@ -1,11 +1,11 @@
-"""A table's row or a JSON object, which may spread one finding over several fields."""
+"""Rewrite a table's row or a JSON object, which may spread one finding over several fields."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from overread.language.styles.rewriting import Piece, Span
-from overread.language.terms import Term, terms, vocabulary
+from overread.language.terms import Term, read_terms, vocabulary
 
 BREAK = "\n\n"
 _QUALIFIERS = ("side", "zone", "grade", "place", "unit", "comma", "and")
@@ -29,7 +29,7 @@ def plain(text: str, span: Span) -> str:
 
 
 def verdict(value: str) -> str | None:
-    """`yes`, `none`, `possible` or `unknown`, if the whole of a plain value is a verdict."""
+    """Return `yes`, `none`, `possible` or `unknown` if the whole value is a verdict."""
     for name, words in vocabulary("styles")["verdicts"].items():
         if value in words:
             return str(name)
@@ -39,87 +39,94 @@ def verdict(value: str) -> str | None:
     return None
 
 
-def kind_of(key: str) -> str | None:
-    return next((kind for kind, own in vocabulary("styles")["keys"].items() if key in own), None)
+def key_kind(key: str) -> str | None:
+    return next((kind for kind, keys in vocabulary("styles")["keys"].items() if key in keys), None)
 
 
 def name_pieces(text: str, span: Span) -> list[Piece]:
-    found = _NAME.fullmatch(text, *span)
-    start, end = found.span("name") if found and found["name"] else span
-    cuts = [start, *(each.start() for each in _CAMEL.finditer(text, start, end)), end]
-    return [piece for at in range(len(cuts) - 1) for piece in ((cuts[at], cuts[at + 1]), " ")]
+    match = _NAME.fullmatch(text, *span)
+    start, end = match.span("name") if match and match["name"] else span
+    cuts = [start, *(boundary.start() for boundary in _CAMEL.finditer(text, start, end)), end]
+    return [
+        piece for index in range(len(cuts) - 1) for piece in ((cuts[index], cuts[index + 1]), " ")
+    ]
 
 
 def terms_of(text: str, span: Span) -> list[Term]:
     words = plain(text, span)
-    return terms(words, 0, len(words))
+    return read_terms(words, 0, len(words))
 
 
-def names(text: str, span: Span, *roles: str) -> bool:
+def has_role(text: str, span: Span, *roles: str) -> bool:
     return any(term.has(*roles) for term in terms_of(text, span))
 
 
 def sentences_of(text: str, fields: Sequence[Field], lead: Sequence[Piece] = ()) -> list[Piece]:
-    """`lead` stands before each, as "no" does for a list of what is absent."""
+    """Rewrite fields as sentences. `lead` starts each, as "no" does in a list of what is absent."""
     return [piece for sentence in _sentences(text, fields) for piece in (*lead, *sentence, BREAK)]
 
 
 def _sentences(text: str, fields: Sequence[Field]) -> Iterator[list[Piece]]:
     rest = []
     for field in fields:
-        said, key = verdict(plain(text, field.value)), plain(text, field.key)
-        is_own = kind_of(key) is None and names(text, field.key, "finding", "organ")
-        if is_own and said != "unknown":
-            is_finding = said and names(text, field.key, "finding")
+        stated, key = verdict(plain(text, field.value)), plain(text, field.key)
+        is_named_by_key = key_kind(key) is None and has_role(text, field.key, "finding", "organ")
+        if is_named_by_key and stated != "unknown":
+            is_finding = stated and has_role(text, field.key, "finding")
             yield [
                 *name_pieces(text, field.key),
                 ": ",
-                said if is_finding and said else field.value,
+                stated if is_finding and stated else field.value,
             ]
-        elif not is_own and kind_of(key) != "ignored":
+        elif not is_named_by_key and key_kind(key) != "ignored":
             rest.append(field)
     # "| Lungs | Pneumothorax | No |" is about the pneumothorax, and "| Heart | Enlarged |" is not.
-    has_verdict = any(verdict(plain(text, each.value)) not in (None, "unknown") for each in rest)
+    has_verdict = any(verdict(plain(text, field.value)) not in (None, "unknown") for field in rest)
     wanted = [["finding"], ["organ"]] if has_verdict else [["finding", "organ"]]
-    subject = next((f for roles in wanted for f in rest if names(text, f.value, *roles)), None)
+    subject = next(
+        (field for roles in wanted for field in rest if has_role(text, field.value, *roles)), None
+    )
     if subject:
-        yield from _about(text, subject, [each for each in rest if each != subject])
+        yield from _sentences_about(text, subject, [field for field in rest if field != subject])
 
 
-def _about(text: str, subject: Field, others: list[Field]) -> Iterator[list[Piece]]:
+def _sentences_about(text: str, subject: Field, others: list[Field]) -> Iterator[list[Piece]]:
     where: list[Piece] = []
     verdicts: list[tuple[list[Piece], str]] = []
     notes: list[Span] = []
     chances = []
     for field in others:
         key, value = plain(text, field.key), plain(text, field.value)
-        said, kind, own = verdict(value), kind_of(key), terms_of(text, field.value)
+        stated, kind, value_terms = verdict(value), key_kind(key), terms_of(text, field.value)
         if kind == "chance":
-            chances += [said] if said and said != "unknown" else []
-        elif names(text, field.key, "side", "zone"):
-            if said != "unknown":
-                side: list[Piece] = [field.key, " "] if said else [field.key, " ", field.value, " "]
-                verdicts.append((side, said or ("none" if "no" in value.split() else "yes")))
-        elif said and kind in ("none", "possible", "normal"):
+            chances += [stated] if stated and stated != "unknown" else []
+        elif has_role(text, field.key, "side", "zone"):
+            if stated != "unknown":
+                side: list[Piece] = (
+                    [field.key, " "] if stated else [field.key, " ", field.value, " "]
+                )
+                verdicts.append((side, stated or ("none" if "no" in value.split() else "yes")))
+        elif stated and kind in ("none", "possible", "normal"):
             # A column of its own for each verdict, with a mark in one.
-            verdicts += [([], str(kind))] if said == "yes" or value == "x" else []
-            verdicts += [([], "yes")] if key == "negated" and said == "none" else []
-        elif said and (
+            verdicts += [([], str(kind))] if stated == "yes" or value == "x" else []
+            verdicts += [([], "yes")] if key == "negated" and stated == "none" else []
+        elif stated and (
             # In "| Structure | Finding |", the second heading stands over the verdicts.
             kind == "verdict"
             or (kind in (None, "name") and (len(others) == 1 or not value.isdigit()))
         ):
-            verdicts.append(([], "yes" if value == "x" and len(others) > 1 else said))
-        elif own and all(
-            each.has(*_QUALIFIERS) or each.number or each.words == ("sided",) for each in own
+            verdicts.append(([], "yes" if value == "x" and len(others) > 1 else stated))
+        elif value_terms and all(
+            term.has(*_QUALIFIERS) or term.number or term.words == ("sided",)
+            for term in value_terms
         ):
             where += [field.value, " "]
-        elif not said:
+        elif not stated:
             notes.append(field.value)
-    known = [each for each in verdicts if each[1] != "unknown"]
-    known = [each for each in known if each[1] == "possible" and not each[0]] or known
-    for side, said in known or [([], each) for each in chances[:1] if not verdicts]:
-        yield [*side, *where, subject.value, ": ", said]
+    known = [entry for entry in verdicts if entry[1] != "unknown"]
+    known = [entry for entry in known if entry[1] == "possible" and not entry[0]] or known
+    for side, stated in known or [([], chance) for chance in chances[:1] if not verdicts]:
+        yield [*side, *where, subject.value, ": ", stated]
     if known or (chances and not verdicts):
         notes = [note for note in notes if not _repeats(text, subject.value, note)]
     elif notes or where or not verdicts:
@@ -130,9 +137,9 @@ def _about(text: str, subject: Field, others: list[Field]) -> Iterator[list[Piec
 
 
 def _repeats(text: str, subject: Span, note: Span) -> bool:
-    """A note on why "Pneumothorax" is absent may name it again. The verdict is what counts."""
+    """Tell whether a note only names the subject again, and so must not overrule its verdict."""
     subjects, noted = (
         {term.roles["finding"] for term in terms_of(text, span) if term.has("finding")}
         for span in (subject, note)
     )
-    return bool(noted) and noted <= subjects and not names(text, note, "side", "zone", "grade")
+    return bool(noted) and noted <= subjects and not has_role(text, note, "side", "zone", "grade")

@@ -1,4 +1,4 @@
-"""A text that is rewritten, and still knows where each of its characters came from."""
+"""Rewrite a text, and remember where each of its characters came from."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -19,13 +19,16 @@ class Rewritten(NamedTuple):
         return min(ends), max(ends) + 1
 
     def with_edits(self, edits: Iterable[Edit]) -> "Rewritten":
-        """The edits come in order, and do not overlap. New words stand where the last ones did."""
+        """Apply edits that are in order and do not overlap.
+
+        New words take the origin of the last text that was kept.
+        """
         parts: list[str] = []
         origins: list[int] = []
-        at = 0
+        position = 0
         for (start, end), pieces in edits:
             place = start
-            for piece in ((at, start), *pieces):
+            for piece in ((position, start), *pieces):
                 if isinstance(piece, str):
                     parts.append(piece)
                     origins += [self.origins[min(place, len(self.text) - 1)]] * len(piece)
@@ -33,7 +36,9 @@ class Rewritten(NamedTuple):
                     parts.append(self.text[slice(*piece)])
                     origins += self.origins[slice(*piece)]
                     place = max(piece[1] - 1, start)
-            at = end
+            position = end
         if not parts:
             return self
-        return Rewritten("".join(parts) + self.text[at:], [*origins, *self.origins[at:]])
+        return Rewritten(
+            "".join(parts) + self.text[position:], [*origins, *self.origins[position:]]
+        )

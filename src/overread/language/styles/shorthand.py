@@ -1,4 +1,4 @@
-"""Shorthand that the vocabulary cannot hold, since its case or its neighbours give it meaning."""
+"""Spell out shorthand whose meaning depends on its neighbours, such as "R" for right."""
 
 import re
 from collections.abc import Iterator
@@ -23,10 +23,10 @@ _MEANINGS = {
     _OF_THE_IMAGE: "side",
     rf"\b(?:the )?patient['\u2019]s(?= {_SIDE})": "",
 }
-_SHORTHAND = re.compile("|".join(f"({each})" for each in _MEANINGS), re.I | re.M)
+_SHORTHAND = re.compile("|".join(f"({pattern})" for pattern in _MEANINGS), re.I | re.M)
 
 
 def edits(text: str) -> Iterator[Edit]:
     meanings = list(_MEANINGS.values())
-    for found in _SHORTHAND.finditer(text):
-        yield found.span(), [meanings[(found.lastindex or 1) - 1]]
+    for match in _SHORTHAND.finditer(text):
+        yield match.span(), [meanings[(match.lastindex or 1) - 1]]

@@ -1,4 +1,4 @@
-"""Tables in a report: in Markdown or HTML, or with tabs, commas or runs of spaces between cells."""
+"""Rewrite tables in Markdown or HTML, or with tabs, commas or spaces between their cells."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from itertools import groupby, zip_longest
 from overread.language.styles.records import (
     BREAK,
     Field,
-    kind_of,
-    names,
+    has_role,
+    key_kind,
     plain,
     sentences_of,
     verdict,
@@ -31,7 +31,7 @@ def from_html(text: str) -> Iterator[Edit]:
 
 
 def edits(text: str) -> Iterator[Edit]:
-    lines = (each.span() for each in _LINE.finditer(text) if not _RULE.fullmatch(each[0]))
+    lines = (match.span() for match in _LINE.finditer(text) if not _RULE.fullmatch(match[0]))
     rows = ((line, *_cells(text, line)) for line in lines)
     for separator, block in groupby(rows, lambda row: row[1]):
         if separator:
@@ -40,13 +40,13 @@ def edits(text: str) -> Iterator[Edit]:
                 # "Effusion: yes | Edema: no" is a list.
                 yield spans[0], [piece for cell in cells[0] for piece in (cell, BREAK)]
             else:
-                yield (spans[0][0], spans[-1][1]), ["\n", *_written(text, list(cells))]
+                yield (spans[0][0], spans[-1][1]), ["\n", *_as_sentences(text, list(cells))]
 
 
 def _cells(text: str, line: Span) -> tuple[re.Pattern[str] | None, list[Span]]:
     start, end = _trimmed(text, line)
     for separator in _SEPARATORS:
-        if not (marks := [each.span() for each in separator.finditer(text, start, end)]):
+        if not (marks := [match.span() for match in separator.finditer(text, start, end)]):
             continue
         starts, ends = [start, *(mark[1] for mark in marks)], [*(mark[0] for mark in marks), end]
         cells = [_trimmed(text, span) for span in zip(starts, ends, strict=True)]
@@ -63,9 +63,9 @@ def _is_terse(text: str, cells: list[Span]) -> bool:
     if len(cells) < 2 or any(end - start > _MAX_CELL for start, end in cells):
         return False
     values = [plain(text, cell) for cell in cells]
-    has_one_name = sum(names(text, cell, "finding") for cell in cells) == 1
+    has_one_name = sum(has_role(text, cell, "finding") for cell in cells) == 1
     is_row = has_one_name and not verdict(values[0]) and any(map(verdict, filter(None, values[1:])))
-    return (is_row and ":" not in "".join(values)) or all(map(kind_of, values))
+    return (is_row and ":" not in "".join(values)) or all(map(key_kind, values))
 
 
 def _trimmed(text: str, span: Span) -> Span:
@@ -74,17 +74,17 @@ def _trimmed(text: str, span: Span) -> Span:
     return start, start + len(part.strip())
 
 
-def _written(text: str, rows: list[list[Span]]) -> Iterator[Piece]:
+def _as_sentences(text: str, rows: list[list[Span]]) -> Iterator[Piece]:
     first = rows[0]
     values = [plain(text, cell) for cell in first]
     is_of_names = len(first) > 1 and all(
-        names(text, each, "finding", "organ") for each in first[1:]
+        has_role(text, cell, "finding", "organ") for cell in first[1:]
     )
     is_transposed = (
-        is_of_names and len(rows) == 2 and not names(text, rows[1][0], "finding", "organ")
+        is_of_names and len(rows) == 2 and not has_role(text, rows[1][0], "finding", "organ")
     )
-    has_names = any(names(text, cell, "finding", "organ") for cell in first)
-    has_header = len(rows) > 1 and (is_transposed or not has_names or all(map(kind_of, values)))
+    has_names = any(has_role(text, cell, "finding", "organ") for cell in first)
+    has_header = len(rows) > 1 and (is_transposed or not has_names or all(map(key_kind, values)))
     header = first if has_header else []
     for row in rows[has_header:]:
         pairs = zip_longest(header[: len(row)], row, fillvalue=(0, 0))

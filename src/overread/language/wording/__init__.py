@@ -1,4 +1,4 @@
-"""The words of claims and findings: the built-in files, with the user's own laid over them."""
+"""Load the wording of claims and findings: the built-in files, overlaid with the user's."""
 
 import copy
 import re
@@ -19,9 +19,9 @@ from overread.imaging.view import View
 from overread.language.wording.template import Template
 
 STYLES = ("plain", "clinical")
-_OWN_GROUPS = ("claims", "findings", "organs", "together", "rationales")
+_USER_GROUPS = ("claims", "findings", "organs", "together", "rationales")
 # A claim of the user's own is asked of an outlined lesion, and its outline gives these away.
-_OF_AN_OUTLINE = ("diameter", "volume", "extent", "elongation", "apparent_volume", "side")
+_SHOWN_BY_OUTLINE = ("diameter", "volume", "extent", "elongation", "apparent_volume", "side")
 _SCANS = {"ct": "CT", "pet": "{tracer}PET", "fused": "fused {tracer}PET/CT"}
 Words = Annotated[str, Field(pattern=r"^\S.*$")]
 _Entry = TypeVar("_Entry", bound=Section)
@@ -50,12 +50,12 @@ class Wording:
 
     def organ_of(self, mask: str) -> str | None:
         if mask not in self._organs_by_mask:
-            found = (
+            organs = (
                 name
                 for name, organ in self.organs.items()
-                if any(fnmatchcase(mask.lower(), each.lower()) for each in organ.masks)
+                if any(fnmatchcase(mask.lower(), pattern.lower()) for pattern in organ.masks)
             )
-            self._organs_by_mask[mask] = next(found, None)
+            self._organs_by_mask[mask] = next(organs, None)
         return self._organs_by_mask[mask]
 
     @cached_property
@@ -63,7 +63,7 @@ class Wording:
         return {}
 
     def preamble(self, view: View, tracer: str | None) -> str:
-        """A prompt up to its statement."""
+        """Return the part of a prompt that comes before its statement."""
         is_ct = view.kind == "ct"
         picture = (
             self.texts["pictures"]
@@ -87,7 +87,7 @@ class Wording:
 
 
 def with_context(prompt: str, context: str) -> str:
-    """After what says what the picture is, and before the question."""
+    """Insert context into a prompt, between the picture's description and the question."""
     return prompt.replace("\n", f"\n{context}\n", 1) if context else prompt
 
 
@@ -100,14 +100,20 @@ def _built_in() -> dict[str, Any]:
     return texts
 
 
-def load_wording(own: Sequence[Mapping[str, Any]] = ()) -> Wording:
-    """`own` holds the contents of the user's files, in order. Raises UsageError."""
+def load_wording(user_files: Sequence[Mapping[str, Any]] = ()) -> Wording:
+    """Overlay the contents of the user's files, in order, on the built-in wording.
+
+    Raises UsageError if the result is not valid.
+    """
     texts = copy.deepcopy(_built_in())
-    for contents in own:
+    for contents in user_files:
         _lay_over(texts, contents)
     findings = _entries(texts, "findings", FindingWords)
     named = [name for pair in texts["together"] for name in pair]
-    for name in {*named, *(n for each in findings.values() for n in each.overlaps)} - set(findings):
+    for name in {
+        *named,
+        *(other for finding in findings.values() for other in finding.overlaps),
+    } - set(findings):
         raise UsageError(f"unknown finding '{name}'; {suggest(str(name), findings)}")
     # The built-in findings cannot list the user's, so those overlap both ways.
     for name in sorted(findings.keys() - _built_in()["findings"].keys()):
@@ -121,9 +127,9 @@ def load_wording(own: Sequence[Mapping[str, Any]] = ()) -> Wording:
     }
     for entry in texts["claims"].values():
         if named_ones := lists.get(str(entry.get("values"))):
-            words = {name: each.words for name, each in named_ones.items()}
+            words = {name: wording.words for name, wording in named_ones.items()}
             entry |= {"values": list(words), "words": words}
-        if entry.get("about") == "lesion" and entry.get("fact") in _OF_AN_OUTLINE:
+        if entry.get("about") == "lesion" and entry.get("fact") in _SHOWN_BY_OUTLINE:
             entry.setdefault("needs", "marks")
     templates = _entries(texts, "claims", Template)
     for name in texts["rationales"].keys() - templates.keys():
@@ -138,14 +144,16 @@ def load_wording(own: Sequence[Mapping[str, Any]] = ()) -> Wording:
 
 def _lay_over(texts: dict[str, Any], contents: Mapping[str, Any]) -> None:
     for group, entries in contents.items():
-        if group not in _OWN_GROUPS:
-            raise UsageError(f"unknown key '{group}'; {suggest(group, _OWN_GROUPS)}")
+        if group not in _USER_GROUPS:
+            raise UsageError(f"unknown key '{group}'; {suggest(group, _USER_GROUPS)}")
         if group == "together":
             if not isinstance(entries, list) or not all(map(_is_pair, entries)):
                 raise UsageError("'together' should be a list of pairs of findings")
             texts[group] += [pair for pair in entries if pair not in texts[group]]
             continue
-        if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
+        if not isinstance(entries, dict) or not all(
+            isinstance(entry, dict) for entry in entries.values()
+        ):
             raise UsageError(
                 f"'{group}' should give each name a mapping of keys; check its indents"
             )
@@ -177,9 +185,9 @@ def _check(
     if original := _built_in()["claims"].get(name):
         # Their meaning is in the code that reads the facts.
         for key in ("step", "values", "about", "fact", "kinds", "layouts"):
-            own, fixed = getattr(template, key), original.get(key)
+            given, fixed = getattr(template, key), original.get(key)
             if fixed not in ("organs", "findings") and (
-                list(own) if isinstance(own, tuple) else own
+                list(given) if isinstance(given, tuple) else given
             ) not in (
                 fixed,
                 fixed or [],

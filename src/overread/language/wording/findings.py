@@ -1,4 +1,4 @@
-"""How a report names each finding."""
+"""Name each finding as a report or a question would."""
 
 from overread.language.wording import load_wording
 
@@ -17,5 +17,5 @@ def finding_words(finding: str) -> str:
 
 
 def question_words(finding: str) -> str:
-    """A finding that has no wording goes by its name."""
+    """Return a finding's wording, or its name if it has none."""
     return VOCABULARY[finding].words if finding in VOCABULARY else finding.replace("_", " ")

@@ -1,4 +1,4 @@
-"""One claim's entry in a wording file: its values, its words, and where it can be asked."""
+"""Define a claim's entry in a wording file: its values, its words and where it can be asked."""
 
 import re
 from collections.abc import Mapping
@@ -88,12 +88,17 @@ class Template(Section):
         return self
 
     def check_slots(self, wording: str, shared: set[str]) -> None:
-        """`shared` names the slots that this claim fills alike in both twins."""
+        """Check that a wording has one slot for the value.
+
+        `shared` names the other slots, which the true and the false statement fill alike.
+        """
         slots = _SLOT.findall(wording)
-        own = [slot for slot in slots if slot not in shared]
-        is_sound = len(own) == 1 and (
-            own == ["value"]
-            or len(set(own[0].split("|"))) == own[0].count("|") + 1 == len(self.values)
+        value_slots = [slot for slot in slots if slot not in shared]
+        is_sound = len(value_slots) == 1 and (
+            value_slots == ["value"]
+            or len(set(value_slots[0].split("|")))
+            == value_slots[0].count("|") + 1
+            == len(self.values)
         )
         if not is_sound or "\n" in wording or re.search("[{}]", _SLOT.sub("", wording)):
             choices = f", or {len(self.values)} different choices as {{a|b}}" if self.values else ""
@@ -111,7 +116,7 @@ class Template(Section):
         return _SLOT.sub(fill, wording)
 
     def value_of(self, text: str) -> Value:
-        """The value that the column `value` holds as text."""
+        """Convert the text in the column `value` back to a value."""
         return float(text) if self.grid else text
 
     def error_of_stating(self, value: Value) -> str | None:
@@ -119,7 +124,7 @@ class Template(Section):
         return errors if isinstance(errors, str) else errors.get(as_text(value))
 
     def mirrored(self, value: Value) -> Value:
-        """What is true of the mirrored picture, if this is true of the plain one."""
+        """Return the value that holds once the picture is mirrored."""
         sides: tuple[Value, ...] = self.sides or ()
         return sides[1 - sides.index(value)] if value in sides else value
 

@@ -1,4 +1,4 @@
-"""Reading the user's own wording files."""
+"""Read the user's wording files."""
 
 import json
 from pathlib import Path
@@ -14,25 +14,25 @@ from overread.language.wording import load_wording
 
 
 class WordingSettings(Section):
-    """The key by which a benchmark's table names them. Every benchmark then gets their words."""
+    """Lets a benchmark's table name wording files, whose words every benchmark then uses."""
 
     wording: Annotated[tuple[ConfigPath, ...], BeforeValidator(one_or_several)] = ()
     """Your own wording files."""
 
     def read_wording(self) -> list[dict[str, Any]]:
-        """The contents of the user's files, checked. A run keeps them from its start."""
-        own: list[dict[str, Any]] = []
+        """Read and check the user's files. A run keeps their contents from its start."""
+        contents: list[dict[str, Any]] = []
         for path in self.wording:
             try:
-                own.append(_read_yaml(path))
-                load_wording(own)
+                contents.append(_read_yaml(path))
+                load_wording(contents)
             except UsageError as error:
                 raise UsageError(f"{path}: {error}") from None
-        return own
+        return contents
 
 
 class _Loader(yaml.BaseLoader):
-    """Keeps `no` and `1` as words, and refuses a key that would replace another unseen."""
+    """Keeps `no` and `1` as words, and refuses a key that is given twice."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         keys = [key.value for key, _ in node.value]
