@@ -58,6 +58,7 @@ def test_paths_are_relative_to_the_file_however_it_was_saved(tmp_path, encoding)
         ("seed = 3", "kubernetes = { imag = 'i' }", "did you mean 'image'"),
         ("seed = 3", "steps = { condition = [] }", "did you mean 'conditions'"),
         ("seed = 3", "steps = { views = ['fuse'] }", "did you mean 'fused'"),
+        ("seed = 3", "reports = { learned_metrics = 'green' }", "remove 'learned_metrics'"),
         ("seed = 3", "severity_policy = 's3://b/k'", "cannot lie on S3"),
         ("error_rate = 0.2", "pod = { tolerations = [{ ke = 'a' }] }", "did you mean 'key'"),
         ("error_rate = 0.2", "pod = { memory = '16 GB' }", "pod.memory"),

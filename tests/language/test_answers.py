@@ -45,6 +45,7 @@ REPLIES = {
         "yes/no",
         "Answer: yes or no",
         "Yes. No.",
+        '{"answer": "yes", "answer": "no"}',
         "No pleural effusion is seen.",
         "There is no nodule.",
         "The eyes and nose are not shown",

@@ -11,7 +11,6 @@ from statistics import fmean
 import yaml
 
 from overread.benchmarks.reports.films import ReferenceFilm
-from overread.benchmarks.reports.learned_metrics import learned_scores
 from overread.benchmarks.reports.prompts import PROMPTS
 from overread.core.hashing import draw
 from overread.core.tables import Row
@@ -27,9 +26,7 @@ MAX_GROUPS = 4
 Texts = tuple[str, ...]
 
 
-def corpus_rows(
-    pairs: Sequence[tuple[ReferenceFilm, str]], learned: Texts = ()
-) -> Iterator[tuple[str, Row]]:
+def corpus_rows(pairs: Sequence[tuple[ReferenceFilm, str]]) -> Iterator[tuple[str, Row]]:
     """Rows of `corpus_measures`, `phrase_counts`, `term_counts` and `word_counts`."""
     pairs = sorted(pairs, key=lambda pair: draw(pair[0].study_id))
     written = tuple(text for _, text in pairs)
@@ -44,9 +41,6 @@ def corpus_rows(
             ("answers", len(reported), overlap(answers, references)),
             ("constant", len(reported), overlap(constant, references)),
         ]
-        whole = tuple(text for _, text in reported), (PROMPTS["constant_report"],) * len(reported)
-        for subject, texts in zip(("answers", "constant"), whole, strict=True):
-            measured.append((subject, len(reported), learned_scores(texts, reports, learned)))
     for subject, count, values in measured:
         for name, value in values.items():
             row = {"subject": subject, "measure": name, "n_texts": count, "value": value}

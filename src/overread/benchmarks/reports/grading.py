@@ -46,7 +46,7 @@ _Detections = Mapping[tuple[str, str], Detection]
 def grade(responses: Sequence[Response], context: RunContext) -> Graded:
     """All of a model's free text at once, since stock phrases show only across films."""
     films, _, detections = _read(responses, context)
-    tables = measure(responses, films, detections, context.settings.learned_metrics)
+    tables = measure(responses, films, detections)
     return Graded(_outcomes(responses, films, detections, tables, context.has_judge), tables)
 
 
@@ -171,7 +171,6 @@ def _asserts_falsehood(error: Error) -> bool:
 
 def pin(settings: ReportSettings, *_: object) -> dict[str, Any]:
     require("reports", "pycocoevalcap")
-    require("radeval", *["radeval"] * bool(settings.learned_metrics))
     if settings.labeller and not settings.labeller.exists():
         raise UsageError(
             f"there is no labeller at {settings.labeller}; correct the path, or remove"

@@ -35,7 +35,6 @@ def measure(
     responses: Iterable[Response],
     films: Mapping[str, ReferenceFilm],
     detections: Mapping[tuple[str, str], Detection],
-    learned: tuple[str, ...] = (),
 ) -> dict[str, list[Row]]:
     """One model's rows of each table, by name. `detections` is by `answer_key`."""
     found: list[tuple[str, Row]] = []
@@ -58,10 +57,7 @@ def measure(
         siblings = [each for other, own in corpora.items() if other[2:] == key[2:] for each in own]
         for name, members in _film_sets(corpus, siblings):
             pairs = [(films[each.request.study_id], each.answer.text or "") for each in members]
-            found += (
-                (table, {**about, "films": name, **row})
-                for table, row in corpus_rows(pairs, learned)
-            )
+            found += ((table, {**about, "films": name, **row}) for table, row in corpus_rows(pairs))
     tables: dict[str, list[Row]] = defaultdict(list)
     for table, row in found:
         tables[table].append(row)

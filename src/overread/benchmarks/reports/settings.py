@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from overread.benchmarks.reports.tables import PARTS
 from overread.config.judge import JudgeSettings
@@ -29,10 +29,18 @@ class ReportSettings(JudgeSettings):
     """The age that divides the two age bands."""
     labeller: ConfigPath | None = None
     """A CheXbert-style checkpoint to use in place of the rules."""
-    learned_metrics: tuple[Literal["radgraph_f1", "green"], ...] = ()
-    """Scores to add to `overlap_scores`, by RadEval. They need the extra `radeval`."""
 
-    _one_or_several = field_validator("parts", "learned_metrics", mode="before")(one_or_several)
+    _one_or_several = field_validator("parts", mode="before")(one_or_several)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_learned_metrics(cls, values: object) -> object:
+        if isinstance(values, dict) and "learned_metrics" in values:
+            raise ValueError(
+                "Overread does not compute RadGraph F1 or GREEN; remove 'learned_metrics', and"
+                " run RadEval yourself on the text in the table 'responses'"
+            )
+        return values
 
     @field_validator("parts")
     @classmethod

@@ -22,10 +22,10 @@ models:
       {name: constant_rouge_l, description: "The control's."},
       {name: cider, description: "CIDEr-D, from 0 to 10."},
       {name: constant_cider, description: "The control's."},
-      {name: radgraph_f1, description: "From 0 to 1, if it is among `learned_metrics`."},
-      {name: constant_radgraph_f1, description: "The control's."},
-      {name: green, description: "Likewise."},
-      {name: constant_green, description: "The control's."},
+      {name: radgraph_f1, description: "RadGraph F1. Overread does not compute it, so it is null."},
+      {name: constant_radgraph_f1, description: "Null, as `radgraph_f1` is."},
+      {name: green, description: "GREEN. Overread does not compute it, so it is null."},
+      {name: constant_green, description: "Null, as `green` is."},
     ]
 
   - name: diversity
