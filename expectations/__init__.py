@@ -1,4 +1,4 @@
-"""The gate, in Great Expectations. Each benchmark adds suites from its own folder."""
+"""Check a run's tables with Great Expectations. Each benchmark adds suites from its folder."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""What a benchmark declares for the gate, and the expectations that most tables need."""
+"""Provide what a benchmark declares its checks with, and the expectations most tables need."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,15 +25,15 @@ Checks = Mapping[str, Callable[[Row], object]]
 
 @dataclass(frozen=True)
 class Suite:
-    """What must hold of one table, beside what its declaration says."""
+    """The expectations of one table, beyond those that follow from its schema."""
 
     expectations: Sequence[gxe.Expectation]
-    # Gives the table more columns for those to judge. Of a `validate` table, it makes the rows.
+    # Adds the columns that the expectations read. For a `validate` table, it makes the rows.
     evidence: Callable[[pa.Table], pa.Table] = lambda table: table
 
 
 def row_checks(checks: Checks) -> Callable[[pa.Table], pa.Table]:
-    """Evidence with a column for each function of one row."""
+    """Return an `evidence` function that adds a column for each check of a row."""
 
     def added(table: pa.Table) -> pa.Table:
         rows = table.to_pylist()
@@ -61,13 +61,13 @@ def positive(column: str) -> gxe.Expectation:
 def holds(
     name: str, description: str, column: str, values: Iterable[object] = (True,)
 ) -> gxe.Expectation:
-    """An expectation, under a name of its own, that a column has only these values."""
+    """Make a named expectation that a column has only these values."""
     kind = _named(name, description, gxe.ExpectColumnValuesToBeInSet)
     return cast(gxe.Expectation, kind(column=column, value_set=list(values)))
 
 
 def differs(name: str, description: str, column: str) -> gxe.Expectation:
-    """An expectation, under a name of its own, that a column has no value twice."""
+    """Make a named expectation that a column has no value twice."""
     return cast(
         gxe.Expectation, _named(name, description, gxe.ExpectColumnValuesToBeUnique)(column=column)
     )
@@ -76,7 +76,7 @@ def differs(name: str, description: str, column: str) -> gxe.Expectation:
 def across_rows(
     name: str, description: str, *columns: str
 ) -> Callable[[Callable[[pd.DataFrame], pd.Series]], gxe.Expectation]:
-    """Turns a function of a data frame, which marks the rows that pass, into an expectation."""
+    """Turn a function that marks a data frame's passing rows into an expectation."""
 
     def declared(passes: Callable[[pd.DataFrame], pd.Series]) -> gxe.Expectation:
         class Metric(MulticolumnMapMetricProvider):
@@ -94,7 +94,7 @@ def across_rows(
 
 @cache
 def _named(name: str, description: str, base: Any, metric: str = "") -> Any:
-    """Great Expectations takes an expectation's name from its class."""
+    """Make a subclass with this name, since Great Expectations names an expectation by class."""
     members: Row = {
         "__module__": __name__,
         "description": description,

@@ -1,4 +1,4 @@
-"""Each label worked out again from the facts and the view.
+"""Work out each statement's label again, from the facts and the view.
 
 These rules share no code with those that made the statements. They take the plain meaning of each
 word, and leave the margins round it to the builder.
@@ -34,22 +34,22 @@ class ClaimEvidence:
 
     @property
     def lesions(self) -> list[dict[str, Any]]:
-        """Raises KeyError unless every lesion is drawn."""
+        """Return the study's lesions. Raises KeyError unless every lesion is drawn."""
         return list(self.study.parts("lesion").values())[: int(self.study.facts["lesion_count"])]
 
     def holds(self, point: list[float]) -> bool:
-        """Whether a point is in the box round this lesion, give or take a rounding."""
+        """Tell whether a point is in the box round this lesion, give or take a rounding."""
         ends = zip(self["bounds"][:3], point, self["bounds"][3:], strict=True)
-        return all(low - 2 <= at <= high + 2 for low, at, high in ends)
+        return all(low - 2 <= coordinate <= high + 2 for low, coordinate, high in ends)
 
     @property
     def main_box(self) -> list[float]:
-        own = [
+        boxes = [
             box["corners"]
             for box in self.study.parts("box").values()
             if box["finding"] == self.name
         ]
-        return list(sorted(own, key=lambda box: (box[2] - box[0]) * (box[3] - box[1]))[-1])
+        return list(sorted(boxes, key=lambda box: (box[2] - box[0]) * (box[3] - box[1]))[-1])
 
     def marks_its_subject(self) -> bool:
         if number := self.view.get("outlined_lesion") or self.view.get("pointed_lesion"):
@@ -163,7 +163,9 @@ _TRUE_VALUES: dict[str, Callable[[ClaimEvidence], str | float | None]] = {
     "avid_disease": lambda case: _either(case.lesions, "present", "absent"),
     "multiplicity": lambda case: _either(len(case.lesions) == 1, "solitary", "multiple"),
     "spread": _spread,
-    "burden": lambda case: _either(sum(x["volume"] for x in case.lesions) < 30, "low", "high"),
+    "burden": lambda case: _either(
+        sum(lesion["volume"] for lesion in case.lesions) < 30, "low", "high"
+    ),
     "stage": _stage,
     "orientation": lambda case: _either(case.view.get("is_mirrored"), "mirrored", "usual"),
     "structure": lambda case: case.name,
@@ -186,7 +188,7 @@ _TRUE_VALUES: dict[str, Callable[[ClaimEvidence], str | float | None]] = {
 
 
 def true_value(claim: str, case: ClaimEvidence) -> str | float | None:
-    """None if the facts are not there, or the view marks something else."""
+    """Return a claim's true value, or None if a fact is missing or the wrong thing is marked."""
     fact = case.wording.templates[claim].fact
     try:
         if not case.marks_its_subject():
@@ -197,7 +199,7 @@ def true_value(claim: str, case: ClaimEvidence) -> str | float | None:
 
 
 def label(stated: str, truth: str | float | None, template: Template) -> bool | None:
-    """None if the statement is neither clearly true nor clearly false."""
+    """Tell whether a statement is true. Return None if it is neither clearly true nor false."""
     if truth is None or truth == "uncertain":
         return None
     if not template.grid:

@@ -1,4 +1,4 @@
-"""Making the Data Docs readable without a network. As written, they load from five other hosts."""
+"""Make the Data Docs readable offline. As written, they load from five other hosts."""
 
 import re
 import shutil
@@ -26,14 +26,17 @@ def make_self_contained(folder: Path, run_id: str, checks: Sequence[Row]) -> Non
     rows = []
     for page in sorted(folder.glob("validations/**/*.html")):
         name = (path := page.relative_to(folder)).parts[1]
-        own = [check for check in checks if check["subject"].split(".")[0] == name]
+        table_checks = [check for check in checks if check["subject"].split(".")[0] == name]
         failed = [
-            f"{each['expectation']} on {each['subject']}" for each in own if not each["success"]
+            f"{check['expectation']} on {check['subject']}"
+            for check in table_checks
+            if not check["success"]
         ]
         rows.append(
             f'<tr><td><a href="{escape(path.as_posix())}">{escape(name)}</a></td>'
             f'<td><i class="text-{"danger" if failed else "success"}"></i>'
-            f" {len(own) - len(failed)} of {len(own)}</td><td>{escape(', '.join(failed))}</td></tr>"
+            f" {len(table_checks) - len(failed)} of {len(table_checks)}</td>"
+            f"<td>{escape(', '.join(failed))}</td></tr>"
         )
     index = _INDEX.format(style=_STYLE, run_id=escape(run_id), rows="".join(rows))
     (folder / "index.html").write_text(index, "utf-8")

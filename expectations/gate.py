@@ -1,4 +1,4 @@
-"""Running the suites, and writing their Data Docs."""
+"""Run the suites, and write their Data Docs."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 def run_gate(
     tables: Tables, suites: Mapping[Table, Suite], run_id: str, docs_folder: Path
 ) -> Tables:
-    """Returns `checks`, with a row for each expectation, and the tables that the gate measured."""
+    """Return `checks`, with a row for each expectation, and the tables that the gate measured."""
     context = _context(docs_folder)
     measured = {table.name: table.of() for table in suites if table.stage == "validate"}
     tables = {**tables, **measured}
@@ -46,7 +46,10 @@ def run_gate(
             run_id,
             table.name,
             rows,
-            [*declared_expectations(table), *(each.copy() for each in suite.expectations)],
+            [
+                *declared_expectations(table),
+                *(expectation.copy() for expectation in suite.expectations),
+            ],
         )
     context.build_data_docs()
     make_self_contained(docs_folder, run_id, checks)

@@ -1,4 +1,4 @@
-"""What must hold of the tables that every run has, and of any table by its declaration."""
+"""Declare the expectations of the core tables, and those that follow from any table's schema."""
 
 from collections.abc import Iterable
 
@@ -24,7 +24,7 @@ def _plausible_suv(column: str) -> gxe.Expectation:
 
 def core_suites() -> dict[str, Suite]:
     in_one_split = "All of a patient's studies, used or not, are in one split."
-    own = {
+    by_table = {
         "studies": [unique("study_id"), one_of("modality", MODALITIES.names())],
         "facts": [unique("study_id", "subject", "name"), one_of("provenance", PROVENANCES)],
         "lesions": [
@@ -36,7 +36,7 @@ def core_suites() -> dict[str, Suite]:
         "views": [unique("view_id")],
         "splits": [differs("no_patient_in_two_splits", in_one_split, "patient_id")],
     }
-    return {name: Suite(expectations) for name, expectations in own.items()}
+    return {name: Suite(expectations) for name, expectations in by_table.items()}
 
 
 def declared_expectations(table: Table) -> list[gxe.Expectation]:
@@ -53,7 +53,7 @@ def declared_expectations(table: Table) -> list[gxe.Expectation]:
 
 
 def with_references(table: Table, tables: Tables) -> pa.Table:
-    """Adds a flag for each reference, as a million ids would not fit in an expectation."""
+    """Add a flag column for each reference, as a million ids would not fit in an expectation."""
     rows = tables[table.name]
     for flag, (column, target) in table.references.items():
         known = tables[target][column].combine_chunks()
@@ -62,7 +62,7 @@ def with_references(table: Table, tables: Tables) -> pa.Table:
 
 
 def schema_suite(declared: Iterable[Table]) -> list[gxe.Expectation]:
-    """Checked on `describe` of the tables, since pandas would blur Arrow's types."""
+    """Expect each table's columns and types. It is run on `describe`, as pandas blurs types."""
     return [
         gxe.ExpectColumnValuesToBeInSet(
             column=table.name,

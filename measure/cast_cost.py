@@ -24,7 +24,7 @@ from overread.inference import region_proposals
 from overread.inference.decoders import parse_decoder
 from overread.inference.decoders.cast import decode, region_selection
 from overread.inference.self_check import feature_cache, load_scorer
-from overread.modalities.picture.render import fit_film
+from overread.modalities.picture.modality import fit_film
 from overread.models import GenerationParams, Question, Region
 from overread.store import open_store
 from tests.support import SMOL

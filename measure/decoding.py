@@ -26,7 +26,7 @@ from overread.inference.decoders.context import DecoderContext, DecoderInput
 from overread.inference.generation import end_tokens
 from overread.inference.kv_cache import PrefixCache
 from overread.inference.self_check import Scorer, load_scorer
-from overread.modalities.picture.render import fit_film
+from overread.modalities.picture.modality import fit_film
 from overread.models import GenerationParams, Question, Region
 from tests.inference.decoders.naive import choose_region
 from tests.support import SMOL

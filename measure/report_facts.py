@@ -10,8 +10,8 @@ from collections import Counter
 from pathlib import Path
 
 from measure.labeller import read_parts
+from overread.sources.extras import report_facts
 from overread.sources.openi import OpenI
-from overread.sources.report_facts import report_facts
 
 MIN_PRECISION = 0.9
 

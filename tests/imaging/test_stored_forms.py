@@ -14,8 +14,7 @@ from PIL import Image
 from pydicom.pixels import pack_bits
 
 from overread.core.errors import BadInputError
-from overread.imaging.film import read_film
-from overread.imaging.film_orientation import turned_box, turned_like
+from overread.imaging.film import read_film, turned_box, turned_like
 from overread.imaging.lesions import components
 from overread.imaging.masks import read_segments
 from overread.imaging.volume import Volume

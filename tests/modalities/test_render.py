@@ -11,7 +11,7 @@ from overread.imaging.panel import MARK_COLOUR
 from overread.imaging.slab import slab
 from overread.imaging.view import View
 from overread.modalities.petct.render import render
-from overread.modalities.picture.render import fit_film
+from overread.modalities.picture.modality import fit_film
 from overread.sources.memo import Memo
 from overread.sources.petct.nifti import PetCtNifti
 

@@ -1,6 +1,6 @@
 import pytest
 
-from overread.sources.report_facts import report_facts
+from overread.sources.extras import report_facts
 from tests.sources import test_mimic_cxr as mimic
 from tests.support import ORACLE, run_until, source_text
 

@@ -1,1 +1,1 @@
-"""Phantoms with known contents, written in the layouts of real collections."""
+"""Draw phantoms with known contents, and write them in the layouts of real collections."""

@@ -1,4 +1,4 @@
-"""Any number of phantom patients, with none to many lesions."""
+"""Make any number of random phantom patients, with none to many lesions."""
 
 import math
 
@@ -21,7 +21,7 @@ _SITES = (
 
 
 def random_cohort(size: int, seed: int = 0) -> list[list[Tumour]]:
-    """A longer cohort starts with the shorter one."""
+    """Return each patient's lesions. With one seed, a longer cohort starts with a shorter one."""
     return [_patient(np.random.default_rng([seed, number])) for number in range(size)]
 
 
@@ -59,10 +59,10 @@ def _lesion(random: np.random.Generator, largest_mm: float) -> Tumour:
 
 
 def random_films(size: int, seed: int = 0) -> list[FilmPhantom]:
-    """Each has a large heart, an effusion and a lung lesion independently, two times in five."""
+    """Make films that have a large heart, an effusion and a lung lesion, each two times in five."""
     films = []
     for random in (np.random.default_rng([seed, number]) for number in range(size)):
-        has_heart, has_effusion, has_spot = (bool(each < 0.4) for each in random.random(3))
+        has_heart, has_effusion, has_spot = (bool(chance < 0.4) for chance in random.random(3))
         centre = (
             random.choice((0.3, 0.7)) + random.uniform(-0.04, 0.04),
             random.uniform(0.28, 0.42),

@@ -1,4 +1,4 @@
-"""A drawing of a frontal chest film, with findings where we put them."""
+"""Draw a frontal chest film with findings in known places."""
 
 import csv
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ class FilmPhantom:
 
 
 def write_nih(root: Path, cohort: Sequence[FilmPhantom]) -> None:
-    """One patient for each film, as ChestX-ray14 lays them out."""
+    """Write one patient for each film, in the layout of ChestX-ray14."""
     (root / "images").mkdir(parents=True, exist_ok=True)
     entries: list[Sequence[object]] = [_ENTRY_HEADER.split(",")]
     boxes: list[Sequence[object]] = [_BOX_HEADER.split(",")]
@@ -66,7 +66,7 @@ def write_nih(root: Path, cohort: Sequence[FilmPhantom]) -> None:
             ]
         )
         if spot := film.spot:
-            box = (*(at - spot.width / 2 for at in spot.centre), spot.width, spot.width)
+            box = (*(middle - spot.width / 2 for middle in spot.centre), spot.width, spot.width)
             boxes.append([name, spot.label, *(round(share * _BOX_FRAME, 1) for share in box)])
     for table, rows in (("Data_Entry_2017_v2020.csv", entries), ("BBox_List_2017.csv", boxes)):
         with (root / table).open("w", newline="", encoding="utf-8") as file:

@@ -1,4 +1,4 @@
-"""A body from the head to the thighs with normal FDG uptake, and lesions of known size and SUV."""
+"""Draw a body from head to thighs with normal FDG uptake, and lesions of known size and SUV."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,7 +55,7 @@ ORGANS = {
 
 @dataclass(frozen=True)
 class Tumour:
-    """Its SUV falls from `suv_max` at the centre to 60% at the rim; if necrotic, the rim is hot."""
+    """A lesion whose SUV falls from `suv_max` to 60% at the rim. A necrotic one has a hot rim."""
 
     centre_lps_mm: Point
     # From front to back. Its other two diameters are this over its elongation.
@@ -80,7 +80,7 @@ def patient_name(number: int) -> str:
 def write_autopet(
     root: Path, cohort: Sequence[Sequence[Tumour]], *, ct_mm: float = 2, organs: bool = True
 ) -> list[Path]:
-    """One patient for each list of lesions, as autoPET's FDG release lays them out."""
+    """Write one patient for each list of lesions, in the layout of autoPET's FDG release."""
     folders = []
     for number, lesions in enumerate(cohort):
         folder = root / patient_name(number) / "01-01-2000-phantom"
@@ -129,17 +129,23 @@ class _Grid:
         return tuple(np.rint(_FIELD_MM / self.spacing).astype(int))
 
     def inside(self, part: Ellipsoid, build: float = 1) -> tuple[tuple[Array, ...], Array]:
-        """The voxels in a part, and their squared distances from its centre, the rim being 1."""
+        """Return a part's voxels, and their squared distances from its centre (1 at the rim)."""
         scale = (build, build, 1)
         terms, places = [], []
         for axis, power in enumerate((2, 2, part.power)):
-            at = (np.arange(self.shape[axis]) + 0.5) * self.spacing[axis] - _FIELD_MM[axis] / 2
-            term = ((at / scale[axis] - part.centre[axis]) / part.half_axes[axis]) ** power
+            positions_mm = (np.arange(self.shape[axis]) + 0.5) * self.spacing[axis] - _FIELD_MM[
+                axis
+            ] / 2
+            term = (
+                (positions_mm / scale[axis] - part.centre[axis]) / part.half_axes[axis]
+            ) ** power
             places.append(np.flatnonzero(term <= 1))
             terms.append(term[places[-1]])
         x, y, z = np.ix_(*terms)
-        found = np.nonzero((squared := x + y + z) <= 1)
-        return tuple(place[at] for place, at in zip(places, found, strict=True)), squared[found]
+        within = np.nonzero((squared := x + y + z) <= 1)
+        return tuple(
+            place[indices] for place, indices in zip(places, within, strict=True)
+        ), squared[within]
 
     def nifti(self, voxels: Array, note: str = "") -> nib.Nifti1Image:
         to_ras = np.array([-1, -1, 1])

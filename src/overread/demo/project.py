@@ -1,4 +1,4 @@
-"""The demo's cohort and config."""
+"""Write the demo's scans and config."""
 
 from importlib.resources import files
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""Pixels and geometry. Every position is in patient coordinates: LPS, in millimetres."""
+"""Handle pixels and geometry. Every position is in patient coordinates: LPS, in millimetres."""

@@ -1,4 +1,4 @@
-"""What a CT yields safely without a segmentation model."""
+"""Find the anatomy that a CT shows reliably without a segmentation model."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,10 +21,10 @@ _MIN_CT_WIDTH_MM = 340
 
 
 def midline_offset_mm(ct: Volume, point: ArrayLike) -> float | None:
-    """How far a point is to the patient's left of the trunk's middle, on its own axial slice.
+    """Measure how far a point is to the patient's left of the trunk's middle, on its slice.
 
-    None unless the slice shows a whole trunk: in a crop or a limb, the middle of the picture is
-    not the middle of the patient.
+    Return None unless the slice shows a whole trunk: in a crop or a limb, the middle of the picture
+    is not the middle of the patient.
     """
     if ct.voxels.shape[0] * ct.spacing_mm[0] < _MIN_CT_WIDTH_MM:
         return None
@@ -52,7 +52,7 @@ def midline_offset_mm(ct: Volume, point: ArrayLike) -> float | None:
 
 
 def uniform_patches(scan: PetCt, ct: Volume) -> dict[str, Point]:
-    """For each density, the centre of an axial square that is all of that density, if any is."""
+    """Find, for each density, the centre of an axial square that is wholly of that density."""
     patches: dict[str, Point] = {}
     low, high = scan.body_box
     for share in (0.5, 0.75, 0.25, 0.625, 0.375):
@@ -70,12 +70,14 @@ def uniform_patches(scan: PetCt, ct: Volume) -> dict[str, Point]:
                 size=round(DENSITY_BOX_MM / _PIXEL_MM) + 1,
                 mode="constant",
             )
-            found = points[purity >= 0.97]
-            if len(found):
-                patches[name] = as_point(found[int(draw(name, len(found)) * len(found))])
+            candidates = points[purity >= 0.97]
+            if len(candidates):
+                patches[name] = as_point(
+                    candidates[int(draw(name, len(candidates)) * len(candidates))]
+                )
     return patches
 
 
 def _body(hu: Array) -> Array:
-    """The patient on one slice, lungs included. Opening drops the table's shell and tubes."""
+    """Mask the patient on one slice, lungs included, without the table's shell and tubes."""
     return np.asarray(ndimage.binary_fill_holes(ndimage.binary_opening(hu > -400, iterations=2)))

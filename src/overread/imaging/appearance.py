@@ -1,4 +1,4 @@
-"""What a lesion looks like on the slices that show it. None where it has no clear look."""
+"""Measure how a lesion looks on its slices. A measure is None where the look is not clear."""
 
 import numpy as np
 from scipy import ndimage
@@ -26,20 +26,20 @@ def mean_on_hottest_slice(scan: PetCt, lesion: Lesion) -> float:
 
 
 def middle_voxel(lesion: Lesion, index: int | None = None) -> Array:
-    """Its own voxel that is nearest to its centroid, or to that of one of its axial slices."""
+    """Return the lesion's voxel nearest to its centroid, or to the centroid of one axial slice."""
     indices = lesion.indices if index is None else _on_slice(lesion, index)
     distances = ((indices - indices.mean(axis=0)) ** 2).sum(axis=1)
     return np.asarray(indices[distances.round(6).argmin()])
 
 
 def apparent_volume_ml(scan: PetCt, lesion: Lesion) -> float:
-    """The volume of the ellipsoid that has its three sections through its middle voxel."""
+    """Return the volume of an ellipsoid with the lesion's three sections at its middle voxel."""
     counts = (lesion.indices == middle_voxel(lesion)).sum(axis=0)
     return float(4 / 3 * np.sqrt(counts.astype(float).prod() / np.pi) * scan.pet.voxel_ml)
 
 
 def _widest_section(lesion: Lesion) -> tuple[Array, Array] | None:
-    """Its widest slice with holes filled and a margin, and that array's first index."""
+    """Return the widest slice's mask, with holes filled and a margin, and the mask's offset."""
     indices = _on_slice(lesion, lesion.widest_slice)[:, :2]
     low = indices.min(axis=0) - 1
     inside = np.zeros(indices.max(axis=0) - low + 2, dtype=bool)
@@ -50,7 +50,7 @@ def _widest_section(lesion: Lesion) -> tuple[Array, Array] | None:
 
 
 def elongation(scan: PetCt, lesion: Lesion) -> float | None:
-    """Long axis over short axis on its widest slice, if that is near to an ellipse."""
+    """Return the long axis over the short on the widest slice, if that is nearly an ellipse."""
     if (section := _widest_section(lesion)) is None:
         return None
     spacing = scan.pet.spacing_mm[:2]
@@ -62,7 +62,7 @@ def elongation(scan: PetCt, lesion: Lesion) -> float | None:
 
 
 def core_uptake(scan: PetCt, lesion: Lesion) -> tuple[float, float] | None:
-    """The mean and the lowest SUV of its core, as shares of its rim's mean, on its widest slice."""
+    """Return the core's mean and lowest SUV on the widest slice, as shares of the rim's mean."""
     if (section := _widest_section(lesion)) is None:
         return None
     depth = ndimage.distance_transform_edt(section[0])
@@ -77,18 +77,18 @@ def core_uptake(scan: PetCt, lesion: Lesion) -> tuple[float, float] | None:
 
 
 def against_surroundings(volume: Volume, lesion: Lesion) -> tuple[float, float]:
-    """The median of its widest slice and that of a band round it, on the grid that it lies on."""
+    """Return the median value in the lesion's widest slice, and that in a band around it."""
     plane = volume.voxels[..., lesion.widest_slice]
     inside = np.zeros(plane.shape, bool)
     inside[tuple(_on_slice(lesion, lesion.widest_slice)[:, :2].T)] = True
     distance = ndimage.distance_transform_edt(~inside, sampling=volume.spacing_mm[:2])
     band = plane[~inside & (distance <= max(_BAND_MM, 1.5 * volume.spacing_mm[:2].max()))]
-    own = float(np.median(plane[inside]))
-    return own, float(np.median(band)) if band.size else own
+    median = float(np.median(plane[inside]))
+    return median, float(np.median(band)) if band.size else median
 
 
 def density(scan: PetCt, lesion: Lesion) -> str | None:
-    """The CT density of most of its widest slice."""
+    """Name the CT density that most of the lesion's widest slice has."""
     if scan.ct is None:
         return None
     hu = scan.ct.sample(scan.pet.to_patient(_on_slice(lesion, lesion.widest_slice)), smooth=False)

@@ -1,4 +1,4 @@
-"""A square, flat cut through a scan, hung by the radiological convention."""
+"""Define a square, flat cut through a scan, oriented by the radiological convention."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ class CrossSection:
     field_mm: float
 
     def points(self, pixels: int) -> Array:
-        """The position of each pixel's centre, by row and column."""
+        """Return the position of each pixel's centre, by row and column."""
         offsets = ((np.arange(pixels) + 0.5) / pixels - 0.5) * self.field_mm
         return np.asarray(
             self.centre
@@ -36,7 +36,7 @@ class CrossSection:
         )
 
     def locate(self, point: ArrayLike) -> tuple[float, float]:
-        """A point as shares of the width and the height."""
+        """Return a point's position as shares of the width and the height."""
         offset = (np.asarray(point) - self.centre) / self.field_mm
         return float(offset @ self.rightwards + 0.5), float(offset @ self.downwards + 0.5)
 
@@ -55,7 +55,7 @@ def frame(
     box_mm: float = 0,
     length_mm: float | None = None,
 ) -> CrossSection:
-    """The plane of the PET's grid through a point, framing the body and a box round the point."""
+    """Return the plane of the PET's grid through a point, framing the body and any box there."""
     across, down, _ = AXES[plane]
     spacing = scan.pet.spacing_mm
     index = scan.pet.to_index(through)

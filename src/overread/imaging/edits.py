@@ -1,4 +1,4 @@
-"""Changing what lies under a view's marks: blanking, covering and degrading it."""
+"""Blank, cover or degrade what lies under a view's marks."""
 
 import numpy as np
 import scipy
@@ -13,7 +13,7 @@ DEGRADATIONS = {"blur": (0.006, 0.025, 0.25), "noise": (20, 90, 4000), "contrast
 
 
 def edited(pixels: Array, view: View) -> Array:
-    """Grey levels or colours from 0 to 255, by row and column."""
+    """Apply a view's edits to pixels, which are grey levels or colours from 0 to 255."""
     if not (view.edit or view.covered):
         return pixels
     if view.edit == BLANK:

@@ -1,5 +1,6 @@
-"""Reading a radiograph as it is meant to be seen: 8-bit grey, bones white."""
+"""Read a radiograph as it is meant to be seen: upright, in 8-bit grey, with bones white."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,6 @@ from overread.core import limits
 from overread.core.archives import is_zip, members, open_file
 from overread.core.errors import BadInputError, one_line
 from overread.imaging.dicom.files import frame_count, is_dicom, read_dicom, stored_pixels
-from overread.imaging.film_orientation import upright
 from overread.imaging.volume import Array
 
 SUFFIXES = (
@@ -30,11 +30,17 @@ SUFFIXES = (
 _RADIOGRAPHS = ("CR", "DX", "RG", "OT")
 _CHEST_PARTS = ("CHEST", "THORAX", "LUNG", "RIB", "HEART", "CXR")
 
+# A film's `info` has under this key where its stored rows and columns ran, if it was turned.
+_STORED_ORIENTATION = "patient_orientation"
+
 
 def read_film(
     path: Path, *, chest_only: bool = True, keeps_colour: bool = False, as_stored: bool = False
 ) -> Image.Image:
-    """`as_stored` leaves a mirrored film so, for questions that were written about that picture."""
+    """Read a film from any supported format.
+
+    `as_stored` leaves it unturned, for questions that were written about the stored picture.
+    """
     try:
         path = _only_member(path) if is_zip(path) else path
         film = (
@@ -57,11 +63,13 @@ def read_film(
 
 
 def _only_member(path: Path) -> Path:
-    found = [each for each in members(path) if each.name.upper() != "DICOMDIR"]
-    found = [each for each in found if each.name.lower().endswith(SUFFIXES) or is_dicom(each)]
-    if len(found) != 1:
-        raise BadInputError(path, f"holds {len(found)} images; name one of them, or unpack it")
-    return found[0]
+    images = [member for member in members(path) if member.name.upper() != "DICOMDIR"]
+    images = [
+        member for member in images if member.name.lower().endswith(SUFFIXES) or is_dicom(member)
+    ]
+    if len(images) != 1:
+        raise BadInputError(path, f"holds {len(images)} images; name one of them, or unpack it")
+    return images[0]
 
 
 def _read_picture(path: Path, keeps_colour: bool) -> Image.Image:
@@ -94,7 +102,7 @@ def _read_dicom(path: Path, chest_only: bool, as_stored: bool) -> Image.Image:
         luminance = stored[..., :3] @ np.array([0.299, 0.587, 0.114])
         film = _to_grey(luminance, 0, 255 if stored.dtype == np.uint8 else luminance.max())
     else:
-        film = _shown(path, stored, header)
+        film = _displayed(path, stored, header)
     spacing = header.get("PixelSpacing") or header.get("ImagerPixelSpacing")
     if spacing and min(spacing) > 0 and spacing[0] != spacing[1]:
         height = round(film.height * spacing[0] / spacing[1])
@@ -104,7 +112,7 @@ def _read_dicom(path: Path, chest_only: bool, as_stored: bool) -> Image.Image:
     return upright(film, header.get("PatientOrientation") or ()) if is_turned else film
 
 
-def _shown(path: Path, stored: Array, header: pydicom.Dataset) -> Image.Image:
+def _displayed(path: Path, stored: Array, header: pydicom.Dataset) -> Image.Image:
     # A film has far more pixels than levels, so the standard's steps are applied to the levels.
     darkest = int(stored.min())
     limits.check_count(path, int(stored.max()) - darkest, limits.MAX_FILM_PIXELS)
@@ -160,7 +168,7 @@ def _check_is_film(path: Path, header: pydicom.Dataset, chest_only: bool) -> Non
 def _apply_voi(
     values: Array, header: pydicom.Dataset, is_used: Array
 ) -> tuple[Array, float, float]:
-    """Values of interest, with the levels that are black and white."""
+    """Apply the VOI table or window. Return the values, and the levels of black and white."""
     if header.get("VOILUTSequence"):
         count, first, bits = header.VOILUTSequence[0].LUTDescriptor
         _widen(header.VOILUTSequence[0])
@@ -178,10 +186,54 @@ def _apply_voi(
 
 
 def _widen(table: pydicom.Dataset) -> None:
-    """pydicom would hold a table's entries and indices in the bits that it states, and wrap."""
+    """Declare a table as 16-bit, or pydicom would wrap values that exceed its stated bits."""
     table.LUTDescriptor = [*table.LUTDescriptor[:2], 16]
 
 
 def _to_grey(values: Array, low: float, high: float) -> Image.Image:
     scaled = (values.astype(np.float32) - float(low)) * (255 / (float(high) - float(low) or 1))
     return Image.fromarray(np.rint(scaled.clip(0, 255)).astype(np.uint8))
+
+
+def upright(film: Image.Image, patient_orientation: Sequence[str]) -> Image.Image:
+    """Turn a frontal film so that the head is up and the patient's left is on the right.
+
+    A lateral film, or one that does not state its orientation, stays as it is.
+    """
+    stored = "".join(direction[:1] for direction in patient_orientation).upper()
+    if sorted(stored.replace("R", "L").replace("H", "F")) != ["F", "L"] or stored == "LF":
+        return film
+    film.info[_STORED_ORIENTATION] = stored
+    return turned_like(film, film)
+
+
+def turned_like(picture: Image.Image, film: Image.Image) -> Image.Image:
+    """Turn a picture, such as a mask drawn on the stored pixels, as the film was turned."""
+    stored = film.info.get(_STORED_ORIENTATION, "LF")
+    for is_due, turn in (
+        (stored[0] in "HF", Image.Transpose.TRANSPOSE),
+        ("R" in stored, Image.Transpose.FLIP_LEFT_RIGHT),
+        ("H" in stored, Image.Transpose.FLIP_TOP_BOTTOM),
+    ):
+        picture = picture.transpose(turn) if is_due else picture
+    return picture
+
+
+def turned_box(corners: Sequence[float], film: Image.Image) -> tuple[float, ...]:
+    """Turn a box as the film was turned. Its corners are shares of the film."""
+    stored, (left, top, right, bottom) = film.info.get(_STORED_ORIENTATION, "LF"), corners
+    if stored[0] in "HF":
+        left, top, right, bottom = top, left, bottom, right
+    if "R" in stored:
+        left, right = round(1 - right, 4), round(1 - left, 4)
+    if "H" in stored:
+        top, bottom = round(1 - bottom, 4), round(1 - top, 4)
+    return left, top, right, bottom
+
+
+def stored_size(film: Image.Image) -> tuple[int, int]:
+    return (
+        (film.height, film.width)
+        if film.info.get(_STORED_ORIENTATION, "L")[0] in "HF"
+        else film.size
+    )

@@ -1,4 +1,4 @@
-"""Masks on a view: reading, keeping, widening and drawing them."""
+"""Read, encode, dilate and draw two-dimensional masks."""
 
 import io
 from pathlib import Path
@@ -53,7 +53,7 @@ def read_binary_mask(path: Path) -> Mask:
 
 
 def read_mask(path: Path, side: int = SIZE) -> Mask:
-    """A mask of a whole film, at any size, fitted to the view as the film is."""
+    """Read a mask of a whole film, at any size, and fit it to the view as the film is fitted."""
     mask = Image.fromarray(read_binary_mask(path))
     fitted = ImageOps.contain(mask, (side, side), Image.Resampling.NEAREST)
     square = Image.new("1", (side, side))
@@ -62,7 +62,7 @@ def read_mask(path: Path, side: int = SIZE) -> Mask:
 
 
 def dilated(mask: Mask, share: float) -> Mask:
-    """Grown evenly until it covers at least that share of the picture."""
+    """Grow a mask evenly until it covers at least this share of the picture."""
     if mask.mean() >= share:
         return mask
     distances = scipy.ndimage.distance_transform_edt(~mask)

@@ -1,4 +1,4 @@
-"""Hashes of decoded pixels and voxels."""
+"""Hash decoded pixels and voxels."""
 
 import hashlib
 

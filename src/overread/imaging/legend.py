@@ -1,4 +1,4 @@
-"""The margins of a PET/CT view: what lets a reader take a side, a size or an SUV from it."""
+"""Draw the margins of a PET/CT view, from which a reader takes a side, a size or an SUV."""
 
 from functools import cache
 
@@ -34,7 +34,7 @@ _TICKS = (0, 1, 2.5, 5, 10, 15, 20, 30, 40, 60, 80)
 
 
 def suv_level(suv: ArrayLike, suv_range: float) -> Array:
-    """Height on the colour bar. The square root keeps both an SUV of 3 and one of 30 readable."""
+    """Return an SUV's height on the colour bar. The square root keeps both 3 and 30 readable."""
     return np.asarray(np.sqrt(np.clip(np.nan_to_num(np.asarray(suv)) / suv_range, 0, 1)))
 
 
@@ -84,13 +84,13 @@ def panel_corner(number: int) -> tuple[int, int]:
 
 
 def scan_square(view: View, number: int) -> tuple[int, int, int]:
-    """The left, top and side of the scan, or of one of a multi-view's panels."""
+    """Return the left, top and side of the scan, or of one of a multi-view's panels."""
     corner, side = (panel_corner(number), PANEL) if view.depth == "multi" else (ORIGIN, AREA)
     return view.scaled(corner[0]), view.scaled(corner[1]), view.scaled(side)
 
 
 def frame_panel(picture: Image.Image, number: int, letters: str) -> None:
-    """One of four, in reading order, with the letters of its two outer edges."""
+    """Frame one of four panels, numbered in reading order, and letter its two outer edges."""
     row, column = divmod(number, 2)
     left, top = panel_corner(number)
     ImageDraw.Draw(picture).rectangle(

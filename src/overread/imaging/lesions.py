@@ -1,4 +1,4 @@
-"""Measuring lesions on the PET's own grid, where no interpolation has changed a value."""
+"""Measure lesions on the PET's own grid, where no interpolation has changed a value."""
 
 from dataclasses import dataclass
 
@@ -29,31 +29,31 @@ class Lesion:
         return Volume(inside, around.affine)
 
     def span_on_slice(self, index: int) -> Array:
-        """The first and last voxel index of its bounding box on one axial slice."""
+        """Return the first and last voxel index of its bounding box on one axial slice."""
         on_slice = self.indices[self.indices[:, 2] == index]
         return np.array([on_slice.min(axis=0), on_slice.max(axis=0)])
 
 
 def components(indices: Array) -> list[Array]:
-    """The 26-connected components of a set of voxels, largest first, each in row order."""
+    """Return the 26-connected components of a set of voxels, largest first, each in row order."""
     if not len(indices):
         return []
     # Sets with an empty slice between them cannot touch, and labelling them apart spares the
     # space between distant lesions.
     indices = indices[np.argsort(indices[:, 2], kind="stable")]
-    found = []
+    parts = []
     for run in np.split(indices, np.flatnonzero(np.diff(indices[:, 2]) > 1) + 1):
         low = run.min(axis=0)
         mask = np.zeros(run.max(axis=0) - low + 1, dtype=bool)
         mask[tuple((run - low).T)] = True
         labels, _ = scipy.ndimage.label(mask, structure=np.ones((3, 3, 3)))
         for label, box in enumerate(scipy.ndimage.find_objects(labels), start=1):
-            found.append(np.argwhere(labels[box] == label) + low + [axis.start for axis in box])
-    return sorted(found, key=lambda each: (-len(each), each[0].tolist()))
+            parts.append(np.argwhere(labels[box] == label) + low + [axis.start for axis in box])
+    return sorted(parts, key=lambda part: (-len(part), part[0].tolist()))
 
 
 def measure_lesions(pet: Volume, inside: Array) -> list[Lesion]:
-    """The lesions that the voxels with these indices make."""
+    """Split the voxels with these indices into lesions, and measure each."""
     lesions = []
     for number, indices in enumerate(components(inside), start=1):
         values = pet.voxels[tuple(indices.T)].astype(np.float64)

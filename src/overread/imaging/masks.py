@@ -1,4 +1,4 @@
-"""Reading any kind of mask onto an image's grid, by nearest neighbour."""
+"""Read any kind of mask onto an image's grid, by nearest neighbour."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,8 +13,7 @@ from overread.core.errors import BadInputError
 from overread.imaging.dicom import rtstruct, seg
 from overread.imaging.dicom.files import read_dicom, reading
 from overread.imaging.dicom.slabs import corners_of
-from overread.imaging.segment import Segment, Wanted
-from overread.imaging.volume import Array, Volume, occupied
+from overread.imaging.volume import Array, Segment, Volume, Wanted, occupied
 from overread.imaging.volume_files import is_volume, read_label_map, stem
 
 DICOM_MASKS = {"RTSTRUCT": rtstruct, "SEG": seg}
@@ -38,7 +37,7 @@ def is_named_like_lesion(name: str) -> bool:
 
 
 def lesion_names(names: Sequence[str], patterns: Sequence[str] | None) -> list[str]:
-    """The regions that match the patterns or, with none given, that are named like lesions.
+    """Return the names that match the patterns or, without patterns, that sound like lesions.
 
     A lone region counts unless it is named like an organ or a planning volume.
     """
@@ -47,8 +46,8 @@ def lesion_names(names: Sequence[str], patterns: Sequence[str] | None) -> list[s
             name
             for name in names
             if any(
-                fnmatchcase(name.lower(), each.lower()) or name.lower() == each.lower()
-                for each in patterns
+                fnmatchcase(name.lower(), pattern.lower()) or name.lower() == pattern.lower()
+                for pattern in patterns
             )
         ]
     named = list(filter(is_named_like_lesion, names))
@@ -60,7 +59,7 @@ def lesion_names(names: Sequence[str], patterns: Sequence[str] | None) -> list[s
 def read_segments(
     path: Path, target: Volume, wanted: Wanted = everything, drawn_on: Sequence[Volume] = ()
 ) -> Iterator[Segment]:
-    """The regions of a NIfTI label map, an RTSTRUCT or a SEG. An unnamed label is its number.
+    """Read the regions of a label map, an RTSTRUCT or a SEG. An unnamed label takes its number.
 
     `drawn_on` lists the images that a DICOM mask may have been drawn on, the likeliest first.
     """
@@ -79,11 +78,11 @@ def read_segments(
 
 
 def read_organs(paths: Sequence[Path], target: Volume) -> Iterator[Segment]:
-    """TotalSegmentator's output: one map with named labels, or a file named for each structure."""
+    """Read TotalSegmentator's output: one map of named labels, or a file for each structure."""
     for path in paths:
         for segment in read_segments(path, target):
-            is_own_file = segment.name == "1" and len(paths) > 1
-            yield replace(segment, name=stem(path)) if is_own_file else segment
+            is_named_by_file = segment.name == "1" and len(paths) > 1
+            yield replace(segment, name=stem(path)) if is_named_by_file else segment
 
 
 def _label_map(path: Path, target: Volume, wanted: Wanted) -> Iterator[Segment]:

@@ -1,4 +1,4 @@
-"""Several pictures as one."""
+"""Combine several pictures into one."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ _CELL, _GAP = 512, 8
 
 
 def montage(pictures: Sequence[Image.Image]) -> Image.Image:
-    """In rows, in order. A single picture stays as it is."""
+    """Lay the pictures out in rows, in order. A single picture stays as it is."""
     if len(pictures) == 1:
         return pictures[0]
     across, pitch = math.ceil(math.sqrt(len(pictures))), _CELL + _GAP

@@ -1,4 +1,4 @@
-"""Reading NIfTI volumes."""
+"""Read NIfTI volumes."""
 
 import gzip
 import math
@@ -13,7 +13,6 @@ from overread.core import limits
 from overread.core.errors import BadInputError, one_line
 from overread.imaging.volume import Array, Volume
 
-SUFFIXES = (".nii", ".nii.gz")
 _LONGEST_HEADER = 540
 _MAX_EXTENSION_BYTES = 16 * limits.MIB
 _CHUNK_BYTES = limits.MIB
@@ -22,20 +21,12 @@ _RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 _MM_PER_UNIT = {"mm": 1.0, "unknown": 1.0, "meter": 1000.0, "micron": 0.001}
 
 
-def is_nifti(path: Path) -> bool:
-    return path.name.lower().endswith(SUFFIXES)
-
-
-def stem(path: Path) -> str:
-    return re.sub(r"(?i)\.nii(\.gz)?$", "", path.name)
-
-
 def read_nifti(path: Path) -> Volume:
     return read_label_map(path)[0]
 
 
 def read_label_map(path: Path) -> tuple[Volume, dict[int, str]]:
-    """A volume, and the names that TotalSegmentator writes for its labels in a header extension."""
+    """Read a volume, and the label names that TotalSegmentator writes in a header extension."""
     try:
         limits.check_file(path)
         with path.open("rb") as file:

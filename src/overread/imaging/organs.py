@@ -1,12 +1,11 @@
-"""Measuring the regions of an organ mask."""
+"""Measure the regions of an organ mask."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
-from overread.imaging.segment import Segment
-from overread.imaging.volume import Array, Point, Volume, as_point
+from overread.imaging.volume import Array, Point, Segment, Volume, as_point
 
 _DEPTH_STEP_MM = 4
 
@@ -22,7 +21,7 @@ class OrganMeasurement:
 
 
 def measure_region(segment: Segment, image: Volume) -> OrganMeasurement:
-    """Of a segment that has voxels on the image's grid."""
+    """Measure a segment, which must have voxels on the image's grid."""
     return OrganMeasurement(
         segment.name,
         segment.label,
@@ -34,7 +33,7 @@ def measure_region(segment: Segment, image: Volume) -> OrganMeasurement:
 
 
 def deepest_point(segment: Segment, image: Volume) -> tuple[Point, float] | None:
-    """The point that is farthest from its surface, and that distance in mm."""
+    """Return the point farthest from the segment's surface, and that distance in mm."""
     step = np.rint(_DEPTH_STEP_MM / image.spacing_mm).clip(1).astype(int)
     coarse = segment.indices[(segment.indices % step == 0).all(axis=1)] // step
     if not len(coarse):

@@ -1,4 +1,4 @@
-"""One cut through a PET/CT in colour, with its mark."""
+"""Draw one cut through a PET/CT in colour, with its mark."""
 
 import numpy as np
 import scipy
@@ -43,7 +43,7 @@ def draw_panel(scan: PetCt, view: View, section: CrossSection, pixels: int) -> I
 
 
 def _draw_arrow(picture: Image.Image, target: Array, view: View) -> None:
-    """Of one size, from the upper left. It stops short, so that it hides none of its target."""
+    """Draw a fixed-size arrow from the upper left, stopping short so that it hides nothing."""
     back = np.array([1 if view.is_mirrored else -1, -1])
     tip, neck, tail = (target + view.scaled(reach) * back for reach in _ARROW_PIXELS)
     barb = view.scaled(6) * back * (1, -1)
@@ -63,7 +63,7 @@ def draw_box(picture: Image.Image, corners: Array, view: View) -> None:
 
 
 def marked_area(picture: Image.Image) -> Array:
-    """The pixels in the rectangle round a picture's mark, which is found by its colour."""
+    """Return a mask of the rectangle around a picture's mark, which is found by its colour."""
     is_mark = (np.asarray(picture.convert("RGB")) == MARK_COLOUR).all(axis=-1)
     area = np.zeros_like(is_mark)
     for box in scipy.ndimage.find_objects(is_mark.astype(int)):

@@ -1,4 +1,4 @@
-"""A PET in SUV with its CT and lesions, checked against each other."""
+"""Hold a PET in SUV with its CT and lesions, and check them against each other."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,8 +10,7 @@ import numpy as np
 from overread.core.errors import BadInputError
 from overread.core.schemas import MAX_PLAUSIBLE_SUV
 from overread.imaging.lesions import Lesion, measure_lesions
-from overread.imaging.segment import Segment
-from overread.imaging.volume import Array, Volume, occupied
+from overread.imaging.volume import Array, Segment, Volume, occupied
 
 # The 99th percentile of a PET in SUV lies in this range; in Bq/ml it is in the thousands.
 _SUV_LEVELS = (0.1, 100.0)
@@ -34,7 +33,7 @@ class PetCt:
 
     @cached_property
     def body_box(self) -> Array:
-        """The first and last PET index of the patient, with a margin: what a view frames."""
+        """Return the first and last PET index of the patient, with a margin. A view frames this."""
         last = np.array(self.pet.voxels.shape) - 1
         if (box := occupied(self.pet.voxels, above=_BODY_SUV)) is None:
             return np.array([0 * last, last])
@@ -47,7 +46,7 @@ class PetCt:
 
     @cached_property
     def projection(self) -> Volume:
-        """The front-to-back maximum, repeated so that every coronal slice shows it."""
+        """Return the front-to-back maximum, repeated so that every coronal slice shows it."""
         highest = self.pet.voxels.max(axis=1, keepdims=True)
         return Volume(np.broadcast_to(highest, self.pet.voxels.shape), self.pet.affine)
 
@@ -57,18 +56,21 @@ class PetCt:
 
 
 def ct_alone(ct: Volume) -> PetCt:
-    """Views are framed by the uptake, so with no PET the patient's outline stands in for it."""
+    """Wrap a CT that has no PET. The body's outline stands in for the uptake that frames views."""
     return PetCt(Volume(ct.voxels > _BODY_HU, ct.affine), ct)
 
 
 def looks_like_ct(volume: Volume) -> bool:
-    """Fat and air make a good share of any CT negative."""
+    """Tell a CT by its negative values, which fat and air always give it."""
     values = volume.thinned()
     return bool((values < -50).mean() > 0.001)
 
 
 def checked_suv(pet: Volume, path: Path, *, is_converted: bool = False) -> Volume:
-    """The PET in float32, unless its values cannot be SUV. `is_converted`: we made the SUV."""
+    """Return the PET in float32, or raise BadInputError if its values cannot be SUV.
+
+    `is_converted` says that Overread computed the SUV, which changes the advice in the error.
+    """
     if looks_like_ct(pet):
         raise BadInputError(path, "has the negative values of a CT; check which file is the PET")
     voxels = pet.voxels.astype(np.float32, copy=False)
@@ -104,7 +106,7 @@ def checked_ct(ct: Volume, path: Path, pet: Volume) -> Volume:
 
 
 def checked_voxels(segments: Iterable[Segment], path: Path) -> Array:
-    """The voxels of a lesion mask's regions, none of which may miss the image."""
+    """Return the voxels of a lesion mask's regions, or raise if any region misses the image."""
     drawn = [segment for segment in segments if segment.covered is not None]
     for segment in drawn:
         if (segment.covered or 0) < _MIN_COVERED or not len(segment.indices):
@@ -113,7 +115,7 @@ def checked_voxels(segments: Iterable[Segment], path: Path) -> Array:
                 f"'{segment.name}' misses the image's voxels, in whole or part; check that the mask"
                 " is this study's",
             )
-    return np.concatenate([np.empty((0, 3), dtype=int), *(each.indices for each in drawn)])
+    return np.concatenate([np.empty((0, 3), dtype=int), *(segment.indices for segment in drawn)])
 
 
 def merged_regions(segments: Sequence[Segment], lesions: Sequence[Lesion], grid: Volume) -> int:
@@ -123,10 +125,10 @@ def merged_regions(segments: Sequence[Segment], lesions: Sequence[Lesion], grid:
     def flat(indices: Array) -> Array:
         return np.asarray(np.ravel_multi_index(tuple(indices.T), grid.voxels.shape))
 
-    regions, merged = [flat(each.indices) for each in segments], set[int]()
-    for voxels in (flat(each.indices) for each in lesions):
-        own = {at for at, region in enumerate(regions) if np.isin(region, voxels).any()}
-        merged |= own if len(own) > 1 else set()
+    regions, merged = [flat(segment.indices) for segment in segments], set[int]()
+    for voxels in (flat(lesion.indices) for lesion in lesions):
+        touched = {index for index, region in enumerate(regions) if np.isin(region, voxels).any()}
+        merged |= touched if len(touched) > 1 else set()
     return len(merged)
 
 

@@ -1,4 +1,4 @@
-"""Where to put a box: on a lesion, or of the same size on normal tissue."""
+"""Choose where to put a box: on a lesion, or with the same size on normal tissue."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ def slice_centre(scan: PetCt, lesion: Lesion, index: int) -> Point:
 
 
 def normal_uptake(scan: PetCt) -> Array:
-    """The coronal projection of all that is clear of the mask."""
+    """Return the coronal projection of the uptake that is clear of every lesion."""
     projection = scan.projection.voxels[:, 0].copy()
     for z, plane in _planes_near_lesions(scan):
         projection[:, z] = plane.max(axis=1)
@@ -46,7 +46,7 @@ def normal_uptake(scan: PetCt) -> Array:
 
 
 def avid_box(scan: PetCt, normal: Array) -> Box | None:
-    """On the peak of one of the hottest foci that are well clear of the mask.
+    """Place a box on the peak of one of the hottest foci that are well clear of the mask.
 
     The very hottest would nearly always be the bladder.
     """
@@ -64,7 +64,7 @@ def avid_box(scan: PetCt, normal: Array) -> Box | None:
 
 
 def quiet_box(scan: PetCt) -> Box | None:
-    """On tissue with no avid uptake, well clear of the mask."""
+    """Place a box on tissue with no avid uptake, well clear of the mask."""
     low, high = scan.body_box
     reach = _reach(scan, BOX_MM)
     for attempt in range(_ATTEMPTS):
@@ -78,7 +78,7 @@ def quiet_box(scan: PetCt) -> Box | None:
 
 
 def _reach(scan: PetCt, size_mm: float, margin_mm: float = 0) -> Array:
-    """Half of an axial box, and a margin in every direction, in voxels."""
+    """Return half an axial box, plus a margin in every direction, in voxels."""
     reach_mm = np.array([size_mm / 2, size_mm / 2, 0]) + margin_mm
     return np.asarray(np.ceil(reach_mm / scan.pet.spacing_mm).astype(int))
 
@@ -88,7 +88,7 @@ def _around(indices: Array, reach: Array) -> tuple[slice, ...]:
 
 
 def _normal_box(scan: PetCt, place: Array) -> Box | None:
-    """A box that is centred on an index, if it keeps its distance from every lesion."""
+    """Return a box that is centred on an index, if it keeps its distance from every lesion."""
 
     def is_clear(reach: Array) -> bool:
         return not any(
@@ -102,7 +102,7 @@ def _normal_box(scan: PetCt, place: Array) -> Box | None:
 
 
 def _planes_near_lesions(scan: PetCt) -> Iterator[tuple[int, Array]]:
-    """The axial slices that a lesion spills into, with its surroundings blanked."""
+    """Yield the axial slices that a lesion spills into, with its surroundings blanked."""
     boxes = [_around(lesion.indices, _reach(scan, 0, _CLEARANCE_MM)) for lesion in scan.lesions]
     for z in range(scan.pet.voxels.shape[2]):
         if near := [box for box in boxes if box[2].start <= z < box[2].stop]:
@@ -113,7 +113,7 @@ def _planes_near_lesions(scan: PetCt) -> Iterator[tuple[int, Array]]:
 
 
 def seen_on_mip(scan: PetCt, behind: Array) -> list[Lesion]:
-    """The lesions that stand out from the normal uptake that lies before and behind them."""
+    """Return the lesions that stand out from the normal uptake in front of and behind them."""
     return [
         lesion
         for lesion in scan.lesions
@@ -122,7 +122,7 @@ def seen_on_mip(scan: PetCt, behind: Array) -> list[Lesion]:
 
 
 def groups_on_mip(scan: PetCt, lesions: list[Lesion]) -> int:
-    """How many foci the lesions make on the coronal projection once near ones are merged."""
+    """Count the foci that the lesions make on the coronal projection, merging near ones."""
     if not lesions:
         return 0
     shadow: Array = np.zeros(scan.pet.voxels.shape[::2], dtype=bool)

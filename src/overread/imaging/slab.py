@@ -1,4 +1,4 @@
-"""The slices on either side of a mark: as the places of a stack's pictures, or as voxels."""
+"""Select the slices on either side of a mark, as positions for a stack or as voxels."""
 
 import math
 
@@ -12,7 +12,10 @@ _EACH_WAY = STACK_SLICES // 2
 
 
 def slice_offsets_mm(scan: PetCt, view: View) -> list[float]:
-    """From head to foot, a whole number of slices apart: past a lesion's ends, or within a box."""
+    """Return the offsets of a stack's slices, from head to foot.
+
+    They are a whole number of slices apart, and reach past a lesion's ends or stay within a box.
+    """
     thickness = float(scan.pet.spacing_mm[2])
     if view.outlined_lesion:
         middle = scan.pet.to_index(view.through_lps_mm or scan.centre)[2]
@@ -27,7 +30,7 @@ def slice_offsets_mm(scan: PetCt, view: View) -> list[float]:
 
 
 def slab(scan: PetCt, view: View) -> dict[str, Array]:
-    """Every slice that the stack spans, on the PET's grid: `suv`, `hu`, `mark` and `affine`."""
+    """Return `suv`, `hu`, `mark` and `affine` for every PET slice that the stack spans."""
     place = scan.pet.to_index(view.through_lps_mm or scan.centre)
     reach = slice_offsets_mm(scan, view)[0] / scan.pet.spacing_mm[2]
     low, high = scan.body_box.copy()

@@ -1,4 +1,4 @@
-"""What to draw, said apart from drawing it, so that a view has an id before it has pixels."""
+"""Specify a view apart from drawing it, so that it has an id before it has pixels."""
 
 import json
 from collections.abc import Mapping
@@ -68,7 +68,7 @@ class View:
         return self.size or SIZE
 
     def scaled(self, pixels: float) -> int:
-        """A length of the default layout, at this view's size."""
+        """Scale a length in the default layout to this view's size."""
         return max(1, round(pixels * self.side / SIZE))
 
     @property
@@ -97,7 +97,7 @@ class View:
 
 
 def depth_of(row: Mapping[str, Any]) -> str | None:
-    """Of a row of `views`."""
+    """Return the depth in a row of the table `views`."""
     return _depth(row["specification"])
 
 

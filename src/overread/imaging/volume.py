@@ -1,5 +1,6 @@
-"""An array that travels with its place in the patient."""
+"""Define a volume, an array with its position in the patient, and the regions on its grid."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 Point = tuple[float, ...]
+
+# Whether to read the region of this name.
+Wanted = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Volume:
 
     @classmethod
     def oriented(cls, voxels: Array, affine: Array) -> "Volume":
-        """From voxels in any axis order and their index-to-LPS affine. Nothing is interpolated."""
+        """Make a volume from voxels in any axis order and their LPS affine, without resampling."""
         from nibabel import orientations  # slow, and commands that only read tables load this file
 
         turn = orientations.io_orientation(affine)
@@ -35,7 +39,7 @@ class Volume:
 
     @property
     def directions(self) -> Array:
-        """One unit vector a row, for each axis."""
+        """Return each axis's unit vector, one to a row."""
         return np.asarray((self.affine[:3, :3] / self.spacing_mm).T)
 
     @property
@@ -44,7 +48,7 @@ class Volume:
 
     @property
     def tilt_degrees(self) -> float:
-        """How far the most oblique axis is from the patient's own."""
+        """Return how far the most oblique axis is from the patient's own."""
         return float(np.degrees(np.arccos(np.diag(self.directions).min().clip(-1, 1))))
 
     def to_patient(self, indices: ArrayLike) -> Array:
@@ -55,7 +59,7 @@ class Volume:
         return np.asarray(np.asarray(points) @ inverse[:3, :3].T + inverse[:3, 3])
 
     def covers(self, points: ArrayLike, margin: float = 0) -> Array:
-        """Whether each point lies in a voxel, or within `margin` voxels of one."""
+        """Tell whether each point lies in a voxel, or within `margin` voxels of one."""
         return self._holds(np.moveaxis(self.to_index(points), -1, 0), margin)
 
     def _holds(self, axes: Array, margin: float = 0) -> Array:
@@ -66,7 +70,7 @@ class Volume:
         return np.asarray(x & y & z)
 
     def bounds(self, points: ArrayLike) -> tuple[Array, Array]:
-        """The first index, and one past the last, of the box round some points, within the grid."""
+        """Return the first index, and one past the last, of the grid's box around some points."""
         indices = self.to_index(points)
         low = np.floor(indices.min(axis=0)).clip(0).astype(int)
         return low, np.minimum(np.ceil(indices.max(axis=0)) + 1, self.voxels.shape).astype(int)
@@ -77,12 +81,12 @@ class Volume:
         return Volume(self.voxels[box], affine)
 
     def thinned(self) -> Array:
-        """About 200,000 voxels, evenly spread: enough to tell what kind of values these are."""
+        """Return about 200,000 evenly spread voxels, enough to tell the kind of values."""
         step = max(1, round((self.voxels.size / 2e5) ** (1 / 3)))
         return self.voxels[::step, ::step, ::step]
 
     def sample(self, points: Array, *, smooth: bool = True) -> Array:
-        """Values at points of shape (..., 3); NaN outside the volume."""
+        """Return the values at points of shape (..., 3), with NaN outside the volume."""
         axes = np.ascontiguousarray(np.moveaxis(self.to_index(points), -1, 0))
         inside = self._holds(axes)
         values = np.full(inside.shape, np.nan, dtype=np.float32)
@@ -93,17 +97,32 @@ class Volume:
 
 
 def occupied(voxels: Array, above: float | None = None) -> tuple[slice, ...] | None:
-    """The box round the voxels that are not zero, or are above a level; None if there are none."""
+    """Return the box around the voxels that are not zero, or are above a level, if any are."""
     # Projections pass over a large array once, and copy nothing.
     sheet: Any
     if above is None:
         sheet, line = voxels.any(axis=2), voxels.any(axis=(0, 1))
     else:
         sheet, line = voxels.max(axis=2) > above, voxels.max(axis=(0, 1)) > above
-    spans = [np.flatnonzero(each) for each in (sheet.any(axis=1), sheet.any(axis=0), line)]
+    spans = [np.flatnonzero(profile) for profile in (sheet.any(axis=1), sheet.any(axis=0), line)]
     return tuple(slice(span[0], span[-1] + 1) for span in spans) if line.any() else None
 
 
 def as_point(values: ArrayLike) -> Point:
-    """Rounded, so that ids do not hang on the last bits of a float."""
+    """Round a position, so that ids do not depend on the last bits of a float."""
     return tuple(round(float(value), 3) + 0.0 for value in np.asarray(values))
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A named region, as the voxels of a grid whose centres lie in it."""
+
+    name: str
+    label: int
+    indices: Array
+    # The share of what was drawn that lies within the grid; None if nothing was drawn.
+    covered: float | None
+
+    @classmethod
+    def empty(cls, name: str, label: int) -> "Segment":
+        return cls(name, label, np.empty((0, 3), dtype=int), None)

@@ -1,4 +1,4 @@
-"""Reading a volume in any of its file formats: NIfTI, NRRD, MetaImage, or a .hdr and .img pair."""
+"""Read a volume in any of its file formats: NIfTI, NRRD, MetaImage, or a .hdr and .img pair."""
 
 import math
 import re
@@ -26,14 +26,16 @@ def stem(path: Path) -> str:
 
 
 def header_of(path: Path) -> Path:
-    """The file to open, for one who names the .img of a pair."""
+    """Return the .hdr file if the path is the .img of a pair, and otherwise the path itself."""
     is_pair = path.suffix == ".img" and path.with_suffix(".hdr").is_file()
     return path.with_suffix(".hdr") if is_pair else path
 
 
 def data_files(path: Path) -> list[Path]:
     return [
-        own for end in _DATA.get(path.suffix.lower(), ()) if (own := path.with_suffix(end)).exists()
+        data
+        for end in _DATA.get(path.suffix.lower(), ())
+        if (data := path.with_suffix(end)).exists()
     ]
 
 
@@ -42,7 +44,7 @@ def read_volume(path: Path) -> Volume:
 
 
 def read_label_map(path: Path) -> tuple[Volume, dict[int, str]]:
-    """A volume, and the names of its labels, where the file has any."""
+    """Read a volume, and the names of its labels if the file has any."""
     ending = _ENDING.search(path.name)
     if not (ending and ending.lastgroup):
         return nifti.read_label_map(path)

@@ -28,7 +28,7 @@ def mentions(text: str) -> list[Mention]:
 
 def load_labeller(checkpoint: Path | None, user_findings: OwnFindings = ()) -> Labeller:
     """Return the rule labeller, with CheXpert's 13 findings read by a checkpoint if given one."""
-    rules = partial(all_mentions, user_findings=user_findings)
+    rules = partial(all_mentions, own=user_findings)
     if checkpoint is None:
         return rules
     from overread.language.chexbert import load_checkpoint

@@ -32,11 +32,11 @@ _ENDS = ("stop", "colon")
 _WHERE = ("preposition", "article", "side")
 
 
-def all_mentions(text: str, user_findings: OwnFindings = ()) -> list[Mention]:
-    """Return the mentions of every built-in finding and of the user's, in the order of the text."""
+def all_mentions(text: str, own: OwnFindings = ()) -> list[Mention]:
+    """Return the mentions of every built-in finding, and of the user's `own`, in text order."""
     mentions: list[Mention] = []
     device, revised_at = None, 0
-    for statement in statements(text, user_findings):
+    for statement in statements(text, own):
         terms = list(_with_implied_findings(statement.terms))
         states = [pair for pair in described_organs(terms) if _finding_of(terms, *pair)]
         device = device_of(terms) or device

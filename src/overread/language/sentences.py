@@ -42,7 +42,7 @@ def sentences(text: str) -> list[tuple[int, int]]:
             spans.append((start, gap.start()))
             start = gap.end()
     spans.append((start, len(text)))
-    return [_trimmed(text, *span) for span in spans if _WORD.search(text, *span)]
+    return [trimmed(text, span) for span in spans if _WORD.search(text, *span)]
 
 
 def _is_full_stop(text: str, start: int, gap: re.Match[str]) -> bool:
@@ -74,9 +74,11 @@ def _ends_line(text: str, start: int, gap: re.Match[str]) -> bool:
     return bool(_CAPITALISED.match(text, gap.end())) and not _UNFINISHED.search(text, *tail)
 
 
-def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
-    part = text[start:end]
-    return end - len(part.lstrip()), start + len(part.rstrip())
+def trimmed(text: str, span: tuple[int, int]) -> tuple[int, int]:
+    """Shrink a span until it has no white space at either end."""
+    part = text[slice(*span)]
+    start = span[1] - len(part.lstrip())
+    return start, start + len(part.strip())
 
 
 def words(text: str) -> list[str]:

@@ -54,13 +54,13 @@ class Modality:
 
 
 def modality_of(study: Any) -> Modality:
-    """The modality of a study or of a source. Raises UsageError if it is unknown."""
+    """Return the modality of a study or of a source. Raises UsageError if it is unknown."""
     modality: Modality = MODALITIES.load(study.modality)
     return modality
 
 
 def view_row(study: Study, view: View) -> Row:
-    """The row that asks for a view to be drawn. Items refer to its `view_id`."""
+    """Return the row that asks for a view to be drawn. Items refer to its `view_id`."""
     specification = view.specification()
     if study.view_size not in (None, SIZE):
         specification["size"] = study.view_size

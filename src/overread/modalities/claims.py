@@ -1,4 +1,4 @@
-"""A claim: something that is true of one view, and what would be clearly false of it."""
+"""Define a claim: something that is true of one view, and what would be clearly false of it."""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -52,34 +52,36 @@ class Claim:
 
 
 class SkippedClaim(NamedTuple):
-    """Why a claim is not made: `reason` is a row of coverage_reasons.csv."""
+    """A claim that is not made. `reason` is a row of coverage_reasons.csv."""
 
     template: str
     reason: str
 
 
-Found = Iterator[Claim | SkippedClaim]
+Claims = Iterator[Claim | SkippedClaim]
 
 
 class ClaimValues(NamedTuple):
-    """The value that the true twin states, and those that a false twin could."""
+    """The value that the true statement gives, and those that its false twin could give."""
 
     value: Value
     false_values: frozenset[Value]
 
 
-def word(measured: float, low: tuple[float, str], high: tuple[float, str]) -> str | None:
-    """The word of the end that a number is at or beyond; none between the two."""
+def word_for(measured: float, low: tuple[float, str], high: tuple[float, str]) -> str | None:
+    """Return the word for a number at or beyond either threshold, and None between them."""
     return low[1] if measured <= low[0] else high[1] if measured >= high[0] else None
 
 
 def claim_values(claim: Claim, template: Template) -> ClaimValues | None:
-    """None if the template has no words for the claim's value."""
+    """Return a claim's true and false values, or None if the template has no words for it."""
     if not template.grid:
-        found = _choices(claim.value, template.values, template.alike)
-        if found and claim.false_values is not None:
-            return _shared(found.value, tuple(sorted(found.false_values & {*claim.false_values})))
-        return found
+        values = _choices(claim.value, template.values, template.alike)
+        if values and claim.false_values is not None:
+            return _interned(
+                values.value, tuple(sorted(values.false_values & {*claim.false_values}))
+            )
+        return values
     measured = claim.value
     if isinstance(measured, str) or not 0 < measured <= claim.ceiling:
         return None
@@ -89,14 +91,14 @@ def claim_values(claim: Claim, template: Template) -> ClaimValues | None:
     if most / least > MAX_ROUNDING:
         return None
     low, high = least / template.false_by, template.false_by * max(most, claim.up_to)
-    return _shared(stated, tuple(value for value in grid if not low < value < high))
+    return _interned(stated, tuple(value for value in grid if not low < value < high))
 
 
 @lru_cache(maxsize=4096)
 def _choices(
     value: Value, values: tuple[str, ...], alike: tuple[tuple[str, ...], ...]
 ) -> ClaimValues | None:
-    close = {each for group in alike if value in group for each in group}
+    close = {similar for group in alike if value in group for similar in group}
     return (
         ClaimValues(value, frozenset(values).difference({value}, close))
         if value in values
@@ -105,6 +107,6 @@ def _choices(
 
 
 @lru_cache(maxsize=4096)
-def _shared(value: Value, false_values: tuple[Value, ...]) -> ClaimValues:
-    """One object for the many claims that have the same."""
+def _interned(value: Value, false_values: tuple[Value, ...]) -> ClaimValues:
+    """Return one shared object for the many claims that have the same values."""
     return ClaimValues(value, frozenset(false_values))

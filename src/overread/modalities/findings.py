@@ -1,4 +1,4 @@
-"""A finding that an unmarked view surely shows, or surely does not."""
+"""Define a finding that an unmarked view is known to show, or known not to show."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ def without_article(words: str) -> str:
 
 
 def within(frame: Sequence[float], box: Sequence[float]) -> Box:
-    """From shares of a frame to shares of the picture."""
+    """Convert a box from shares of a frame to shares of the picture."""
     left, top, right, bottom = frame
     width, height = right - left, bottom - top
     return (
@@ -51,6 +51,6 @@ def within(frame: Sequence[float], box: Sequence[float]) -> Box:
 
 
 def film_frame(aspect_ratio: float) -> Box:
-    """Where a film of this width to height lies in its padded square."""
+    """Return where a film with this ratio of width to height lies in its padded square."""
     across, down = min(1, aspect_ratio) / 2, min(1, 1 / aspect_ratio) / 2
     return 0.5 - across, 0.5 - down, 0.5 + across, 0.5 + down

@@ -16,7 +16,7 @@ from overread.imaging.flat_masks import Mask, from_png, outlined, read_mask, reg
 from overread.inference import region_proposals, weights
 from overread.inference.decoders import REFERENCE
 from overread.language.thoughts import without_thoughts
-from overread.modalities.picture.render import FILM, fit_film
+from overread.modalities.picture.modality import FILM, fit_film
 from overread.models.backend import Backend, view_size_for
 from overread.models.providers.huggingface import HuggingFace
 from overread.pipeline.config import load_config

@@ -1,4 +1,4 @@
-"""The `chexpert` kind: Stanford's CheXpert, whose tables are each of one split."""
+"""Read the `chexpert` kind: Stanford's CheXpert, which has a table for each split."""
 
 from pathlib import Path
 from typing import ClassVar
@@ -32,11 +32,11 @@ class CheXpert(CxrTable):
     def _tables(self) -> dict[Path, str | None]:
         if self.table:
             return {self.table: _SPLITS.get(self.table.name.lower())}
-        found: dict[Path, str | None] = {
+        tables: dict[Path, str | None] = {
             table: split
             for name, split in _SPLITS.items()
             if (table := find_table(self.path, name))
         }
-        if not found:
+        if not tables:
             raise BadInputError(self.path, f"has no table; give the folder with {self.layout}")
-        return found
+        return tables

@@ -312,7 +312,7 @@ class CxrTable(FilmSource, LabelPolicy):
         states, is_normal = self._reading(row, columns)
         present = (name for name, known in sorted(states.items()) if known == "present")
         return {
-            **self.settle(states, is_normal=is_normal, own=self.own_findings),
+            **self.settle(states, is_normal=is_normal, user_findings=self.own_findings),
             "qualifiers": {name: qualifiers_in(row, name) for name in present},
         }
 

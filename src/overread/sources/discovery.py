@@ -1,4 +1,4 @@
-"""Recognising the layouts under a folder."""
+"""Recognise the layouts under a folder."""
 
 import os
 from pathlib import Path
@@ -27,7 +27,7 @@ _TRIED_FIRST = (
 
 
 def discover(root: Path) -> dict[Path, str]:
-    """Each source's folder, with its kind."""
+    """Return each source's folder, with its kind."""
     kinds = {
         name: SOURCES.load(name)
         for name in (*_TRIED_FIRST, *SOURCES.names(built_in=True), *SOURCES.names())
@@ -35,7 +35,7 @@ def discover(root: Path) -> dict[Path, str]:
     leaves: dict[Path, str] = {}
     for folder, files in walk(root, [], is_done=leaves.__contains__):
         if kind := next(
-            (name for name, each in kinds.items() if each.recognises(folder, files)), None
+            (name for name, source in kinds.items() if source.recognises(folder, files)), None
         ):
             leaves[folder] = kind
     sources: dict[Path, str] = {}
@@ -45,7 +45,7 @@ def discover(root: Path) -> dict[Path, str]:
 
 
 def _tree_of(root: Path, leaf: Path, leaves: dict[Path, str]) -> Path:
-    """The highest folder above a study that holds only its kind."""
+    """Return the highest folder above a study that holds only its kind."""
     kind, top = leaves[leaf], leaf
     if (leaf / "imagesTr").is_dir():
         return leaf

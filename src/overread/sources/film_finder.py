@@ -1,4 +1,4 @@
-"""Finding the films that a table names, where another patient's film may have the same name."""
+"""Find the films that a table names, where another patient's film may have the same name."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from overread.sources.walk import walk
 
 
 class FilmFinder:
-    """Each name is tried as a path under the root, and then as the end of a film's path."""
+    """Tries each name as a path under the root, and then as the end of a film's path."""
 
     def __init__(self, root: Path, images: Iterable[str], *, in_any_folder: bool = False) -> None:
         self._root, names = root, dict.fromkeys(images)
@@ -28,7 +28,7 @@ class FilmFinder:
             self._search(names, None if in_any_folder else root)
 
     def reject(self, image: str, table: Path) -> Reject:
-        """Why a name has no film."""
+        """Explain why a name has no film."""
         path, parts = self._root / image.replace("\\", "/"), path_parts(image)
         if self._endings[parts] > 1:
             cure = f"give its path under {self._root} in {table.name}"
@@ -43,40 +43,42 @@ class FilmFinder:
 
     def _search(self, images: Iterable[str], root: Path | None) -> None:
         on_disk = _films_under(self._root)
-        self._endings.update(own[at:] for own in on_disk.values() for at in range(len(own)))
+        self._endings.update(
+            parts[start:] for parts in on_disk.values() for start in range(len(parts))
+        )
         written = {image: path_parts(image) for image in images}
-        numbers = without_zeros({own[-1] for own in on_disk.values()})
-        taken, listed = set(self.films.values()), {own[-1] for own in written.values()}
+        numbers = without_zeros({parts[-1] for parts in on_disk.values()})
+        taken, listed = set(self.films.values()), {parts[-1] for parts in written.values()}
         spellings: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for image, (*folders, name) in written.items():
             padded = numbers.get(name.removesuffix(".0"), name)
-            is_own = self._endings[name,] or padded in listed
-            spellings[*folders, name if is_own else padded].append(image)
-        for film, own in rows_of_films({*on_disk, *taken}, spellings, root).items():
-            names = {image: re.split(r"[/\\]", image)[-1] for image in own}
+            is_exact = self._endings[name,] or padded in listed
+            spellings[*folders, name if is_exact else padded].append(image)
+        for film, matching in rows_of_films({*on_disk, *taken}, spellings, root).items():
+            names = {image: re.split(r"[/\\]", image)[-1] for image in matching}
             # 1.png and 1.jpg are two films if the table names both.
             if len(set(names.values())) > 1:
-                own = [image for image in own if names[image] == Path(film).name]
-            if film not in taken or not self.films.keys().isdisjoint(own):
-                self.films |= {image: self.films.get(image, film) for image in own}
-                self.padded += sum(written[image][-1] != path_parts(film)[-1] for image in own)
-                self.moved += sum(is_moved(film, written[image]) for image in own)
+                matching = [image for image in matching if names[image] == Path(film).name]
+            if film not in taken or not self.films.keys().isdisjoint(matching):
+                self.films |= {image: self.films.get(image, film) for image in matching}
+                self.padded += sum(written[image][-1] != path_parts(film)[-1] for image in matching)
+                self.moved += sum(is_moved(film, written[image]) for image in matching)
 
     def _at_path(self, image: str) -> str | None:
         image = image.replace("\\", "/")
         # CheXpert's paths start with the name of the folder that holds the table.
         within = re.sub(r"(?i)^chexpert[^/]*/", "", image)
-        paths = (str(self._root / each) for each in (image, within))
+        paths = (str(self._root / relative) for relative in (image, within))
         # Path.is_file would raise for a stale mount, or a name that is too long.
         return next(filter(os.path.isfile, paths), None)
 
 
 def _films_under(root: Path) -> dict[str, tuple[str, ...]]:
-    """Each film with its `path_parts`, except for second copies of a film."""
-    files = [path for _, found in walk(root, []) for path in found]
+    """Map each film to its `path_parts`, leaving out second copies."""
+    files = [path for _, in_folder in walk(root, []) for path in in_folder]
     loose, zipped = (
-        {str(path): path_parts(str(path)) for path in own if path.name.lower().endswith(SUFFIXES)}
-        for own in (files, unzipped(filter(is_zip, files)))
+        {str(path): path_parts(str(path)) for path in paths if path.name.lower().endswith(SUFFIXES)}
+        for paths in (files, unzipped(filter(is_zip, files)))
     )
     # A film may be there as DICOM and as a picture.
     dicoms = {parts: film for film, parts in loose.items() if film.lower().endswith(".dcm")}

@@ -1,4 +1,4 @@
-"""What the chest X-ray layouts share."""
+"""Provide what the chest X-ray layouts share."""
 
 import re
 from collections import Counter
@@ -12,14 +12,12 @@ from overread.core.archives import is_zip, unzipped
 from overread.core.errors import BadInputError
 from overread.core.facts import ACQUISITION, STUDY, Fact
 from overread.core.spreadsheets import SheetRow, column_key, plain
-from overread.imaging.film import SUFFIXES, read_film
-from overread.imaging.film_orientation import stored_size, turned_box
+from overread.imaging.film import SUFFIXES, read_film, stored_size, turned_box
+from overread.imaging.film_names import film_key
 from overread.sources import Entry, Listing, Reject, Source
-from overread.sources.acquisition import SEXES, acquisition_facts
-from overread.sources.extras import extra_facts
+from overread.sources.extras import SEXES, acquisition_facts, extra_facts, report_facts
 from overread.sources.film_masks import MaskSettings
 from overread.sources.film_masks.facts import mask_facts
-from overread.sources.report_facts import report_facts
 from overread.sources.walk import walk
 
 # The best first. A study has one report, so it is shown as its one best film.
@@ -47,7 +45,7 @@ _OLDEST_BAND_YEARS = 80
 
 
 class FilmSource(Source, MaskSettings):
-    """An entry's details hold `projection`, `normal` and `findings` (a state by name).
+    """A source of films. An entry's details hold `projection`, `normal` and `findings`.
 
     They may hold `boxes` with `boxes_aspect`, `qualifiers` (by finding), `report` (text by
     section), `own` (values by column), `sex`, `age`, `race`, `site`, `manufacturer`, and
@@ -60,7 +58,7 @@ class FilmSource(Source, MaskSettings):
         return read_film(entry.paths("film")[0])
 
     def read_report(self, entry: Entry) -> dict[str, str]:
-        """Its text, by section."""
+        """Return the text of a study's report, by section."""
         return dict(entry.details.get("report", {}))
 
     def read_facts(self, entry: Entry, scan: Image.Image) -> list[Fact]:
@@ -108,7 +106,10 @@ class FilmSource(Source, MaskSettings):
         for finding, votes in details.get("votes", {}).items():
             facts.append(Fact(f"finding:{finding}", "votes", votes, "table", "readers"))
         for finding, qualifiers in details.get("qualifiers", {}).items():
-            facts += [Fact(f"finding:{finding}", k, v, "table") for k, v in qualifiers.items()]
+            facts += [
+                Fact(f"finding:{finding}", name, value, "table")
+                for name, value in qualifiers.items()
+            ]
         boxes = details.get("boxes", ())
         width, height = stored_size(scan)
         if boxes and abs(width / height - details["boxes_aspect"]) > 0.02:
@@ -125,7 +126,7 @@ class FilmSource(Source, MaskSettings):
 
 
 def projection(view_position: str) -> str:
-    """Oblique, decubitus and blank positions are `unknown`, and give no statement."""
+    """Normalise a view position. Oblique, decubitus and blank ones are `unknown`."""
     key = column_key(view_position)
     return key if key in PROJECTIONS else _SPELLINGS.get(key, "unknown")
 
@@ -135,7 +136,7 @@ def sex(text: str) -> str | None:
 
 
 def age(row: SheetRow, column: str) -> float | None:
-    """In years. NIH's first release writes 058Y, and has a few patients of 400.
+    """Read an age in years. NIH's first release writes 058Y, and has a few patients of 400.
 
     A bound or a range gives its lowest age if it lies within the oldest band, and else none.
     """
@@ -154,7 +155,7 @@ def age(row: SheetRow, column: str) -> float | None:
 def box_corners(
     row: SheetRow, columns: tuple[str, ...], width: float, height: float
 ) -> list[float]:
-    """A box of x, y, width and height in pixels, as shares of the film."""
+    """Convert a box of x, y, width and height in pixels to corners as shares of the film."""
     x, y, across, down = map(row.number, columns)
     if min(across, down, width, height) > 0:
         corners = [x / width, y / height, (x + across) / width, (y + down) / height]
@@ -164,7 +165,7 @@ def box_corners(
 
 
 def index_films(root: Path, rejects: list[Reject]) -> dict[str, str]:
-    """Each image under a folder, by its lower-case name without the ending."""
+    """Map each image under a folder by its lower-case name without the suffix."""
     films: dict[str, str] = {}
     archives: list[Path] = []
     for _, files in walk(root, rejects):
@@ -181,14 +182,7 @@ def index_films(root: Path, rejects: list[Reject]) -> dict[str, str]:
     # A zip is often kept beside what was unpacked from it, so its films count only where new.
     zipped = [path for path in unzipped(archives) if path.name.lower().endswith(SUFFIXES)]
     counts = Counter(film_key(path.name) for path in zipped)
-    return {key: str(each) for each in zipped if counts[key := film_key(each.name)] == 1} | films
-
-
-def film_key(name: str) -> str:
-    name = name.lower()
-    while name.endswith(SUFFIXES):
-        name = name.removesuffix(".gz").rsplit(".", 1)[0]
-    return name
+    return {key: str(path) for path in zipped if counts[key := film_key(path.name)] == 1} | films
 
 
 def missing_film(path: object, table: Path) -> Reject:
@@ -202,10 +196,10 @@ def unlisted_film(path: object, table: str) -> Reject:
 def count_silent_studies(listing: Listing, cure: str = "") -> None:
     details = [entry.details for entry in listing.entries]
     listing.count(
-        sum(each["projection"] == "unknown" for each in details),
+        sum(study["projection"] == "unknown" for study in details),
         f"studies have no film of known projection, and give no statement{cure}",
     )
     listing.count(
-        sum(not each["findings"] for each in details),
+        sum(not study["findings"] for study in details),
         "studies have no labels, and give no finding statement",
     )

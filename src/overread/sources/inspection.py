@@ -1,4 +1,4 @@
-"""What is read from one film, series or study that belongs to no configured source."""
+"""Measure one film, series or study that belongs to no configured source."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -14,12 +14,11 @@ from overread.imaging.masks import lesion_names, read_organs, read_segments
 from overread.imaging.organs import measure_region
 from overread.imaging.petct import PetCt, checked_voxels, ct_alone
 from overread.imaging.regions import slice_centre
-from overread.imaging.segment import Segment
 from overread.imaging.view import View, suv_range
-from overread.imaging.volume import Volume
+from overread.imaging.volume import Segment, Volume
 from overread.imaging.volume_files import header_of, is_volume
 from overread.modalities.petct.render import render
-from overread.modalities.picture.render import fit_film
+from overread.modalities.picture.modality import fit_film
 from overread.sources.loose import open_loose
 from overread.sources.petct.layouts import nifti_files
 from overread.sources.petct.source import with_segments
@@ -31,7 +30,7 @@ _LESION_FIELDS = ("volume_ml", "suv_max", "suv_mean", "diameter_mm", "centroid_l
 def inspect_scan(
     path: Path, mask: Path | None, rois: list[str] | None
 ) -> tuple[Row, Callable[[], Image.Image]]:
-    """Its measurements, and a function that draws it as a model would see it."""
+    """Return a scan's measurements, and a function that draws it as a model would see it."""
     for given in filter(None, (path, mask)):
         if not given.exists():
             raise UsageError(f"{given} does not exist; check the path")
@@ -56,7 +55,7 @@ def _segments(
     else:
         files = sorted(mask.glob("[!.]*")) if mask.is_dir() else [mask]
         segments = [
-            each for file in files for each in read_segments(file, target, drawn_on=drawn_on)
+            segment for file in files for segment in read_segments(file, target, drawn_on=drawn_on)
         ]
     if rois is None:
         return segments
@@ -94,10 +93,12 @@ def _ct(ct: Volume, mask: Path | None, rois: list[str] | None) -> Reading:
     if mask:
         segments = _segments(mask, rois, ct)
         checked_voxels(segments, mask)
-        regions = (asdict(measure_region(each, ct)) for each in segments if len(each.indices))
+        regions = (
+            asdict(measure_region(segment, ct)) for segment in segments if len(segment.indices)
+        )
         report["segments"] = [
-            {"mean_hu" if key == "mean" else key: value for key, value in each.items()}
-            for each in regions
+            {"mean_hu" if key == "mean" else key: value for key, value in region.items()}
+            for region in regions
         ]
     return report, ct_alone(ct), View("ct", "axial")
 

@@ -1,4 +1,4 @@
-"""Finding labels in the CheXpert manner, and what to make of the uncertain and the unmentioned."""
+"""Read CheXpert-style finding labels, and decide what uncertain and blank ones mean."""
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -36,9 +36,9 @@ class LabelPolicy(Section):
     """What an unmentioned finding means."""
 
     def settle(
-        self, states: Mapping[str, str], *, is_normal: bool, own: Sequence[str] = ()
+        self, states: Mapping[str, str], *, is_normal: bool, user_findings: Sequence[str] = ()
     ) -> dict[str, Any]:
-        """A study's `normal` and `findings`, from the findings that its labels mention."""
+        """Return a study's `normal` and `findings`, given the findings that its labels mention."""
         if self.uncertain != "skip":
             states = {
                 name: self.uncertain if state == "uncertain" else state
@@ -49,25 +49,31 @@ class LabelPolicy(Section):
         is_normal = is_normal and diseases <= {"absent"}
         unmentioned: Sequence[str] = FINDINGS[:-1] if is_normal else ()
         if self.blank == "absent":
-            unmentioned = (*FINDINGS, *own)
+            unmentioned = (*FINDINGS, *user_findings)
         return {
             "normal": True if is_normal else False if "present" in diseases else None,
             "findings": {**dict.fromkeys(unmentioned, "absent"), **states},
         }
 
     def settle_votes(
-        self, readings: Sequence[tuple[Mapping[str, str], bool]], own: Sequence[str] = ()
+        self, readings: Sequence[tuple[Mapping[str, str], bool]], user_findings: Sequence[str] = ()
     ) -> dict[str, Any]:
-        """The same from each reader's findings, and whether that reader called the film normal."""
+        """Settle a study's labels from each reader's findings and verdict of normal."""
         if len(readings) == 1:
-            return self.settle(readings[0][0], is_normal=readings[0][1], own=own)
+            return self.settle(
+                readings[0][0], is_normal=readings[0][1], user_findings=user_findings
+            )
         states, votes = by_vote([states for states, _ in readings])
-        settled = self.settle(states, is_normal=all(each for _, each in readings), own=own)
+        settled = self.settle(
+            states,
+            is_normal=all(is_normal for _, is_normal in readings),
+            user_findings=user_findings,
+        )
         return settled | {"readers": float(len(readings)), "votes": votes}
 
 
 def state(row: SheetRow, column: str) -> str | None:
-    """None for a blank cell, which means that the finding is not mentioned."""
+    """Read a label's cell. A blank one, which does not mention the finding, gives None."""
     if not (text := row.get(column).lower()):
         return None
     if text in _WORDS:
@@ -78,23 +84,23 @@ def state(row: SheetRow, column: str) -> str | None:
 
 
 def qualifiers(mentions: Sequence[Collection[str]]) -> dict[str, str]:
-    """What holds of a finding as a whole, from the words that qualify each mention of it."""
-    found = {}
+    """Return the qualifiers of a finding as a whole, given the words that qualify each mention."""
+    agreed = {}
     for name, values in QUALIFIERS.items():
-        each = [
+        per_mention = [
             {value for value, words in values.items() if not set(words).isdisjoint(mention)}
             for mention in mentions
         ]
-        stated = set().union(*each)
+        stated = set().union(*per_mention)
         if name == "side" and ("bilateral" in stated or len(stated) > 1):
-            found[name] = "bilateral"
-        elif len(stated) == 1 and all(each) and not _spills(name, mentions):
-            found[name] = stated.pop()
-    return found
+            agreed[name] = "bilateral"
+        elif len(stated) == 1 and all(per_mention) and not _spills(name, mentions):
+            agreed[name] = stated.pop()
+    return agreed
 
 
 def _spills(name: str, mentions: Sequence[Collection[str]]) -> bool:
-    """Whether other words put it between, or beyond, the values that were named."""
+    """Tell whether other words put a finding between, or beyond, the values that were named."""
     between = {
         "zone": {"middle lobe", "lingula", "hilum", "diffuse", "scattered"},
         "size": {"moderate", "borderline"},
@@ -103,31 +109,33 @@ def _spills(name: str, mentions: Sequence[Collection[str]]) -> bool:
 
 
 def qualifiers_in(row: SheetRow, finding: str) -> dict[str, str]:
-    """From the columns `FINDING_side`, `FINDING_zone` and `FINDING_size`."""
-    found = {}
+    """Read qualifiers from the columns `FINDING_side`, `FINDING_zone` and `FINDING_size`."""
+    stated = {}
     for name, values in QUALIFIERS.items():
         word = plain(row.get(column := f"{finding}_{name}"))
         value = next((value for value, words in values.items() if word in words), None)
         if value:
-            found[name] = value
+            stated[name] = value
         elif word and word not in ("middle", "mid", "diffuse", "moderate"):
             raise row.problem(f"{column} is '{row[column]}'; write {', '.join(values)} or nothing")
-    return found
+    return stated
 
 
 def any_of(states: Collection[str | None]) -> str | None:
-    """A finding that has several columns is absent only if each says so."""
-    return next((each for each in ("present", "uncertain", None) if each in states), "absent")
+    """Combine the columns of one finding. It is absent only if every column says so."""
+    return next(
+        (candidate for candidate in ("present", "uncertain", None) if candidate in states), "absent"
+    )
 
 
 def by_vote(readings: Sequence[Mapping[str, str]]) -> tuple[dict[str, str], dict[str, float]]:
-    """Each finding's state and how many readers saw it.
+    """Return each finding's state and how many readers saw it.
 
     It is present if most saw it, absent if all denied it, and else uncertain.
     """
     states, votes = {}, {}
-    for name in sorted({name for each in readings for name in each}):
-        said = [each.get(name) for each in readings]
+    for name in sorted({name for reading in readings for name in reading}):
+        said = [reading.get(name) for reading in readings]
         votes[name] = float(said.count("present"))
         if 2 * votes[name] > len(said):
             states[name] = "present"

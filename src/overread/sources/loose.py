@@ -1,4 +1,4 @@
-"""Opening one film, volume, series or study that belongs to no configured source."""
+"""Open one film, volume, series or study that belongs to no configured source."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -24,7 +24,7 @@ from overread.sources.walk import walk
 def open_loose(
     path: Path, *, with_mask: bool, lesion_rois: list[str] | None
 ) -> Image.Image | PetCt | Volume:
-    """A film, a PET in SUV with whatever lies with it, or a CT."""
+    """Return a film, a CT, or a PET in SUV with the CT and mask that lie with it."""
     path = header_of(path)
     rois = None if lesion_rois is None else tuple(lesion_rois)
     nifti = PetCtNifti(kind="petct-nifti", path=path, lesion_rois=rois)
@@ -44,24 +44,24 @@ def open_loose(
     files = (
         members(path)
         if is_zip(path)
-        else [file for _, found in walk(path, rejects) for file in unzipped(found)]
+        else [file for _, in_folder in walk(path, rejects) for file in unzipped(in_folder)]
         if is_folder
         else sorted(filter(Path.is_file, path.parent.iterdir()))
     )
-    found = catalogue((file for file in files if not is_volume(file)), Memo(), rejects)
+    all_series = catalogue((file for file in files if not is_volume(file)), Memo(), rejects)
     if header:
         # One slice stands for its series.
-        found = [series for series in found if series.series == header["series"]]
+        all_series = [series for series in all_series if series.series == header["series"]]
     elif rejects:
         raise BadInputError(rejects[0].path, rejects[0].reason)
     if not with_mask:
-        found, files = [series for series in found if series.modality in ("PT", "CT")], []
-    if any(series.modality == "PT" for series in found):
+        all_series, files = [series for series in all_series if series.modality in ("PT", "CT")], []
+    if any(series.modality == "PT" for series in all_series):
         dicom = PetCtDicom(kind="petct-dicom", path=path, lesion_rois=rois)
-        listing = dicom.studies_of(found, [] if header else files)
+        listing = dicom.studies_of(all_series, [] if header else files)
         return dicom.open_scan(_only(path, listing.entries, listing.rejects))
-    if found:
-        return read_ct(_only_ct(path, found).paths)
+    if all_series:
+        return read_ct(_only_ct(path, all_series).paths)
     if len(films := [file for file in files if file.name.lower().endswith(SUFFIXES)]) == 1:
         return read_film(films[0], chest_only=False)
     if is_zip(path):
@@ -81,8 +81,8 @@ def _only(path: Path, entries: list[Entry], rejects: list[Reject]) -> Entry:
     return entries[0]
 
 
-def _only_ct(path: Path, found: list[SeriesFiles]) -> SeriesFiles:
-    cts = [series for series in found if series.modality == "CT" and not series.unfit]
+def _only_ct(path: Path, all_series: list[SeriesFiles]) -> SeriesFiles:
+    cts = [series for series in all_series if series.modality == "CT" and not series.unfit]
     if len(cts) != 1:
         raise BadInputError(
             path, f"holds no PET and {len(cts)} CT series; give one series, and a mask with --mask"

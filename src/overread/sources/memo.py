@@ -1,4 +1,4 @@
-"""What was read from a file last time, for as long as the file is untouched."""
+"""Remember what was read from a file for as long as the file is unchanged."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from overread.core.parallel import parallel_map
 
 
 def stamp(path: str | Path) -> str:
-    """Changes when a file does. A copy can keep its size and mtime, but never its ctime."""
+    """Return a text that changes with the file. A copy can keep size and mtime, but not ctime."""
     try:
         status = os.stat(path)  # noqa: PTH116  (once a file, and a Path costs more than the call)
     except NotADirectoryError:
@@ -24,7 +24,7 @@ def stamp(path: str | Path) -> str:
 
 @dataclass
 class Memo:
-    """JSON by stamp. `current` ends up holding the files that still exist."""
+    """What was read from each file, as JSON by stamp. `current` holds the files seen this time."""
 
     earlier: dict[str, str] = field(default_factory=dict)
     current: dict[str, str] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""NIH ChestX-ray14 (Wang et al., CVPR 2017): one table of films, and one of boxes."""
+"""Read NIH ChestX-ray14 (Wang et al., CVPR 2017): one table of films, and one of boxes."""
 
 import re
 from collections import defaultdict
@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 
 from overread.core.errors import BadInputError, suggest
 from overread.core.spreadsheets import SheetRow, column_key, read_sheet, read_text
+from overread.imaging.film_names import film_key
 from overread.sources import Entry, Listing, Reject, films
-from overread.sources.films import FilmSource, film_key
+from overread.sources.films import FilmSource
 from overread.sources.memo import Memo
 from overread.sources.walk import find_table, need_table
 

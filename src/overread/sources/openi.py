@@ -1,4 +1,4 @@
-"""Open-i, the Indiana University collection (Demner-Fushman et al., JAMIA 2016)."""
+"""Read Open-i, the Indiana University collection (Demner-Fushman et al., JAMIA 2016)."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,8 +13,9 @@ from overread.config.section import SourcePath
 from overread.core import limits
 from overread.core.errors import BadInputError
 from overread.core.spreadsheets import read_sheet, read_text
+from overread.imaging.film_names import film_key
 from overread.sources import Entry, Listing, Reject, films
-from overread.sources.films import PROJECTIONS, FilmSource, film_key
+from overread.sources.films import PROJECTIONS, FilmSource
 from overread.sources.labels import UNLABELLED, LabelPolicy, qualifiers
 from overread.sources.memo import Memo
 from overread.sources.walk import find_table, walk
@@ -38,11 +39,13 @@ class OpenI(FilmSource, LabelPolicy):
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:
-        """The folder that holds both the reports and the films, and no subfolder that does."""
+        """Accept the deepest folder that holds both the reports and the films."""
 
         def holds(root: Path) -> bool:
             patterns = ("*.xml", "*/*.xml", "*/ecgen-radiology/*.xml")
-            reports = (path for each in patterns for path in root.glob(each) if path.is_file())
+            reports = (
+                path for pattern in patterns for path in root.glob(pattern) if path.is_file()
+            )
             if (report := next(reports, None)) is None:
                 return False
             with report.open("rb") as file:
@@ -58,8 +61,8 @@ class OpenI(FilmSource, LabelPolicy):
         listed: set[str] = set()
         for path in (
             path
-            for _, found in walk(self.path, [])
-            for path in found
+            for _, files in walk(self.path, [])
+            for path in files
             if path.suffix.lower() == ".xml"
         ):
             try:
@@ -121,7 +124,7 @@ class OpenI(FilmSource, LabelPolicy):
         }
 
     def _read_views(self) -> dict[str, str]:
-        """The reports do not say which film is the frontal, and the DICOM tag is often wrong."""
+        """Read projections from a table: reports lack them, and the DICOM tag is often wrong."""
         table = self.views or find_table(self.path, "*views.csv", "*projections.csv")
         rows = read_sheet(table, ["projection"], ("image_id", "filename")) if table else ()
         return {
@@ -156,5 +159,5 @@ def read_report(path: Path) -> dict[str, Any]:
 
 
 def _image_key(name: str) -> str:
-    """The PNG release puts CXR before a name, and the DICOM release does not."""
+    """Drop the CXR that the PNG release puts before a name, and the DICOM release does not."""
     return film_key(name).removeprefix("cxr")

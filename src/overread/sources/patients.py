@@ -1,4 +1,4 @@
-"""Lists of patients, as a user writes them."""
+"""Read lists of patients as a user writes them."""
 
 import re
 from collections.abc import Iterable
@@ -12,10 +12,10 @@ _HEADERS = ("patient_id", "subject_id", "patient", "mrn")
 
 
 def read_patient_ids(path: Path) -> list[str]:
-    """One id a line, or a table with a column that is named for the patient."""
+    """Read one id from each line, or the patient column of a table."""
     if is_workbook(path):
         names = read_header(path, [_HEADERS])
-        column = next(each for each in _HEADERS if column_key(each) in map(column_key, names))
+        column = next(name for name in _HEADERS if column_key(name) in map(column_key, names))
         return [row[column] for row in read_sheet(path, [column])]
     lines = read_text(path).splitlines()
     cells = {column_key(cell) for line in lines[:50] for cell in re.split(r"[,;\t|]", line)}
@@ -33,12 +33,12 @@ class Patients:
         return cls(frozenset(map(plain_id, ids)))
 
     def has(self, source: str, patient: str) -> bool:
-        """An id may be given with its source's prefix or without."""
+        """Tell whether a patient is listed, with or without the source's prefix."""
         forms = (patient, f"{source}:{patient}", f"{source}:{plain_id(patient)}")
         return not self.ids.isdisjoint(map(plain_id, forms))
 
 
 def plain_id(patient: str) -> str:
-    """NIH writes 13 and 00000013, MIMIC 10000032 and p10000032, and a spreadsheet 13.0."""
+    """Normalise an id, so that 13, 00000013 and 13.0 match, as do 10000032 and p10000032."""
     number = re.fullmatch(r"0*(\d+)(?:\.0)?|p(\d{8})", patient)
     return (number[1] or number[2]) if number else patient.casefold()

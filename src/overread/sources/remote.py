@@ -1,4 +1,4 @@
-"""Sources on S3. An adapter reads files, so it is given a folder that stands for the objects.
+"""Read sources on S3. A source reads files, so it is given a folder that mirrors the objects.
 
 To list, the folder has the tables, and an empty file for each scan. To read a study, it has that
 study's files. Neither outlives its use, so a worker needs no room for a whole collection.
@@ -36,7 +36,7 @@ class Remote:
     _buckets: dict[str, Bucket] = field(default_factory=dict)
 
     def list_studies(self, source: Source, memo: Memo) -> Listing:
-        """With addresses for paths, and each study's ETags in its details."""
+        """List a source with S3 addresses for paths, and each study's ETags in its details."""
         paths = {name: value for name, value in source if is_remote(value) and name != "patients"}
         if not paths:
             return source.list_studies(memo)
@@ -48,28 +48,33 @@ class Remote:
                 memo.earlier, memo.current, remote=self, folder=folder, objects=objects
             )
             with _addresses_in_errors(folder):
-                found = source.model_copy(update=local).list_studies(remote_memo)
-        for entry in found.entries:
+                local_listing = source.model_copy(update=local).list_studies(remote_memo)
+        for entry in local_listing.entries:
             used = (
                 objects.get(path) or objects.get((split_member(path) or [""])[0])
                 for files in entry.files.values()
                 for path in files
             )
-            etags = digest([(each.etag, each.size) for each in used if each])
+            etags = digest([(info.etag, info.size) for info in used if info])
             values = _mapped([entry.files, entry.details], lambda text: _address(text, folder))
             listing.entries.append(
                 replace(entry, files=values[0], details={**values[1], "etags": etags})
             )
         listing.rejects += [
-            replace(each, path=_address(each.path, folder), reason=_address(each.reason, folder))
-            for each in found.rejects
+            replace(
+                reject, path=_address(reject.path, folder), reason=_address(reject.reason, folder)
+            )
+            for reject in local_listing.rejects
         ]
-        listing.notices = [_address(notice, folder) for notice in found.notices]
+        listing.notices = [_address(notice, folder) for notice in local_listing.notices]
         return listing
 
     @contextmanager
     def fetched(self, entry: Entry) -> Iterator[Entry]:
-        """The study with its files on this disk. An object that has gone is a BadInputError."""
+        """Download a study's files for as long as the block runs.
+
+        Raises BadInputError if an object has gone.
+        """
         if "etags" not in entry.details:
             yield entry
             return
@@ -89,7 +94,10 @@ class Remote:
                 for path in paths
                 if path.startswith(_SCHEME) and (member := split_member(path))
             }
-            archives = {each: self.cached(each) for each in {own[0] for own in members.values()}}
+            archives = {
+                archive: self.cached(archive)
+                for archive in {member[0] for member in members.values()}
+            }
             with ThreadPoolExecutor(_THREADS) as pool:
                 files = {role: list(pool.map(fetch, paths)) for role, paths in entry.files.items()}
             details = dict(entry.details)
@@ -104,7 +112,7 @@ class Remote:
             raise BadInputError(address, "is not in its bucket; check the address, or upload it")
 
     def cached(self, address: str) -> Path:
-        """A copy of an object that many studies share."""
+        """Return a cached copy of an object that many studies share."""
         bucket, key = self._locate(address)
         name = digest(bucket.server, address, bucket.stamp(key)) + "-" + PurePosixPath(key).name
         if not (path := cache_folder() / name).exists():
@@ -112,7 +120,7 @@ class Remote:
         return path
 
     def local(self, path: Path) -> Path:
-        """A file that the config names, wherever it lies."""
+        """Return a local path for a file that the config names, downloading it if need be."""
         return self.cached(address_of(path)) if is_remote(path) else path
 
     def _locate(self, address: str) -> tuple[Bucket, str]:
@@ -122,42 +130,42 @@ class Remote:
         return self._buckets[name], key
 
     def objects_under(self, path: Path) -> list[ObjectInfo]:
-        """The object at a path, or those under it."""
+        """Return the object at a path, or those under it."""
         bucket, key = self._locate(address_of(path))
-        found = [
-            each
-            for each in bucket.objects(key)
-            if not key or each.key == key or each.key.startswith(f"{key}/")
+        objects = [
+            info
+            for info in bucket.objects(key)
+            if not key or info.key == key or info.key.startswith(f"{key}/")
         ]
-        if not found:
+        if not objects:
             raise UsageError(f"{address_of(path)} holds no object; check the address")
-        return found
+        return objects
 
     def _skeleton(
         self, root: Path, paths: list[Path], rejects: list[Reject]
     ) -> dict[str, ObjectInfo]:
         objects, tables = {}, []
         for path in paths:
-            for each in self.objects_under(path):
-                address = f"{_SCHEME}{path.parts[1]}/{each.key}"
-                local = root / path.parts[1] / each.key
+            for info in self.objects_under(path):
+                address = f"{_SCHEME}{path.parts[1]}/{info.key}"
+                local = root / path.parts[1] / info.key
                 try:
                     # A key is any text, and must not lead out of the folder.
-                    if not {"..", ".", ""}.isdisjoint(each.key.split("/")):
+                    if not {"..", ".", ""}.isdisjoint(info.key.split("/")):
                         raise OSError
                     local.parent.mkdir(parents=True, exist_ok=True)
                     local.open("a").close()
                 except OSError:
                     rejects.append(Reject(address, "its key cannot be a file's path; rename it"))
                     continue
-                objects[str(local)] = each
+                objects[str(local)] = info
                 name = local.name.lower().removesuffix(".gz")
-                depth = each.key.count("/") - (len(path.parts) - 2)
+                depth = info.key.count("/") - (len(path.parts) - 2)
                 # Text deeper down is reports, which are fetched with their studies.
                 if name.endswith(_TABLES) or depth < 0 or (name.endswith(".txt") and depth == 0):
                     tables.append((address, local))
         with ThreadPoolExecutor(_THREADS) as pool:
-            list(pool.map(lambda each: self.download(*each), tables))
+            list(pool.map(lambda table: self.download(*table), tables))
         return objects
 
 
@@ -170,9 +178,9 @@ class _RemoteMemo(Memo):
     objects: dict[str, ObjectInfo]
 
     def key(self, path: Path) -> str:
-        if (found := self.objects.get(str(path))) is None:
+        if (info := self.objects.get(str(path))) is None:
             return super().key(path)
-        return f"{_address(str(path), self.folder)!a}|{found.etag}|{found.size}"
+        return f"{_address(str(path), self.folder)!a}|{info.etag}|{info.size}"
 
     def read(self, path: Path, read: Callable[[Path], Any]) -> str:
         if str(path) not in self.objects or path.stat().st_size:
@@ -194,9 +202,9 @@ def _address(text: str, folder: Path) -> str:
 
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: _mapped(each, change) for key, each in value.items()}
+        return {key: _mapped(member, change) for key, member in value.items()}
     if isinstance(value, list):
-        return [_mapped(each, change) for each in value]
+        return [_mapped(member, change) for member in value]
     return change(value) if isinstance(value, str) else value
 
 

@@ -1,4 +1,4 @@
-"""The `vindr-cxr` kind: PA films, each training film read by three radiologists."""
+"""Read the `vindr-cxr` kind: PA films, with three radiologists for each training film."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,6 +13,7 @@ from overread.core.errors import BadInputError
 from overread.core.facts import Fact
 from overread.core.spreadsheets import SheetRow, column_key, read_header, read_sheet
 from overread.imaging.dicom.files import read_dicom
+from overread.imaging.film_names import film_key
 from overread.sources import Entry, Listing, Reject, films
 from overread.sources.film_columns import FINDING_NAMES
 from overread.sources.films import FilmSource
@@ -20,7 +21,9 @@ from overread.sources.labels import LabelPolicy, any_of, count_disputes, state
 from overread.sources.memo import Memo
 from overread.sources.walk import find_table
 
-_FINDINGS = {column_key(each): name for name, own in FINDING_NAMES.items() for each in (name, *own)}
+_FINDINGS = {
+    column_key(alias): name for name, aliases in FINDING_NAMES.items() for alias in (name, *aliases)
+}
 _CORNERS = ("x_min", "y_min", "x_max", "y_max")
 # Those that Kaggle's copy looks for. It has boxes, and no table of labels.
 _BOXED = (
@@ -83,7 +86,10 @@ class VinDrCxr(FilmSource, LabelPolicy):
                 listing.entries.append(Entry(film, film, {"film": [on_disk[film]]}, split, details))
         count_disputes(listing)
         listing.count(
-            sum(bool(each.details["drawn"]) and not _is_original(each) for each in listing.entries),
+            sum(
+                bool(entry.details["drawn"]) and not _is_original(entry)
+                for entry in listing.entries
+            ),
             "films are not DICOM, so the scale of their boxes is unknown, and none is used",
         )
         return self.with_masks(listing, self.path, memo)
@@ -96,8 +102,8 @@ class VinDrCxr(FilmSource, LabelPolicy):
                 [
                     name,
                     [
-                        round(min(max(at / side, 0), 1), 4)
-                        for at, side in zip(box, size, strict=True)
+                        round(min(max(pixel / side, 0), 1), 4)
+                        for pixel, side in zip(box, size, strict=True)
                     ],
                 ]
                 for name, box in entry.details["drawn"]
@@ -127,10 +133,10 @@ def _is_original(entry: Entry) -> bool:
 
 
 def _rows(table: Path, columns: Sequence[str]) -> Rows:
-    found: Rows = defaultdict(lambda: defaultdict(list))
+    rows: Rows = defaultdict(lambda: defaultdict(list))
     for row in read_sheet(table, ("image_id", *columns), ["rad_id"]):
-        found[films.film_key(row["image_id"])][row.get("rad_id")].append(row)
-    return found
+        rows[film_key(row["image_id"])][row.get("rad_id")].append(row)
+    return rows
 
 
 def _labelled(rows: list[SheetRow]) -> Reading:
@@ -140,7 +146,7 @@ def _labelled(rows: list[SheetRow]) -> Reading:
             if (key := column_key(column)) in _FINDINGS or key == "nofinding":
                 said[_FINDINGS.get(key, key)].append(state(row, column))
     is_normal = set(said.pop("nofinding", ())) == {"present"}
-    return {name: known for name, own in said.items() if (known := any_of(own))}, is_normal
+    return {name: known for name, states in said.items() if (known := any_of(states))}, is_normal
 
 
 def _boxed(rows: list[SheetRow]) -> Reading:
@@ -154,17 +160,17 @@ def _boxed(rows: list[SheetRow]) -> Reading:
 def _agreed_boxes(
     drawn: dict[str, list[SheetRow]], finding: str, readers: int
 ) -> Iterator[list[float]]:
-    """The mean of boxes that overlap. There are none if a place is marked by half or fewer."""
+    """Average the boxes that overlap. Yield none if any place is marked by half or fewer."""
     groups: list[list[tuple[str, list[float]]]] = []
     for reader, rows in drawn.items():
         for row in (row for row in rows if _FINDINGS.get(column_key(row["class_name"])) == finding):
             box = list(map(row.number, _CORNERS))
-            near = [own for own in groups if any(_overlap(box, other) for _, other in own)]
-            groups = [own for own in groups if own not in near]
-            groups.append([(reader, box), *(each for own in near for each in own)])
-    if all(2 * len({reader for reader, _ in own}) > readers for own in groups):
-        yield from ([fmean(box[at] for _, box in own) for at in range(4)] for own in groups)
+            near = [group for group in groups if any(_overlap(box, other) for _, other in group)]
+            groups = [group for group in groups if group not in near]
+            groups.append([(reader, box), *(marked for group in near for marked in group)])
+    if all(2 * len({reader for reader, _ in group}) > readers for group in groups):
+        yield from ([fmean(box[edge] for _, box in group) for edge in range(4)] for group in groups)
 
 
 def _overlap(one: list[float], other: list[float]) -> bool:
-    return all(max(one[at], other[at]) < min(one[at + 2], other[at + 2]) for at in (0, 1))
+    return all(max(one[axis], other[axis]) < min(one[axis + 2], other[axis + 2]) for axis in (0, 1))

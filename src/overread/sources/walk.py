@@ -1,4 +1,4 @@
-"""Finding the files under a source's folder."""
+"""Find the files under a source's folder."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from overread.sources import Reject, visible
 def walk(
     root: Path, rejects: list[Reject], is_done: Callable[[Path], bool] = lambda _: False
 ) -> Iterator[tuple[Path, list[Path]]]:
-    """Each folder with its files, in order. Links are followed, and no folder is seen twice.
+    """Yield each folder with its files, in order, following links but visiting no folder twice.
 
     What lies under a folder is passed over if `is_done` says so once that folder has been seen.
     """
@@ -23,7 +23,7 @@ def walk(
     ):
         folder = Path(name)
         real = folder.resolve()
-        folders[:] = [] if real in seen else sorted(f for f in folders if visible(f))
+        folders[:] = [] if real in seen else sorted(child for child in folders if visible(child))
         if real not in seen:
             seen.add(real)
             yield folder, [folder / file for file in sorted(files) if visible(file)]
@@ -32,15 +32,17 @@ def walk(
 
 
 def find_table(root: Path, *patterns: str) -> Path | None:
-    """A table in a folder, by the first pattern that fits, zipped or not, in any letter case."""
+    """Find a table in a folder by the first pattern that fits, gzipped or not, in any case."""
     names = sorted(filter(visible, os.listdir(root))) if root.is_dir() else []  # noqa: PTH208
     for pattern in patterns:
         for ending in ("", ".gz"):
-            found = [name for name in names if fnmatchcase(name.lower(), pattern + ending)]
-            if len(found) > 1:
-                raise BadInputError(root, f"holds both {found[0]} and {found[1]}; move one away")
-            if found:
-                return root / found[0]
+            matches = [name for name in names if fnmatchcase(name.lower(), pattern + ending)]
+            if len(matches) > 1:
+                raise BadInputError(
+                    root, f"holds both {matches[0]} and {matches[1]}; move one away"
+                )
+            if matches:
+                return root / matches[0]
     return None
 
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 from overread.benchmarks.runs import open_run
 from overread.imaging.view import View
-from overread.modalities.petct.reference_region import lesions_on
+from overread.modalities.petct.render import lesions_on
 from overread.pipeline.render import reopen_scan
 from overread.reporting.viewer.cases.details import described
 from overread.reporting.viewer.cases.search import CaseSearch

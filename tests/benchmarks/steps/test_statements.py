@@ -15,7 +15,7 @@ from overread.demo.project import FILM_COHORT
 from overread.language.wording import load_wording
 from overread.language.wording.template import ERROR_TYPES
 from overread.modalities.claims import Claim, SkippedClaim
-from overread.modalities.cxr import claims as cxr
+from overread.modalities.cxr import modality as cxr
 from overread.modalities.petct import claims as petct
 from tests.support import ORACLE, run_until
 

@@ -25,7 +25,7 @@ from overread.core.tables import Row
 from overread.language.labeller import Labeller
 from overread.language.wording.findings import question_words
 from overread.modalities import view_row
-from overread.modalities.picture.render import FILM
+from overread.modalities.picture.modality import FILM
 
 BENCHMARK = "reports"
 

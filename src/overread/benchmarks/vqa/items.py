@@ -20,7 +20,7 @@ from overread.language.labeller import all_mentions
 from overread.language.relations import incidental_findings
 from overread.language.sentences import words
 from overread.modalities import view_row
-from overread.modalities.picture.render import FILM
+from overread.modalities.picture.modality import FILM
 
 BENCHMARK = "vqa"
 _CATEGORIES = {

@@ -1,1 +1,1 @@
-"""DICOM: frames, series, SUV, and the two kinds of mask."""
+"""Read DICOM: frames, series, SUV, and RTSTRUCT and SEG masks."""

@@ -1,4 +1,4 @@
-"""The injected dose, decayed to the moment that a slice's values refer to."""
+"""Decay the injected dose to the moment that a slice's values refer to."""
 
 import math
 import re
@@ -24,7 +24,7 @@ _VENDOR_TIMES = {
 
 
 def decayed_doses(frames: Sequence[Frame], notes: list[str]) -> list[float]:
-    """In Bq, for each slice. Each choice that is made goes into `notes`."""
+    """Return the decayed dose in Bq for each slice, and record each choice made in `notes`."""
     first = frames[0]
     drug = first.inside("RadiopharmaceuticalInformationSequence")
     dose = drug.positive("RadionuclideTotalDose")
@@ -50,7 +50,10 @@ def decayed_doses(frames: Sequence[Frame], notes: list[str]) -> list[float]:
         raise first.refuse(
             "DecayCorrection", f"is {correction or 'missing'}, not START, ADMIN or NONE"
         )
-    uptakes = {at: _uptake_s(first, drug, at, half_life, notes) for at in dict.fromkeys(moments)}
+    uptakes = {
+        moment: _uptake_s(first, drug, moment, half_life, notes)
+        for moment in dict.fromkeys(moments)
+    }
     return [dose * 2 ** (-uptakes[moment] / half_life) for moment in moments]
 
 
@@ -79,7 +82,7 @@ def _series_start(frames: Sequence[Frame], half_life: float) -> tuple[datetime, 
 
 
 def _average_delay(frame: Frame, half_life: float) -> timedelta:
-    """From a frame's start to when the activity equalled its average over the frame."""
+    """Return the time from a frame's start until the activity equals its average over the frame."""
     keyword = (
         "FrameAcquisitionDuration"
         if frame.get("FrameAcquisitionDuration")
@@ -135,7 +138,7 @@ def _acquired(frame: Frame) -> datetime:
 
 
 def _dated(frame: Frame, date: str, time: str) -> datetime:
-    """Anonymisers blank dates; another of the scan's then serves, as clock times decide."""
+    """Combine a date and a time. If an anonymiser blanked the date, use another of the scan's."""
     day = next(
         filter(None, map(frame.get, (date, "SeriesDate", "AcquisitionDate", "StudyDate"))), _ANY_DAY
     )
@@ -146,7 +149,7 @@ def _dated(frame: Frame, date: str, time: str) -> datetime:
 
 
 def _date_time(frame: Frame, value: object) -> datetime:
-    """On the scanner's clock: that of its stated zone, or else of its first offset."""
+    """Convert a time stamp to the scanner's clock: its stated zone, or else its first offset."""
     stamp = DT(str(value).strip())
     stated = [
         frame.get("TimezoneOffsetFromUTC"),

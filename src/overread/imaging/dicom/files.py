@@ -1,4 +1,4 @@
-"""Opening DICOM files, and decoding their pixels with permissively licensed codecs."""
+"""Open DICOM files, and decode their pixels with permissively licensed codecs."""
 
 import os
 import re
@@ -36,7 +36,7 @@ _LARGE_BYTES = 64 * limits.MIB
 
 
 def is_dicom(path: Path) -> bool:
-    """By its magic word or, for old files that lack one, by the group of its first element."""
+    """Recognise DICOM by its magic word or, in old files without one, by the first element."""
     if _OTHER_GZIP.search(path.name):
         return False
     with open_file(path, first=132) as file:
@@ -46,7 +46,7 @@ def is_dicom(path: Path) -> bool:
 
 @contextmanager
 def reading(path: object) -> Iterator[None]:
-    """pydicom parses lazily, so a damaged file can fail at any access, and in many ways."""
+    """Turn any error into BadInputError. pydicom parses lazily, so any access can fail."""
     try:
         yield
     except BadInputError:
@@ -64,7 +64,7 @@ def read_dicom(
     only: Sequence[str] | None = None,
     limit: int = limits.MAX_VOXELS,
 ) -> pydicom.Dataset:
-    """A file whose header states more than `limit` pixels is refused before they are read."""
+    """Read a file, but refuse it unread if its header states more than `limit` pixels."""
     with reading(path):
         if not is_dicom(path):
             raise BadInputError(path, "not a DICOM file; copy it again")
@@ -112,7 +112,7 @@ def frame_count(dataset: pydicom.Dataset) -> int:
 
 
 def stored_pixels(path: Path, dataset: pydicom.Dataset, limit: int = limits.MAX_VOXELS) -> Array:
-    """Frames, rows, columns and, for colour, samples."""
+    """Return the stored values by frame, row, column and, for colour, sample."""
     with reading(path):
         frames = frame_count(dataset)
         limits.check_count(path, frames * dataset.Rows * dataset.Columns, limit)

@@ -1,4 +1,4 @@
-"""One slice's elements, whether a classic file holds them or an enhanced file's groups."""
+"""Read one slice's elements, from a classic file or an enhanced file's functional groups."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Frame:
     layers: Sequence[Dataset]
 
     def get(self, keyword: str) -> Any:
-        """None for an element that is absent or empty."""
+        """Return an element's value, or None if it is absent or empty."""
         tag = _tag(keyword)
         for layer in self.layers:
             if tag in layer.keys() and not (element := layer[tag]).is_empty:  # noqa: SIM118  (quicker)
@@ -43,7 +43,7 @@ class Frame:
     def words(self, keyword: str) -> list[str]:
         value = self.get(keyword) or []
         return [
-            str(each).strip().upper() for each in ([value] if isinstance(value, str) else value)
+            str(word).strip().upper() for word in ([value] if isinstance(value, str) else value)
         ]
 
     def number(self, keyword: str) -> float:
@@ -61,7 +61,7 @@ class Frame:
         return value
 
     def inside(self, keyword: str) -> "Frame":
-        """The first item of a sequence; one with no elements if there is none."""
+        """Return the first item of a sequence, or an empty frame if there is none."""
         return Frame(self.path, list(self.get(keyword) or [])[:1])
 
     def refuse(
@@ -71,7 +71,7 @@ class Frame:
         return BadInputError(self.path, f"{dictionary_description(tag)} {tag} {cause}; {cure}")
 
     def private(self, group: int, element: int, creator: str, vendor: str) -> Any:
-        """A vendor's element. Anonymisers drop its creator, and implicit VR leaves it as bytes."""
+        """Read a vendor's private element, even if its creator was dropped or it is raw bytes."""
         for layer in self.layers:
             creators = {
                 tag.element: _text(layer[tag].value)
@@ -82,9 +82,9 @@ class Frame:
             if 0x10 not in creators or vendor in self.word("Manufacturer"):
                 blocks.append(0x10)
             for block in blocks:
-                found = layer.get((group, block << 8 | element))
-                if found is not None and not found.is_empty:
-                    return _text(found.value) or None
+                stored = layer.get((group, block << 8 | element))
+                if stored is not None and not stored.is_empty:
+                    return _text(stored.value) or None
         return None
 
     @cached_property
@@ -93,7 +93,7 @@ class Frame:
 
     @cached_property
     def steps(self) -> Array:
-        """The move in the patient from one column to the next, and from one row to the next."""
+        """Return the displacement in the patient from column to column, and from row to row."""
         directions = np.array(self.need("ImageOrientationPatient"), dtype=float).reshape(2, 3)
         between_rows, between_columns = map(float, self.need("PixelSpacing"))
         steps = directions * [[between_columns], [between_rows]]
@@ -109,14 +109,14 @@ class Frame:
 
 def frames_of(path: Path, dataset: Dataset) -> list[Frame]:
     shared = [*_macros(dataset.get("SharedFunctionalGroupsSequence") or []), dataset]
-    own = dataset.get("PerFrameFunctionalGroupsSequence")
-    if len(own or [dataset]) != frame_count(dataset):
+    per_frame = dataset.get("PerFrameFunctionalGroupsSequence")
+    if len(per_frame or [dataset]) != frame_count(dataset):
         raise Frame(path, shared).refuse(
             "PerFrameFunctionalGroupsSequence", "does not place every frame"
         )
     return (
-        [Frame(path, [*_macros([group]), *shared]) for group in own]
-        if own
+        [Frame(path, [*_macros([group]), *shared]) for group in per_frame]
+        if per_frame
         else [Frame(path, shared)]
     )
 

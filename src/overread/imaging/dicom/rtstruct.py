@@ -1,4 +1,4 @@
-"""RTSTRUCT contours as voxels. They are placed by position, since slice references go stale."""
+"""Turn RTSTRUCT contours into voxels. They are placed by position, as references go stale."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -9,8 +9,7 @@ from pydicom import Dataset
 
 from overread.core.errors import BadInputError
 from overread.imaging.dicom.slabs import slice_spacing, voxels_in_slab
-from overread.imaging.segment import Segment, Wanted
-from overread.imaging.volume import Array, Volume
+from overread.imaging.volume import Array, Segment, Volume, Wanted
 
 _SAME_PLANE_MM = 0.1
 
@@ -42,7 +41,7 @@ def segments(
             yield Segment.empty(names[number], number)
             continue
         covered = float(target.covers(np.concatenate(contours), margin=1).mean())
-        is_xor = any("XOR" in each.get("ContourGeometricType", "") for each in drawn)
+        is_xor = any("XOR" in contour.get("ContourGeometricType", "") for contour in drawn)
         filled = _fill(path, contours, target, drawn_on, _inside if is_xor else _inside_outlines)
         yield Segment(names[number], number, filled, covered)
 
@@ -54,7 +53,10 @@ def _fill(
     drawn_on: Sequence[Volume],
     rule: Callable[[Array, list[Array]], Array],
 ) -> Array:
-    areas = [np.cross(c - c[0], np.roll(c, -1, axis=0) - c[0]).sum(axis=0) for c in contours]
+    areas = [
+        np.cross(contour - contour[0], np.roll(contour, -1, axis=0) - contour[0]).sum(axis=0)
+        for contour in contours
+    ]
     normal = max(areas, key=lambda area: float(area @ area))
     if not normal.any():
         return np.empty((0, 3), dtype=int)
@@ -76,15 +78,15 @@ def _fill(
         thickness = float(np.diff(sorted(planes)).min())
     across = np.cross(normal, np.eye(3)[np.abs(normal).argmin()])
     basis = np.column_stack([across, np.cross(normal, across)])
-    found = []
+    voxels = []
     for rings in planes.values():
         indices, centres = voxels_in_slab(target, np.concatenate(rings), normal, thickness)
-        found.append(indices[rule(centres @ basis, [ring @ basis for ring in rings])])
-    return np.concatenate(found)
+        voxels.append(indices[rule(centres @ basis, [ring @ basis for ring in rings])])
+    return np.concatenate(voxels)
 
 
 def _inside_outlines(points: Array, rings: list[Array]) -> Array:
-    """A ring wholly within another is a hole in it. Rings that cross or repeat are united."""
+    """Test points against rings. A ring within another is a hole, and crossing rings are united."""
     inside = np.zeros(len(points), dtype=bool)
     larger: list[tuple[Array, bool]] = []
     for ring in sorted(rings, key=_area, reverse=True):
@@ -106,7 +108,7 @@ def _area(ring: Array) -> float:
 
 
 def _inside(points: Array, rings: list[Array]) -> Array:
-    """By the even-odd rule."""
+    """Test which points are inside the rings, by the even-odd rule."""
     order = np.argsort(points[:, 1])
     x, y = points[order].T
     inside = np.zeros(len(points), dtype=bool)

@@ -1,4 +1,4 @@
-"""DICOM SEG as voxels. Frames may be left out, reordered or flipped, so each is placed alone."""
+"""Turn a DICOM SEG into voxels. Each frame is placed alone, as any may be missing or flipped."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,8 +11,7 @@ from overread.core.errors import BadInputError
 from overread.imaging.dicom.files import frame_count, stored_pixels
 from overread.imaging.dicom.frames import Frame, frames_of
 from overread.imaging.dicom.slabs import corners_of, slice_spacing, voxels_in_slab
-from overread.imaging.segment import Segment, Wanted
-from overread.imaging.volume import Array, Volume
+from overread.imaging.volume import Array, Segment, Volume, Wanted
 
 
 def roi_names(dataset: Dataset) -> dict[int, str]:
@@ -36,7 +35,7 @@ def segments(
     for number, name in roi_names(dataset).items():
         if not wanted(name):
             continue
-        found, drawn, covered = [np.empty((0, 3), dtype=int)], 0, 0
+        voxels, drawn, covered = [np.empty((0, 3), dtype=int)], 0, 0
         is_faint = False
         for frame, pixels in zip(frames, stored, strict=True):
             if kind != "LABELMAP" and int(frame.need("ReferencedSegmentNumber")) != number:
@@ -46,20 +45,20 @@ def segments(
             if len(places := np.argwhere(inside)):
                 drawn += len(places)
                 covered += int(target.covers(frame.position + places @ frame.steps).sum())
-                found.append(_place(frame, inside, places, target, thickness))
+                voxels.append(_place(frame, inside, places, target, thickness))
         if is_faint and not drawn:
             raise BadInputError(
                 path, f"no pixel of '{name}' reaches half its maximum value; threshold it first"
             )
         yield (
-            Segment(name, number, np.concatenate(found), covered / drawn)
+            Segment(name, number, np.concatenate(voxels), covered / drawn)
             if drawn
             else Segment.empty(name, number)
         )
 
 
 def _frames_of_pixels(path: Path, dataset: Dataset) -> Array:
-    """One-bit frames should follow on without a gap, but some tools start each on a new byte."""
+    """Decode the frames, allowing for tools that start each one-bit frame on a new byte."""
     count, size = frame_count(dataset), dataset.Rows * dataset.Columns
     if (
         dataset.BitsAllocated != 1

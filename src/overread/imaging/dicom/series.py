@@ -1,4 +1,4 @@
-"""Stacking a series' frames into a volume, by their positions alone."""
+"""Stack a series' frames into a volume, using only their positions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _POSITION_TOLERANCE = 0.1
 
 @dataclass(frozen=True)
 class Series:
-    """Slices in order along their normal, as stored."""
+    """A series' slices in order along their normal, with their stored values."""
 
     frames: list[Frame]
     pixels: list[Array]
@@ -53,7 +53,7 @@ def read_ct(paths: Sequence[Path]) -> Volume:
 
 
 def read_pet(paths: Sequence[Path]) -> tuple[Volume, str]:
-    """The PET in body-weight SUV, and the rule that gave it."""
+    """Return the PET in body-weight SUV, and the rule that gave it."""
     series = read_series(paths)
     with reading(paths[0].parent):
         slopes, intercepts, rule = suv.rescale_to_suv(series.frames)
@@ -78,9 +78,9 @@ def read_series(paths: Sequence[Path]) -> Series:
     with reading(paths[0].parent):
         first = next(iter(slices.values()))[0]
         normal = first.normal
-        ordered = sorted(slices.values(), key=lambda each: float(each[0].position @ normal))
-        frames, pixels = [frame for frame, _ in ordered], [each for _, each in ordered]
-        if len({each.shape for each in pixels}) > 1 or pixels[0].ndim != 2:
+        ordered = sorted(slices.values(), key=lambda pair: float(pair[0].position @ normal))
+        frames, pixels = [frame for frame, _ in ordered], [plane for _, plane in ordered]
+        if len({plane.shape for plane in pixels}) > 1 or pixels[0].ndim != 2:
             raise first.refuse(
                 "Rows", "differs within the series, or it is in colour", "export it again"
             )

@@ -1,4 +1,4 @@
-"""Masks that are drawn slice by slice: which voxels of a grid lie within a drawn slice."""
+"""Find which voxels of a grid lie within a slice on which a mask was drawn."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -11,7 +11,7 @@ _ON_PLANE = 0.1
 
 
 def slice_spacing(normal: Array, points: Array, grids: Sequence[Volume]) -> float | None:
-    """The slice spacing of the first grid on whose slices all the points lie.
+    """Return the slice spacing of the first grid on whose slices all the points lie.
 
     The gaps between drawn slices cannot tell it, since empty slices are left out.
     """
@@ -27,7 +27,7 @@ def slice_spacing(normal: Array, points: Array, grids: Sequence[Volume]) -> floa
 def voxels_in_slab(
     grid: Volume, outline: Array, normal: Array, thickness: float
 ) -> tuple[Array, Array]:
-    """Indices and centres of the voxels near a flat outline that are within half a slice of it."""
+    """Return the indices and centres of the voxels within half a slice of a flat outline."""
     reach = normal * thickness / 2
     low, high = grid.bounds(np.concatenate([outline - reach, outline + reach]))
     indices = np.indices((high - low).clip(0).tolist()).reshape(3, -1).T + low

@@ -1,4 +1,4 @@
-"""From stored PET values to body-weight SUV. No missing value is ever replaced by a default."""
+"""Convert stored PET values to body-weight SUV. No missing value is replaced by a default."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _MASS_TYPES = ("LBM", "LBMJAMES128", "LBMJANMA", "IBW")
 
 
 def rescale_to_suv(frames: Sequence[Frame]) -> tuple[list[float], list[float], str]:
-    """Each slice's slope and intercept from stored value to SUVbw, and the rule in words."""
+    """Return each slice's slope and intercept from stored value to SUVbw, and the rule in words."""
     if fault := why_no_suv(frames[0]):
         raise BadInputError(frames[0].path, f"{fault}, so it has no SUV; export the corrected PET")
     slopes, intercepts, units = zip(*map(_rescale, frames), strict=True)
@@ -151,7 +151,7 @@ def _height_cm(frame: Frame, notes: list[str]) -> float:
 
 
 def _mass_kg(frame: Frame, suv_type: str, weight: float, height: float) -> float:
-    """The lean or ideal mass that the scanner divided by."""
+    """Return the lean or ideal mass that the scanner divided by."""
     squared, bmi = (weight / height) ** 2, weight / (height / 100) ** 2
     male, female = {
         "LBM": (1.10 * weight - 120 * squared, 1.07 * weight - 148 * squared),

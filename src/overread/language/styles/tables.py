@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, zip_longest
 
+from overread.language.sentences import trimmed
 from overread.language.styles.records import (
     BREAK,
     Field,
@@ -44,12 +45,12 @@ def edits(text: str) -> Iterator[Edit]:
 
 
 def _cells(text: str, line: Span) -> tuple[re.Pattern[str] | None, list[Span]]:
-    start, end = _trimmed(text, line)
+    start, end = trimmed(text, line)
     for separator in _SEPARATORS:
         if not (marks := [match.span() for match in separator.finditer(text, start, end)]):
             continue
         starts, ends = [start, *(mark[1] for mark in marks)], [*(mark[0] for mark in marks), end]
-        cells = [_trimmed(text, span) for span in zip(starts, ends, strict=True)]
+        cells = [trimmed(text, span) for span in zip(starts, ends, strict=True)]
         cells = cells[marks[0][0] == start : len(cells) - (marks[-1][1] == end)]
         # A tab also follows a bullet or a heading.
         if separator is _SEPARATORS[1] and _LEAD_IN.fullmatch(text, *cells[0]):
@@ -66,12 +67,6 @@ def _is_terse(text: str, cells: list[Span]) -> bool:
     has_one_name = sum(has_role(text, cell, "finding") for cell in cells) == 1
     is_row = has_one_name and not verdict(values[0]) and any(map(verdict, filter(None, values[1:])))
     return (is_row and ":" not in "".join(values)) or all(map(key_kind, values))
-
-
-def _trimmed(text: str, span: Span) -> Span:
-    part = text[slice(*span)]
-    start = span[1] - len(part.lstrip())
-    return start, start + len(part.strip())
 
 
 def _as_sentences(text: str, rows: list[list[Span]]) -> Iterator[Piece]:

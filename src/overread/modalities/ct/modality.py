@@ -1,11 +1,113 @@
-"""The modality `ct`. Its scans are drawn as the CT of a PET/CT is."""
+"""Define the modality `ct` and its claims. A scan is drawn as the CT of a PET/CT is."""
 
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
+
+from overread.core.facts import STUDY, Study
 from overread.imaging.hashes import volume_hash
 from overread.imaging.petct import PetCt
-from overread.modalities.ct.claims import claims, key_view
+from overread.imaging.regions import BOX_MM, CT_CLEARANCE_MM
+from overread.imaging.view import View
+from overread.language.wording import Wording
+from overread.modalities.claims import Claim, Claims, SkippedClaim
+from overread.modalities.petct.anatomy_claims import (
+    BODY_FIELD_MM,
+    MIN_ORGAN_DEPTH_MM,
+    planes,
+    tissues,
+)
+from overread.modalities.petct.lesion_claims import LesionClaims, lesion_region, organs_of
 from overread.modalities.petct.modality import PETCT
+
+_OF_THE_SLICE = ("slice_count", "slice_spread", "slice_burden")
+
+
+def claims(study: Study, wording: Wording, seed: int, max_lesions: int) -> Claims:
+    lesions = sorted(map(int, study.parts("lesion")))
+    yield from planes(study, key_view(study), seed)
+    yield from tissues(study, wording, seed)
+    for number in lesions[:max_lesions]:
+        yield _on_a_lesion(study, wording, f"lesion:{number}")
+        yield from LesionClaims(study, number, wording, "ct")
+    yield from (SkippedClaim("diameter", "max_lesions") for _ in lesions[max_lesions:])
+    if "lesion_count" in study.facts:
+        yield from _on_normal_tissue(study, wording)
+        yield from _of_the_slice(study)
+    else:
+        names = ("ct_lesion_in_box", *_OF_THE_SLICE)
+        yield from (SkippedClaim(name, "not_exhaustive") for name in names)
+
+
+def key_view(study: Study) -> View:
+    """Return the widest slice of the largest lesion, or else the middle slice."""
+    through = study.subjects.get("lesion:1", {}).get("widest_slice") or study.facts["centre"]
+    return View("ct", "axial", tuple(through))
+
+
+def _boxed(subject: str, value: str, centre: list[float], organ: str | None) -> Claim:
+    """Make a claim about a box. It is matched on the organ, so the organ gives nothing away."""
+    view = View("ct", "axial", tuple(centre), box_mm=BOX_MM, field_mm=BODY_FIELD_MM)
+    facts = {"box_content": "lesion" if value == "present" else "normal"}
+    return Claim(
+        "ct_lesion_in_box", subject, value, view, facts, finding="lesion", matched_on=organ
+    )
+
+
+def _on_a_lesion(study: Study, wording: Wording, subject: str) -> Claim | SkippedClaim:
+    if "edge" not in (facts := study.subjects[subject]):
+        return SkippedClaim("ct_lesion_in_box", "not_shown")
+    organ = next((name for name, _ in organs_of(facts, wording).most_common() if name), None)
+    claim = _boxed(subject, "present", facts["box_centre"], organ)
+    return replace(claim, region=lesion_region(facts, claim.view))
+
+
+def _on_normal_tissue(study: Study, wording: Wording) -> Claims:
+    def is_clear(facts: dict[str, Any]) -> bool:
+        corners = (
+            np.reshape(lesion["bounds"], (2, 3)) for lesion in study.parts("lesion").values()
+        )
+        centre = np.array(facts["box_centre"])
+        return all(
+            np.maximum(low - centre, centre - high).max() > CT_CLEARANCE_MM for low, high in corners
+        )
+
+    places: dict[str | None, str] = {
+        organ: f"organ:{mask}"
+        for mask, facts in sorted(study.parts("organ").items())
+        if facts.get("depth", 0) >= MIN_ORGAN_DEPTH_MM and (organ := wording.organ_of(mask))
+    }
+    for organ, subject in (places | {None: "normal:tissue"}).items():
+        if (facts := study.subjects.get(subject)) and (organ is None or is_clear(facts)):
+            yield _boxed(subject, "absent", facts["box_centre"], organ)
+
+
+def _of_the_slice(study: Study) -> Claims:
+    """Make the step 4 claims about one slice, since no projection of a CT shows its lesions."""
+    if "slice_area" not in study.facts:
+        return
+    if "edge" not in study.subjects["lesion:1"]:
+        yield from (SkippedClaim(name, "not_shown") for name in _OF_THE_SLICE)
+        return
+    facts = study.facts
+    known = {name: facts[name] for name in ("slice_sections", "slice_foci", "slice_area")}
+    values = (
+        "multiple"
+        if facts["slice_foci"] > 1
+        else "solitary"
+        if facts["slice_sections"] == 1
+        else None,
+        {"left": "one_side", "right": "one_side", "both": "both_sides"}.get(
+            facts.get("slice_side", "")
+        ),
+        facts["slice_area"],
+    )
+    for template, value in zip(_OF_THE_SLICE, values, strict=True):
+        if value:
+            yield Claim(template, STUDY, value, key_view(study), known, finding="lesion")
+        else:
+            yield SkippedClaim(template, "borderline")
 
 
 def _hashes(scan: PetCt) -> tuple[str, str]:

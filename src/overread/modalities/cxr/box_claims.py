@@ -1,4 +1,4 @@
-"""What a film's boxes let be claimed. A film can have the same finding elsewhere, unboxed."""
+"""Make claims from a film's boxes. The film may have the same finding elsewhere, unboxed."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,9 +8,9 @@ from overread.core.facts import STUDY, Study
 from overread.core.hashing import draw
 from overread.imaging.view import View
 from overread.language.wording import Wording
-from overread.modalities.claims import Claim, Found, SkippedClaim, word
-from overread.modalities.cxr.finding_claims import States, about
-from overread.modalities.picture.render import FILM
+from overread.modalities.claims import Claim, Claims, SkippedClaim, word_for
+from overread.modalities.cxr.finding_claims import States, finding_fields
+from overread.modalities.picture.modality import FILM
 
 # Shares of the film. The midline and the middle of the lungs vary with positioning, so a box gets
 # a side or a zone only when it is far from where they can be.
@@ -43,20 +43,20 @@ def _side(corners: Corners) -> str | None:
 def _zone(corners: Corners) -> str | None:
     if corners[3] - corners[1] > _MAX_ZONE_HEIGHT:
         return None
-    return word(_centre(corners)[1], (_UPPER_CENTRE, "upper"), (_LOWER_CENTRE, "lower"))
+    return word_for(_centre(corners)[1], (_UPPER_CENTRE, "upper"), (_LOWER_CENTRE, "lower"))
 
 
 def _size(corners: Corners) -> str | None:
     longest = max(corners[2] - corners[0], corners[3] - corners[1])
-    return word(longest, (_SMALL, "small"), (_LARGE, "large"))
+    return word_for(longest, (_SMALL, "small"), (_LARGE, "large"))
 
 
 def _area(corners: Corners) -> float:
     return (corners[2] - corners[0]) * (corners[3] - corners[1])
 
 
-def of_marks(study: Study, seed: int) -> Found:
-    """Those that the drawn box settles, whatever lies in it."""
+def about_drawn_boxes(study: Study, seed: int) -> Claims:
+    """Make the claims that the drawn box alone settles, whatever lies in it."""
     boxes = study.parts("box")
     is_drawn = study.facts["projection"] == "frontal" or draw(seed, study.study_id) < _REGION_SHARE
     if not boxes and is_drawn:
@@ -65,31 +65,35 @@ def of_marks(study: Study, seed: int) -> Found:
         corners, finding = tuple(box["corners"]), box["finding"]
         values: dict[str, Any] = {"box_side": _side(corners), "zone": _zone(corners)}
         for template, value in (values | {"extent": 100 * (corners[2] - corners[0])}).items():
-            own = (View("film", film_box=corners), {"corners": corners}, f"finding:{finding}")
+            fields = (View("film", film_box=corners), {"corners": corners}, f"finding:{finding}")
             if value is None:
                 yield SkippedClaim(template, "borderline")
             else:
-                yield Claim(template, f"box:{number}", value, *own, finding)
+                yield Claim(template, f"box:{number}", value, *fields, finding)
 
 
-def _quarter(study: Study, seed: int) -> Found:
-    """A box over one quarter of the chest."""
+def _quarter(study: Study, seed: int) -> Claims:
+    """Make claims about a box placed in one quarter of the chest."""
     x, y = (draw(seed, study.study_id, axis) for axis in "xy")
     across = 0.26 + 0.1 * x if x < 0.5 else 0.64 + 0.1 * x
     down = 0.2 + 0.1 * y if y < 0.5 else 0.6 + 0.1 * y
-    corners = tuple(round(at + reach, 2) for reach in (-0.08, 0.08) for at in (across, down))
+    corners = tuple(
+        round(coordinate + reach, 2) for reach in (-0.08, 0.08) for coordinate in (across, down)
+    )
     view, facts = View("film", film_box=corners), {"corners": corners}
     yield Claim("box_side", STUDY, "right" if x < 0.5 else "left", view, facts)
     yield Claim("box_level", STUDY, "upper" if y < 0.5 else "lower", view, facts)
 
 
 def _pointer(centre: Corners) -> View:
-    middle = [min(max(round(at * _GRID), 1), _GRID - 1) / _GRID for at in centre]
+    middle = [min(max(round(coordinate * _GRID), 1), _GRID - 1) / _GRID for coordinate in centre]
     reaches = (-_HALF_POINTER, _HALF_POINTER)
-    return View("film", film_box=tuple(round(at + by, 2) for by in reaches for at in middle))
+    return View(
+        "film", film_box=tuple(round(coordinate + by, 2) for by in reaches for coordinate in middle)
+    )
 
 
-def under_a_pointer(study: Study, states: States) -> Found:
+def about_pointed_places(study: Study, states: States) -> Claims:
     boxes = study.parts("box")
     pointed = {
         (_pointer(box.get("centre") or _centre(box["corners"])), box["finding"]): number
@@ -98,10 +102,10 @@ def under_a_pointer(study: Study, states: States) -> Found:
     absent = [name for name, state in states.items() if state == "absent"]
     for (view, finding), number in pointed.items():
         corners = tuple(boxes[number]["corners"])
-        own = (view, {"finding": finding, "corners": corners}, f"finding:{finding}", finding)
-        yield Claim("finding_in_box", f"box:{number}", "present", *own, region=corners)
+        fields = (view, {"finding": finding, "corners": corners}, f"finding:{finding}", finding)
+        yield Claim("finding_in_box", f"box:{number}", "present", *fields, region=corners)
         yield Claim(
-            *("boxed_finding", f"box:{number}", finding, *own),
+            *("boxed_finding", f"box:{number}", finding, *fields),
             matched_on=view.film_box,
             false_values=absent,
         )
@@ -117,21 +121,23 @@ def under_a_pointer(study: Study, states: States) -> Found:
         yield from (SkippedClaim(name, "no_box") for name in names)
 
 
-def with_nothing_drawn(study: Study, wording: Wording) -> Found:
-    """Where the main focus of each boxed finding lies, and how large it is."""
+def about_main_focus(study: Study, wording: Wording) -> Claims:
+    """Claim, on the unmarked film, where each boxed finding's main focus lies and its size."""
     boxes: dict[str, list[Corners]] = defaultdict(list)
     for box in study.parts("box").values():
         boxes[box["finding"]].append(box["corners"])
     for name in sorted(boxes.keys() & wording.findings.keys()):
         words, main = wording.findings[name], max(boxes[name], key=_area)
         # A look-alike's box could fairly be taken for this finding's main focus.
-        alike = [corners for each in (name, *words.overlaps) for corners in boxes.get(each, ())]
+        alike = [
+            corners for finding in (name, *words.overlaps) for corners in boxes.get(finding, ())
+        ]
         rivals = [corners for corners in alike if _MAIN_AREA * _area(corners) > _area(main)]
         for template, read in (("main_side", _side), ("main_zone", _zone), ("main_size", _size)):
             if words.spread != "focal":
                 yield SkippedClaim(template, "not_focal")
-            elif not (value := read(main)) or any(read(each) != value for each in rivals):
+            elif not (value := read(main)) or any(read(rival) != value for rival in rivals):
                 yield SkippedClaim(template, "borderline")
             else:
-                own = (f"finding:{name}", value, FILM, {"corners": tuple(main)})
-                yield Claim(template, *own, **about(name, wording))
+                fields = (f"finding:{name}", value, FILM, {"corners": tuple(main)})
+                yield Claim(template, *fields, **finding_fields(name, wording))

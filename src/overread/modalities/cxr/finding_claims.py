@@ -1,18 +1,19 @@
-"""What a film's labels let be claimed: its findings, their qualifiers, and their sum."""
+"""Make claims from a film's labels, and list the findings that it is known to show or lack."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from overread.core.facts import STUDY, Study
+from overread.core.facts import ACQUISITION, STUDY, Study
 from overread.language.wording import Wording
-from overread.modalities.claims import Claim, Found, SkippedClaim
-from overread.modalities.picture.render import FILM
+from overread.modalities.claims import Claim, Claims, SkippedClaim
+from overread.modalities.findings import KnownFinding, film_frame, within
+from overread.modalities.picture.modality import FILM
 
 States = Mapping[str, str]
 
 
 def sure_states(study: Study, wording: Wording) -> States:
-    """The findings that are surely present, or absent under any name."""
+    """Return the findings that are surely present, or absent under any name."""
     return {
         name: facts["state"]
         for name, facts in sorted(study.parts("finding").items())
@@ -29,12 +30,12 @@ def _look_alikes(study: Study, wording: Wording, name: str) -> list[dict[str, An
     return [facts for facts in others if facts and facts["state"] != "absent"]
 
 
-def about(name: str, wording: Wording) -> dict[str, Any]:
-    """The fields of a claim that names a finding."""
+def finding_fields(name: str, wording: Wording) -> dict[str, Any]:
+    """Return the fields of a claim that names a finding."""
     return {"finding": name, "slots": {"finding": wording.findings[name].words}}
 
 
-def findings(study: Study, wording: Wording, states: States) -> Found:
+def findings(study: Study, wording: Wording, states: States) -> Claims:
     labelled = study.parts("finding")
     if not labelled:
         yield SkippedClaim("finding", "no_fact")
@@ -51,32 +52,35 @@ def findings(study: Study, wording: Wording, states: States) -> Found:
                 *("finding", f"finding:{name}", state, FILM, {name: state}),
                 is_easy_negative=state == "absent" and not is_sick,
                 region=tuple(
-                    at for box in boxes if box["finding"] == name for at in box["corners"]
+                    coordinate
+                    for box in boxes
+                    if box["finding"] == name
+                    for coordinate in box["corners"]
                 ),
-                **about(name, wording),
+                **finding_fields(name, wording),
             )
             if state == "present":
                 yield from _qualifiers(study, wording, name, facts)
 
 
-def _qualifiers(study: Study, wording: Wording, name: str, facts: dict[str, Any]) -> Found:
+def _qualifiers(study: Study, wording: Wording, name: str, facts: dict[str, Any]) -> Claims:
     rivals = _look_alikes(study, wording, name)
     for qualifier in ("side", "zone", "size"):
         template, value = f"finding_{qualifier}", facts.get(qualifier)
         if value is None:
             yield SkippedClaim(template, "no_fact")
-        elif value != "bilateral" and any(each.get(qualifier) != value for each in rivals):
+        elif value != "bilateral" and any(rival.get(qualifier) != value for rival in rivals):
             # A shadow elsewhere could fairly be given this name too.
             yield SkippedClaim(template, "look_alike")
         else:
             yield Claim(
                 *(template, f"finding:{name}", value, FILM, {name: "present", qualifier: value}),
                 error_type="attribute_omission" if value == "bilateral" else None,
-                **about(name, wording),
+                **finding_fields(name, wording),
             )
 
 
-def synthesis(study: Study, wording: Wording, states: States) -> Found:
+def synthesis(study: Study, wording: Wording, states: States) -> Claims:
     present = [name for name, state in states.items() if state == "present"]
     overall = study.facts.get("overall")
     diseases = [name for name in present if wording.findings[name].cardiopulmonary]
@@ -106,7 +110,7 @@ def synthesis(study: Study, wording: Wording, states: States) -> Found:
 
 
 def _laterality(study: Study, wording: Wording) -> Claim | SkippedClaim:
-    """One side is claimed only if all that may be in the lungs or pleura is known to be there."""
+    """Claim one side only if every possible lung or pleural finding is known to be on it."""
     sides = {
         name: facts.get("side") if facts["state"] == "present" else None
         for name, facts in sorted(study.parts("finding").items())
@@ -124,3 +128,31 @@ def _laterality(study: Study, wording: Wording) -> Claim | SkippedClaim:
         return SkippedClaim("laterality", "no_fact")
     stated = [f"{name} {side}" for name, side in sides.items() if side]
     return Claim("laterality", STUDY, value, FILM, {"sides": stated})
+
+
+def known_findings(study: Study, wording: Wording) -> Iterator[KnownFinding | SkippedClaim]:
+    """Yield the findings that an unmarked chest film shows or lacks."""
+    states, projection = sure_states(study, wording), study.facts["projection"]
+    if projection not in ("pa", "ap", "frontal"):
+        yield SkippedClaim("finding", "not_frontal")
+        return
+    if not states:
+        yield SkippedClaim("finding", "no_fact")
+    shape = study.subjects.get(ACQUISITION, {}).get("aspect_ratio")
+    # Without the film's shape, a box has no place in the padded picture.
+    frame, boxes = film_frame(shape or 1), study.parts("box").values() if shape else ()
+    for name, state in states.items():
+        corners = (box["corners"] for box in boxes if box["finding"] == name)
+        yield KnownFinding(
+            finding=name,
+            words=wording.findings[name].words,
+            is_present=state == "present",
+            view=FILM,
+            subject=f"finding:{name}",
+            frame=frame,
+            boxes=tuple(within(frame, box) for box in sorted(corners) if state == "present"),
+            has_side=wording.findings[name].spread == "focal"
+            and study.subjects[f"finding:{name}"].get("side") != "bilateral",
+            matched_on=projection,
+            is_easy_negative="present" not in states.values(),
+        )

@@ -1,4 +1,4 @@
-"""What can be claimed at step 1 of a CT, with or without a PET."""
+"""Make the step 1 claims about a CT, with or without a PET."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from overread.core.hashing import draw
 from overread.imaging.anatomy import DENSITY_BOX_MM
 from overread.imaging.view import Plane, View
 from overread.language.wording import Wording
-from overread.modalities.claims import Claim, Found, SkippedClaim
+from overread.modalities.claims import Claim, Claims, SkippedClaim
 
 # A view of this side that is centred on its mark holds the trunk, and the mark's place and the
 # scale bar are the same in all.
@@ -17,8 +17,8 @@ _MAX_TILT_DEGREES = 15
 _ORGAN_BOX_MM = 24.0
 
 
-def planes(study: Study, view: View, seed: int) -> Found:
-    """Through the point of a view, without the letters that would tell."""
+def planes(study: Study, view: View, seed: int) -> Claims:
+    """Claim the plane of slices through a view's point, drawn without orientation letters."""
     if study.facts["tilt"] > _MAX_TILT_DEGREES:
         yield SkippedClaim("plane", "borderline")
         return
@@ -28,8 +28,8 @@ def planes(study: Study, view: View, seed: int) -> Found:
         yield Claim("plane", STUDY, plane, replace(bare, plane=plane), {"plane": plane})
 
 
-def tissues(study: Study, wording: Wording, seed: int) -> Found:
-    """One patch of uniform density and one organ, each by a seeded choice."""
+def tissues(study: Study, wording: Wording, seed: int) -> Claims:
+    """Make a claim about one patch of uniform density and one organ, each chosen by the seed."""
     if "ct" not in study.facts:
         yield from (SkippedClaim(name, "no_ct") for name in ("density", "organ"))
         return

@@ -1,4 +1,4 @@
-"""What can be claimed of a PET/CT study."""
+"""Make the claims about a PET/CT study."""
 
 import re
 from dataclasses import replace
@@ -9,7 +9,7 @@ from overread.core.facts import STUDY, Study
 from overread.imaging.regions import AVID_SUV, BOX_MM
 from overread.imaging.view import View, suv_range
 from overread.language.wording import Wording
-from overread.modalities.claims import Claim, Found, SkippedClaim, word
+from overread.modalities.claims import Claim, Claims, SkippedClaim, word_for
 from overread.modalities.petct.anatomy_claims import BODY_FIELD_MM, planes, tissues
 from overread.modalities.petct.lesion_claims import LesionClaims, lesion_region
 
@@ -23,7 +23,7 @@ _STAGE = re.compile(r"(?:stage)?\s*(iv|i{1,3}|[1-4])\s*(?:[a-cesx]{1,2}\d?)?", r
 _NUMERALS = {"1": "i", "2": "ii", "3": "iii", "4": "iv"}
 
 
-def claims(study: Study, wording: Wording, seed: int, max_lesions: int) -> Found:
+def claims(study: Study, wording: Wording, seed: int, max_lesions: int) -> Claims:
     lesions = sorted(map(int, study.parts("lesion")))
     scale = suv_range(study.facts.get("tracer"))
     base = View(
@@ -89,7 +89,7 @@ def _lesion_in_box(study: Study, subject: str, view: View) -> Claim:
 
 
 def _at_a_partners_place(study: Study, view: View) -> Claim:
-    """In a patient with no lesion, the place where another has one."""
+    """Claim that a lesion-free patient has no lesion where the paired patient has one."""
 
     def placed(partner: Claim) -> View:
         low, high = np.reshape(study.facts["bounds"], (2, 3))
@@ -107,28 +107,30 @@ def _at_a_partners_place(study: Study, view: View) -> Claim:
 def _stage(study: Study, view: View) -> Claim | SkippedClaim:
     if "stage" not in study.facts:
         return SkippedClaim("stage", "no_fact")
-    if not (found := _STAGE.fullmatch(study.facts["stage"])):
+    if not (match := _STAGE.fullmatch(study.facts["stage"])):
         return SkippedClaim("stage", "no_words")
     if not _is_whole_body(study):
         return SkippedClaim("stage", "not_shown")
-    stage = _NUMERALS.get(found[1], found[1].lower())
+    stage = _NUMERALS.get(match[1], match[1].lower())
     return Claim("stage", STUDY, stage, view, {"stage": stage}, finding="lesion")
 
 
-def _synthesis(study: Study, view: View) -> Found:
-    """Claims about the whole patient, where the projection shows what the mask says."""
+def _synthesis(study: Study, view: View) -> Claims:
+    """Make claims about the whole patient, where the projection shows what the mask says."""
     lesions = list(study.parts("lesion").values())
     seen = [facts for facts in lesions if "on_mip" in facts]
     foci = int(study.facts["foci_on_mip"])
     sides = sorted({facts.get("side", "none") for facts in lesions})
-    all_ml, seen_ml = (round(sum(each["volume"] for each in some), 2) for some in (lesions, seen))
+    all_ml, seen_ml = (
+        round(sum(lesion["volume"] for lesion in group), 2) for group in (lesions, seen)
+    )
     known = {"lesion_count": len(lesions), "foci_on_mip": foci, "sides": sides, "volume_ml": all_ml}
     values: dict[str, str | float | None]
     values = {"avid_disease": "present" if foci else None if lesions else "absent"}
     if lesions:
         is_bilateral = {"left", "right"} <= {facts.get("side") for facts in seen}
         is_unilateral = foci and sides in (["left"], ["right"])
-        burden = word(all_ml, (_LOW_BURDEN_ML, "low"), (_HIGH_BURDEN_ML, "high"))
+        burden = word_for(all_ml, (_LOW_BURDEN_ML, "low"), (_HIGH_BURDEN_ML, "high"))
         values |= {
             "multiplicity": "multiple"
             if foci > 1
@@ -147,5 +149,5 @@ def _synthesis(study: Study, view: View) -> Found:
 
 
 def key_view(study: Study) -> View:
-    """The projection of the whole PET."""
+    """Return the projection of the whole PET."""
     return View("mip", "coronal", suv_range=suv_range(study.facts.get("tracer")))

@@ -1,4 +1,4 @@
-"""Axial slices across the whole body that show a lesion, or none."""
+"""Choose axial slices across the whole body that show a lesion, or none."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -37,13 +37,15 @@ def known_findings(study: Study, wording: Wording) -> Iterator[KnownFinding | Sk
         elif (level := facts["widest_slice"][2]) not in levels:
             levels.add(level)
             view = _slice_at(study, level)
-            boxes = tuple(_on(view, each) for each in np.reshape(facts["slice_boxes"], (-1, 4)))
+            boxes = tuple(
+                _box_on_view(view, corners) for corners in np.reshape(facts["slice_boxes"], (-1, 4))
+            )
             yield known(is_present=True, view=view, subject=f"lesion:{number}", boxes=boxes)
     if "lesion_count" not in study.facts:
         yield SkippedClaim("finding", "not_exhaustive")
         return
     spans = [facts["bounds"][2::3] for facts in lesions.values()]
-    for subject in (each for each in ("normal:avid", "normal:quiet") if each in study.subjects):
+    for subject in (name for name in ("normal:avid", "normal:quiet") if name in study.subjects):
         level = study.subjects[subject]["box_centre"][2]
         is_near = any(low - _CLEARANCE_MM <= level <= high + _CLEARANCE_MM for low, high in spans)
         if not is_near and level not in levels:
@@ -53,7 +55,7 @@ def known_findings(study: Study, wording: Wording) -> Iterator[KnownFinding | Sk
 
 
 def _slice_at(study: Study, level: float) -> View:
-    """Framed by the body alone, so that the frame says nothing of where a lesion is."""
+    """Return a slice framed by the body alone, so that its framing hints at no lesion."""
     low, high = np.reshape(study.facts["bounds"], (2, 3))[:, :2]
     return View(
         "fused" if "ct" in study.facts else "pet",
@@ -64,7 +66,7 @@ def _slice_at(study: Study, level: float) -> View:
     )
 
 
-def _on(view: View, corners_mm: Sequence[float]) -> Box:
+def _box_on_view(view: View, corners_mm: Sequence[float]) -> Box:
     assert view.through_lps_mm and view.field_mm, "a close-up has a centre and a field"
     shares = (np.reshape(corners_mm, (2, 2)) - view.through_lps_mm[:2]) / view.field_mm + 0.5
     return within(_FRAME, shares.clip(0, 1).ravel().tolist())

@@ -1,4 +1,4 @@
-"""What can be claimed of one lesion that an arrow points at."""
+"""Make the claims about one lesion that an arrow points at."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import numpy as np
 from overread.core.facts import Study
 from overread.imaging.view import OPAQUE_SHARE, Depth, Kind, View, suv_range
 from overread.language.wording import Wording
-from overread.modalities.claims import Claim, SkippedClaim, word
+from overread.modalities.claims import Claim, SkippedClaim, word_for
 from overread.modalities.petct.anatomy_claims import BODY_FIELD_MM
 
 # A small lesion in a picture of the whole body is a blur once a model has resized it. A close-up
@@ -30,7 +30,7 @@ _MIN_GAP_MM, _MIN_NEIGHBOUR_SHARE = 12, 0.25
 
 
 def outlined(study: Study, number: int, kind: Kind) -> View:
-    """Its widest slice, for a claim of the user's own."""
+    """Return the lesion's widest slice with its outline, for a claim that the user defines."""
     scale = None if kind == "ct" else suv_range(study.facts.get("tracer"))
     facts = study.subjects[f"lesion:{number}"]
     is_close = kind != "ct" and facts["extent"] <= _MAX_CLOSE_EXTENT_MM
@@ -42,7 +42,7 @@ def outlined(study: Study, number: int, kind: Kind) -> View:
 
 
 def lesion_region(facts: dict[str, Any], view: View) -> tuple[float, ...]:
-    """The rectangle that holds it, on an axial close-up."""
+    """Return the rectangle that holds the lesion on an axial close-up."""
     assert view.through_lps_mm and view.field_mm, "a close-up has a centre and a field"
     corners = np.reshape(facts["bounds"], (2, 3)) + np.array([[-_SPILL_MM], [_SPILL_MM]])
     shares = (corners - view.through_lps_mm)[:, :2] / view.field_mm + 0.5
@@ -50,7 +50,7 @@ def lesion_region(facts: dict[str, Any], view: View) -> tuple[float, ...]:
 
 
 def organs_of(facts: dict[str, Any], wording: Wording) -> Counter[str | None]:
-    """The share of a lesion that lies in each organ."""
+    """Return the share of a lesion that lies in each organ."""
     shares: Counter[str | None] = Counter()
     for name in (name for name in facts if name.startswith("in:")):
         shares[wording.organ_of(name.removeprefix("in:"))] += facts[name]
@@ -67,11 +67,11 @@ class LesionClaims:
 
     def __iter__(self) -> Iterator[Claim | SkippedClaim]:
         facts = self.study.subjects[f"lesion:{self.number}"]
-        found = [*self._on_ct(facts), *self._size(facts), self._shape(facts)]
+        claims = [*self._on_ct(facts), *self._size(facts), self._shape(facts)]
         if self.kind == "pet":
-            found += [*self._uptake(facts), self._cold_centre(facts)]
+            claims += [*self._uptake(facts), self._cold_centre(facts)]
         is_crowded = self._is_crowded(facts)
-        for claim in found:
+        for claim in claims:
             if isinstance(claim, Claim) and is_crowded:
                 yield SkippedClaim(claim.template, "crowded")
             elif (
@@ -82,13 +82,16 @@ class LesionClaims:
                 yield claim
 
     def _is_crowded(self, facts: dict[str, Any]) -> bool:
-        """Whether a neighbour could be taken for part of it, since an arrow shows no boundary."""
-        own = facts["bounds"]
+        """Tell whether a neighbour could pass for part of the lesion: an arrow shows no edge."""
+        bounds = facts["bounds"]
         return any(
             other is not facts
             and other["volume"] >= _MIN_NEIGHBOUR_SHARE * facts["volume"]
             and all(
-                max(own[axis] - other["bounds"][axis + 3], other["bounds"][axis] - own[axis + 3])
+                max(
+                    bounds[axis] - other["bounds"][axis + 3],
+                    other["bounds"][axis] - bounds[axis + 3],
+                )
                 < _MIN_GAP_MM
                 for axis in range(3)
             )
@@ -150,7 +153,7 @@ class LesionClaims:
         else:
             yield self._claim("suv_mean", mean, view, {"slice_suv_mean": mean}, ceiling=scale)
         if liver := round(self.study.subjects.get("organ:liver", {}).get("suv_mean", 0), 3):
-            value = word(suv / liver, (_LIKE_LIVER, "not_above"), (_ABOVE_LIVER, "above"))
+            value = word_for(suv / liver, (_LIKE_LIVER, "not_above"), (_ABOVE_LIVER, "above"))
             # The multi-view's projection shows the liver, wherever the lesion lies.
             known = {"suv_max": suv, "liver_suv_mean": liver}
             yield self._claim("against_liver", value, (*view, "multi"), known)
@@ -175,7 +178,7 @@ class LesionClaims:
         if "elongation" not in facts:
             return SkippedClaim("shape", "too_small")
         ratio = round(facts["elongation"], 2)
-        shape = word(ratio, (_ROUND, "round"), (_ELONGATED, "elongated"))
+        shape = word_for(ratio, (_ROUND, "round"), (_ELONGATED, "elongated"))
         return self._claim("shape", shape, (self.kind, "widest_voxel"), {"elongation": ratio})
 
     def _cold_centre(self, facts: dict[str, Any]) -> Claim | SkippedClaim:

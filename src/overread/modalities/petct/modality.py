@@ -1,4 +1,4 @@
-"""The modality `petct`."""
+"""Define the modality `petct`."""
 
 import hashlib
 
@@ -11,16 +11,16 @@ from overread.imaging.slab import slab
 from overread.modalities import Modality
 from overread.modalities.petct.claims import claims, key_view
 from overread.modalities.petct.findings import known_findings
-from overread.modalities.petct.reference_region import lesions_on
-from overread.modalities.petct.render import render
+from overread.modalities.petct.render import lesions_on, render
 
 
 def _hashes(scan: PetCt) -> tuple[str, str]:
     pet, ct = volume_hash(scan.pet), None if scan.ct is None else volume_hash(scan.ct)
     lesions = [
-        hashlib.sha256(each.indices.astype("<i4").tobytes()).hexdigest() for each in scan.lesions
+        hashlib.sha256(lesion.indices.astype("<i4").tobytes()).hexdigest()
+        for lesion in scan.lesions
     ]
-    places = [(each.affine.round(2) + 0.0).tolist() for each in (scan.pet, scan.ct) if each]
+    places = [(volume.affine.round(2) + 0.0).tolist() for volume in (scan.pet, scan.ct) if volume]
     return pet, digest(pet, ct, lesions, places)
 
 

@@ -1,12 +1,14 @@
-"""Laying out the views of a PET/CT."""
+"""Lay out the views of a PET/CT, and find where its lesions lie on them."""
 
 from dataclasses import replace
 
+import numpy as np
 from PIL import Image
 
 from overread.imaging import legend
 from overread.imaging.cross_section import EDGE_LETTERS, CrossSection, close_up, frame
-from overread.imaging.legend import AREA, PANEL
+from overread.imaging.flat_masks import Mask
+from overread.imaging.legend import AREA, PANEL, scan_square
 from overread.imaging.panel import draw_panel
 from overread.imaging.petct import PetCt
 from overread.imaging.slab import slice_offsets_mm
@@ -17,7 +19,7 @@ _MULTI: tuple[Plane, ...] = ("axial", "sagittal", "coronal", "coronal")
 
 
 def render(scan: PetCt, view: View) -> list[Image.Image]:
-    """One picture, or a stack's in order. A volume's is its middle slice, for people to look at."""
+    """Draw one picture, or a stack's pictures in order. A volume is drawn as its middle slice."""
     if view.depth == "multi":
         return [_multi(scan, view)]
     section = section_of(scan, view)
@@ -66,7 +68,7 @@ def _slice(
 
 
 def panels_of(scan: PetCt, view: View) -> list[tuple[View, CrossSection]]:
-    """Of a multi-view: three planes through one point at one scale, and the PET's projection."""
+    """Return a multi-view's panels: three planes through one point, and the PET's projection."""
     length_mm = _frame(scan, view, "axial").field_mm
     sections = [_frame(scan, view, plane, length_mm) for plane in _MULTI[:3]]
     field_mm = max(section.field_mm for section in sections)
@@ -89,7 +91,7 @@ def _multi(scan: PetCt, view: View) -> Image.Image:
 def _filled(
     margins: Image.Image, scan: PetCt, view: View, panels: list[tuple[View, CrossSection]]
 ) -> Image.Image:
-    """The margins are resized, and the scan is sampled at the view's own size."""
+    """Resize the margins, and draw the panels into them at the view's size."""
     picture = margins.resize((view.side, view.side), Image.Resampling.HAMMING)
     for number, panel in enumerate(panels):
         left, top, side = legend.scan_square(view, number)
@@ -104,3 +106,23 @@ def _with_bars(view: View, mm_per_pixel: float) -> Image.Image:
         colour_map = legend.INVERSE_GREY if view.kind == "mip" else legend.HEAT
         legend.draw_colour_bar(picture, colour_map, view.suv_range)
     return picture
+
+
+def lesions_on(scan: PetCt, view: View) -> Mask:
+    """Mask the marked lesion, or else all lesions, on a view that is one picture."""
+    chosen = [scan.lesions[view.marked_lesion - 1]] if view.marked_lesion else scan.lesions
+    shape = scan.pet.voxels.shape
+    shadow = np.zeros((shape[0], 1, shape[2]), np.uint8)
+    for lesion in chosen:
+        shadow[lesion.indices[:, 0], 0, lesion.indices[:, 2]] = 1
+    projected = [replace(scan.pet, voxels=np.broadcast_to(shadow, shape))]
+    # As an outline is sampled, so that the two agree where a pixel lies between two voxels.
+    solids = [lesion.mask(scan.pet) for lesion in chosen]
+    is_multi, mask = view.depth == "multi", np.zeros((view.side, view.side), bool)
+    panels = panels_of(scan, view) if is_multi else [(view, section_of(scan, view))]
+    for number, (panel, section) in enumerate(panels):
+        left, top, side = scan_square(view, number)
+        points = section.points(side)
+        for volume in projected if panel.kind == "mip" else solids:
+            mask[top : top + side, left : left + side] |= volume.sample(points, smooth=False) == 1
+    return mask

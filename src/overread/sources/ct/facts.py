@@ -1,4 +1,4 @@
-"""The facts of a CT."""
+"""Measure the facts of a CT."""
 
 from collections.abc import Iterator
 
@@ -27,8 +27,8 @@ def ct_facts(scan: PetCt, *, exhaustive_masks: bool) -> Iterator[Fact]:
     for lesion in scan.lesions[:DESCRIBED_LESIONS]:
         middle = as_point(scan.pet.to_patient(middle_voxel(lesion, lesion.widest_slice)))
         yield Fact(f"lesion:{lesion.number}", "box_centre", middle, "mask", "LPS mm")
-        own, around = against_surroundings(scan.ct or scan.pet, lesion)
-        if abs(own - around) >= _MIN_CONTRAST_HU:
+        inside, around = against_surroundings(scan.ct or scan.pet, lesion)
+        if abs(inside - around) >= _MIN_CONTRAST_HU:
             yield Fact(f"lesion:{lesion.number}", "edge", "seen", "pixels")
     if exhaustive_masks and scan.has_mask:
         yield Fact(STUDY, "lesion_count", float(len(scan.lesions)), "mask")
@@ -38,7 +38,7 @@ def ct_facts(scan: PetCt, *, exhaustive_masks: bool) -> Iterator[Fact]:
 
 
 def _normal_tissue(scan: PetCt) -> Point | None:
-    """A seeded place in soft tissue, whose box is well clear of every lesion."""
+    """Pick a seeded point in soft tissue whose box is well clear of every lesion."""
     assert scan.ct, "a source of this modality opens a CT"
     (low, high), (least, most) = scan.body_box, DENSITIES["soft_tissue"]
     inner, clear = (
@@ -58,7 +58,7 @@ def _normal_tissue(scan: PetCt) -> Point | None:
 
 
 def _slice_facts(scan: PetCt, index: int) -> Iterator[Fact]:
-    """Of all the lesions on one axial slice."""
+    """Yield the facts about all the lesions on one axial slice."""
     spacing = scan.pet.spacing_mm[:2]
     inside: Array = np.zeros(scan.pet.voxels.shape[:2], bool)
     for lesion in scan.lesions:

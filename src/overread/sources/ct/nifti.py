@@ -1,4 +1,4 @@
-"""The `ct-nifti` kind: TotalSegmentator's folders, the Decathlon's, or patterns of the user's."""
+"""Read the `ct-nifti` kind: TotalSegmentator's layout, the Decathlon's, or a user's patterns."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -34,9 +34,9 @@ class CtNifti(Source):
     ct: Pattern | None = None
     """The pattern of the CT's path, with `{patient}` and `{study}`."""
     mask: Pattern | None = None
-    """The same for lesion masks."""
+    """The pattern of a lesion mask's path."""
     organs: Pattern | None = None
-    """The same for organ masks."""
+    """The pattern of an organ mask's path."""
     exhaustive_masks: StrictBool = False
     """Whether every lesion is drawn, as steps 2 and 4 need."""
     lesion_rois: tuple[str, ...] | None = None
@@ -78,12 +78,12 @@ class CtNifti(Source):
                 continue
             parts = folder.relative_to(self.path).parts or (folder.name,)
             try:
-                own = layouts.study_files(folder, volumes, "ct")
+                by_role = layouts.study_files(folder, volumes, "ct")
             except BadInputError as error:
                 rejects.append(Reject.of(error))
                 continue
-            own.pop("pet", None)
-            yield Entry("/".join(parts), "/".join(parts[:-1] or parts), own)
+            by_role.pop("pet", None)
+            yield Entry("/".join(parts), "/".join(parts[:-1] or parts), by_role)
 
     def open_scan(self, entry: Entry) -> PetCt:
         (path,) = entry.paths("ct")
@@ -93,7 +93,7 @@ class CtNifti(Source):
             wanted = read_segments(mask, ct, lambda name: is_lesion_label(name, self.lesion_rois))
             segments = list(wanted)
             # In the Decathlon's masks, label 1 is often the organ.
-            if not self.lesion_rois and sum(each.name.isdigit() for each in segments) > 1:
+            if not self.lesion_rois and sum(segment.name.isdigit() for segment in segments) > 1:
                 raise BadInputError(
                     mask, 'has several labels; name the lesions\' own, as in lesion_rois = ["2"]'
                 )
@@ -113,11 +113,8 @@ class CtNifti(Source):
 
 
 def _decathlon(folder: Path, volumes: list[Path]) -> Iterator[Entry]:
-    """One folder of images, and one of labels beside it. nnU-Net ends an image's name in _0000."""
-    beside = folder.with_name(folder.name.replace("images", "labels"))
-    labels = (
-        {stem(path): str(path) for path in layouts.nifti_files(beside)} if beside.is_dir() else {}
-    )
+    """List a folder of images with its folder of labels. nnU-Net ends an image's name in _0000."""
+    labels = layouts.labels_beside(folder)
     for path in volumes:
         case = stem(path).removesuffix("_0000")
         yield Entry(

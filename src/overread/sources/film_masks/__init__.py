@@ -1,4 +1,4 @@
-"""Masks of a film's anatomy and findings: where they lie on disk, and reading them."""
+"""Locate and read the masks of a film's anatomy and findings."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 
 from overread.config.section import ConfigPath, Section, SourcePath
 from overread.core.errors import BadInputError, suggest
-from overread.imaging.film_orientation import stored_size, turned_like
+from overread.imaging.film import stored_size, turned_like
 from overread.imaging.flat_masks import Mask
 from overread.sources import Entry, Listing
 from overread.sources.film_masks import chexmask, pictures, scene_graphs
@@ -39,27 +39,29 @@ class MaskSettings(Section):
         return labels
 
     def with_masks(self, listing: Listing, root: Path, memo: Memo) -> Listing:
-        """The listing, in which each study that has masks says where they are."""
-        found = []
+        """Add the location of its masks to each study in the listing that has any."""
+        collections = []
         if self.chexmask:
-            found.append((self.chexmask, chexmask.locate(self.chexmask, root, memo, listing)))
+            collections.append((self.chexmask, chexmask.locate(self.chexmask, root, memo, listing)))
         if self.scene_graphs:
-            found.append((self.scene_graphs, scene_graphs.locate(self.scene_graphs, root, listing)))
+            collections.append(
+                (self.scene_graphs, scene_graphs.locate(self.scene_graphs, root, listing))
+            )
         if table := self.masks or pictures.default_table(root):
-            found.append((table, pictures.locate(table, root, self.mask_labels, listing)))
-        for path, by_study in found:
+            collections.append((table, pictures.locate(table, root, self.mask_labels, listing)))
+        for path, by_study in collections:
             lacking = len(listing.entries) - len(by_study)
             listing.count(lacking, f"studies have no usable mask in {path.name}")
-            for at, entry in enumerate(listing.entries):
+            for index, entry in enumerate(listing.entries):
                 if entry.study in by_study:
                     files, details = by_study[entry.study]
-                    listing.entries[at] = replace(
+                    listing.entries[index] = replace(
                         entry, files=entry.files | files, details=entry.details | details
                     )
         return listing
 
     def read_masks(self, entry: Entry, film: Image.Image) -> dict[str, Mask]:
-        """By name, at one size. Where two collections have a structure, the table's is taken."""
+        """Read masks by name, at one size. If two collections have a structure, the table wins."""
         size = tuple(np.rint(np.array(film.size) * _SIDE / max(film.size)).astype(int).tolist())
         masks: dict[str, Mask] = {}
         for read in (
@@ -67,10 +69,10 @@ class MaskSettings(Section):
             chexmask.read(entry),
             pictures.read(entry, self.mask_labels),
         ):
-            own: dict[str, Mask] = {}
+            in_collection: dict[str, Mask] = {}
             for name, mask in _resized(read, film, (size[0], size[1])):
-                own[name] = own.get(name, False) | mask
-            masks |= own
+                in_collection[name] = in_collection.get(name, False) | mask
+            masks |= in_collection
         return {name: mask for name, mask in masks.items() if mask.any()}
 
 

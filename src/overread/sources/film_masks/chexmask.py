@@ -1,4 +1,4 @@
-"""CheXmask (Gaggion et al., Scientific Data 2024): lungs and heart, as run lengths in a table.
+"""Read CheXmask (Gaggion et al., Scientific Data 2024): lungs and heart, as run lengths.
 
 A table is many gigabytes, so it is indexed once and each study reads only its own row.
 """
@@ -59,7 +59,7 @@ def read(entry: Entry) -> Iterator[tuple[str, str, Mask]]:
 
 
 def decoded(runs: str, height: int, width: int) -> Mask:
-    """Each run is its first pixel, counted along the rows from 1, and its length."""
+    """Decode run lengths: each run's first pixel, counted along rows from 1, and its length."""
     starts, lengths = np.array(runs.split(), np.int64).reshape(-1, 2).T
     if len(starts) and (
         min(starts.min(), lengths.min()) < 1 or (starts + lengths).max() > height * width + 1
@@ -72,7 +72,7 @@ def decoded(runs: str, height: int, width: int) -> Mask:
 
 
 def _index(table: Path) -> dict[str, int]:
-    """Where the row of each film with good masks starts."""
+    """Map each film that has good masks to the byte at which its row starts."""
     starts = {}
     with table.open("rb") as file:
         header = _header(file)
@@ -102,7 +102,7 @@ def _header(file: BinaryIO) -> list[str]:
 
 
 def _record(file: BinaryIO) -> list[str]:
-    """Empty at the end. The landmarks' cell spans lines."""
+    """Read the next row, which may span lines. At the end of the file it is empty."""
     data, quotes = bytearray(), 0
     while line := file.readline(limits.MAX_ROW_BYTES + 1):
         data += line

@@ -1,4 +1,4 @@
-"""What a film's masks say."""
+"""Derive facts from a film's masks."""
 
 from collections.abc import Iterator, Mapping
 
@@ -21,7 +21,10 @@ _MIN_LESSER_SIDE = 0.1
 
 
 def mask_facts(masks: Mapping[str, Mask], path: str, first_box: int) -> Iterator[Fact]:
-    """`path` is the file to blame, and `first_box` the number of the first box that is made."""
+    """Yield the facts of a film's masks.
+
+    `path` is the file that an error names, and `first_box` is the number to give the first box.
+    """
     middles = {name: float(np.nonzero(mask)[1].mean()) for name, mask in masks.items()}
     has_lungs = middles.keys() >= {"left_lung", "right_lung"}
     if has_lungs and middles["left_lung"] < middles["right_lung"]:
@@ -57,7 +60,7 @@ def _width(mask: Mask) -> int:
 
 
 def _depths(mask: Mask) -> np.ndarray:
-    """Each pixel's distance from the outside, as a share of the longer side."""
+    """Return each pixel's distance from the outside, as a share of the longer side."""
     return np.asarray(ndimage.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1] / max(mask.shape))
 
 
@@ -69,15 +72,15 @@ def _peak(depths: np.ndarray) -> tuple[float, float]:
 
 
 def _clear_point(masks: Mapping[str, Mask], name: str) -> tuple[float, float] | None:
-    """A point well inside a structure, where no other that is in front of it lies."""
-    own = masks[name].copy()
+    """Find a point well inside a structure, where no other structure lies in front of it."""
+    visible = masks[name].copy()
     # The airway shows through the mediastinum, and both hide a lung.
     for other in {*STRUCTURES[STRUCTURES.index(name) + 1 :]} & masks.keys():
-        own &= ~masks[other]
-    if name.endswith("lung") and "heart" not in masks and own.any():
-        rows = np.nonzero(own)[0]
-        own[round(rows.min() + _CLEAR_OF_HEART * np.ptp(rows)) :] = False
-    depths, edge = _depths(own), round(_EDGE * max(own.shape))
+        visible &= ~masks[other]
+    if name.endswith("lung") and "heart" not in masks and visible.any():
+        rows = np.nonzero(visible)[0]
+        visible[round(rows.min() + _CLEAR_OF_HEART * np.ptp(rows)) :] = False
+    depths, edge = _depths(visible), round(_EDGE * max(visible.shape))
     inner = np.zeros_like(depths)
     inner[edge:-edge, edge:-edge] = depths[edge:-edge, edge:-edge]
     best = inner if inner.max() >= max(_MIN_DEPTH, depths.max() / 2) else depths
@@ -102,4 +105,4 @@ def _foci(mask: Mask) -> Iterator[tuple[tuple[float, ...], tuple[float, float]]]
                 columns.stop / width,
                 rows.stop / height,
             )
-            yield tuple(round(at, 4) for at in corners), _peak(_depths(focus))
+            yield tuple(round(share, 4) for share in corners), _peak(_depths(focus))

@@ -1,4 +1,4 @@
-"""What collections call a structure, a finding or a film."""
+"""Match the names that collections give to structures, findings and films."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,7 +19,9 @@ _OTHER_NAMES = {
     **OTHER_NAMES,
     "support_devices": ("endotracheal tube", "nasogastric tube", "central venous line", "tubings"),
 }
-_BY_KEY = {column_key(each): name for name in NAMES for each in (name, *_OTHER_NAMES.get(name, ()))}
+_BY_KEY = {
+    column_key(alias): name for name in NAMES for alias in (name, *_OTHER_NAMES.get(name, ()))
+}
 
 # By study: the files and the details that its entry gains.
 Located = dict[str, tuple[dict[str, list[str]], dict[str, Any]]]
@@ -33,9 +35,9 @@ def mask_name(text: str) -> str | None:
 def rows_of_studies(
     listing: Listing, rows: Mapping[tuple[str, ...], _Value], root: Path
 ) -> dict[str, _Value]:
-    """Each study's row, by its film's path. A row that also fits a rejected film is not used."""
-    rejected = (path_parts(each.path) for each in listing.rejects if each.kind != "unlisted")
-    doubtful = {own[at:] for own in rejected for at in range(len(own))}
+    """Match each study to a row by its film's path, unless the row also fits a rejected film."""
+    rejected = (path_parts(reject.path) for reject in listing.rejects if reject.kind != "unlisted")
+    doubtful = {parts[start:] for parts in rejected for start in range(len(parts))}
     films = {entry.first_file: entry.study for entry in listing.entries}
     keys = rows_of_films(films, {key: key for key in rows}, root)
     return {films[film]: rows[key] for film, key in keys.items() if key not in doubtful}

@@ -1,4 +1,4 @@
-"""Masks as PNG files, which a table lists."""
+"""Read masks that are PNG files listed in a table."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -56,11 +56,11 @@ def locate(table: Path, root: Path, labels: Mapping[int, str], listing: Listing)
         listing.notices.append(
             f"masks of unknown structures are not used: {', '.join(sorted(unknown)[:5])}"
         )
-    found = rows_of_studies(listing, {key: sorted(own) for key, own in rows.items()}, root)
+    by_study = rows_of_studies(listing, {key: sorted(masks) for key, masks in rows.items()}, root)
     listing.rejects += missing
     return {
-        study: ({"masks": [path for _, path in own]}, {"masks": [name for name, _ in own]})
-        for study, own in found.items()
+        study: ({"masks": [path for _, path in masks]}, {"masks": [name for name, _ in masks]})
+        for study, masks in by_study.items()
     }
 
 

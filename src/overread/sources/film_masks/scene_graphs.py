@@ -1,4 +1,4 @@
-"""Chest ImaGenome (Wu et al., NeurIPS 2021): a JSON file of anatomical boxes for each film."""
+"""Read Chest ImaGenome (Wu et al., NeurIPS 2021): a JSON file of anatomical boxes per film."""
 
 import json
 from collections.abc import Iterator
@@ -28,8 +28,8 @@ def locate(folder: Path, root: Path, listing: Listing) -> Located:
     }
     if not graphs:
         raise BadInputError(folder, "holds no *_SceneGraph.json; unzip scene_graph.zip there")
-    found = rows_of_studies(listing, graphs, root)
-    return {study: ({"scene_graph": [graph]}, {}) for study, graph in found.items()}
+    by_study = rows_of_studies(listing, graphs, root)
+    return {study: ({"scene_graph": [graph]}, {}) for study, graph in by_study.items()}
 
 
 def read(entry: Entry, film_size: tuple[int, int]) -> Iterator[tuple[Path, str, Mask]]:
@@ -37,8 +37,10 @@ def read(entry: Entry, film_size: tuple[int, int]) -> Iterator[tuple[Path, str, 
     for path in entry.paths("scene_graph"):
         try:
             boxes = {
-                mask_name(each["bbox_name"]): [float(each[key]) for key in ("x1", "y1", "x2", "y2")]
-                for each in json.loads(read_text(path))["objects"]
+                mask_name(region["bbox_name"]): [
+                    float(region[key]) for key in ("x1", "y1", "x2", "y2")
+                ]
+                for region in json.loads(read_text(path))["objects"]
             }
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise BadInputError(

@@ -1,4 +1,4 @@
-"""Sex, age and race from MIMIC-IV, and boxes from MS-CXR."""
+"""Read sex, age and race from MIMIC-IV, and boxes from MS-CXR."""
 
 import re
 from collections import Counter, defaultdict
@@ -23,7 +23,7 @@ class Person:
     races: Counter[str] = field(default_factory=Counter)
 
     def at(self, year: int | None) -> dict[str, Any]:
-        """Race is the one that most of a patient's stays record; with a tie it is not known."""
+        """Return sex, age and race. Race is what most stays record, and is unknown on a tie."""
         first, second, *_ = (*self.races.most_common(2), (None, 0), (None, 0))
         return {
             "sex": self.sex,
@@ -33,7 +33,7 @@ class Person:
 
 
 def year_of(date: str) -> int | None:
-    """Of YYYYMMDD, or of what a spreadsheet has made of it as a number or a date."""
+    """Read the year of YYYYMMDD, even after a spreadsheet has made it a number or a date."""
     if year := re.fullmatch(r"(\d{4})-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.](\d{4})", date):
         return int(year[1] or year[2])
     digits = re.sub(r"\D", "", re.sub(r"(?i)E\+0?7$|[.,]00?$", "", date))
@@ -63,7 +63,7 @@ def read_mimic_iv(root: Path) -> dict[int, Person]:
 
 
 def read_ms_cxr(path: Path, rejects: list[Reject]) -> dict[str, dict[str, Any]]:
-    """Each film's boxes, as shares of the full-size image, so that they fit a resized copy."""
+    """Read each film's boxes as shares of the full-size image, so that they fit a resized copy."""
     table = need_table(path, "MS_CXR_Local_Alignment CSV", "ms_cxr*.csv") if path.is_dir() else path
     by_image: dict[str, dict[str, Any]] = defaultdict(lambda: {"boxes": []})
     for row in read_sheet(
@@ -90,7 +90,7 @@ def read_ms_cxr(path: Path, rejects: list[Reject]) -> dict[str, dict[str, Any]]:
 
 
 def with_boxes(labelled: dict[str, Any], boxed: dict[str, Any] | None) -> dict[str, Any]:
-    """A finding that a radiologist boxed is present, whatever a program made of the report."""
+    """Add boxes to labels. A finding that a radiologist boxed is present, whatever the label."""
     if not boxed:
         return labelled
     present = {finding: "present" for finding, _ in boxed["boxes"]}

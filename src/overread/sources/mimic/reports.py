@@ -1,4 +1,4 @@
-"""MIMIC's reports, from a tree of text files or from the zip of that tree."""
+"""Read MIMIC's reports, from a tree of text files or from the zip of that tree."""
 
 import os
 import re
@@ -24,7 +24,7 @@ _opening = threading.Lock()
 
 
 def index_reports(root: Path, *, is_required: bool) -> dict[int, str | dict[str, Any]]:
-    """By study: a file's path, or a member of the zip with its checksum, which shows a change."""
+    """Map each study to its report's path, or to its member of the zip with a checksum."""
     reports: dict[int, str | dict[str, Any]] = {}
     archive = root if root.is_file() else find_table(root, "mimic-cxr-reports.zip")
     if archive:
@@ -66,7 +66,7 @@ def read_report(entry: Entry) -> str:
 
 
 def _open(path: Path) -> zipfile.ZipFile:
-    """Once a process: its directory takes seconds to read, and forks must not share an offset."""
+    """Open the zip once in each process: it takes seconds, and forks must not share an offset."""
     with _opening:
         return _opened(path, stamp(path), os.getpid())
 

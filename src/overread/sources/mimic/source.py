@@ -1,4 +1,4 @@
-"""The `mimic-cxr` kind: films, view positions, splits and labels."""
+"""Read the `mimic-cxr` kind: films, view positions, splits and labels."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -104,7 +104,7 @@ class MimicCxr(FilmSource, LabelPolicy):
     def _films(
         self, on_disk: dict[str, str], memo: Memo, listing: Listing
     ) -> Iterator[tuple[int, _Film]]:
-        """The listed films on disk. The DICOM release has its view positions in headers."""
+        """Yield the listed films that are on disk. The DICOM release has positions in headers."""
         table = find_table(self.tables or self.path, "*metadata.csv")
         has_positions = table is not None
         table = table or need_table(
@@ -148,26 +148,32 @@ class MimicCxr(FilmSource, LabelPolicy):
     def _with_ms_cxr(
         self, splits: dict[str, str], boxes: dict[str, dict[str, Any]], listing: Listing
     ) -> dict[str, str]:
-        own = {image: split for image, film in boxes.items() if (split := film.pop("split", None))}
+        ms_cxr_splits = {
+            image: split for image, film in boxes.items() if (split := film.pop("split", None))
+        }
         if self.splits == "ms-cxr":
-            if not own:
+            if not ms_cxr_splits:
                 raise BadInputError(
                     self.ms_cxr or self.path,
                     "has no splits of MS-CXR; set 'ms_cxr' to its version 1.1",
                 )
             seen = sum(
-                split == "test" and splits.get(each) == "train" for each, split in own.items()
+                split == "test" and splits.get(image) == "train"
+                for image, split in ms_cxr_splits.items()
             )
             listing.count(seen, "of MS-CXR's test films are in MIMIC's own training split")
-            return own
+            return ms_cxr_splits
         listing.count(
-            sum((split == "test") != (splits.get(each) == "test") for each, split in own.items()),
+            sum(
+                (split == "test") != (splits.get(image) == "test")
+                for image, split in ms_cxr_splits.items()
+            ),
             'films are in the test split of MS-CXR or MIMIC alone; splits = "ms-cxr" uses its own',
         )
         return splits
 
     def _read_labels(self, listing: Listing) -> dict[int, dict[str, Any] | None]:
-        """Each study's labels, or None where its row is rejected."""
+        """Return each study's labels, or None where its row is rejected."""
         folder, name, labels = self.tables or self.path, self.labels or "chexpert", {}
         if self.labels or find_table(folder, "*chexpert.csv", "*negbio.csv"):
             usual = f"mimic-cxr-2.0.0-{name}.csv.gz, which 'labels' asks for"
@@ -193,7 +199,9 @@ class MimicCxr(FilmSource, LabelPolicy):
                 pattern = tuple(row.cells.values())[1:]
                 if pattern not in settled:
                     states = {
-                        name: known for name, own in columns.items() if (known := state(row, own))
+                        name: known
+                        for name, column in columns.items()
+                        if (known := state(row, column))
                     }
                     settled[pattern] = self.settle(
                         states, is_normal=state(row, "No Finding") == "present"

@@ -1,4 +1,4 @@
-"""The facts of a scan that rest on its masks and its CT, and not on uptake."""
+"""Measure the facts of a scan that come from its masks and its CT rather than from uptake."""
 
 from collections.abc import Iterator
 
@@ -9,8 +9,7 @@ from overread.imaging import anatomy, appearance, regions
 from overread.imaging.lesions import Lesion
 from overread.imaging.organs import deepest_point, measure_region, share_inside
 from overread.imaging.petct import PetCt
-from overread.imaging.segment import Segment
-from overread.imaging.volume import Array, Point, as_point
+from overread.imaging.volume import Array, Point, Segment, as_point
 
 # A lesion or box this near to the midline has no side.
 _MIN_OFFSET_MM = 30.0
@@ -35,7 +34,7 @@ def anatomy_facts(scan: PetCt) -> Iterator[Fact]:
 
 
 def organ_facts(scan: PetCt, segment: Segment) -> Iterator[Fact]:
-    """Of a segment on the CT's grid, or on the PET's where there is no CT."""
+    """Yield the facts of a segment on the CT's grid, or on the PET's if there is no CT."""
     grid, subject = scan.ct or scan.pet, f"organ:{segment.name}"
     region = measure_region(segment, grid)
     yield Fact(subject, "volume", region.volume_ml, "mask", "ml")
@@ -68,7 +67,7 @@ def side_of(scan: PetCt, centre: Point, half_width_mm: float) -> str | None:
 
 
 def _bounds(scan: PetCt, indices: Array) -> tuple[float, ...]:
-    """The lowest and then the highest corner of the box round some voxels."""
+    """Return the lowest and then the highest corner of the box round some voxels."""
     points = scan.pet.to_patient(indices)
     return (*as_point(points.min(axis=0)), *as_point(points.max(axis=0)))
 

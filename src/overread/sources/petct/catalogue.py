@@ -1,4 +1,4 @@
-"""Grouping DICOM files into series by their headers, whatever they are called."""
+"""Group DICOM files into series by their headers, whatever the files are called."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -41,7 +41,7 @@ class SeriesFiles:
 
 
 def catalogue(paths: Iterable[Path], memo: Memo, rejects: list[Reject]) -> list[SeriesFiles]:
-    found: dict[object, SeriesFiles] = {}
+    by_key: dict[object, SeriesFiles] = {}
     for path in paths:
         try:
             header = memo.get(path, describe)
@@ -58,15 +58,15 @@ def catalogue(paths: Iterable[Path], memo: Memo, rejects: list[Reject]) -> list[
                 *(header[name] for name in ("patient", "study", "series", "modality", "unfit")),
                 instance,
             )
-            series = found.setdefault(key, SeriesFiles(**header))
+            series = by_key.setdefault(key, SeriesFiles(**header))
             if not (instance and series.paths):
                 series.paths.append(path)
                 series.heights_mm += heights
-    return list(found.values())
+    return list(by_key.values())
 
 
 def describe(path: Path) -> dict[str, Any] | None:
-    """None for a file that is no part of a PET/CT study."""
+    """Summarise a file's header, or return None if it is no part of a PET/CT study."""
     if not is_dicom(path) and path.suffix.lower() not in (".dcm", ".ima", ".zip"):
         return None
     dataset = read_dicom(path, pixels=False)
@@ -106,7 +106,7 @@ def describe(path: Path) -> dict[str, Any] | None:
             return header | {
                 "instance": str(top.get("SOPInstanceUID") or path),
                 "rois": list(DICOM_MASKS[modality].roi_names(dataset).values()),
-                "drawn_on": [str(each.get("SeriesInstanceUID")) for each in referred],
+                "drawn_on": [str(series.get("SeriesInstanceUID")) for series in referred],
             }
         if unfit := _why_unfit(top):
             return header | {"unfit": unfit}

@@ -1,4 +1,4 @@
-"""The `petct-dicom` kind: any folder tree, sorted out by its headers."""
+"""Read the `petct-dicom` kind: any folder tree, sorted into studies by its headers."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -48,30 +48,34 @@ class PetCtDicom(PetCtSource):
         paths = [path for _, files in walk(self.path, rejects) for path in files]
         others = [path for path in unzipped(paths) if not is_volume(path)]
         memo.prefetch(others, describe)
-        found = catalogue(others, memo, rejects)
-        listing = self.studies_of(found, paths)
+        all_series = catalogue(others, memo, rejects)
+        listing = self.studies_of(all_series, paths)
         listing.rejects += rejects
         return listing
 
-    def studies_of(self, found: list[SeriesFiles], paths: list[Path]) -> Listing:
+    def studies_of(self, all_series: list[SeriesFiles], paths: list[Path]) -> Listing:
         """Pair the series, and the NIfTI masks among `paths`, into studies."""
         listing = Listing()
         by_patient: dict[str, list[SeriesFiles]] = defaultdict(list)
-        for series in found:
+        for series in all_series:
             by_patient[series.patient].append(series)
         beside = _masks_beside(
-            found, [path for path in paths if is_volume(path) and layouts.is_lesion_mask(path)]
+            all_series, [path for path in paths if is_volume(path) and layouts.is_lesion_mask(path)]
         )
-        for patient, own in by_patient.items():
+        for patient, patient_series in by_patient.items():
             used: set[str] = set()
-            for study in dict.fromkeys(series.study for series in own if series.modality == "PT"):
+            for study in dict.fromkeys(
+                series.study for series in patient_series if series.modality == "PT"
+            ):
                 try:
-                    entry = self._entry(study, own, beside.get(study, []), listing)
+                    entry = self._entry(study, patient_series, beside.get(study, []), listing)
                     listing.entries.append(entry)
                     used.update(path for files in entry.files.values() for path in files)
                 except BadInputError as error:
                     listing.rejects.append(Reject.of(error).about(patient))
-            frames = {series.frame_of_reference for series in own if series.modality == "PT"}
+            frames = {
+                series.frame_of_reference for series in patient_series if series.modality == "PT"
+            }
             listing.rejects += [
                 Reject(
                     str(series.paths[0]),
@@ -80,13 +84,13 @@ class PetCtDicom(PetCtSource):
                     "unlisted",
                     patient,
                 )
-                for series in own
+                for series in patient_series
                 if series.frame_of_reference not in frames
                 and not series.unfit
                 and str(series.paths[0]) not in used
             ]
         listing.count(
-            sum(bool(series.unfit) for series in found),
+            sum(bool(series.unfit) for series in all_series),
             "scouts, projections, SPECT and uncorrected PET series are left out",
         )
         listing.count(
@@ -115,23 +119,33 @@ class PetCtDicom(PetCtSource):
         )
 
     def _entry(
-        self, study: str, own: list[SeriesFiles], beside: list[Path], listing: Listing
+        self, study: str, patient_series: list[SeriesFiles], beside: list[Path], listing: Listing
     ) -> Entry:
-        masks = [series for series in own if series.modality in DICOM_MASKS]
+        masks = [series for series in patient_series if series.modality in DICOM_MASKS]
         pet = self._choose_pet(
-            [s for s in own if s.study == study and s.modality == "PT"], masks, listing
+            [
+                series
+                for series in patient_series
+                if series.study == study and series.modality == "PT"
+            ],
+            masks,
+            listing,
         )
         # A frame of reference can outlive a study; then the study's own series are meant.
         aligned = [
-            s
-            for s in own
-            if s.frame_of_reference == pet.frame_of_reference
-            and (s.study == study or pet.frame_of_reference)
+            series
+            for series in patient_series
+            if series.frame_of_reference == pet.frame_of_reference
+            and (series.study == study or pet.frame_of_reference)
         ]
-        others = {s.study for s in aligned if s.modality == "PT"} - {study}
-        aligned = [s for s in aligned if s.study not in others]
-        masks = [s for s in masks if s in aligned or pet.series in s.drawn_on]
-        ct = _choose_ct(pet, [s for s in aligned if s.modality == "CT" and not s.unfit], masks)
+        others = {series.study for series in aligned if series.modality == "PT"} - {study}
+        aligned = [series for series in aligned if series.study not in others]
+        masks = [series for series in masks if series in aligned or pet.series in series.drawn_on]
+        ct = _choose_ct(
+            pet,
+            [series for series in aligned if series.modality == "CT" and not series.unfit],
+            masks,
+        )
         files = {"pet": pet.paths, "ct": ct.paths if ct else []}
         details: dict[str, object] = {"known_tracer": pet.tracer, "is_drawn_on_ct": False}
         if self.mask:
@@ -155,7 +169,7 @@ class PetCtDicom(PetCtSource):
     def _choose_pet(
         self, pets: list[SeriesFiles], masks: list[SeriesFiles], listing: Listing
     ) -> SeriesFiles:
-        """The one that the config names, or that a mask was drawn on, or else the longest."""
+        """Choose the PET that the config names, or one with a mask, or else the longest."""
         fit = [pet for pet in pets if not pet.unfit]
         where = pets[0].paths[0].parent
         if not fit:
@@ -184,18 +198,18 @@ class PetCtDicom(PetCtSource):
     def _choose_masks(
         self, pet: SeriesFiles, masks: list[SeriesFiles], listing: Listing
     ) -> list[tuple[SeriesFiles, list[str]]]:
-        """The files with lesions and their names; those drawn on the PET itself, if any are."""
+        """Choose the mask files with lesions, and name those. Masks drawn on this PET win."""
         named = [
             (mask, names) for mask in masks if (names := lesion_names(mask.rois, self.lesion_rois))
         ]
-        named = [each for each in named if pet.series in each[0].drawn_on] or named
+        named = [pair for pair in named if pet.series in pair[0].drawn_on] or named
         if not named:
             rois = ", ".join(f"'{name}'" for mask in masks for name in mask.rois) or "none"
             raise BadInputError(
                 masks[0].paths[0],
                 f"none of its regions ({rois}) is known to be a lesion; set 'lesion_rois'",
             )
-        names = [name for _, own in named for name in set(own)]
+        names = [name for _, mask_names in named for name in set(mask_names)]
         if len(set(names)) < len(names):
             raise BadInputError(
                 named[0][0].paths[0], "another mask file draws a lesion of the same name; keep one"
@@ -210,7 +224,7 @@ class PetCtDicom(PetCtSource):
 def _choose_ct(
     pet: SeriesFiles, cts: list[SeriesFiles], masks: list[SeriesFiles]
 ) -> SeriesFiles | None:
-    """The one that covers most of the PET; then one that a mask was drawn on; then the finest."""
+    """Choose the CT that covers most of the PET, then one with a mask, then the finest."""
 
     def merit(ct: SeriesFiles) -> tuple[int, bool, int, str]:
         overlap_mm = min(ct.span_mm[1], pet.span_mm[1]) - max(ct.span_mm[0], pet.span_mm[0])
@@ -224,13 +238,13 @@ def _choose_ct(
     return max(cts, key=merit, default=None)
 
 
-def _masks_beside(found: Sequence[SeriesFiles], masks: list[Path]) -> dict[str, list[Path]]:
-    """A NIfTI mask has no ids, so it belongs to the one study under its folder.
+def _masks_beside(all_series: Sequence[SeriesFiles], masks: list[Path]) -> dict[str, list[Path]]:
+    """Give each NIfTI mask, which has no ids, to the only study under its folder.
 
     A folder that is named for masks belongs to the folder above it.
     """
     studies: dict[Path, set[str]] = defaultdict(set)
-    for series in found:
+    for series in all_series:
         if series.modality == "PT":
             for folder in series.paths[0].parents:
                 studies[folder].add(series.study)

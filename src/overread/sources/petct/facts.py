@@ -1,4 +1,4 @@
-"""The facts of a PET/CT study, whatever layout it came from."""
+"""Measure the facts of a PET/CT study, whatever layout it came from."""
 
 from collections.abc import Iterator
 
@@ -8,8 +8,7 @@ from overread.core.facts import DESCRIBED_LESIONS, STUDY, Fact
 from overread.imaging import appearance, regions
 from overread.imaging.lesions import Lesion
 from overread.imaging.petct import PetCt
-from overread.imaging.segment import Segment
-from overread.imaging.volume import as_point
+from overread.imaging.volume import Segment, as_point
 from overread.sources.petct.anatomy_facts import anatomy_facts, box_facts
 from overread.sources.petct.masks import merge_facts
 
@@ -47,12 +46,12 @@ def _uptake_facts(scan: PetCt, lesion: Lesion) -> Iterator[Fact]:
     if lesion.number > DESCRIBED_LESIONS:
         return
     yield Fact(subject, "hottest_voxel", peak, "mask", "LPS mm")
-    boxes = tuple(at for box in sorted(_slice_boxes(scan, lesion.widest_slice)) for at in box)
+    boxes = tuple(edge for box in sorted(_slice_boxes(scan, lesion.widest_slice)) for edge in box)
     yield Fact(subject, "slice_boxes", boxes, "mask", "LPS mm")
     mean = appearance.mean_on_hottest_slice(scan, lesion)
     yield Fact(subject, "slice_suv_mean", mean, "mask", "SUVbw")
-    own, around = appearance.against_surroundings(scan.pet, lesion)
-    if own >= _MIN_CONTRAST * around:
+    inside, around = appearance.against_surroundings(scan.pet, lesion)
+    if inside >= _MIN_CONTRAST * around:
         yield Fact(subject, "edge", "seen", "pixels")
     if core := appearance.core_uptake(scan, lesion):
         yield Fact(subject, "core_mean", core[0], "mask", "share of rim")
@@ -60,14 +59,14 @@ def _uptake_facts(scan: PetCt, lesion: Lesion) -> Iterator[Fact]:
 
 
 def _slice_boxes(scan: PetCt, index: int) -> Iterator[list[float]]:
-    """The lowest x and y and the highest of each lesion on a slice, to its voxels' edges."""
-    for lesion in (each for each in scan.lesions if index in each.indices[:, 2]):
+    """Yield the box of each lesion on a slice, in mm and out to its voxels' edges."""
+    for lesion in (other for other in scan.lesions if index in other.indices[:, 2]):
         edges = lesion.span_on_slice(index) + np.array([[-0.5, -0.5, 0], [0.5, 0.5, 0]])
         yield np.sort(scan.pet.to_patient(edges)[:, :2], axis=0).round(1).ravel().tolist()
 
 
 def _facts_of_absence(scan: PetCt) -> Iterator[Fact]:
-    """What can be said only when every lesion is drawn."""
+    """Yield the facts that hold only if every lesion is drawn."""
     yield Fact(STUDY, "lesion_count", float(len(scan.lesions)), "mask")
     normal = regions.normal_uptake(scan)
     seen = regions.seen_on_mip(scan, normal)

@@ -1,4 +1,4 @@
-"""Finding the studies in a tree of NIfTI files."""
+"""Find the studies in a tree of NIfTI files."""
 
 import re
 from collections import defaultdict
@@ -51,29 +51,31 @@ def recognised_studies(root: Path, rejects: list[Reject]) -> Iterator[Entry]:
             rejects.append(Reject.of(error))
 
 
-def once_each(listing: Listing) -> None:
-    """HECKTOR 2025 has a patient's one scan again in each task's folder, and the mask in one."""
+def drop_task_copies(listing: Listing) -> None:
+    """Keep one copy of a scan that HECKTOR 2025 repeats in each task: the one with the mask."""
     copies = defaultdict(list)
     for entry in listing.entries:
         is_in_task = _TASK.fullmatch(Path(entry.first_file).parent.parent.name)
         is_hecktor = is_in_task and "__PT" in Path(entry.files.get("pet", [""])[0]).name
         copies[entry.patient if is_hecktor else entry.study, bool(is_hecktor)].append(entry)
     kept = [
-        each
-        for (_, is_hecktor), own in copies.items()
-        for each in ([min(own, key=lambda each: "mask" not in each.files)] if is_hecktor else own)
+        entry
+        for (_, is_hecktor), group in copies.items()
+        for entry in (
+            [min(group, key=lambda entry: "mask" not in entry.files)] if is_hecktor else group
+        )
     ]
     listing.count(len(listing.entries) - len(kept), "studies are another task's, and count once")
     listing.entries = kept
 
 
 def with_data_files(listing: Listing) -> Listing:
-    """A header's file of voxels is part of its study, to be watched and fetched with it."""
+    """Add each header's file of voxels to its study, so that it is watched and fetched too."""
     pairs = 0
-    for at, entry in enumerate(listing.entries):
+    for index, entry in enumerate(listing.entries):
         named = [Path(path) for paths in entry.files.values() for path in paths]
-        if data := [str(own) for path in named if is_volume(path) for own in data_files(path)]:
-            listing.entries[at] = replace(entry, files=entry.files | {"voxels": data})
+        if data := [str(file) for path in named if is_volume(path) for file in data_files(path)]:
+            listing.entries[index] = replace(entry, files=entry.files | {"voxels": data})
             pairs += any(path.endswith(".img") for path in data)
     listing.count(
         pairs,
@@ -118,27 +120,33 @@ def nifti_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if is_volume(path) and visible(path.name))
 
 
+def labels_beside(images: Path) -> dict[str, str]:
+    """Map each case to its file in the labels folder beside an nnU-Net images folder."""
+    folder = images.with_name(images.name.replace("images", "labels"))
+    return {stem(path): str(path) for path in nifti_files(folder)} if folder.is_dir() else {}
+
+
 def assign_roles(folder: Path, files: list[Path], image: str = "pet") -> dict[str, Path]:
-    """Which file is the PET, the CT and each mask, by their names. One must be the `image`."""
+    """Tell the PET, the CT and the masks apart by their names. The role `image` is required."""
     # For each role, the candidates by rank: SUV before PET, a mask drawn on PET before one on CT,
     # and the original CT before the resampled one.
     ranked: dict[str, list[tuple[int, Path]]] = defaultdict(list)
     for path in files:
-        own = stem(path).lower().removeprefix(folder.name.lower())
-        found = words(own) or words(stem(path))
-        if found & _ORGAN_WORDS:
+        short_name = stem(path).lower().removeprefix(folder.name.lower())
+        name_words = words(short_name) or words(stem(path))
+        if name_words & _ORGAN_WORDS:
             ranked["organs"].append((0, path))
-        elif found & _MASK_WORDS:
+        elif name_words & _MASK_WORDS:
             # The mask of a liver or of the body is no lesion's.
-            if lesion_names([own], None):
-                ranked["mask"].append((int("ct" in found), path))
-        elif found & {"suv", "suvbw"}:
+            if lesion_names([short_name], None):
+                ranked["mask"].append((int("ct" in name_words), path))
+        elif name_words & {"suv", "suvbw"}:
             ranked["pet"].append((0, path))
-        elif found & {"pet", "pt"} and "ct" not in found:
+        elif name_words & {"pet", "pt"} and "ct" not in name_words:
             ranked["pet"].append((1, path))
-        elif found & {"ct", "ctres"}:
-            ranked["ct"].append((int("ctres" in found), path))
-        elif not own and any("__PT" in other.name for other in files):
+        elif name_words & {"ct", "ctres"}:
+            ranked["ct"].append((int("ctres" in name_words), path))
+        elif not short_name and any("__PT" in other.name for other in files):
             ranked["mask"].append((0, path))  # HECKTOR names its mask for the patient alone
     roles = {}
     for role, candidates in ranked.items():
@@ -159,7 +167,7 @@ def assign_roles(folder: Path, files: list[Path], image: str = "pet") -> dict[st
 
 
 def _nnunet(folder: Path, volumes: list[Path], rejects: list[Reject]) -> Iterator[Entry]:
-    """autoPET III and HECKTOR 2022: one folder of images, and one of labels beside it."""
+    """List autoPET III or HECKTOR 2022: a folder of images, and one of labels beside it."""
     cases: dict[str, dict[str, str]] = defaultdict(dict)
     for path in volumes:
         if named := _CHANNEL.fullmatch(stem(path)):
@@ -170,12 +178,7 @@ def _nnunet(folder: Path, volumes: list[Path], rejects: list[Reject]) -> Iterato
                     str(path), "does not end in _0000, _0001, __CT or __PT; rename it", "unlisted"
                 )
             )
-    labels_folder = folder.with_name(folder.name.replace("images", "labels"))
-    labels = (
-        {stem(path): str(path) for path in nifti_files(labels_folder)}
-        if labels_folder.is_dir()
-        else {}
-    )
+    labels = labels_beside(folder)
     for case, images in cases.items():
         files = {"mask": [labels[case]]} if case in labels else {}
         patient, details = case, {}
@@ -198,7 +201,7 @@ def _nnunet(folder: Path, volumes: list[Path], rejects: list[Reject]) -> Iterato
 def patterned_studies(
     root: Path, patterns: dict[str, str], rejects: list[Reject]
 ) -> Iterator[Entry]:
-    """Studies by a user's patterns, in which {study} and {patient} stand for parts of a path.
+    """List studies by a user's patterns, where {study} and {patient} stand for parts of a path.
 
     Each file that fits the first pattern is a study.
     """
@@ -218,16 +221,16 @@ def patterned_studies(
         files = {}
         try:
             for role, pattern in patterns.items():
-                found = matching(root, pattern, names)
-                if len(found) > 1:
+                paths = matching(root, pattern, names)
+                if len(paths) > 1:
                     raise BadInputError(
                         path,
-                        f"both {found[0].name} and {found[1].name} fit the pattern"
+                        f"both {paths[0].name} and {paths[1].name} fit the pattern"
                         f" '{role}'; narrow it",
                     )
-                if found:
+                if paths:
                     files[role] = list(
-                        map(str, nifti_files(found[0]) if found[0].is_dir() else found)
+                        map(str, nifti_files(paths[0]) if paths[0].is_dir() else paths)
                     )
         except BadInputError as error:
             rejects.append(Reject.of(error))
@@ -244,36 +247,36 @@ def matching(root: Path, pattern: str, names: dict[str, str]) -> list[Path]:
     )
     # A wildcard must not lengthen an id, or the pattern of p1 would fit the file of p10.
     whole = [
-        (_edge(own[:1], "<") if before else "")
-        + re.escape(own)
-        + (_edge(own[-1:]) if after else "")
+        (_edge(value[:1], "<") if before else "")
+        + re.escape(value)
+        + (_edge(value[-1:]) if after else "")
         for before, name, after in re.findall(r"(?=(\*?)\{(\w+)\}(\*?))", pattern)
-        if (own := names.get(name)) is not None
+        if (value := names.get(name)) is not None
     ]
     return sorted(
         path
         for path in root.glob(re.sub(r"\*+", "*", wildcards))
         if visible(path.name)
-        and all(re.search(each, path.relative_to(root).as_posix()) for each in whole)
+        and all(re.search(regex, path.relative_to(root).as_posix()) for regex in whole)
     )
 
 
 def _edge(character: str, behind: str = "") -> str:
-    """A regex that forbids a digit next to a digit, and a letter next to a letter."""
+    """Return a regex that forbids a digit next to a digit, and a letter next to a letter."""
     return f"(?{behind}![0-9])" if character.isdigit() else f"(?{behind}![A-Za-z])"
 
 
 def is_mask_folder(folder: Path) -> bool:
-    """Whether its name says what it holds, and not whose it is."""
+    """Tell whether a folder is named for the masks in it rather than for a patient."""
     names = (*_MASK_WORDS, "nifti", "nii", "roi", "contour", "annotation")
     return not {word.removesuffix("s") for word in words(folder.name)}.isdisjoint(names)
 
 
 def is_lesion_mask(path: Path) -> bool:
-    found = words(stem(path)) | words(path.parent.name)
+    path_words = words(stem(path)) | words(path.parent.name)
     return (
-        bool(found & (_MASK_WORDS | {"masks"}))
-        and not found & _ORGAN_WORDS
+        bool(path_words & (_MASK_WORDS | {"masks"}))
+        and not path_words & _ORGAN_WORDS
         and bool(lesion_names([stem(path)], None))
     )
 

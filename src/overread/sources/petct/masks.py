@@ -1,4 +1,4 @@
-"""What PET/CT and CT sources share: choosing lesion labels, and reading organ masks."""
+"""Choose lesion labels and read organ masks, for both PET/CT and CT sources."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,12 +7,11 @@ from overread.core.errors import BadInputError
 from overread.core.facts import STUDY, Fact
 from overread.imaging.masks import lesion_names, read_organs
 from overread.imaging.petct import PetCt
-from overread.imaging.segment import Segment
-from overread.imaging.volume import Volume
+from overread.imaging.volume import Segment, Volume
 
 
 def is_lesion_label(name: str, patterns: Sequence[str] | None) -> bool:
-    """Of a label in a NIfTI mask, where all are lesions unless the config says which."""
+    """Tell whether a NIfTI mask's label is a lesion. All are, unless the config names some."""
     # Names cannot choose among unnamed labels, and must not leave a patient lesion-free.
     if not patterns or (name.isdigit() and not any(map(str.isdigit, patterns))):
         return True
@@ -20,7 +19,7 @@ def is_lesion_label(name: str, patterns: Sequence[str] | None) -> bool:
 
 
 def checked_organs(paths: Sequence[Path], grid: Volume) -> Iterator[Segment]:
-    """Those that are not empty."""
+    """Yield the organs whose masks are not empty."""
     placed: set[str] = set()
     for segment in read_organs(paths, grid):
         if segment.name.isdigit():

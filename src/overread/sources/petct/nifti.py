@@ -1,4 +1,4 @@
-"""The `petct-nifti` kind."""
+"""Read the `petct-nifti` kind."""
 
 import re
 from pathlib import Path
@@ -47,11 +47,11 @@ class PetCtNifti(PetCtSource):
     pet: Pattern | None = None
     """The pattern of the PET's path, with `{patient}` and `{study}`."""
     ct: Pattern | None = None
-    """The same for the CT."""
+    """The pattern of the CT's path."""
     mask: Pattern | None = None
-    """The same for lesion masks."""
+    """The pattern of a lesion mask's path."""
     organs: Pattern | None = None
-    """The same for organ masks."""
+    """The pattern of an organ mask's path."""
 
     @model_validator(mode="after")
     def _patterns_start_from_the_pet(self) -> Self:
@@ -81,7 +81,7 @@ class PetCtNifti(PetCtSource):
             listing.entries = list(layouts.patterned_studies(self.path, patterns, listing.rejects))
         else:
             listing.entries = list(layouts.recognised_studies(self.path, listing.rejects))
-            layouts.once_each(listing)
+            layouts.drop_task_copies(listing)
         entries = self.finish(listing).entries
         if any(self._units_source(entry) is None for entry in entries):
             listing.notices.append(

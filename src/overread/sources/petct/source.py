@@ -1,4 +1,4 @@
-"""What the PET/CT layouts share: lesion and organ masks, and a table of reviewed facts."""
+"""Provide what the PET/CT layouts share: masks, and a table of reviewed facts."""
 
 import re
 from collections import Counter
@@ -16,13 +16,11 @@ from overread.core.facts import STUDY, Fact
 from overread.core.spreadsheets import SheetRow, read_header, read_sheet
 from overread.imaging.masks import everything, read_segments
 from overread.imaging.petct import PetCt, checked_lesions, checked_voxels, merged_regions
-from overread.imaging.segment import Segment, Wanted
-from overread.imaging.volume import Volume
+from overread.imaging.volume import Segment, Volume, Wanted
 from overread.language.sections import sections
 from overread.sources import Entry, Listing, Reject, Source, films
-from overread.sources.acquisition import acquisition_facts
 from overread.sources.columns import LOST_ZEROS, other_columns, unused_note, without_zeros
-from overread.sources.extras import OwnNames, extra_facts, own_values
+from overread.sources.extras import OwnNames, acquisition_facts, extra_facts, own_values
 from overread.sources.petct.anatomy_facts import organ_facts
 from overread.sources.petct.facts import organ_uptake, petct_facts
 from overread.sources.petct.layouts import with_data_files
@@ -43,7 +41,7 @@ _COLUMNS = (
 
 
 def tracer_of(text: str) -> str | None:
-    """FDG and the PSMA ligands, under any of their names."""
+    """Recognise FDG and the PSMA ligands under any of their names."""
     if re.search("fdg|deoxyglucose", text, re.I):
         return "fdg"
     return "psma" if re.search("psma|dcfpyl|folastat|gozetotide", text, re.I) else None
@@ -57,7 +55,7 @@ def _tracer(text: str) -> str:
 
 
 class PetCtSource(Source):
-    """An entry's details may hold the table's columns, `exhaustive` and `known_tracer`."""
+    """A PET/CT source. Details may hold the table's columns, `exhaustive` and `known_tracer`."""
 
     modality: ClassVar[str] = "petct"
 
@@ -130,13 +128,14 @@ class PetCtSource(Source):
 
     def _join_table(self, listing: Listing, table: Path) -> None:
         entries: dict[str, Entry | None] = {}
+        # Rows match in any letter case, so one row would fit two ids that differ only in case.
         counts = Counter(entry.study.casefold() for entry in listing.entries)
-        for each in listing.entries:
-            is_unique = counts[each.study.casefold()] == 1
-            entries[each.study.casefold()] = each if is_unique else None
+        for listed in listing.entries:
+            is_unique = counts[listed.study.casefold()] == 1
+            entries[listed.study.casefold()] = listed if is_unique else None
             if not is_unique:
-                reason = f"another study also has the id {each.study}; keep one"
-                listing.rejects.append(Reject(each.first_file, reason).about(each.patient))
+                reason = f"another study also has the id {listed.study}; keep one"
+                listing.rejects.append(Reject(listed.first_file, reason).about(listed.patient))
         rows: dict[str, dict[str, str]] = {}
         padded, matched = without_zeros(entries), 0
         known = ("study", *_COLUMNS, *self.own_facts, *self.ignore_columns)
@@ -205,7 +204,9 @@ def with_lesions(
 
 
 def with_segments(scan: PetCt, pet_path: Path, drawn: Mapping[Path, Sequence[Segment]]) -> PetCt:
-    voxels = np.concatenate([checked_voxels(own, path) for path, own in drawn.items()])
+    voxels = np.concatenate([checked_voxels(segments, path) for path, segments in drawn.items()])
     lesions = checked_lesions(scan.pet, pet_path, voxels)
-    merged = merged_regions([each for own in drawn.values() for each in own], lesions, scan.pet)
+    merged = merged_regions(
+        [segment for segments in drawn.values() for segment in segments], lesions, scan.pet
+    )
     return replace(scan, lesions=lesions, has_mask=True, merged_regions=merged)

@@ -1,1 +1,1 @@
-"""Sets of questions about pictures: VQA-RAD, SLAKE and MIMIC-Ext-CXR-VQA."""
+"""Read published sets of questions about pictures, such as VQA-RAD and SLAKE."""

@@ -1,4 +1,4 @@
-"""Reference boxes in pixels, as the shares of a picture that `box:N` facts hold."""
+"""Convert reference boxes from pixels to the shares of a picture that `box:N` facts hold."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,13 +20,13 @@ _OVERHANG = 0.01
 
 
 def four_numbers(value: object) -> list[float] | None:
-    if isinstance(value, list) and [type(each) in (int, float) for each in value] == [True] * 4:
-        return [float(each) for each in value]
+    if isinstance(value, list) and [type(number) in (int, float) for number in value] == [True] * 4:
+        return [float(number) for number in value]
     return None
 
 
 def size_of(entry: Entry, memo: Memo) -> tuple[int, int] | None:
-    """None if the picture is unreadable, for which ingest will reject it."""
+    """Return a picture's size, or None if it is unreadable, in which case ingest rejects it."""
     try:
         width, height = memo.get(
             entry.paths("film")[0],
@@ -38,7 +38,7 @@ def size_of(entry: Entry, memo: Memo) -> tuple[int, int] | None:
 
 
 def as_details(path: Path, boxes: Iterable[Box], size: tuple[int, int]) -> dict[str, Any]:
-    found = set()
+    converted = set()
     for name, pixels in boxes:
         left, top, right, bottom = shares = np.divide(pixels, size * 2)
         if not (left < right and top < bottom and all(abs(shares - 0.5) <= 0.5 + _OVERHANG)):
@@ -47,12 +47,12 @@ def as_details(path: Path, boxes: Iterable[Box], size: tuple[int, int]) -> dict[
                 f"a box is not on its picture of {size[0]} x {size[1]} pixels, so that picture's"
                 " boxes are not used; correct it, or use the full-size pictures",
             )
-        found.add(("_".join(name.lower().split()), tuple(shares.clip(0, 1).round(4).tolist())))
-    return {"boxes": sorted(found), "boxes_aspect": size[0] / size[1]}
+        converted.add(("_".join(name.lower().split()), tuple(shares.clip(0, 1).round(4).tolist())))
+    return {"boxes": sorted(converted), "boxes_aspect": size[0] / size[1]}
 
 
 def mask_boxes(path: Path) -> dict[str, Any]:
-    """A label picture's `size`, and the `boxes` round each of its values."""
+    """Return a label picture's `size`, and the `boxes` around each of its values."""
     try:
         with Image.open(path) as mask:
             limits.check_count(path, mask.width * mask.height, limits.MAX_FILM_PIXELS)
@@ -61,8 +61,8 @@ def mask_boxes(path: Path) -> dict[str, Any]:
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise BadInputError(path, f"cannot be read ({one_line(error)}); copy it again") from None
     boxes = [
-        (f"mask {value}", [found[1].start, found[0].start, found[1].stop, found[0].stop])
-        for value, found in enumerate(ndimage.find_objects(labels), start=1)
-        if found
+        (f"mask {value}", [span[1].start, span[0].start, span[1].stop, span[0].stop])
+        for value, span in enumerate(ndimage.find_objects(labels), start=1)
+        if span
     ]
     return {"size": labels.shape[::-1], "boxes": boxes}

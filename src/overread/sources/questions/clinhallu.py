@@ -1,9 +1,10 @@
-"""ClinHallu (arXiv:2606.14697): files of gold traces, and the pictures of four VQA sets."""
+"""Read ClinHallu (arXiv:2606.14697): files of gold traces, and the pictures of four VQA sets."""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from string import ascii_uppercase
 from typing import ClassVar, NamedTuple
@@ -15,8 +16,8 @@ from overread.core.errors import BadInputError
 from overread.core.facts import STUDY, Fact
 from overread.core.hashing import digest
 from overread.core.spreadsheets import column_key
-from overread.imaging.film import read_film
-from overread.imaging.film_names import path_parts
+from overread.imaging.film import SUFFIXES, read_film
+from overread.imaging.film_names import film_key, path_parts
 from overread.imaging.montage import montage
 from overread.language.trace_format import (
     ANSWER,
@@ -29,14 +30,16 @@ from overread.language.trace_format import (
 )
 from overread.sources import Entry, Listing, Reject, Source, films
 from overread.sources.memo import Memo
-from overread.sources.questions.clinhallu_pictures import PictureIndex
-from overread.sources.questions.records import Record, read_lines
+from overread.sources.questions.records import Record, has_field, read_lines, read_records
 from overread.sources.questions.source import SPLITS
 from overread.sources.walk import walk
 
 _SECTIONS = {VISUAL: "visual_recognition", KNOWLEDGE: "knowledge_recall", REASONING: "reasoning"}
 _LETTER = re.compile(r"\(?([A-Z])(?:[.):]\s*|$)")
 _MAX_PICTURES = 9
+
+_SPLIT_FOLDERS = {"val": "validate", "validation": "validate", **{name: name for name in SPLITS}}
+_SETS = ("vqarad", "pathvqa", "medxpertqa", "medframeqa")
 
 
 class _Trace(NamedTuple):
@@ -72,13 +75,13 @@ class ClinHallu(Source):
                 self.images, "is not a folder; set 'images' to that of the pictures"
             )
         pictures = PictureIndex(
-            self.images or self.path, (each[0] for each in by_shown), listing.rejects
+            self.images or self.path, (shown[0] for shown in by_shown), listing.rejects
         )
         by_files: dict[tuple[str, ...], list[_Trace]] = defaultdict(list)
         for (topic, split, names), traces in by_shown.items():
-            asked = [(each.facts["question"], each.facts[ANSWER]) for each in traces]
+            asked = [(trace.facts["question"], trace.facts[ANSWER]) for trace in traces]
             try:
-                if any(len(paths[topic, split, films.film_key(name)]) > 1 for name in names):
+                if any(len(paths[topic, split, film_key(name)]) > 1 for name in names):
                     raise traces[0].record.problem(
                         "another record's picture has its name, in another folder; rename one"
                     )
@@ -99,19 +102,19 @@ class ClinHallu(Source):
         splits = {trace.shown[1] for trace in traces}
         wanted = (self.split or "test").lower()
         split = next(name for name in (wanted, *SPLITS, traces[0].shown[1]) if name in splits)
-        own = [trace for trace in traces if wanted == "all" or trace.shown[1] == split]
+        kept = [trace for trace in traces if wanted == "all" or trace.shown[1] == split]
         topic, first_split, names = min(trace.shown for trace in traces if trace.shown[1] == split)
-        patient = "/".join(filter(None, (topic, first_split, films.film_key(names[0]))))
+        patient = "/".join(filter(None, (topic, first_split, film_key(names[0]))))
         study = patient if len(names) == 1 else f"{patient}+{digest(names)[:8]}"
-        details = {"traces": [trace.facts for trace in own]}
+        details = {"traces": [trace.facts for trace in kept]}
         return Entry(study, patient, {"film": list(files)}, split, details)
 
     def _traces(self, listing: Listing) -> Iterator[_Trace]:
-        found = [path for _, files in walk(self.path, []) for path in files if _is_gold(path)]
-        if not found:
+        paths = [path for _, files in walk(self.path, []) for path in files if _is_gold(path)]
+        if not paths:
             raise BadInputError(self.path, "has no gold_cot.jsonl; give the folder that holds it")
         traces: dict[object, list[_Trace]] = {}
-        for record in (record for path in found for record in read_lines(path, listing.rejects)):
+        for record in (record for path in paths for record in read_lines(path, listing.rejects)):
             try:
                 trace = _read(record)
             except BadInputError as error:
@@ -121,7 +124,7 @@ class ClinHallu(Source):
             traces.setdefault(key, []).append(trace)
         repeated = 0
         for first, *again in traces.values():
-            if len({each.facts[ANSWER].casefold() for each in (first, *again)}) > 1:
+            if len({trace.facts[ANSWER].casefold() for trace in (first, *again)}) > 1:
                 cause = "another record answers its question differently; keep one"
                 listing.rejects.append(Reject.of(first.record.problem(cause)))
             else:
@@ -170,10 +173,12 @@ def _read(record: Record) -> _Trace:
 
 
 def _inside(value: object, *keys: str) -> object:
-    """A section may be its text, in place of an object that has it."""
+    """Look up nested keys. A section may be plain text in place of an object with `text`."""
     for key in keys:
         if isinstance(value, dict):
-            value = {column_key(name): each for name, each in value.items()}.get(column_key(key))
+            value = {column_key(name): member for name, member in value.items()}.get(
+                column_key(key)
+            )
         elif key != "text":
             return None
     return value
@@ -184,12 +189,12 @@ def _texts(record: Record, field: str) -> list[str]:
     if isinstance(listed, dict):
         listed = [listed[key] for key in sorted(listed)]
     return [
-        record.as_text(field, each) for each in (listed if isinstance(listed, list) else [listed])
+        record.as_text(field, value) for value in (listed if isinstance(listed, list) else [listed])
     ]
 
 
 def _keyed(record: Record, options: list[str]) -> dict[str, str]:
-    """The options without their letters, and the right one's letter."""
+    """Return the options without their letters, and the right one's letter."""
     letters = ascii_uppercase[: len(options)]
     marks = [_LETTER.match(option) for option in options]
     if "".join(mark[1] if mark else "" for mark in marks) == letters:
@@ -198,10 +203,69 @@ def _keyed(record: Record, options: list[str]) -> dict[str, str]:
         ]
     answer = record.need("answer")
     by_text = [
-        x for x, text in zip(letters, options, strict=False) if text.lower() == answer.lower()
+        letter
+        for letter, text in zip(letters, options, strict=False)
+        if text.lower() == answer.lower()
     ]
     marked = _LETTER.match(answer)
     said = {record.get("answer_letter").upper(), *(by_text or [marked[1] if marked else ""])} - {""}
     if len(said) != 1 or len(letters) != len(options) or not said < set(letters):
         raise record.problem("its answer is not exactly one of its options; correct it")
     return {"options": json.dumps(options, ensure_ascii=False), ANSWER: said.pop()}
+
+
+class PictureIndex:
+    """Finds the picture that a published trace names."""
+
+    def __init__(self, root: Path, topics: Iterable[str], rejects: list[Reject]) -> None:
+        self._root, self._topics = root, {*_SETS, *map(column_key, topics)}
+        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        self._tables: list[Path] = []
+        for _, files in walk(root, rejects):
+            self._tables += (path for path in files if has_field(path, "image_organ"))
+            for path in (path for path in files if path.name.lower().endswith(SUFFIXES)):
+                self._by_name[film_key(path.name)].append(path)
+
+    def find(
+        self, name: str, topic: str, split: str | None, asked: Sequence[tuple[str, str]]
+    ) -> Path | None:
+        """Find a picture by name. `asked` holds the questions about it, with their answers."""
+        named = self._by_name.get(film_key(name), [])
+        candidates = [path for path in named if not split or self._split_of(path) in (None, split)]
+        # A picture that lies under another set's name is that set's.
+        places = {path: column_key(str(path.relative_to(self._root))) for path in candidates}
+        candidates = [path for path in candidates if column_key(topic) in places[path]] or [
+            path
+            for path in candidates
+            if not any(known_topic in places[path] for known_topic in self._topics)
+        ]
+        if not candidates and column_key(topic) == "vqarad":
+            # The traces number these pictures afresh, so the set's own names go by the questions.
+            names = set.intersection(*(self._vqa_rad[_key(*pair)] for pair in asked))
+            if len(names) > 1:
+                cure = "give the converted pictures as 'images'"
+                raise BadInputError(name, f"its questions fit {len(names)} of VQA-RAD's; {cure}")
+            candidates = self._by_name.get(names.pop(), []) if names else []
+        if len(candidates) > 1:
+            raise BadInputError(
+                candidates[0], f"has the same name as {candidates[1]}; move one away"
+            )
+        return candidates[0] if candidates else None
+
+    def _split_of(self, path: Path) -> str | None:
+        folders = reversed(path.relative_to(self._root.parent).parts[:-1])
+        ends = (folder.lower().replace("_", "-").rpartition("-")[2] for folder in folders)
+        return next((_SPLIT_FOLDERS[end] for end in ends if end in _SPLIT_FOLDERS), None)
+
+    @cached_property
+    def _vqa_rad(self) -> dict[tuple[str, str], set[str]]:
+        names = defaultdict(set)
+        for table in self._tables:
+            for record in read_records(table, ("image_name", "question", "answer")):
+                picture = film_key(record.get("image_name"))
+                names[_key(record.get("question"), record.get("answer"))].add(picture)
+        return names
+
+
+def _key(question: str, answer: str) -> tuple[str, str]:
+    return column_key(question), column_key(answer)

@@ -1,4 +1,4 @@
-"""MedXpertQA MM (Zuo et al., ICML 2025): multiple-choice questions on one picture or several."""
+"""Read MedXpertQA MM (Zuo et al., ICML 2025): multiple-choice questions about pictures."""
 
 import re
 from collections.abc import Iterator
@@ -28,10 +28,10 @@ class MedXpertQa(VqaSource):
         return any(map(_is_table, (*files, *folder.glob("MM/*.jsonl"))))
 
     def records(self, listing: Listing) -> Iterator[Record]:
-        found = [path for _, files in walk(self.path, []) for path in files if _is_table(path)]
-        if not found:
+        tables = [path for _, files in walk(self.path, []) for path in files if _is_table(path)]
+        if not tables:
             raise BadInputError(self.path, "has no MM/test.jsonl; give the folder that holds it")
-        records = [record for path in found for record in read_lines(path, listing.rejects)]
+        records = [record for path in tables for record in read_lines(path, listing.rejects)]
         # The text-only half of the set has no such field.
         shown = [record for record in records if record.raw("images") is not None]
         listing.count(len(records) - len(shown), "questions have no picture, and are left out")
@@ -63,20 +63,22 @@ def _is_table(path: Path) -> bool:
 
 
 def _texts(record: Record, field: str, key: str) -> list[str]:
-    """The Hub's copy lists texts, and the repository's lists objects that hold them."""
+    """Read a list of texts (the Hub's copy) or of objects that hold them (the repository's)."""
     listed = record.raw(field)
     return [
-        record.as_text(field, each.get(key) if isinstance(each, dict) else each)
-        for each in (listed if isinstance(listed, list) else [listed])
+        record.as_text(field, value.get(key) if isinstance(value, dict) else value)
+        for value in (listed if isinstance(listed, list) else [listed])
     ]
 
 
 def _options(record: Record) -> dict[str, str]:
     listed: Any = record.raw("options")
     if isinstance(listed, dict):
-        pairs = [(key, record.as_text("options", each)) for key, each in listed.items()]
+        pairs = [(key, record.as_text("options", value)) for key, value in listed.items()]
     else:
-        pairs = [*zip(*(_texts(record, "options", k) for k in ("letter", "content")), strict=True)]
+        pairs = [
+            *zip(*(_texts(record, "options", key) for key in ("letter", "content")), strict=True)
+        ]
     options = dict(sorted(pairs))
     is_lettered = [*options] == [*ascii_uppercase[: len(pairs)]]
     if len(pairs) < 2 or not is_lettered or not all(options.values()):

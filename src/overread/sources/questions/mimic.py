@@ -1,4 +1,4 @@
-"""MIMIC-Ext-CXR-VQA (Bae et al., NeurIPS 2023): questions about the films of MIMIC-CXR-JPG."""
+"""Read MIMIC-Ext-CXR-VQA (Bae et al., NeurIPS 2023): questions about MIMIC-CXR-JPG's films."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from overread.config.section import SourcePath
 from overread.core.errors import BadInputError
+from overread.imaging.film_names import film_key
 from overread.sources import Listing, Reject, films
 from overread.sources.memo import Memo
 from overread.sources.mimic.companions import read_ms_cxr
@@ -46,16 +47,16 @@ class MimicCxrVqa(VqaSource):
             raise record.problem("'semantic_type' is not verify, choose or query; correct it")
         listed, topic = record.raw("answer"), record.get("content_type").lower()
         if isinstance(listed, list):
-            answers = [record.as_text("answer", each) for each in listed]
+            answers = [record.as_text("answer", answer) for answer in listed]
         else:
             answers = [record.need("answer")]
-        if kind == "verify" and [each.lower() for each in answers] not in (["yes"], ["no"]):
+        if kind == "verify" and [answer.lower() for answer in answers] not in (["yes"], ["no"]):
             raise record.problem("a verify question's answer is not one yes or no; correct it")
         if topic == "gender":
-            answers = [_SEXES.get(each.lower(), each) for each in answers]
+            answers = [_SEXES.get(answer.lower(), answer) for answer in answers]
         return SourceQuestion(
             record,
-            films.film_key(record.need("image_id")),
+            film_key(record.need("image_id")),
             patient=record.need("subject_id"),
             split=split_of(record.path),
             text=record.need("question"),
@@ -67,8 +68,8 @@ class MimicCxrVqa(VqaSource):
         )
 
     def pictures(self, listing: Listing) -> dict[str, str]:
-        if found := films.index_films(self.images or self.path, listing.rejects):
-            return found
+        if on_disk := films.index_films(self.images or self.path, listing.rejects):
+            return on_disk
         raise BadInputError(
             self.images or self.path, "holds no film; set 'images' to the folder of MIMIC-CXR-JPG"
         )
@@ -79,27 +80,29 @@ class MimicCxrVqa(VqaSource):
         drawn = read_ms_cxr(self.ms_cxr, listing.rejects) if self.ms_cxr else {}
         for entry in (entry for entry in listing.entries if entry.study in asked):
             entry.details.update(drawn.get(entry.study, {}))
-            records = [each.record for each in asked[entry.study] if each.record.raw("bbox")]
+            records = [
+                question.record for question in asked[entry.study] if question.record.raw("bbox")
+            ]
             try:
                 if records and (size := boxes.size_of(entry, memo)):
-                    found = [box for record in records for box in _boxes(record)]
-                    entry.details.update(boxes.as_details(records[0].path, found, size))
+                    given = [box for record in records for box in _boxes(record)]
+                    entry.details.update(boxes.as_details(records[0].path, given, size))
             except BadInputError as error:
                 listing.rejects.append(Reject(error.path, f"film {entry.study}: {error.reason}"))
 
 
 def _options(record: Record) -> tuple[str, ...]:
-    """The one argument of the template that has several values."""
+    """Return the values of the template's only argument that has several."""
     arguments = record.raw("template_arguments")
     maps = arguments.values() if isinstance(arguments, dict) else ()
-    several = [each for each in maps if isinstance(each, dict) and len(each) > 1]
+    several = [argument for argument in maps if isinstance(argument, dict) and len(argument) > 1]
     values = several[0].values() if len(several) == 1 else ()
     return tuple(record.as_text("template_arguments", value) for value in values)
 
 
 def _boxes(record: Record) -> Iterator[boxes.Box]:
     given = record.raw("bbox")
-    for each in given if isinstance(given, list) and isinstance(given[0], list) else [given]:
-        if (corners := boxes.four_numbers(each)) is None:
+    for box in given if isinstance(given, list) and isinstance(given[0], list) else [given]:
+        if (corners := boxes.four_numbers(box)) is None:
             raise record.problem("'bbox' should be [x1, y1, x2, y2], or a list of them; correct it")
         yield "region", corners

@@ -1,4 +1,4 @@
-"""PathVQA (He et al., arXiv:2003.10286): a pickle of questions and a folder for each split."""
+"""Read PathVQA (He et al., arXiv:2003.10286): a pickle and a folder for each split."""
 
 import io
 import pickle
@@ -28,10 +28,15 @@ class PathVqa(VqaSource):
         return (folder / "images").is_dir() and any(folder.glob("qas/*/*_qa.pkl"))
 
     def records(self, listing: Listing) -> Iterator[Record]:
-        found = [p for _, files in walk(self.path, []) for p in files if p.name.lower() in _TABLES]
-        if not found:
+        tables = [
+            path
+            for _, files in walk(self.path, [])
+            for path in files
+            if path.name.lower() in _TABLES
+        ]
+        if not tables:
             raise BadInputError(self.path, "has no test_qa.pkl; give the folder that holds qas/")
-        for path in found:
+        for path in tables:
             yield from as_records(path, _plain_data(path), ("image", "question", "answer"))
 
     def question(self, record: Record) -> SourceQuestion:
@@ -43,7 +48,7 @@ class PathVqa(VqaSource):
 
 
 class _PlainUnpickler(pickle.Unpickler):
-    """A pickle can run any code that it names, so this one finds no name."""
+    """Refuses every class and function, since a pickle can run any code that it names."""
 
     def find_class(self, module: str, name: str) -> NoReturn:
         raise pickle.UnpicklingError(f"{module}.{name}")

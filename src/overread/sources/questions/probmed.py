@@ -1,4 +1,4 @@
-"""ProbMed (Yan et al., arXiv:2405.20421): true questions, each paired with a false one."""
+"""Read ProbMed (Yan et al., arXiv:2405.20421): true questions, each paired with a false one."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Reading a JSON list of questions. No error quotes a record, whose text may be restricted."""
+"""Read a JSON list of questions. No error quotes a record, whose text may be restricted."""
 
 import json
 import re
@@ -30,7 +30,7 @@ class Record:
         return self.values.get(column_key(field))
 
     def get(self, field: str) -> str:
-        """Empty where the field is blank or absent."""
+        """Return a field as text, which is empty if the field is blank or absent."""
         return self.as_text(field, self.raw(field))
 
     def need(self, field: str) -> str:
@@ -69,32 +69,34 @@ def read_records(path: Path, fields: Sequence[str]) -> Iterator[Record]:
 
 
 def as_records(path: Path, content: object, fields: Sequence[str]) -> Iterator[Record]:
-    """A field that no record has is the file's fault, and one that some lack is theirs."""
+    """Yield a list's records. The whole file is refused if no record has a required field."""
     if not isinstance(content, list):
         raise BadInputError(path, "is not a JSON list of questions; download it again")
-    objects = [each if isinstance(each, dict) else {} for each in content]
-    known = {column_key(name) for each in objects for name in each}
+    objects = [values if isinstance(values, dict) else {} for values in content]
+    known = {column_key(name) for values in objects for name in values}
     for field in (field for field in fields if objects and column_key(field) not in known):
         raise BadInputError(path, f"no record has the field '{field}'; use the set's own file")
-    for number, each in enumerate(objects, start=1):
-        yield Record(path, number, {column_key(name): value for name, value in each.items()})
+    for number, values in enumerate(objects, start=1):
+        yield Record(path, number, {column_key(name): value for name, value in values.items()})
 
 
 def read_lines(path: Path, rejects: list[Reject]) -> Iterator[Record]:
-    """JSON Lines, in which a damaged line costs only itself."""
+    """Read JSON Lines. A damaged line is rejected, and the others are kept."""
     # Not `splitlines`, which also splits at marks that JSON leaves bare in a text.
     for number, line in enumerate(re.split(r"\r\n|[\r\n]", read_text(path)), start=1):
         try:
             values = json.loads(line) if line.strip() else None
             if values is not None:
-                yield Record(path, number, {column_key(key): each for key, each in values.items()})
+                yield Record(
+                    path, number, {column_key(key): value for key, value in values.items()}
+                )
         except (ValueError, RecursionError, AttributeError):
             reason = f"line {number}: is not a JSON object; download the file again"
             rejects.append(Reject(str(path), reason))
 
 
 def has_field(path: Path, field: str) -> bool:
-    """For recognising a layout, by the start of a file that can be large."""
+    """Tell whether the start of a JSON file names a field, without reading all of it."""
     with suppress(OSError):
         if path.suffix.lower() in (".json", ".jsonl"):
             with path.open("rb") as file:

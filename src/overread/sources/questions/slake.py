@@ -1,4 +1,4 @@
-"""SLAKE (Liu et al., ISBI 2021): a file of questions for each split, and a folder a picture."""
+"""Read SLAKE (Liu et al., ISBI 2021): a file for each split, and a folder for each picture."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,7 +6,8 @@ from pathlib import Path, PurePosixPath
 from typing import ClassVar
 
 from overread.core.errors import BadInputError
-from overread.sources import Listing, Reject, films
+from overread.imaging.film_names import film_key
+from overread.sources import Listing, Reject
 from overread.sources.memo import Memo
 from overread.sources.questions import boxes
 from overread.sources.questions.records import Record, has_field, read_json, read_records
@@ -58,16 +59,16 @@ class Slake(VqaSource):
         )
 
     def pictures(self, listing: Listing) -> dict[str, str]:
-        found = [
+        paths = [
             path
             for _, files in walk(self.path, listing.rejects)
             for path in files
-            if films.film_key(path.name) == "source" != path.name.lower()
+            if film_key(path.name) == "source" != path.name.lower()
         ]
-        counts = Counter(_key(folder / "source") for folder in {path.parent for path in found})
+        counts = Counter(_key(folder / "source") for folder in {path.parent for path in paths})
         reason = "another picture's folder has the same name; move one away"
-        listing.rejects += (Reject(str(path), reason) for path in found if counts[_key(path)] > 1)
-        return {_key(path): str(path) for path in found if counts[_key(path)] == 1}
+        listing.rejects += (Reject(str(path), reason) for path in paths if counts[_key(path)] > 1)
+        return {_key(path): str(path) for path in paths if counts[_key(path)] == 1}
 
     def add_boxes(
         self, listing: Listing, asked: dict[str, list[SourceQuestion]], memo: Memo
@@ -77,28 +78,28 @@ class Slake(VqaSource):
             if not (path.exists() or mask.exists()) or not (size := boxes.size_of(entry, memo)):
                 continue
             try:
-                found = _detections(path) if path.exists() else []
-                if not found and mask.exists():
+                given = _detections(path) if path.exists() else []
+                if not given and mask.exists():
                     path, drawn = mask, memo.get(mask, boxes.mask_boxes)
                     if tuple(drawn["size"]) != size:
                         raise BadInputError(mask, "is not the size of its picture; copy both again")
-                    found = drawn["boxes"]
-                entry.details.update(boxes.as_details(path, found, size))
+                    given = drawn["boxes"]
+                entry.details.update(boxes.as_details(path, given, size))
             except BadInputError as error:
                 listing.rejects.append(Reject.of(error))
 
 
 def _key(path: Path | PurePosixPath) -> str:
-    """Every picture is a source.jpg, so it goes by its folder's name."""
+    """Name a picture after its folder, since every file is called source.jpg."""
     return path.parent.name.lower() or path.name.lower()
 
 
 def _detections(path: Path) -> list[boxes.Box]:
-    listed, found = read_json(path), []
-    for each in listed if isinstance(listed, list) else [listed]:
-        for name, value in each.items() if isinstance(each, dict) else [("", None)]:
+    listed, detections = read_json(path), []
+    for detection in listed if isinstance(listed, list) else [listed]:
+        for name, value in detection.items() if isinstance(detection, dict) else [("", None)]:
             if (numbers := boxes.four_numbers(value)) is None:
                 raise BadInputError(path, 'should be a list of {"name": [x, y, w, h]}; correct it')
             x, y, width, height = numbers
-            found.append((name, [x, y, x + width, y + height]))
-    return found
+            detections.append((name, [x, y, x + width, y + height]))
+    return detections

@@ -1,4 +1,4 @@
-"""What the VQA layouts share: a study is one picture, with the questions of the wanted split."""
+"""Provide what the VQA layouts share. A study is a picture with the wanted split's questions."""
 
 import json
 import re
@@ -57,14 +57,14 @@ class VqaSource(FilmSource):
 
     @abstractmethod
     def records(self, listing: Listing) -> Iterator[Record]:
-        """Those of every split."""
+        """Yield the records of every split."""
 
     @abstractmethod
     def question(self, record: Record) -> SourceQuestion:
-        """Raises BadInputError to reject it."""
+        """Convert a record to a question. Raises BadInputError to reject it."""
 
     def pictures(self, listing: Listing) -> dict[str, str]:
-        """The files on disk by `Question.picture`, in a set that gives no two the same name."""
+        """Map `SourceQuestion.picture` to a file, in a set whose files all have different names."""
         return {}
 
     def add_boxes(
@@ -77,13 +77,13 @@ class VqaSource(FilmSource):
         by_picture = self._questions(listing)
         named = {name for picture in by_picture for name in picture.split(SEVERAL)}
         finder = FilmFinder(
-            self.path, () if (found := self.pictures(listing)) else named, in_any_folder=True
+            self.path, () if (paths := self.pictures(listing)) else named, in_any_folder=True
         )
-        found |= finder.films
+        paths |= finder.films
         on_disk = {
-            picture: [found[name] for name in names]
+            picture: [paths[name] for name in names]
             for picture in by_picture
-            if found.keys() >= set(names := picture.split(SEVERAL))
+            if paths.keys() >= set(names := picture.split(SEVERAL))
         }
         counts = Counter(name.rpartition("/")[2] for name in named)
         # An id keeps its picture's folders only where they tell it from another.
@@ -91,22 +91,24 @@ class VqaSource(FilmSource):
         splits: dict[str, set[str | None]] = defaultdict(set)
         for picture, questions in by_picture.items():
             if picture in on_disk:
-                splits[questions[0].patient] |= {each.split for each in questions}
+                splits[questions[0].patient] |= {question.split for question in questions}
             else:
-                name = next(name for name in picture.split(SEVERAL) if name not in found)
+                name = next(name for name in picture.split(SEVERAL) if name not in paths)
                 reject = finder.reject(name, questions[0].record.path)
                 listing.rejects.append(replace(reject, path=name))
         wanted = (self.split or ("test" if any(map(any, splits.values())) else "all")).lower()
         asked = {}
         for picture in sorted(by_picture.keys() & on_disk.keys()):
             patient = by_picture[picture][0].patient
-            own = [each for each in by_picture[picture] if wanted in ("all", each.split)]
+            wanted_questions = [
+                question for question in by_picture[picture] if wanted in ("all", question.split)
+            ]
             # These sets split questions, and the gate wants each patient in one split.
             first = next((name for name in SPLITS if name in splits[patient]), None)
             split = wanted if wanted in splits[patient] else first
-            if own:
-                asked[picture] = own
-            if own or split != wanted:
+            if wanted_questions:
+                asked[picture] = wanted_questions
+            if wanted_questions or split != wanted:
                 details: dict[str, object] = {
                     "projection": "unknown",
                     "normal": None,
@@ -114,13 +116,16 @@ class VqaSource(FilmSource):
                 }
                 files = {"film": on_disk[picture]}
                 study = SEVERAL.join(ids.get(name, name) for name in picture.split(SEVERAL))
-                details["questions"] = _kept(own)
+                details["questions"] = _question_facts(wanted_questions)
                 listing.entries.append(
                     Entry(study, ids.get(patient, patient), files, split, details)
                 )
         if wanted not in ("all", "train"):
             listing.count(
-                sum("train" in splits[own[0].patient] for own in asked.values()),
+                sum(
+                    "train" in splits[wanted_questions[0].patient]
+                    for wanted_questions in asked.values()
+                ),
                 f"of the {len(asked):,} pictures in the {wanted} split are of patients who also"
                 " have training questions, so a model trained on this set has seen them",
             )
@@ -159,25 +164,25 @@ class VqaSource(FilmSource):
         return [*super().read_facts(entry, scan), *questions]
 
 
-def _kept(questions: Iterable[SourceQuestion]) -> list[dict[str, str]]:
+def _question_facts(questions: Iterable[SourceQuestion]) -> list[dict[str, str]]:
     facts = (
         {
-            "text": each.text,
-            "answer": each.answer,
-            "answer_type": "closed" if each.is_closed else "open",
-            "name": each.name,
-            "topic": each.topic,
-            "split": each.split,
-            "options": each.options and json.dumps(each.options),
-            "choices": each.choices and json.dumps(each.choices),
+            "text": question.text,
+            "answer": question.answer,
+            "answer_type": "closed" if question.is_closed else "open",
+            "name": question.name,
+            "topic": question.topic,
+            "split": question.split,
+            "options": question.options and json.dumps(question.options),
+            "choices": question.choices and json.dumps(question.choices),
         }
-        for each in questions
+        for question in questions
     )
-    return [{name: str(value) for name, value in each.items() if value} for each in facts]
+    return [{name: str(value) for name, value in values.items() if value} for values in facts]
 
 
 def picture_path(written: str) -> str:
-    """A picture as a record names it, with its folders and without its ending."""
+    """Normalise a picture's path as a record gives it, keeping folders but not the suffix."""
     return "/".join(path_parts(written))
 
 
@@ -189,11 +194,11 @@ def is_closed(record: Record) -> bool:
 
 
 def split_files(root: Path) -> list[Path]:
-    """The files of a set that has one for each split."""
-    found = [find_table(root, name) for name in ("train.json", "val*.json", "test.json")]
-    if not any(found):
+    """Return the files of a set that has one for each split."""
+    tables = [find_table(root, name) for name in ("train.json", "val*.json", "test.json")]
+    if not any(tables):
         raise BadInputError(root, "has no test.json or train.json; give the folder that holds them")
-    return list(filter(None, found))
+    return list(filter(None, tables))
 
 
 def split_of(path: Path) -> str:

@@ -1,9 +1,10 @@
-"""VQA-RAD (Lau et al., Scientific Data 2018): one file of questions, and a folder of pictures."""
+"""Read VQA-RAD (Lau et al., Scientific Data 2018): a file of questions and their pictures."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar, Literal
 
+from overread.imaging.film_names import film_key
 from overread.sources import Listing, films
 from overread.sources.questions.records import Record, has_field, read_records
 from overread.sources.questions.source import SourceQuestion, VqaSource, is_closed
@@ -31,7 +32,7 @@ class VqaRad(VqaSource):
                 yield record
 
     def question(self, record: Record) -> SourceQuestion:
-        picture, phrasing = films.film_key(record.need("image_name")), record.get("phrase_type")
+        picture, phrasing = film_key(record.need("image_name")), record.get("phrase_type")
         return SourceQuestion(
             record,
             picture,
