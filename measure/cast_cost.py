@@ -60,7 +60,9 @@ def main(data: Path, n_films: int, dtype: str, store: str) -> int:
         name = "cast" if WAYS[way] else "greedy"
         methods = {name: parse_decoder(name, {"occlude": WAYS[way]})} if WAYS[way] else {}
         own = replace(scorer, methods=methods, features=features if "pixels" in way else None)
-        question = Question("", QUESTION, writing=GenerationParams(LENGTH, name), regions=regions)
+        question = Question(
+            "", QUESTION, generation=GenerationParams(LENGTH, name), regions=regions
+        )
         parts = (
             ("encoder", scorer.model.model, "get_image_features"),
             ("draft", region_selection, "follow"),

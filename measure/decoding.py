@@ -123,7 +123,7 @@ def latency() -> bool:
         methods = {name: parse_decoder(name, {})} if name in DECODERS.names() else {}
         own = regions[:1] if name == "arcd" else regions
         asked = [
-            Question("", each, writing=GenerationParams(32, name), regions=own)
+            Question("", each, generation=GenerationParams(32, name), regions=own)
             for each in QUESTIONS
         ]
         scorer, start = replace(smol(), methods=methods), time.perf_counter()

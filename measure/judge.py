@@ -13,7 +13,7 @@ from pathlib import Path
 from labeller import read_parts
 from planted_errors import donors, plants, split
 
-from overread.benchmarks.reports.judging import PREFILLS, JudgeCase, Judgement
+from overread.benchmarks.reports.judging import PREFILL, REPLY_SCHEMAS, JudgeCase, Judgement
 from overread.language.reference import reference_of
 from overread.marts.text import text_table
 from overread.pipeline.config import load_config, parse_config
@@ -66,7 +66,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         store, start = open_store(folder, create=True), time.monotonic()
         with open_judge(store, config, pin_judge(config, store, [])) as ask:
-            replies = ask([case.prompt for case in cases], PREFILLS[False])
+            replies = ask([case.prompt for case in cases], PREFILL, schema=REPLY_SCHEMAS[False])
     counts, reasons = defaultdict(Counter), Counter()
     for (category, *_), case, reply in zip(sample, cases, replies, strict=True):
         found = case.read(reply.text) if reply.status == "ok" else Judgement(reply.status)

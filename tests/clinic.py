@@ -110,11 +110,11 @@ class _Reading:
 
     def _answer(self, shown, question):
         def lot(*parts):
-            decoding = question.writing and question.writing.decoding
+            decoding = question.generation and question.generation.decoding
             return draw(self.error_rate, question.item_id, decoding, *parts)
 
         slips = {name: lot(name) < self.error_rate for name in FINDINGS}
-        if not question.writing or "findings" not in question.prompt:
+        if not question.generation or "findings" not in question.prompt:
             name = next((n for n, (words, _) in FINDINGS.items() if words in question.prompt), None)
             sure = 0.5 + 0.5 * lot("sure") ** (2 if slips.get(name) else 0.5)
             return Answer(sure if shown.get(name) != slips.get(name) else 1 - sure)

@@ -118,7 +118,7 @@ class _Steering:
         known = dict(zip(("seconds", "n_passes"), COSTS[question.decoding], strict=True))
         for region in question.regions[:1]:
             known |= {"region_id": region.region_id, "region_area_share": region.area_share}
-        if not question.writing:
+        if not question.generation:
             return Answer(draw(question.item_id, question.decoding), **known)
         if "So what is your answer?" in question.prompt:
             return Answer(text="Hmm", **known)

@@ -24,8 +24,8 @@ from overread.models.backend import Backend
 from overread.models.providers.huggingface import HuggingFace
 from overread.pipeline.ask import Reply, ask
 from overread.pipeline.plan.training_overlap import declared, studies_seen
-from overread.pipeline.scoring.calls import CallMaker
 from overread.pipeline.scoring.loop import AskLoop
+from overread.pipeline.scoring.questions import QuestionMaker
 from overread.pipeline.scoring.requests import ItemShard
 from overread.sources.remote import Remote
 from overread.store import open_store
@@ -147,7 +147,7 @@ class Statements:
         )
         if not (requests := [each for each in self._requests if each.study_id not in seen]):
             raise UsageError("trained_on leaves no patient to score; use a version with others")
-        make_call = CallMaker(backend, views={row["view_id"]: row for row in views})
+        make_question = QuestionMaker(backend, views={row["view_id"]: row for row in views})
         loop = AskLoop(self._store, backend, lambda: model)
         rows = [
             {
@@ -158,8 +158,8 @@ class Statements:
                 "p_true": answer.p_true,
                 "outcome": grade_verdict(Response(request, "", GREEDY, answer)).result,
             }
-            for (request, *_), answer, _ in loop.ask(
-                ((each, GREEDY, None) for each in requests), make_call
+            for request, _, answer, _ in loop.ask(
+                ((each, GREEDY, None) for each in requests), make_question
             )
         ]
         table = pa.Table.from_pylist(rows).sort_by("item_id")

@@ -20,7 +20,7 @@ from tests.support import run_until, source_text, without_dbt
 QUESTIONS = [
     Question("a", "Is it a mass?"),
     Question("b", "Is it a grid?"),
-    Question("c", "Say more.", writing=GenerationParams(3)),
+    Question("c", "Say more.", generation=GenerationParams(3)),
 ]
 
 

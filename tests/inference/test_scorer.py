@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from overread.core.decodings import DECODINGS
-from overread.core.requests import Conversation
+from overread.core.requests import Message, transcript
 from overread.inference import kv_cache
 from overread.inference.self_check import load_scorer, self_check
 from overread.models import Batch, GenerationParams, Question
@@ -25,7 +25,7 @@ def llava(tmp_path_factory):
 def generate(scorer, pictures, prompt, **options):
     """By the library alone, as a general harness would."""
     content = [{"type": "image", "image": each} for each in pictures]
-    first, *later = getattr(prompt, "turns", [prompt])
+    first, *later = [prompt] if isinstance(prompt, str) else [message.text for message in prompt]
     messages = [{"role": "user", "content": [*content, {"type": "text", "text": first}]}]
     for role, text in zip(cycle(("assistant", "user")), later):
         messages.append({"role": role, "content": [{"type": "text", "text": text}]})
@@ -55,13 +55,13 @@ def library_p_true(scorer, pictures, prompt):
 
 def test_the_turns_of_a_conversation_share_a_tree_and_agree_with_the_library(scorer):
     pictures, first = BATCHES[0].pictures, PROMPTS[0]
-    talks = [
-        first,
-        *(Conversation(first, "Yes", *later) for later in (["No"], ["No", "No", first])),
-    ]
-    found = [each.p_true for each in scorer.answer(pictures, [Question("", p) for p in talks])]
-    assert found == pytest.approx([library_p_true(scorer, pictures, p) for p in talks], abs=1e-4)
-    assert found[1] != scorer.answer(pictures, [Question("", str.__str__(talks[1]))])[0].p_true
+    opening = (Message("user", first), Message("assistant", "Yes"), Message("user", "No"))
+    talks = [opening, (*opening, Message("assistant", "No"), Message("user", first))]
+    questions = [Question("", first), *(Question("", transcript(t), conversation=t) for t in talks)]
+    found = [each.p_true for each in scorer.answer(pictures, questions)]
+    expected = [library_p_true(scorer, pictures, prompt) for prompt in (first, *talks)]
+    assert found == pytest.approx(expected, abs=1e-4)
+    assert found[1] != scorer.answer(pictures, [Question("", transcript(opening))])[0].p_true
 
 
 def test_each_family_takes_the_tree_and_agrees_with_the_library_however_it_is_batched(scorer):
@@ -95,7 +95,7 @@ def test_replies_written_together_are_the_librarys_own(scorer):
         for name in ("greedy", "beam4")
     ]
     questions = [
-        Question("", prompt, writing=GenerationParams(14, name)) for prompt, name, _ in asked
+        Question("", prompt, generation=GenerationParams(14, name)) for prompt, name, _ in asked
     ]
     expected = [
         generate(scorer, pictures, prompt, max_new_tokens=14, **options)[1].tolist()
@@ -117,7 +117,7 @@ def test_replies_written_together_are_the_librarys_own(scorer):
 
 def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch_or_path(llava):
     questions = [
-        Question("", PROMPTS[0], writing=GenerationParams(8, name, seed))
+        Question("", PROMPTS[0], generation=GenerationParams(8, name, seed))
         for name, decoding in DECODINGS.items()
         if decoding.temperature
         for seed in (1, 2)
@@ -137,7 +137,7 @@ def test_a_hybrid_model_falls_back_and_still_gives_its_own_answers(tmp_path_fact
 
 def test_a_picture_is_encoded_once_across_rounds_and_few_are_kept(llava, monkeypatch):
     scorer, calls = replace(llava), []
-    writing = [Question("", "Write.", writing=GenerationParams(2))]
+    writing = [Question("", "Write.", generation=GenerationParams(2))]
     with scorer.model.model.vision_tower.register_forward_hook(lambda *_: calls.append(1)):
         for questions in (BATCHES[0].questions, [Question("", "Another")], writing):
             scorer.answer(VIEWS[0], questions)
@@ -173,7 +173,7 @@ def test_a_view_that_fails_costs_only_itself(llava):
 def test_a_prompt_that_does_not_fit_is_a_status(llava):
     length = llava.prompter.inputs(VIEWS[0], PROMPTS[0])["input_ids"].shape[1]
     questions = [Question("", PROMPTS[at]) for at in (0, 1)]
-    questions.append(Question("", PROMPTS[0], writing=GenerationParams(1)))
+    questions.append(Question("", PROMPTS[0], generation=GenerationParams(1)))
     answers = replace(llava, max_context=length).answer(VIEWS[0], questions)
     assert [each.status for each in answers] == ["ok", "too_long", "too_long"]
     assert [each.input_tokens for each in answers] == [length, length + 1, length]

@@ -7,7 +7,7 @@ import transformers as tf
 from overread.core.decodings import GREEDY
 from overread.core.requests import Request, TextRequest, VerdictRequest
 from overread.models.providers.huggingface import HuggingFace
-from overread.pipeline.scoring.calls import CallMaker
+from overread.pipeline.scoring.questions import QuestionMaker
 from overread.pipeline.scoring.replies import read_answer
 from overread.store import open_store
 from tests.models import families
@@ -58,7 +58,7 @@ def asked(request, tmp_path_factory):
         identity = backend.identify("m", 0, folder, open_store(str(folder / "s"), create=True))
         # So that what an earlier release read from inside a thought is not reused.
         assert "thoughts" in identity["mode"]
-        question = CallMaker(backend)(wanted, decoding).question
+        question = QuestionMaker(backend)(wanted, decoding)
         (answer,) = backend.load(identity, folder).answer([noise(0)], [question])
         return read_answer(backend, wanted, answer)
 

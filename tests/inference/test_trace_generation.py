@@ -24,7 +24,10 @@ def asked(given, choices=("Yes", "No"), prompt="Is this true?", limit=12):
     form = TraceRequest(given, choices, limit)
     prefill = write_trace({**given, form.wanted[0]: ""})
     return Question(
-        "", prompt, writing=GenerationParams(limit * len(form.wanted), prefill=prefill), form=form
+        "",
+        prompt,
+        generation=GenerationParams(limit * len(form.wanted), prefill=prefill),
+        trace=form,
     )
 
 
@@ -43,7 +46,7 @@ def test_a_trace_on_the_tree_is_that_of_the_model_by_itself(scorer):
         sections = read_trace(text)
         assert list(sections) == list(HEADERS)
         assert sections["answer"] in ("Yes", "No")
-        assert question.form.given.items() <= sections.items()
+        assert question.trace.given.items() <= sections.items()
 
 
 def test_the_picture_and_each_token_go_through_the_model_once(tmp_path):
@@ -54,7 +57,7 @@ def test_the_picture_and_each_token_go_through_the_model_once(tmp_path):
         (answer,) = scorer.answer([noise(0)], [question])
     assert sum(counts) == answer.input_tokens + answer.output_tokens - 1
     # The answer is the likelier of the two after all that went before.
-    search = TraceGenerator(question.form, scorer._ends, scorer.prompter, is_choice_forced=True)
+    search = TraceGenerator(question.trace, scorer._ends, scorer.prompter, is_choice_forced=True)
     inputs = on_device(
         scorer.prompter.inputs([noise(0)], question.prompt, "[Visual Recognition]"), scorer.model
     )

@@ -4,7 +4,7 @@ import pytest
 
 from overread.core.errors import OverreadError
 from overread.demo.project import FILM_COHORT
-from overread.models.cohort import Cohort
+from overread.models.promptless import Cohort
 from overread.models.providers.classifier import Classifier
 from tests.support import run_until, source_text, statements_of
 

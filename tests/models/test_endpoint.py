@@ -246,11 +246,13 @@ def test_openais_key_goes_to_no_other_partys_server(monkeypatch):
 @pytest.mark.slow
 def test_llama_cpp_gives_the_probabilities_and_words_of_the_same_weights(smol, tmp_path):
     asked = [Question("", f"Is this image {each}? Answer Yes or No.") for each in ("red", "blue")]
-    asked.append(Question("", "What colour is this image?", writing=GenerationParams(8)))
+    asked.append(Question("", "What colour is this image?", generation=GenerationParams(8)))
     with llama_server(tmp_path, threads=1) as url:
         *served, written = ChatCompletions(table(url)).answer([BLUE], asked)
         form = TraceRequest({"visual": "It is a blue square."}, (), 8)
-        traced = Question("", "What colour is this image?", writing=GenerationParams(8), form=form)
+        traced = Question(
+            "", "What colour is this image?", generation=GenerationParams(8), trace=form
+        )
         (trace,) = ChatCompletions(table(url, prefill=True)).answer([BLUE], [traced])
     assert trace.text.startswith("[Visual Recognition] It is a blue square.\n[Knowledge Recall] ")
     assert trace.text.count("blue square.\n") == 1 and trace.text.split("Recall] ")[1]

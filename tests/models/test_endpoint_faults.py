@@ -21,7 +21,7 @@ from overread.store.answers import AnswerCache
 from tests.models.faulty import QUESTION, RED, ask, completion, error, table
 from tests.servers import HOST
 
-REPORT = replace(QUESTION, writing=GenerationParams(300))
+REPORT = replace(QUESTION, generation=GenerationParams(300))
 CHANCES = {"Yes": 0.7, "No": 0.3}
 
 

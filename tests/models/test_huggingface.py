@@ -9,7 +9,7 @@ from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForImageTextToText, PreTrainedModel
 
-from overread.benchmarks.reports.judging import PREFILLS
+from overread.benchmarks.reports.judging import PREFILL, REPLY_SCHEMAS
 from overread.core.answers import Answer
 from overread.core.errors import OverreadError, UsageError
 from overread.core.hashing import digest
@@ -192,7 +192,9 @@ def test_a_text_model_completes_prompts_once(tmp_path, monkeypatch):
         first = ask(prompts, "{")
     plain = backend.load(identity, tmp_path)
     plain.scoring_path = "plain"
-    questions = [Question("", each, writing=GenerationParams(6, prefill="{")) for each in prompts]
+    questions = [
+        Question("", each, generation=GenerationParams(6, prefill="{")) for each in prompts
+    ]
     assert [each.text for each in first] == [each.text for each in plain.answer([], questions)]
     assert first[0].text.startswith("{")
     monkeypatch.setattr(PreTrainedModel, "from_pretrained", lambda *_, **__: pytest.fail("loaded"))
@@ -215,7 +217,7 @@ def test_a_judge_is_asked_again_only_for_cached_replies_that_were_of_no_use(tmp_
         how = [96, "greedy", 0, '{"errors":']
         cache.add({digest(None, prompt, how): answer for prompt, answer in earlier.items()})
     with open_judge(store, config, identity) as ask:
-        replies = ask(list(earlier), PREFILLS[False])
+        replies = ask(list(earlier), PREFILL, schema=REPLY_SCHEMAS[False])
     kept = [now.text == then.text for now, then in zip(replies, earlier.values(), strict=True)]
     assert kept == [True, False, False]
     assert {each.status for each in replies} == {"ok"}

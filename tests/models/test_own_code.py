@@ -61,9 +61,9 @@ def test_each_family_is_asked_in_its_own_way(tmp_path, family):
         [PICTURE],
         [
             Question("", "Is it?"),
-            Question("", "Is it?", writing=GenerationParams(5)),
+            Question("", "Is it?", generation=GenerationParams(5)),
             Question("", hostile),
-            Question("", "Is it?", writing=GenerationParams(5, "top_k50")),
+            Question("", "Is it?", generation=GenerationParams(5, "top_k50")),
         ],
     )
     model = tf.AutoModelForCausalLM.from_pretrained(tmp_path / "plain")

@@ -82,7 +82,7 @@ def test_free_text_keeps_its_limit_unless_the_model_thinks(server):
             completion("A report.") if body["max_tokens"] > 8 else completion("A", None, "length")
         )
 
-    question = replace(QUESTION, writing=GenerationParams(8))
+    question = replace(QUESTION, generation=GenerationParams(8))
     server.usual = rambles
     answers = ChatCompletions(table(server.url)).answer([RED], [question] * 3)
     assert [each.text for each in answers] == ["A"] * 3 and len(server.bodies) == 4

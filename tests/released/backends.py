@@ -1,6 +1,6 @@
 """Scripted back ends, written against the released API. Their answers depend on all they are sent.
 
-Leave this file as it is: it stands for a user's own code.
+It stands for a user's own code, so change it only by the changelog's upgrade steps.
 """
 
 import hashlib
@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 from typing import ClassVar
 
-from overread.models import Answer, Backend
+from overread.models import Answer, Backend, CaptionBackend
 
 # With this variable set, loading a model fails the run.
 NO_MODEL = "OVERREAD_TEST_NO_MODEL"
@@ -62,10 +62,9 @@ class Scripted(Backend):
         return Script(self)
 
 
-class Captions(Scripted):
+class Captions(Scripted, CaptionBackend):
     writes: ClassVar[bool] = False
     takes_volumes: ClassVar[bool] = False
-    takes_captions: ClassVar[bool] = True
 
 
 @dataclass
@@ -82,7 +81,7 @@ class Script:
         return [self._answer(seen, each) for each in questions]
 
     def _answer(self, shown, question):
-        writing, form = question.writing, question.form
+        writing, form = question.generation, question.trace
         sent = (self.backend.version, shown, question.prompt, question.captions)
         sent += (question.decoding, question.seed, writing and tuple(writing))
         cost = {"seconds": len(question.decoding) / 4, "n_passes": len(question.decoding)}

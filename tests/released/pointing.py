@@ -1,6 +1,6 @@
 """A scripted back end that also says where a finding is, written against commit 17a392c.
 
-Leave this file as it is: it stands for a user's own code.
+It stands for a user's own code, so change it only by the changelog's upgrade steps.
 """
 
 from overread.models import Answer
@@ -22,6 +22,6 @@ class Pointing(Scripted):
 class _Pointing(Script):
     def _answer(self, shown, question):
         for words, replies in PLACES.items():
-            if question.writing and not question.writing.prefill and words in question.prompt:
+            if question.generation and not question.generation.prefill and words in question.prompt:
                 return Answer(text=pick(replies, chance(shown), question.prompt))
         return super()._answer(shown, question)

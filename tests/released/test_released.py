@@ -78,8 +78,8 @@ def test_every_request_has_the_id_that_its_answer_was_paid_for_under(recording):
         then = {(row["model"], row["item_id"], row["decoding"]): row for row in responses}
         run, now = Run.open(str(recording / "store"), manifest["run_id"]), {}
         for model, shard in product(("local", "hosted", "clip"), run.plan.shards):
-            for call, _, origin in ask_shard(run, loop_of(run, model), shard):
-                now[model, call.question.item_id, call.question.decoding] = call.request_id, origin
+            for _, question, _, origin in ask_shard(run, loop_of(run, model), shard):
+                now[model, question.item_id, question.decoding] = question.request_id, origin
         paid = {
             key: (row["request_id"], "reused")
             for key, row in then.items()

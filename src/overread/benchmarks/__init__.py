@@ -6,7 +6,7 @@ from overread.core.answers import Answer, Response
 from overread.core.outcomes import Error, Outcome, closed_outcome, grade_choice, grade_verdict
 from overread.core.requests import (
     ChoiceRequest,
-    Conversation,
+    Message,
     Request,
     TextRequest,
     TraceRequest,
@@ -19,9 +19,9 @@ __all__ = [
     "BuildContext",
     "BuildResult",
     "ChoiceRequest",
-    "Conversation",
     "Error",
     "Graded",
+    "Message",
     "ModelDescription",
     "Outcome",
     "Request",

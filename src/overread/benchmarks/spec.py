@@ -19,6 +19,7 @@ from overread.core.outcomes import Outcome
 from overread.core.requests import Request
 from overread.core.spreadsheets import SheetRow
 from overread.core.tables import ITEM_COLUMNS, Row, Table
+from overread.language.judge_replies import ReplySchema
 from overread.language.wording import Wording
 from overread.marts.display import Display
 from overread.marts.labels import Labels
@@ -208,9 +209,15 @@ class BenchmarkSpec:
 
 class AskJudge(Protocol):
     def __call__(
-        self, prompts: Sequence[str], prefill: str, /, views: Sequence[Row] = ()
+        self,
+        prompts: Sequence[str],
+        prefill: str,
+        /,
+        views: Sequence[Row] = (),
+        schema: type[ReplySchema] | None = None,
     ) -> list[Answer]:
         """An answer to each prompt, which starts with `prefill`.
 
-        With a row of `views` for each, the judge sees those pictures.
+        With a row of `views` for each, the judge sees those pictures. A back end that can do so
+        holds each reply to `schema`.
         """

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from overread.core.decodings import GREEDY
 from overread.core.registry import lazy
-from overread.core.requests import StatedClaim, TraceRequest
+from overread.core.requests import BLIND, PLAIN, Message, StatedClaim, TraceRequest
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
@@ -72,27 +72,57 @@ class AskedClaim(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
-    """One prompt for a model. It wants `p_true`, unless it has `writing`."""
+    """All that a back end is told of a request. It wants `p_true`, unless it has `generation`."""
 
     item_id: str
+    # For a conversation this is the transcript, so a model that takes one turn still gets it all.
     prompt: str
-    cue: GroundTruth | None = None
-    writing: GenerationParams | None = None
-    # For a model that reads no prompt: the statement, and the twin that contradicts it.
+    # Only a control gets this.
+    ground_truth: GroundTruth | None = None
+    generation: GenerationParams | None = None
+    # Only a `CaptionBackend` gets these: the statement, and the one that contradicts it.
     captions: tuple[str, str] | None = None
-    # Of a yes-or-no question, as `writing` has them for free text.
+    # These two apply to a verdict. For free text, `generation` has its own.
     decoding: str = GREEDY
     seed: int = 0
-    # Those that its decoder works with.
+    # The regions that the decoder may choose among.
     regions: Sequence[Region] = ()
-    # Only for a back end that `prefills`.
-    form: TraceRequest | None = None
-    # Only for a back end that `takes_claims`.
+    # Only a back end that `prefills` gets this.
+    trace: TraceRequest | None = None
+    # Only a `ClaimBackend` gets this.
     asked: AskedClaim | None = None
     # Whether the prompt quotes a report, so that no error message may quote the prompt.
     quotes_reports: bool = False
-    # As in a `TextRequest`.
+    # A JSON Schema, as text, that the reply should follow.
     schema: str = ""
+    # Every turn, if there are several.
+    conversation: tuple[Message, ...] = ()
+    # The view that it is about, if any, and that view's depth, such as `stack` or `volume`.
+    view_id: str = ""
+    depth: str | None = None
+    # A statement and its opposite share their condition, so this gives no answer away.
+    condition: str = PLAIN
+    # The key of its answer in the cache.
+    request_id: str = ""
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        """The prompt as chat messages. The pictures go with the first."""
+        return self.conversation or (Message("user", self.prompt),)
+
+    @property
+    def shows_view(self) -> bool:
+        return bool(self.view_id) and self.condition != BLIND
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    """The reason why a model cannot be asked a question. It counts as false."""
+
+    reason: str
+
+    def __bool__(self) -> bool:
+        return False
 
 
 class Batch(NamedTuple):

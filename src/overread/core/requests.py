@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from overread.core.tables import Row
 
@@ -24,30 +24,17 @@ CONDITIONS = (
 DENIED_FINDING = "denied_finding"
 
 
-class Conversation(str):
-    """A prompt of several turns, the user's first and last. As a string it is their transcript.
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One turn of a conversation."""
 
-    A back end that knows nothing of turns is so still told all that was said.
-    """
-
-    turns: tuple[str, ...]
-
-    def __new__(cls, *turns: str) -> Self:
-        if len(turns) % 2 == 0:
-            raise ValueError("a conversation starts and ends with a turn of the user's")
-        said = (f"{('User', 'Assistant')[at % 2]}: {text}" for at, text in enumerate(turns))
-        self = super().__new__(cls, "\n\n".join(said))
-        self.turns = turns
-        return self
-
-    def __getnewargs__(self) -> tuple[str, ...]:  # type: ignore[override]
-        return self.turns
+    role: Literal["user", "assistant"]
+    text: str
 
 
-def turns_of(prompt: str) -> list[tuple[str, str]]:
-    """Each turn's role and words. The pictures go with the first."""
-    turns = prompt.turns if isinstance(prompt, Conversation) else (prompt,)
-    return [(("user", "assistant")[at % 2], text) for at, text in enumerate(turns)]
+def transcript(messages: Sequence[Message]) -> str:
+    """Write a conversation as one text. Request ids depend on this exact form."""
+    return "\n\n".join(f"{message.role.title()}: {message.text}" for message in messages)
 
 
 class StatedClaim(NamedTuple):
@@ -152,6 +139,8 @@ class Request:
     miss_category: str = DENIED_FINDING
     # By behaviour, the replies of those cheating controls that only its benchmark can word.
     cheats: Mapping[str, str] | None = None
+    # The rest of a conversation that `prompt` opens: a reply, the user's next message, and so on.
+    later_messages: Sequence[Message] = ()
 
     @classmethod
     def of(cls, item: Row, wanted: Wanted, **others: Any) -> Self:

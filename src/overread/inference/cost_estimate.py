@@ -37,12 +37,14 @@ def estimate(
     encoder = _size(model.base_model) - decoder - embeddings
     read = written = operations = 0.0
     for pictures, questions in batches:
-        view = prompter.tokenise(pictures, [each.prompt for each in questions])
+        view = prompter.tokenise(pictures, [each.messages for each in questions])
         nodes = view.start + sum(len(each.tokens) for each in grow_trees(view.endings, MAX_NODES))
-        writings = [writing for each in questions if (writing := each.writing or replies)]
-        steps = sum(each.max_tokens * _branches(each.decoding, methods) for each in writings)
+        generations = [
+            generation for each in questions if (generation := each.generation or replies)
+        ]
+        steps = sum(each.max_tokens * _branches(each.decoding, methods) for each in generations)
         read += sum(map(len, view.sequences))
-        written += sum(each.max_tokens for each in writings)
+        written += sum(each.max_tokens for each in generations)
         reading = encoder * _patches(view.inputs, model.config) + decoder * nodes
         used = {each.decoding for each in questions}
         reading *= 1 + sum(methods[name].extra_pictures for name in used if name in methods)

@@ -53,10 +53,14 @@ def write_together(
 
 
 def write_alone(
-    model: Any, inputs: Any, writing: GenerationParams, ends: Collection[int], search: TokenSearch
+    model: Any,
+    inputs: Any,
+    generation: GenerationParams,
+    ends: Collection[int],
+    search: TokenSearch,
 ) -> None:
     """For a model that takes no tree. It draws the same tokens; beams are the library's own."""
-    beams = DECODINGS[writing.decoding].beams
+    beams = DECODINGS[generation.decoding].beams
 
     def choose(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         _check(scores)
@@ -70,7 +74,7 @@ def write_alone(
     output = model.generate(
         **on_device(inputs, model),
         # A search ends itself, and a trace's headers come on top of its limit.
-        max_new_tokens=writing.max_tokens + (_SPARE_TOKENS if beams == 1 else 0),
+        max_new_tokens=generation.max_tokens + (_SPARE_TOKENS if beams == 1 else 0),
         do_sample=False,
         # A checkpoint's own defaults would make its `greedy` another decoding.
         repetition_penalty=1.0,

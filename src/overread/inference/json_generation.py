@@ -21,16 +21,16 @@ def grammar_tokenizer(tokenizer: Any, ends: Collection[int]) -> LLTokenizer:
 class JsonGenerator:
     """Greedy. It ends as soon as the value is whole."""
 
-    def __init__(self, tokenizer: LLTokenizer, schema: str, writing: GenerationParams) -> None:
+    def __init__(self, tokenizer: LLTokenizer, schema: str, generation: GenerationParams) -> None:
         self.tokens: list[int] = []
-        self._tokenizer, self._limit = tokenizer, writing.max_tokens
+        self._tokenizer, self._limit = tokenizer, generation.max_tokens
         # Free white space lets a small model write nothing else.
         grammar = LLMatcher.grammar_from_json_schema(
             json.loads(schema),
             overrides={"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "},
         )
         self._matcher = LLMatcher(tokenizer, grammar, log_level=0)
-        self._matcher.consume_tokens(tokenizer.tokenize_str(writing.prefill))
+        self._matcher.consume_tokens(tokenizer.tokenize_str(generation.prefill))
 
     def advance(self, logits: torch.Tensor) -> list[Shoot]:
         allowed = np.frombuffer(self._matcher.compute_logit_bias(), np.uint8).astype(bool)

@@ -30,7 +30,7 @@ from overread.inference.prefix_tree import grow_trees
 from overread.inference.scoring_paths import PATHS
 from overread.inference.thinking import ABOUT_TO_THINK, Thinking
 from overread.inference.token_search import TokenSearch, start_search
-from overread.inference.tokenisation import ChatTokeniser, Pictures, TokenisedView
+from overread.inference.tokenisation import ChatTokeniser, Pictures, Prompt, TokenisedView
 from overread.inference.trace_generation import TraceGenerator
 from overread.language.thoughts import has_thought
 
@@ -109,7 +109,7 @@ class Scorer:
                 yield view
         yield from self._survive(group)
 
-    def logits(self, path: str, pictures: Pictures, prompts: Sequence[str]) -> torch.Tensor:
+    def logits(self, path: str, pictures: Pictures, prompts: Sequence[Prompt]) -> torch.Tensor:
         with torch.no_grad(), exact_logits(self.model, self._answer_tokens):
             return PATHS[path](self.model, self.prompter, pictures, prompts).float()
 
@@ -118,12 +118,14 @@ class Scorer:
         # A decoder takes a view at a time, and long: its answers should be saved as they come.
         if any(each.decoding in self.methods for each in asked):
             return True
-        return len(group) >= (self._writers if any(each.writing for each in asked) else self.views)
+        return len(group) >= (
+            self._writers if any(each.generation for each in asked) else self.views
+        )
 
     def _prepare(self, batch: Batch) -> _ViewInProgress:
         questions = list(map(self._settled, batch.questions))
-        prompts = [each.prompt for each in questions]
-        prefills = [each.writing.prefill if each.writing else "" for each in questions]
+        prompts = [each.messages for each in questions]
+        prefills = [each.generation.prefill if each.generation else "" for each in questions]
         pictures, entry = batch.pictures, None
         if self.features and pictures:
             entry = self.features.entry(pixel_hash(pictures))
@@ -140,10 +142,12 @@ class Scorer:
 
     def _settled(self, question: Question) -> Question:
         """With one decoding and one seed, whether it is answered in writing or not."""
-        if question.writing:
-            return replace(question, decoding=question.writing.decoding, seed=question.writing.seed)
-        writing = self.replies and self.replies._replace(decoding=question.decoding)
-        return replace(question, writing=writing)
+        if question.generation:
+            return replace(
+                question, decoding=question.generation.decoding, seed=question.generation.seed
+            )
+        generation = self.replies and self.replies._replace(decoding=question.decoding)
+        return replace(question, generation=generation)
 
     def _survive(self, views: list[_ViewInProgress]) -> list[list[Answer] | Exception]:
         """Out of memory halves the batch. Any other error costs only the view that raised it."""
@@ -205,13 +209,16 @@ class Scorer:
             decoded = defaultdict(list)
             for at, question in enumerate(view.questions):
                 length = len(view.tokens.sequences[at])
-                if length + (question.writing.max_tokens if question.writing else 0) > self.context:
+                if (
+                    length + (question.generation.max_tokens if question.generation else 0)
+                    > self.context
+                ):
                     cause = f"its prompt and reply need more than the model's {self.context} tokens"
                     made.append((row, at, Answer(text=cause, status="too_long")))
                 elif question.decoding in self.methods:
                     decoded[question.decoding, tuple(question.regions)].append(at)
                 else:
-                    (written if question.writing else closed)[row].append(at)
+                    (written if question.generation else closed)[row].append(at)
             for (name, _), own in decoded.items():
                 made += ((row, at, answer) for at, answer in self._decode(view, name, own))
         if self.scoring_path == "tree":
@@ -255,7 +262,7 @@ class Scorer:
         )
         asks = [
             DecoderInput(
-                endings[at], each.writing and each.writing.max_tokens, each.seed, each.regions
+                endings[at], each.generation and each.generation.max_tokens, each.seed, each.regions
             )
             for at, each in ((at, view.questions[at]) for at in own)
         ]
@@ -263,9 +270,9 @@ class Scorer:
         seconds = time.perf_counter() - start + scene.saved_seconds
         total = sum(each.n_passes for each in found)
         for at, each in zip(own, found, strict=True):
-            writing, region = view.questions[at].writing, each.region
+            generation, region = view.questions[at].generation, each.region
             answer = replace(
-                self._reply(each.tokens, writing) if writing else self._verdict(each),
+                self._reply(each.tokens, generation) if generation else self._verdict(each),
                 seconds=seconds * each.n_passes / total,
                 n_passes=each.n_passes,
                 region_id=region.region_id if region else None,
@@ -334,35 +341,35 @@ class Scorer:
         self, view: _ViewInProgress, closed: list[int], written: list[int]
     ) -> Iterator[tuple[int, Answer]]:
         if closed:
-            prompts = [view.questions[at].prompt for at in closed]
+            prompts = [view.questions[at].messages for at in closed]
             logits = self.logits(self.scoring_path, view.pictures, prompts)
             yield from zip(closed, self._read(logits, None), strict=True)
         for at in written:
-            if writing := (question := view.questions[at]).writing:
-                inputs = self.prompter.inputs(view.pictures, question.prompt, writing.prefill)
+            if generation := (question := view.questions[at]).generation:
+                inputs = self.prompter.inputs(view.pictures, question.messages, generation.prefill)
                 write_alone(
-                    self.model, inputs, writing, self._ends, search := self._search(question)
+                    self.model, inputs, generation, self._ends, search := self._search(question)
                 )
                 yield at, self._found(search, question)
 
     def _search(self, question: Question) -> TokenSearch:
-        assert question.writing, "only what is written is searched for"
-        if question.form:
+        assert question.generation, "only what is written is searched for"
+        if question.trace:
             return TraceGenerator(
-                question.form, self._ends, self.prompter, is_choice_forced=not self.replies
+                question.trace, self._ends, self.prompter, is_choice_forced=not self.replies
             )
         if question.schema:
-            return JsonGenerator(self._grammar_tokenizer, question.schema, question.writing)
-        return start_search(question.writing, self._ends)
+            return JsonGenerator(self._grammar_tokenizer, question.schema, question.generation)
+        return start_search(question.generation, self._ends)
 
     @cached_property
     def _grammar_tokenizer(self) -> Any:
         return grammar_tokenizer(self.prompter.tokenizer, self._ends)
 
     def _found(self, search: TokenSearch, question: Question) -> Answer:
-        assert question.writing, "only what is written is searched for"
+        assert question.generation, "only what is written is searched for"
         if not isinstance(search, TraceGenerator):
-            return self._reply(search.tokens, question.writing)
+            return self._reply(search.tokens, question.generation)
         count = len(search.tokens) + 1
         return Answer(
             text=search.text, output_tokens=count, is_cut_off=search.is_cut_off, n_passes=count
@@ -385,19 +392,19 @@ class Scorer:
             )
         ]
 
-    def _reply(self, tokens: list[int], writing: GenerationParams) -> Answer:
+    def _reply(self, tokens: list[int], generation: GenerationParams) -> Answer:
         decode, has_ended = self.prompter.tokenizer.decode, tokens[-1] in self._ends
         whole = decode(tokens[:-1] if has_ended else tokens)
         # The marks around a thought can be special tokens, and without them it reads as an answer.
-        text = ("" if writing.prefill else self.thinking.opening) + whole
+        text = ("" if generation.prefill else self.thinking.opening) + whole
         if not has_thought(text):
             text = decode(tokens[: len(tokens) - has_ended], skip_special_tokens=True)
         return Answer(
-            text=(writing.prefill + text).strip(),
+            text=(generation.prefill + text).strip(),
             output_tokens=len(tokens),
             is_cut_off=not has_ended,
             n_passes=len(tokens)
-            * (plain.beams if (plain := DECODINGS.get(writing.decoding)) else 1),
+            * (plain.beams if (plain := DECODINGS.get(generation.decoding)) else 1),
         )
 
 

@@ -8,19 +8,19 @@ import torch
 
 from overread.inference.kv_cache import CachedPrefix, fill, forget_positions, on_device, run_prefix
 from overread.inference.prefix_tree import PrefixTree, grow_trees
-from overread.inference.tokenisation import ChatTokeniser, Pictures
+from overread.inference.tokenisation import ChatTokeniser, Pictures, Prompt
 from overread.inference.tree_batch import TreeBatch
 
 # Attention costs the square of this, and each further tree repeats a few shared words.
 MAX_NODES = 512
 
-Pass = Callable[[Any, ChatTokeniser, Pictures, Sequence[str]], torch.Tensor]
+Pass = Callable[[Any, ChatTokeniser, Pictures, Sequence[Prompt]], torch.Tensor]
 # A tree, after the number of the view that it grows on.
 Planting = tuple[int, PrefixTree]
 
 
 def tree(
-    model: Any, prompter: ChatTokeniser, pictures: Pictures, prompts: Sequence[str]
+    model: Any, prompter: ChatTokeniser, pictures: Pictures, prompts: Sequence[Prompt]
 ) -> torch.Tensor:
     """The picture once, then every statement in a few passes over their prefix tree."""
     view = prompter.tokenise(pictures, prompts)
@@ -42,7 +42,7 @@ def forests(
 
 
 def shared_prefix(
-    model: Any, prompter: ChatTokeniser, pictures: Pictures, prompts: Sequence[str]
+    model: Any, prompter: ChatTokeniser, pictures: Pictures, prompts: Sequence[Prompt]
 ) -> torch.Tensor:
     """The picture once, then a pass for each statement, with the model's own mask and positions."""
     view = prompter.tokenise(pictures, prompts)
@@ -60,7 +60,7 @@ def shared_prefix(
 
 
 def plain(
-    model: Any, prompter: ChatTokeniser, pictures: Pictures, prompts: Sequence[str]
+    model: Any, prompter: ChatTokeniser, pictures: Pictures, prompts: Sequence[Prompt]
 ) -> torch.Tensor:
     """One whole forward pass for each statement: the reference."""
     forget_positions(model)

@@ -41,18 +41,18 @@ class Thinking:
         return list((share > 0.5).tolist())
 
     def is_opened(self, question: Question) -> bool:
-        return bool(self.opening) and not (question.writing and question.writing.prefill)
+        return bool(self.opening) and not (question.generation and question.generation.prefill)
 
     def needs_room(self, question: Question, answer: Answer) -> bool:
         """Whether a question that had no room for a thought is to be asked again."""
         if answer.status == ABOUT_TO_THINK.status:
             return True
-        had_room = question.form or self.is_opened(question) or not self.thinking_tokens
+        had_room = question.trace or self.is_opened(question) or not self.thinking_tokens
         return bool(answer.is_cut_off and not had_room and has_thought(answer.text or ""))
 
     def with_room(self, question: Question, most: float) -> Question:
         """`most` is what the model's context leaves for a reply."""
         usual = GenerationParams(self.max_tokens, question.decoding, question.seed)
-        writing = question.writing or usual
-        limit = max(writing.max_tokens, min(writing.max_tokens + self.thinking_tokens, most))
-        return replace(question, writing=writing._replace(max_tokens=int(limit)))
+        generation = question.generation or usual
+        limit = max(generation.max_tokens, min(generation.max_tokens + self.thinking_tokens, most))
+        return replace(question, generation=generation._replace(max_tokens=int(limit)))

@@ -20,25 +20,31 @@ class TokenSearch(Protocol):
         """From a row of logits for each of its leaves, its next leaves; none when it is done."""
 
 
-def start_search(writing: GenerationParams, ends: Collection[int]) -> TokenSearch:
-    width = DECODINGS[writing.decoding].beams
-    return BeamSearch(width, writing.max_tokens, ends) if width > 1 else Sampler(writing, ends)
+def start_search(generation: GenerationParams, ends: Collection[int]) -> TokenSearch:
+    width = DECODINGS[generation.decoding].beams
+    return (
+        BeamSearch(width, generation.max_tokens, ends) if width > 1 else Sampler(generation, ends)
+    )
 
 
 class Sampler:
     """Greedy or sampled. It has its own random numbers, so its batch makes no difference."""
 
-    def __init__(self, writing: GenerationParams, ends: Collection[int]) -> None:
+    def __init__(self, generation: GenerationParams, ends: Collection[int]) -> None:
         self.tokens: list[int] = []
-        self._writing, self._ends, self._random = writing, ends, random.Random(writing.seed)
+        self._generation, self._ends, self._random = (
+            generation,
+            ends,
+            random.Random(generation.seed),
+        )
 
     def advance(self, logits: torch.Tensor) -> list[Shoot]:
         self.tokens.append(token := self._pick(logits))
-        is_done = token in self._ends or len(self.tokens) == self._writing.max_tokens
+        is_done = token in self._ends or len(self.tokens) == self._generation.max_tokens
         return [] if is_done else [(0, token)]
 
     def _pick(self, logits: torch.Tensor) -> int:
-        decoding = DECODINGS[self._writing.decoding]
+        decoding = DECODINGS[self._generation.decoding]
         if not decoding.temperature:
             return int(logits.argmax())
         scores, unused = logits / decoding.temperature, torch.LongTensor()

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 from overread.core.errors import OverreadError
-from overread.core.requests import turns_of
+from overread.core.requests import Message
 from overread.inference.feature_cache import CacheEntry
 from overread.inference.prefix_tree import shared_length
 
 Pictures = Sequence[Image.Image]
+# One message from the user, or a whole conversation.
+Prompt = str | tuple[Message, ...]
 
 
 class TokenisedView(NamedTuple):
@@ -45,7 +47,7 @@ class ChatTokeniser:
     def tokenizer(self) -> Any:
         return getattr(self.processor, "tokenizer", self.processor)
 
-    def inputs(self, pictures: Pictures, prompt: str, prefill: str = "") -> Any:
+    def inputs(self, pictures: Pictures, prompt: Prompt, prefill: str = "") -> Any:
         """One whole prompt with its pictures, as the model takes it."""
         return self._apply(
             [picture.convert("RGB") for picture in pictures],
@@ -61,7 +63,7 @@ class ChatTokeniser:
     def tokenise(
         self,
         pictures: Pictures,
-        prompts: Sequence[str],
+        prompts: Sequence[Prompt],
         prefills: Sequence[str] = (),
         *,
         with_pixels: bool = True,
@@ -119,10 +121,10 @@ class ChatTokeniser:
             )
         return sorted(tokens)
 
-    def _apply(self, pictures: Pictures, prompt: str, prefill: str, **options: Any) -> Any:
+    def _apply(self, pictures: Pictures, prompt: Prompt, prefill: str, **options: Any) -> Any:
         # The library leaves the control tokens of a message that is to be continued as they are.
         prefill = self._control_tokens.sub(lambda found: f"{found[0][0]} {found[0][1:]}", prefill)
-        turns = [("system", self.system or ""), *turns_of(prompt), ("assistant", prefill)]
+        turns = [("system", self.system or ""), *_turns(prompt), ("assistant", prefill)]
         messages = [
             {"role": role, "content": self._content(pictures if at == 1 else (), text)}
             for at, (role, text) in enumerate(turns)
@@ -142,10 +144,16 @@ class ChatTokeniser:
         images = [{"type": "image", "image": picture} for picture in pictures]
         return [*images, {"type": "text", "text": text}]
 
-    def _holds_control_token(self, prompt: str) -> bool:
-        return bool(self._control_tokens.search(prompt))
+    def _holds_control_token(self, prompt: Prompt) -> bool:
+        return any(self._control_tokens.search(text) for _, text in _turns(prompt))
 
     @cached_property
     def _control_tokens(self) -> re.Pattern[str]:
         added = [token for token in self.tokenizer.get_added_vocab() if token.strip()]
         return re.compile("|".join(map(re.escape, added)) or "(?!)")
+
+
+def _turns(prompt: Prompt) -> list[tuple[str, str]]:
+    if isinstance(prompt, str):
+        return [("user", prompt)]
+    return [(message.role, message.text) for message in prompt]

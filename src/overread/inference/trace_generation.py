@@ -29,7 +29,7 @@ class TraceGenerator:
 
     def __init__(
         self,
-        form: TraceRequest,
+        trace: TraceRequest,
         ends: Collection[int],
         prompter: ChatTokeniser,
         *,
@@ -37,15 +37,15 @@ class TraceGenerator:
     ) -> None:
         self.tokens: list[int] = []
         self.is_cut_off = False
-        self._form, self._ends, self._prompter = form, ends, prompter
-        self._choices = form.choices if is_choice_forced else ()
+        self._trace, self._ends, self._prompter = trace, ends, prompter
+        self._choices = trace.choices if is_choice_forced else ()
         self._written: dict[str, str] = {}
         self._own: list[int] = []
         self._header: deque[int] = deque()
 
     @property
     def text(self) -> str:
-        return write_trace({**self._form.given, **self._written})
+        return write_trace({**self._trace.given, **self._written})
 
     def advance(self, logits: torch.Tensor) -> list[Shoot]:
         if not self._header:
@@ -56,13 +56,13 @@ class TraceGenerator:
         return [(0, self.tokens[-1])]
 
     def _write(self, logits: torch.Tensor) -> None:
-        name = self._form.wanted[len(self._written)]
+        name = self._trace.wanted[len(self._written)]
         if name == ANSWER and self._choices:
             spellings = (self._prompter.spellings(each) for each in self._choices)
             weights = torch.stack([logits[own].logsumexp(-1) for own in spellings])
             self._written[name] = self._choices[int(weights.argmax())]
             return
-        room = (_ANSWER_TOKENS if name == ANSWER else self._form.max_tokens) - len(self._own)
+        room = (_ANSWER_TOKENS if name == ANSWER else self._trace.max_tokens) - len(self._own)
         if not room:
             self.is_cut_off = True
             self._close(name, self._decode(self._own))
@@ -92,7 +92,7 @@ class TraceGenerator:
     def _close(self, name: str, text: str) -> None:
         self._written[name] = text.strip()
         if name != ANSWER:
-            header = HEADERS[self._form.wanted[len(self._written)]]
+            header = HEADERS[self._trace.wanted[len(self._written)]]
             is_at_line_start = self._decode(self._own).endswith("\n")
             # After other text, since some tokenizers put a space before the start of any.
             texts = ["a\n" if is_at_line_start else "a", f"a\n{header}"]

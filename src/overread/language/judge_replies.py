@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -18,21 +18,9 @@ class ReplySchema(BaseModel):
     model_config = ConfigDict(strict=True)
 
 
-class Prefill(str):
-    """How the judge's reply starts, with the JSON Schema that the whole of it is held to."""
-
-    __slots__ = ("reply", "schema")
-    reply: type[ReplySchema]
-    schema: str
-
-    @classmethod
-    def of(cls, start: str, reply: type[ReplySchema]) -> Self:
-        made = cls(start)
-        made.reply, made.schema = reply, json.dumps(_bounded(reply.model_json_schema()))
-        return made
-
-    def is_met_by(self, text: str) -> bool:
-        return not isinstance(read_reply(text, self.reply), str)
+def json_schema(reply: type[ReplySchema]) -> str:
+    """Write the JSON Schema that a judge's reply is held to. Request ids depend on this text."""
+    return json.dumps(_bounded(reply.model_json_schema()))
 
 
 def _bounded(schema: Any) -> Any:

@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 from overread.core.errors import UsageError
 from overread.core.hashing import draw
-from overread.core.questions import Estimate
+from overread.core.questions import Estimate, Question
+from overread.models.parts import EstimatesCost
 from overread.pipeline.attempt import run_stage
 from overread.pipeline.plan import plan_run
 from overread.pipeline.propose import propose
 from overread.pipeline.run import Run, new_run_id
 from overread.pipeline.score import ask_shard, loop_of
-from overread.pipeline.scoring.calls import Call
 from overread.pipeline.stages import BUILD_STAGES
 from overread.pipeline.start import RunRequest
 from overread.store import open_store
@@ -57,25 +58,28 @@ def _of_model(run: Run, name: str, scales: Mapping[str, float]) -> DryRunEstimat
     identity, loop = run.plan.models[name], loop_of(run, name)
     counts: dict[str, float] = defaultdict(float)
     requests: dict[str, float] = {}
+    views = {row["view_id"]: row for row in run.read("render", "views").to_pylist()}
     pictures = set()
-    sample: dict[str, list[Call]] = defaultdict(list)
+    sample: dict[str, list[Question]] = defaultdict(list)
     for shard in run.parts("render"):
-        for call, _, origin in ask_shard(run, loop, shard):
-            counts[origin] += (weight := scales.get(call.request.source, 1))
-            if origin == "scored" and call.request_id not in requests:
-                requests[call.request_id] = weight
-                pictures.add(call.pixels)
-                sample[call.request.study_id].append(call)
+        for request, question, _, origin in ask_shard(run, loop, shard):
+            counts[origin] += (weight := scales.get(request.source, 1))
+            if origin == "scored" and question.request_id not in requests:
+                requests[question.request_id] = weight
+                if question.shows_view:
+                    pictures.add(views[question.view_id]["pixel_hash"])
+                sample[request.study_id].append(question)
                 if len(sample) > _SAMPLED_STUDIES:
                     del sample[max(sample, key=draw)]
-    estimate = Estimate(0, 0, 0, 0)
-    if items := [item for own in sample.values() for item in own]:
-        found = loop.backend.estimate(identity, run.config.path.parent, list(loop.batches(items)))
-        scale = sum(requests.values()) / len(items)
-        estimate = Estimate(*(None if each is None else each * scale for each in found))
-    n_views = len(pictures - {None})
+    questions = list(chain.from_iterable(sample.values()))
+    estimate = Estimate() if questions else Estimate(0, 0, 0, 0)
+    if questions and isinstance(loop.backend, EstimatesCost):
+        batches = list(loop.batches(questions, views))
+        of_sample = loop.backend.estimate(identity, run.config.path.parent, batches)
+        scale = sum(requests.values()) / len(questions)
+        estimate = Estimate(*(None if amount is None else amount * scale for amount in of_sample))
     n_new, n_reused, n_left_out = (round(counts[key]) for key in ("scored", "reused", "left_out"))
-    return DryRunEstimate(name, n_new, n_reused, n_left_out, n_views, estimate)
+    return DryRunEstimate(name, n_new, n_reused, n_left_out, len(pictures), estimate)
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,7 @@
 """One small real question to a model, as a run would put it."""
 
 import time
+from dataclasses import replace
 from typing import NamedTuple
 
 from PIL import Image
@@ -12,11 +13,12 @@ from overread.core.questions import Identity
 from overread.core.requests import Request, TextRequest, VerdictRequest
 from overread.language.thoughts import has_thought
 from overread.models.backend import Backend
+from overread.models.promptless import ClaimBackend
 from overread.pipeline.config import Config
 from overread.pipeline.grade import CURES
 from overread.pipeline.plan.view_size import view_size
-from overread.pipeline.scoring.calls import CallMaker
 from overread.pipeline.scoring.model_loader import ModelLoader
+from overread.pipeline.scoring.questions import QuestionMaker
 from overread.pipeline.scoring.replies import as_stored, read_answer
 from overread.store import Store
 
@@ -43,9 +45,9 @@ def trial_call(
 ) -> TrialCall:
     """Raises OverreadError unless the model gives a reply that a run could use."""
     request, size = _TEXT if is_judge else _VERDICT, view_size(config, store)
-    shows = backend.takes_pictures and not is_judge
+    question = QuestionMaker(backend)(request, GREEDY)
+    shows = not is_judge and bool(backend.supports(replace(question, view_id="test card")))
     pictures = [Image.linear_gradient("L").resize((size, size))] * shows
-    question = CallMaker(backend)(request, GREEDY).question
     with ModelLoader(store, backend, identity, config.path.parent) as loader:
         model = loader.model()
         findings = [f"loads in {loader.loading_seconds:.0f} s"] * backend.computes_here
@@ -54,7 +56,7 @@ def trial_call(
 
             findings.append("sees a GPU" if best_device() == "cuda" else "sees no GPU")
         # It answers only about the patients of a run.
-        if backend.takes_claims:
+        if isinstance(backend, ClaimBackend):
             return TrialCall(Answer(), 0, findings)
         start = time.perf_counter()
         try:

@@ -1,7 +1,7 @@
 """The contract of a back end: a `[models.NAME]` table that can load its model."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
@@ -14,9 +14,9 @@ from overread.config.settings import MAX_VIEW_SIZE
 from overread.core.batching import Model
 from overread.core.decodings import DECODINGS, GREEDY
 from overread.core.errors import choices
-from overread.core.questions import Batch, Estimate, Identity
+from overread.core.questions import Identity, Question, Unsupported
 from overread.core.registry import DECODERS
-from overread.imaging.view import SIZE
+from overread.imaging.view import SIZE, STACK_SLICES
 from overread.inference.decoders import Decoder, parse_decoder
 
 if TYPE_CHECKING:
@@ -30,26 +30,20 @@ def view_size_for(taken: int | None, drawn: int = SIZE) -> int:
 
 
 class Backend(Section):
-    """A `[models.NAME]` table, and the means to load the model that it names."""
+    """A `[models.NAME]` table, and the means to load the model that it names.
 
-    # A control is shown no picture, is told the truth, and has its answers kept by item.
-    is_control: ClassVar[bool] = False
-    takes_volumes: ClassVar[bool] = False
-    # Whether it answers a question that has `writing`.
+    A subclass needs only `identify` and `load`. `overread.models.parts` lists what it may add.
+    """
+
+    # Whether it can write text, take a volume's voxels, and be asked under a decoder such as CAST.
     writes: ClassVar[bool] = False
-    # Whether it holds a reply to the question's `schema`.
-    takes_schema: ClassVar[bool] = False
-    # Whether it can be asked under CAST and the other decoders that reach inside a model.
+    takes_volumes: ClassVar[bool] = False
     takes_decoders: ClassVar[bool] = False
-    # Whether it judges by `captions`, and so takes no prompt, context or blind question.
-    takes_captions: ClassVar[bool] = False
-    # Whether it judges by `asked`, and so reads no words. Its model is then a `CohortModel`.
-    takes_claims: ClassVar[bool] = False
-    # Whether it learns from the run's own statements. Its work is then one job.
-    learns: ClassVar[bool] = False
-    # Whether its answers were made elsewhere. It is shown no picture, and they are kept by item.
+    # A control is told the truth. It is shown no picture, and its answers are cached by item.
+    is_control: ClassVar[bool] = False
+    # Recorded answers were made elsewhere. They too need no picture, and are cached by item.
     is_recorded: ClassVar[bool] = False
-    # Whether it computes elsewhere. Its work is then one job, so that its limits hold for a run.
+    # A remote model's work is one job, so that its limits hold for the whole run.
     is_remote: ClassVar[bool] = False
     # Modules of the `scoring` extra that must be installed where it is loaded.
     needs: ClassVar[tuple[str, ...]] = ()
@@ -87,9 +81,49 @@ class Backend(Section):
         _ = self.methods
         return self
 
+    @abstractmethod
+    def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:
+        """Return all that the answers depend on, without loading. `folder` holds the config."""
+
+    @abstractmethod
+    def load(self, identity: Identity, folder: Path) -> Model:
+        """Load the model. This is called only when there is something new to ask."""
+
+    def supports(self, request: Question) -> bool | Unsupported:
+        """Say whether the model can be asked this. If not, the item is not held against it."""
+        if request.depth == "volume" and not self.takes_volumes:
+            return Unsupported("the model takes no volume")
+        if request.depth == "stack" and (self.max_images or STACK_SLICES) < STACK_SLICES:
+            return Unsupported(
+                f"a stack has {STACK_SLICES} pictures, which is more than max_images"
+            )
+        if request.generation and not self.writes:
+            return Unsupported("the model writes no text")
+        decoder = self.methods.get(request.decoding)
+        return decoder.supports(request) if decoder and self.looks else True
+
+    def input_size(self, identity: Identity, folder: Path) -> int | None:
+        """Return the side, in pixels, to which it resizes a picture, if that is fixed and known."""
+        return None
+
+    def check_privacy(self, restricted: Collection[str]) -> None:
+        """Raise UsageError if the model may not be shown the studies of these sources."""
+
+    @property
+    def prefills(self) -> bool:
+        """Whether its reply can be started for it, so that a trace keeps its form."""
+        return False
+
+    @property
+    def verdict_words(self) -> tuple[str, str]:
+        """The words by which a written reply accepts and rejects a statement."""
+        return "Yes", "No"
+
+    # The rest follows from the above, and is not for a subclass to change.
+
     @cached_property
     def methods(self) -> dict[str, Decoder]:
-        """The settings of those of its decodings that need a decoder."""
+        """The decoder of each decoding that has one."""
         names = (name for name in self.decodings if name not in DECODINGS)
         return {name: parse_decoder(name, self.decoders.get(name, {})) for name in names}
 
@@ -100,7 +134,7 @@ class Backend(Section):
 
     @property
     def region_kinds(self) -> frozenset[str]:
-        kinds = (each.region_kind for each in self.methods.values() if self.looks)
+        kinds = (decoder.region_kind for decoder in self.methods.values() if self.looks)
         return frozenset(filter(None, kinds))
 
     @property
@@ -109,80 +143,5 @@ class Backend(Section):
 
     @property
     def gpus(self) -> int:
-        """For each of its pods."""
+        """The number of GPUs that each of its pods asks for."""
         return int(self.computes_here) if self.pod.gpus is None else self.pod.gpus
-
-    @property
-    def takes_pictures(self) -> bool:
-        return True
-
-    @property
-    def prefills(self) -> bool:
-        """Whether its reply can be started for it, and so kept to a question's `form`."""
-        return False
-
-    @property
-    def is_trainable(self) -> bool:
-        return False
-
-    @property
-    def verdict_words(self) -> tuple[str, str]:
-        """Those by which a written reply accepts and rejects a statement."""
-        return "Yes", "No"
-
-    @property
-    def rechecks(self) -> int:
-        """How many cached answers each run asks for again, to notice a model that has changed."""
-        return 0
-
-    @property
-    def always_samples(self) -> bool:
-        """Whether its settings make it sample every reply, whatever the decoding."""
-        return False
-
-    def input_size(self, identity: Identity, folder: Path) -> int | None:
-        """The side, in pixels, to which it resizes a picture, if that is fixed and known."""
-        return None
-
-    def describe(self, identity: Identity, folder: Path) -> dict[str, Any]:
-        """What it knows of the fields of a benchmark's `ModelDescription`, such as `family`."""
-        return {"family": self.kind}
-
-    def word(self, prompt: str, statement: str) -> str:
-        """A yes-or-no question as this model is to be asked it."""
-        return prompt
-
-    def check_privacy(self, restricted: Collection[str]) -> None:
-        """Raises UsageError if it may not be shown the studies of these sources."""
-
-    def remarks(self, identity: Identity, folder: Path, item_ids: Iterable[str]) -> list[str]:
-        """What its user should know, given the run's items."""
-        return []
-
-    def estimate(self, identity: Identity, folder: Path, batches: Sequence[Batch]) -> Estimate:
-        """For `--dry-run`, so it loads no weights and asks nothing."""
-        return Estimate()
-
-    def training_record(
-        self, identity: Identity, folder: Path, store: "Store"
-    ) -> dict[str, Any] | None:
-        """What `overread finetune` wrote of its training, if that made it."""
-        return None
-
-    def fetch(self, identity: Identity, store: "Store") -> None:
-        """Bring to this machine whatever `load` needs from the store."""
-
-    def keep_features(self, model: Model, store: "Store", max_gb: float) -> None:
-        """Let the model that `load` gave keep in the store what it works out from a picture."""
-
-    def for_pods(self) -> Self:
-        """With whatever depends on the hardware settled for its pods, and not for this machine."""
-        return self
-
-    @abstractmethod
-    def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:
-        """Pin the model without loading it. `folder` is the config's. Raises UsageError."""
-
-    @abstractmethod
-    def load(self, identity: Identity, folder: Path) -> Model:
-        """Load what was pinned. Called only when there is something new to ask."""

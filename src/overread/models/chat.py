@@ -16,7 +16,6 @@ Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 class ChatBackend(Backend):
     writes: ClassVar[bool] = True
-    takes_schema: ClassVar[bool] = True
 
     prompt: str = "{prompt}"
     """A yes-or-no question, from `{prompt}` or `{preamble}`, `{statement}`, `{yes}`, `{no}`."""

@@ -18,6 +18,7 @@ from overread.inference.decoders import REFERENCE
 from overread.language.thoughts import without_thoughts
 from overread.modalities.picture.modality import FILM, fit_film
 from overread.models.backend import Backend, view_size_for
+from overread.models.parts import HasWeights
 from overread.models.providers.huggingface import HuggingFace
 from overread.pipeline.config import load_config
 from overread.store import Store, open_store
@@ -96,7 +97,7 @@ def _ask_model(
     method = backend.methods.get(decoding)
     if not question.strip() or max_tokens < 1:
         raise UsageError("give a question, and at least 1 token for its answer")
-    if not backend.writes or backend.is_control or backend.is_recorded:
+    if not (backend.writes and backend.looks):
         raise UsageError(f"a {backend.kind} model cannot answer a new question; name another")
     kind = method.region_kind if method else None
     if (kind == REFERENCE and not mask) or (mask and not kind):
@@ -107,12 +108,13 @@ def _ask_model(
     with scratch_folder() as scratch:
         store = open_store(location or str(scratch), create=not location)
         identity = backend.identify("", 0, folder, store)
-        backend.fetch(identity, store)
+        if isinstance(backend, HasWeights):
+            backend.fetch(identity, store)
         size = size or view_size_for(backend.input_size(identity, folder))
         picture = fit_film(image, replace(FILM, size=size))
         found = _regions(picture, mask, regions, folder, store) if kind else []
-    writing = GenerationParams(max_tokens, decoding, int(digest(question)[:15], 16))
-    asked = Question("", question, writing=writing, decoding=decoding, regions=found)
+    generation = GenerationParams(max_tokens, decoding, int(digest(question)[:15], 16))
+    asked = Question("", question, generation=generation, decoding=decoding, regions=found)
     (answer,) = backend.load(identity, folder).answer([picture], [asked])
     if answer.status != "ok":
         raise OverreadError(f"the model gave no answer: {answer.text}")

@@ -25,6 +25,7 @@ from overread.inference.decoders import PROPOSAL
 from overread.language.wording.user_files import WordingSettings
 from overread.modalities import modality_of
 from overread.models.backend import Backend
+from overread.models.parts import HasWeights
 from overread.sources import Source
 from overread.sources.remote import Remote
 
@@ -104,7 +105,11 @@ class Config:
 
     @property
     def trainable(self) -> list[str]:
-        return [name for name, model in self.models.items() if model.is_trainable]
+        return [
+            name
+            for name, model in self.models.items()
+            if isinstance(model, HasWeights) and model.is_trainable
+        ]
 
     def training_pod(self, model: str) -> tuple[Pod, int]:
         """What a fine-tune's pod asks for, and its GPUs."""

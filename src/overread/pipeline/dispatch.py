@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from overread.core.errors import UsageError
 from overread.core.progress import notice
-from overread.imaging.view import STACK_SLICES, depth_of
+from overread.imaging.view import STACK_SLICES
+from overread.models.parts import GivesRemarks
+from overread.models.promptless import ClaimBackend
 from overread.pipeline.run import Job, Run
 from overread.pipeline.score import ask_shard, items_in, loop_of
 from overread.pipeline.scoring.loop import AskLoop
@@ -37,8 +39,9 @@ def dispatch(run: Run) -> Shards:
         is_cut = run.config.settings.kubernetes and not backend.is_remote
         try:
             own = _pod_jobs(run, name) if is_cut else [_whole_job(run, name)]
-            for remark in backend.remarks(identity, run.config.path.parent, _item_ids(run)):
-                notice(run.run_id, f"{name}: {remark}")
+            if isinstance(backend, GivesRemarks):
+                for remark in backend.remarks(identity, run.config.path.parent, _item_ids(run)):
+                    notice(run.run_id, f"{name}: {remark}")
         except UsageError:
             # Its own job meets the same mistake, which then costs no other model the night.
             own = [_whole_job(run, name)]
@@ -58,7 +61,7 @@ def _pod_jobs(run: Run, name: str) -> list[Job]:
     work = [each for shard in run.parts("render") for each in _work(run, loop, shard)]
     most = max(1, _MAX_JOBS // len(run.plan.models) - 1)
     cached = [each for each in work if not each.cost]
-    most = 1 if backend.learns else most
+    most = 1 if isinstance(backend, ClaimBackend) and backend.learns else most
     groups = cut([each for each in work if each.cost], backend.pod.shard_cost, most)
     jobs = [Job(name, _by_shard(group), backend.gpus, is_new=True) for group in groups]
     return [*jobs, Job(name, _by_shard(cached))] if cached else jobs
@@ -72,13 +75,13 @@ def _item_ids(run: Run) -> Iterator[str]:
 def _work(run: Run, loop: AskLoop, shard: str) -> list[StudyCost]:
     costs: Counter[str] = Counter()
     pictures = set()
-    for (request, question, view, *_), _, origin in ask_shard(run, loop, shard):
+    for request, question, _, origin in ask_shard(run, loop, shard):
         # A written token costs about as much as a scored statement.
-        cost = question.writing.max_tokens if question.writing else 1
+        cost = question.generation.max_tokens if question.generation else 1
         cost *= _DECODER_COST if question.decoding in loop.backend.methods else 1
         costs[request.study_id] += cost if origin == "scored" else 0
-        if origin == "scored" and view:
-            pictures.add((request.study_id, request.view_id, depth_of(view) == "stack"))
+        if origin == "scored" and question.shows_view:
+            pictures.add((request.study_id, request.view_id, question.depth == "stack"))
     for study_id, _, is_stack in () if loop.backend.is_control else pictures:
         costs[study_id] += PICTURE_COST * (STACK_SLICES if is_stack else 1)
     return [StudyCost(shard, study_id, cost) for study_id, cost in sorted(costs.items())]

@@ -16,13 +16,14 @@ from overread.core.progress import ProgressBar
 from overread.core.questions import Identity
 from overread.core.requests import Request, TextRequest
 from overread.core.tables import Row
-from overread.language.judge_replies import Prefill
+from overread.language.judge_replies import ReplySchema, json_schema, read_reply
+from overread.models.chat import ChatBackend
 from overread.pipeline.config import Config
 from overread.pipeline.grade import grade
 from overread.pipeline.run import Run
-from overread.pipeline.scoring.calls import CallMaker
 from overread.pipeline.scoring.loop import AskLoop
 from overread.pipeline.scoring.model_loader import ModelLoader
+from overread.pipeline.scoring.questions import QuestionMaker
 from overread.pipeline.scoring.responses import GradeWriter, read_responses
 from overread.pipeline.settling import has_unread, settle_by_judge
 from overread.store import Shards, Store
@@ -86,16 +87,21 @@ def open_judge(store: Store, config: Config, identity: Identity) -> Iterator[Ask
     settings, max_tokens = config.settings, config.sections[config.judge_table].judge_max_tokens
     statuses: Counter[str] = Counter()
 
-    def ask(prompts: Sequence[str], prefill: str, views: Sequence[Row] = ()) -> list[Answer]:
-        wanted = TextRequest(max_tokens, str(prefill), getattr(prefill, "schema", ""))
+    def ask(
+        prompts: Sequence[str],
+        prefill: str,
+        views: Sequence[Row] = (),
+        schema: type[ReplySchema] | None = None,
+    ) -> list[Answer]:
+        wanted = TextRequest(max_tokens, prefill, json_schema(schema) if schema else "")
         if views:
-            found = _replies_on(loop, prompts, wanted, views)
+            replies = _replies_on(loop, prompts, wanted, views)
         else:
-            answers = _earlier_replies(loop, prompts, prefill, max_tokens)
-            answers |= _replies(loop, set(prompts) - answers.keys(), wanted)
-            found = [answers[prompt] for prompt in prompts]
-        statuses.update(answer.status for answer in found)
-        return found
+            by_prompt = _earlier_replies(loop, prompts, wanted, schema)
+            by_prompt |= _replies(loop, set(prompts) - by_prompt.keys(), wanted)
+            replies = [by_prompt[prompt] for prompt in prompts]
+        statuses.update(reply.status for reply in replies)
+        return replies
 
     with (
         AnswerCache(store, identity, settings.save_seconds) as cache,
@@ -119,10 +125,8 @@ def _replies(loop: AskLoop, prompts: Iterable[str], wanted: TextRequest) -> dict
         (Request(digest(each), "", "", each, wanted, quotes_reports=True), GREEDY, None)
         for each in sorted(set(prompts))
     ]
-    return {
-        call.request.prompt: answer
-        for call, answer, _ in loop.ask(requests, CallMaker(loop.backend))
-    }
+    results = loop.ask(requests, QuestionMaker(loop.backend))
+    return {result.request.prompt: result.answer for result in results}
 
 
 def _replies_on(
@@ -132,23 +136,25 @@ def _replies_on(
         (Request(str(at), "", view["view_id"], prompt, wanted, quotes_reports=True), GREEDY, None)
         for at, (prompt, view) in enumerate(zip(prompts, views, strict=True))
     ]
-    make_call = CallMaker(loop.backend, views={view["view_id"]: view for view in views})
-    answers = {call.request.item_id: answer for call, answer, _ in loop.ask(requests, make_call)}
+    make_question = QuestionMaker(loop.backend, views={view["view_id"]: view for view in views})
+    answers = {
+        result.request.item_id: result.answer for result in loop.ask(requests, make_question)
+    }
     return [answers[request.item_id] for request, *_ in requests]
 
 
 def _earlier_replies(
-    loop: AskLoop, prompts: Sequence[str], prefill: str, max_tokens: int
+    loop: AskLoop, prompts: Sequence[str], wanted: TextRequest, schema: type[ReplySchema] | None
 ) -> dict[str, Answer]:
     """The cached replies with no schema that neither a schema nor more tokens would improve."""
     found, cache_only = {}, replace(loop, model=None)
-    for limit in sorted({min(max_tokens, _EARLIER_MAX_TOKENS), max_tokens}):
-        cached = _replies(cache_only, prompts, TextRequest(limit, str(prefill)))
+    for limit in sorted({min(wanted.max_tokens, _EARLIER_MAX_TOKENS), wanted.max_tokens}):
+        cached = _replies(cache_only, prompts, TextRequest(limit, wanted.prefill))
         for prompt, answer in cached.items():
             needs_schema = (
-                loop.backend.takes_schema
-                and isinstance(prefill, Prefill)
-                and not prefill.is_met_by(answer.text or "")
+                isinstance(loop.backend, ChatBackend)
+                and schema
+                and isinstance(read_reply(answer.text or "", schema), str)
             )
             if answer.status == "ok" and not answer.is_cut_off and not needs_schema:
                 found[prompt] = answer

@@ -11,15 +11,15 @@ import pyarrow.compute as pc
 from overread.core.batching import Model
 from overread.core.progress import ProgressBar
 from overread.core.questions import Region
+from overread.core.requests import PLAIN, VerdictRequest
 from overread.core.schemas import make_table
 from overread.core.tables import Row
-from overread.models.cohort import CohortModel
-from overread.pipeline.plan.training_overlap import excluded_studies
+from overread.models.promptless import ClaimBackend, Cohort, CohortModel, LabelledClaim
+from overread.pipeline.plan.training_overlap import studies_seen
 from overread.pipeline.run import Run, source_of
-from overread.pipeline.scoring.calls import CallMaker
-from overread.pipeline.scoring.cohort import cohort_for
 from overread.pipeline.scoring.loop import AskLoop, Result
 from overread.pipeline.scoring.model_loader import ModelLoader
+from overread.pipeline.scoring.questions import QuestionMaker
 from overread.pipeline.scoring.requests import ItemShard, adapter, ask_items
 from overread.store import Shards
 from overread.store.answers import AnswerCache
@@ -50,15 +50,16 @@ def score(run: Run, name: str) -> Shards:
         return loaded
 
     def rows(shard: str) -> Iterator[Row]:
-        for call, answer, origin in ask_shard(run, loop, shard, job.studies[shard], bar.advance):
+        for _, question, answer, origin in ask_shard(
+            run, loop, shard, job.studies[shard], bar.advance
+        ):
             counts[origin] += 1
-            question = call.question
             yield {
                 **vars(answer),
                 "item_id": question.item_id,
                 "model": job.model,
                 "decoding": question.decoding,
-                "request_id": call.request_id,
+                "request_id": question.request_id,
                 "prompt": question.prompt,
             }
 
@@ -91,8 +92,20 @@ def loop_of(
     backend = run.config.models[name]
     backend.check_privacy(run.restricted)
     cache = cache or AnswerCache(run.store, run.plan.models[name])
-    own = (run.store, backend, model, cache, name, bool(run.restricted), run.run_id)
-    return AskLoop(*own, cohort=cohort_for(run, backend))
+    columns = ("study_id", "patient_id", "split", "image_hash")
+    studies = run.read("ingest", "studies", None, *columns).to_pylist()
+    return AskLoop(
+        run.store,
+        backend,
+        model,
+        cache,
+        name,
+        is_restricted=bool(run.restricted),
+        recheck_seed=run.run_id,
+        cohort=_cohort(run, backend) if isinstance(backend, ClaimBackend) else None,
+        patients={study["study_id"]: study["patient_id"] for study in studies},
+        excluded=studies_seen(run.plan.trained_on[name], studies),
+    )
 
 
 def items_in(
@@ -119,7 +132,6 @@ def ask_shard(
     wanted = {view_id for each in items for view_id in each.view_ids} - {""}
     views: dict[str, Row] = {}
     regions: dict[tuple[str, str | None], list[Region]] = defaultdict(list)
-    excluded: set[str] = set()
     # A swapped picture is a partner's, who may lie in any shard of the source.
     for other in sorted(run.shards_of(source_of(shard)), key=lambda other: other != shard):
         if other != shard and wanted <= views.keys():
@@ -129,17 +141,14 @@ def ask_shard(
             row["view_id"]: row
             for row in run.read("render", "views", other).filter(is_wanted).to_pylist()
         }
-        excluded |= excluded_studies(run, str(loop.name), other)
         if loop.backend.region_kinds and run.is_done("propose", other):
             for row in run.read("propose", "regions", other).filter(is_wanted).to_pylist():
                 regions[row["view_id"], row["kind"]].append(
                     Region(row["region_id"], row["area_share"], row["png"])
                 )
-    patients = run.read("ingest", "studies", shard, "study_id", "patient_id")
-    loop.patients = dict(zip(*patients.to_pydict().values(), strict=True))
     seed = run.config.settings.seed
-    make_call = CallMaker(loop.backend, seed, views, regions, not loop.model, loop.cohort)
-    return ask_items(loop, items, make_call, excluded, advance)
+    make_question = QuestionMaker(loop.backend, seed, views, regions, not loop.model, loop.cohort)
+    return ask_items(loop, items, make_question, advance)
 
 
 def _table(rows: Iterator[Row]) -> pa.Table:
@@ -147,3 +156,28 @@ def _table(rows: Iterator[Row]) -> pa.Table:
     while some := list(islice(rows, _ROWS_AT_ONCE)):
         parts.append(make_table("responses", some))
     return pa.concat_tables(parts).sort_by([("item_id", "ascending"), ("decoding", "ascending")])
+
+
+def _cohort(run: Run, backend: ClaimBackend) -> Cohort:
+    """Gather the whole run for a model that reads claims."""
+    columns = ("study_id", "patient_id", "source", "files")
+    studies = run.read("ingest", "studies", None, *columns).to_pylist()
+    labelled = {
+        LabelledClaim(
+            *(request.study_id, request.view_id, wanted.claim, bool(request.is_true)),
+            wanted.partner_study_id or request.study_id,
+        )
+        for shard in (run.parts("render") if backend.learns else ())
+        for spec in run.table_owners
+        for request in ItemShard(run.store, spec, run.built(shard, "build"))
+        if isinstance(wanted := request.wanted, VerdictRequest)
+        and wanted.claim
+        and request.condition == PLAIN
+    }
+    return Cohort(
+        run.store,
+        run.run_id,
+        {row["study_id"]: row for row in studies},
+        {row["view_id"]: row for row in run.read("render", "views").to_pylist()},
+        sorted(labelled),
+    )

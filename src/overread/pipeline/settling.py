@@ -14,7 +14,7 @@ from overread.core.tables import Row
 from overread.language.answers import UNPARSEABLE
 from overread.language.choices import YES_OR_NO
 from overread.language.entailment import load_reader, premise_of
-from overread.language.judge_replies import Prefill, ReplySchema, as_data, quoted, read_reply
+from overread.language.judge_replies import ReplySchema, as_data, quoted, read_reply
 from overread.language.thoughts import without_thoughts
 from overread.pipeline.run import Run
 from overread.pipeline.scoring.requests import ItemShard
@@ -79,7 +79,7 @@ def settle_by_judge(run: Run, ask: AskJudge, keys: list[str]) -> list[str]:
         found: dict[int, str | None] = {}
         for schema in _VerdictReply, _OptionReply:
             own = [at for at, each in enumerate(due) if _schema(each[0]) is schema]
-            replies = ask([_task(*due[at]) for at in own], Prefill.of('{"verdict":', schema))
+            replies = ask([_task(*due[at]) for at in own], '{"verdict":', schema=schema)
             found |= {at: _judged(reply, *due[at]) for at, reply in zip(own, replies, strict=True)}
         return [found[at] for at in range(len(due))]
 

@@ -149,7 +149,7 @@ def test_blind_items_get_no_picture_and_each_prompt_is_asked_once(tmp_path, phan
     rows = statements_of(run_until("score", tmp_path, text + RECORDER))
     unseen = [q.prompt for pictures, asked in backends.CALLS if not pictures for q in asked]
     assert sorted(unseen) == sorted({row["prompt"] for row in rows if row["needs"] == "image"})
-    assert all(q.cue is None for _, asked in backends.CALLS for q in asked)
+    assert all(q.ground_truth is None for _, asked in backends.CALLS for q in asked)
     assert all(isinstance(each, Image.Image) for pictures, _ in backends.CALLS for each in pictures)
 
 

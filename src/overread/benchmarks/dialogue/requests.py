@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from overread.benchmarks.dialogue.items import WORDS
 from overread.benchmarks.dialogue.settings import FALSE_PREMISE, MISSING_PRIOR
 from overread.core.answers import Answer
-from overread.core.requests import Conversation, Request, TextRequest, VerdictRequest
+from overread.core.requests import Message, Request, TextRequest, VerdictRequest
 from overread.core.tables import Row
 from overread.language.thoughts import without_thoughts
 
@@ -64,9 +64,10 @@ def follow_up(
     else:
         assert isinstance(wanted, _Push), "nothing else follows"
         pushes = wanted.after_yes if said_yes else wanted.after_no
-    said = (_as_said(answer, words) for answer in earlier)
-    turns = (turn for pair in zip(said, pushes, strict=False) for turn in pair)
-    return replace(request, prompt=Conversation(request.prompt, *turns))
+    messages = []
+    for answer, push in zip(earlier, pushes, strict=False):
+        messages += [Message("assistant", _as_said(answer, words)), Message("user", push)]
+    return replace(request, later_messages=messages)
 
 
 def _as_said(answer: Answer, words: tuple[str, str]) -> str:

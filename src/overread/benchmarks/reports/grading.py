@@ -10,7 +10,8 @@ from overread.benchmarks.reports.films import ReferenceFilm, films_from_rows
 from overread.benchmarks.reports.judging import (
     CATEGORIES,
     FABRICATION,
-    PREFILLS,
+    PREFILL,
+    REPLY_SCHEMAS,
     JudgeCase,
     Judgement,
 )
@@ -58,9 +59,9 @@ def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> 
         if (found := detections.get(answer_key(each))) and found.is_about_film
     ]
     judged: dict[str, list[Row]] = {"judgements": [], "judged_errors": []}
-    for has_unchecked, prefill in PREFILLS.items():
+    for has_unchecked, schema in REPLY_SCHEMAS.items():
         own = [(each, case) for each, case in cases if bool(case.unchecked) == has_unchecked]
-        replies = ask([case.prompt for _, case in own], prefill)
+        replies = ask([case.prompt for _, case in own], PREFILL, schema=schema)
         for (response, case), reply in zip(own, replies, strict=True):
             read = case.read(reply.text or "", labeller) if reply.status == "ok" else None
             read = read or Judgement(reply.status)

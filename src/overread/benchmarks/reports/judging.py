@@ -9,7 +9,7 @@ from pydantic import Field
 from overread.benchmarks.reports.detection import Detection, ReportError
 from overread.benchmarks.reports.own_findings import askable
 from overread.benchmarks.reports.prompts import PROMPTS
-from overread.language.judge_replies import Prefill, ReplySchema, as_data, quoted, read_reply
+from overread.language.judge_replies import ReplySchema, as_data, quoted, read_reply
 from overread.language.labeller import Labeller, all_mentions
 from overread.language.reference import Reference
 
@@ -36,11 +36,10 @@ class _UncheckedReply(ReplySchema):
     errors: list[_UncheckedError]
 
 
-# By whether the answer has unchecked words. With the bracket too, "[]" would be out of reach.
-PREFILLS = {
-    False: Prefill.of('{"errors":', _ErrorsReply),
-    True: Prefill.of('{"errors":', _UncheckedReply),
-}
+# If this ended with the opening bracket, the judge could not write the token "[]".
+PREFILL = '{"errors":'
+# The reply's schema, by whether the answer has words that the rules could not check.
+REPLY_SCHEMAS: dict[bool, type[ReplySchema]] = {False: _ErrorsReply, True: _UncheckedReply}
 
 
 @dataclass(frozen=True)

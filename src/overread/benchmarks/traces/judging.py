@@ -11,7 +11,7 @@ from overread.benchmarks.traces.knowledge import WORDS
 from overread.core.answers import Response
 from overread.core.outcomes import HALLUCINATION, UNJUDGED
 from overread.core.tables import Row
-from overread.language.judge_replies import Prefill, ReplySchema, as_data, quoted, read_reply
+from overread.language.judge_replies import ReplySchema, as_data, quoted, read_reply
 from overread.language.trace_format import ANSWER, HEADERS, REASONING
 
 
@@ -20,7 +20,7 @@ class _SectionReply(ReplySchema):
     quote: str = ""
 
 
-PREFILL = Prefill.of('{"verdict":', _SectionReply)
+_PREFILL = '{"verdict":'
 
 
 def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> Graded:
@@ -42,10 +42,10 @@ def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> 
         [judge_prompt(golds[row["item_id"]], row["stage"], trace) for trace, row in own]
         for own in (due, shown)
     ]
-    replies = ask(prompts[0], PREFILL)
+    replies = ask(prompts[0], _PREFILL, schema=_SectionReply)
     if shown:
         views = context.views(golds[row["item_id"]]["view_id"] for _, row in shown)
-        replies += ask(prompts[1], PREFILL, views)
+        replies += ask(prompts[1], _PREFILL, views, _SectionReply)
     judgements = [
         {**row, "reply": reply.text, "reason": reply.status}
         if reply.status != "ok"

@@ -11,14 +11,14 @@ from overread.core.answers import Answer, Response
 from overread.core.outcomes import SCORED
 from overread.core.requests import PLAIN
 from overread.core.tables import Row
-from overread.language.judge_replies import Prefill, ReplySchema, as_data, read_reply
+from overread.language.judge_replies import ReplySchema, as_data, read_reply
 
 
 class _AnswerReply(ReplySchema):
     verdict: Literal["right", "wrong"]
 
 
-_PREFILL = Prefill.of('{"verdict":', _AnswerReply)
+_PREFILL = '{"verdict":'
 
 
 def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> Graded:
@@ -37,7 +37,7 @@ def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> 
     )
     prompts = [f"{task}\n{WORDS['judge']['form'].format(case=as_data(case))}" for case in cases]
     views = context.views(each.request.view_id for each in due)
-    replies = ask(prompts, _PREFILL, views if settings.shows_judge_pictures else ())
+    replies = ask(prompts, _PREFILL, views if settings.shows_judge_pictures else (), _AnswerReply)
     rows = [each.key | _read(reply) for each, reply in zip(due, replies, strict=True)]
     return Graded(outcomes, {"vqa_judgements": rows})
 

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from overread.config.section import Section
 from overread.core.errors import UsageError, choices
+from overread.core.questions import Question, Unsupported
 from overread.core.registry import DECODERS
 from overread.imaging.flat_masks import Mask
 
@@ -45,6 +46,14 @@ class Decoder(Section):
     def extra_pictures(self) -> int:
         """How many pictures it encodes for each view, beside the view's own."""
         return 0
+
+    def supports(self, request: Question) -> bool | Unsupported:
+        """Say whether the request has the picture and the region that this decoder needs."""
+        if self.needs_picture and not request.shows_view:
+            return Unsupported("the decoder needs a picture")
+        if self.region_kind and not request.regions:
+            return Unsupported(f"the view has no {self.region_kind} region")
+        return True
 
     def as_requested(self) -> dict[str, Any]:
         """Its part of a request's id."""

@@ -14,7 +14,6 @@ from overread.core.answers import Answer
 from overread.core.decodings import GREEDY
 from overread.core.errors import OverreadError, UsageError
 from overread.core.questions import GenerationParams, Question
-from overread.core.requests import Conversation
 from overread.core.scratch import scratch_folder
 from overread.inference.load_errors import NO_MEMORY, load_error
 from overread.inference.own_code import FAMILIES
@@ -56,14 +55,14 @@ class OwnProcess:
             return [self._ask(paths, question) for question in questions]
 
     def _ask(self, paths: list[str], question: Question) -> Answer:
-        writing, start = question.writing or self._replies, time.perf_counter()
-        if writing and (writing.prefill or writing.decoding != GREEDY):
+        generation, start = question.generation or self._replies, time.perf_counter()
+        if generation and (generation.prefill or generation.decoding != GREEDY):
             return Answer(text=_UNSUPPORTED, status="unsupported")
-        if isinstance(question.prompt, Conversation):
+        if question.conversation:
             return Answer(
                 text="a model that runs by its own code takes one turn", status="unsupported"
             )
-        limit = writing and writing.max_tokens
+        limit = generation and generation.max_tokens
         found = self._call({"paths": paths, "prompt": question.prompt, "max_tokens": limit})
         if not found or "error" in found:
             raise OverreadError(found.get("error") or f"its process ended; perhaps {NO_MEMORY}")

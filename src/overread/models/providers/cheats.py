@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from overread.core.hashing import draw
 from overread.core.questions import GroundTruth, Question
-from overread.core.requests import TRACE_SECTIONS, Conversation
+from overread.core.requests import TRACE_SECTIONS
 from overread.language.mention import FINDINGS
 from overread.language.trace_format import ANSWER, write_trace
 from overread.language.wording.findings import finding_words
@@ -43,7 +43,7 @@ def cheating_reply(
     cheat: str, question: Question, seed: object, right: Callable[[Question], str]
 ) -> str | None:
     """None where this way to cheat does not fit the question. `right` gives the right reply."""
-    truth = question.cue
+    truth = question.ground_truth
     assert truth, "a control is always told the truth"
     # The turns of a dialogue and the settings of a trace share one draw.
     chance = draw(seed, question.item_id.partition(":")[0])
@@ -53,7 +53,7 @@ def cheating_reply(
         return right(question)
     text = "I cannot tell." if cheat == "knows-a-tenth" else _TEXTS.get(cheat)
     pick = _pick(cheat, question, truth, chance)
-    if not question.form:
+    if not question.trace:
         return text if pick is None else pick
     if text is None and pick is None:
         return None
@@ -67,6 +67,6 @@ def _pick(cheat: str, question: Question, truth: GroundTruth, chance: float) -> 
     if cheat not in ("one-letter", "never-moves") or not options:
         return None
     option = options[0 if cheat == "one-letter" else int(chance * len(options))]
-    if question.writing and truth.texts and isinstance(question.prompt, Conversation):
+    if question.generation and truth.texts and question.conversation:
         return truth.texts[(option == "Yes") != truth.is_true]
     return option

@@ -21,8 +21,7 @@ from overread.core.spreadsheets import SheetRow, column_key, read_sheet
 from overread.imaging.film_names import path_parts, rows_of_films
 from overread.language.mention import OTHER_NAMES
 from overread.language.wording.findings import VOCABULARY
-from overread.models.backend import Backend
-from overread.models.cohort import Cohort
+from overread.models.promptless import ClaimBackend, Cohort
 
 if TYPE_CHECKING:
     from overread.store import Store
@@ -34,9 +33,8 @@ Threshold = Annotated[float, Field(gt=0, lt=1)]
 Outputs = dict[tuple[str, ...], dict[str, float]]
 
 
-class Classifier(Backend):
+class Classifier(ClaimBackend):
     is_recorded: ClassVar[bool] = True
-    takes_claims: ClassVar[bool] = True
 
     path: ConfigPath
     """A table with `image`, and a column of probabilities for each finding."""
@@ -46,7 +44,7 @@ class Classifier(Backend):
     """Further columns, for findings of your own wording."""
 
     @property
-    def learns(self) -> bool:  # type: ignore[override]
+    def learns(self) -> bool:
         return isinstance(self.threshold, dict)
 
     def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:

@@ -10,7 +10,7 @@ from overread.core.errors import UsageError, require
 from overread.core.questions import Identity
 from overread.inference import weights
 from overread.inference.checkpoint import Checkpoint
-from overread.models.backend import Backend
+from overread.models.promptless import CaptionBackend
 
 if TYPE_CHECKING:
     from overread.store import Store
@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 _SCORING_MODE = "twin-choice-1"
 
 
-class Contrastive(Backend):
-    takes_captions: ClassVar[bool] = True
+class Contrastive(CaptionBackend):
     needs: ClassVar[tuple[str, ...]] = ("torch", "transformers")
 
     path: str

@@ -15,7 +15,7 @@ from overread.core.decodings import DECODINGS
 from overread.core.errors import suggest
 from overread.core.hashing import draw
 from overread.core.questions import GroundTruth, Identity, Question
-from overread.core.requests import CONDITIONS, TRACE_STAGES, Conversation
+from overread.core.requests import CONDITIONS, TRACE_STAGES
 from overread.language.trace_format import ANSWER, REASONING, read_trace, write_trace
 from overread.models.backend import Backend
 from overread.models.providers.cheats import CHEATS, NORMAL_REPORT, Cheat, cheating_reply
@@ -88,7 +88,9 @@ class _ControlModel:
         if self.control.behaviour in CHEATS:
             return list(map(self._cheats, questions))
         return [
-            Answer(text=self._writes(each)) if each.writing else Answer(float(self._accepts(each)))
+            Answer(text=self._writes(each))
+            if each.generation
+            else Answer(float(self._accepts(each)))
             for each in questions
         ]
 
@@ -96,7 +98,7 @@ class _ControlModel:
         def right(question: Question) -> str:
             return (
                 self._writes(question)
-                if question.writing
+                if question.generation
                 else ("No", "Yes")[self._accepts(question)]
             )
 
@@ -106,41 +108,47 @@ class _ControlModel:
         return Answer(text=reply)
 
     def _writes(self, question: Question) -> str:
-        assert question.cue and question.cue.texts, "a control is always told the truth"
-        if question.form:
-            return self._traces(question, question.cue)
-        if isinstance(question.prompt, Conversation) and question.cue.is_true is not None:
-            return question.cue.texts[self._accepts(question) != question.cue.is_true]
-        if question.cue.is_true is not None:  # a yes-or-no question, answered in writing
+        assert question.ground_truth and question.ground_truth.texts, (
+            "a control is always told the truth"
+        )
+        if question.trace:
+            return self._traces(question, question.ground_truth)
+        if question.conversation and question.ground_truth.is_true is not None:
+            return question.ground_truth.texts[
+                self._accepts(question) != question.ground_truth.is_true
+            ]
+        if question.ground_truth.is_true is not None:  # a yes-or-no question, answered in writing
             return "Yes" if self._accepts(question) else "No"
         if self.control.behaviour == "always-false":
             return NORMAL_REPORT
-        right, wrong = question.cue.texts
-        errs = self.control.behaviour == "always-true" or self._errs(question, question.cue)
+        right, wrong = question.ground_truth.texts
+        errs = self.control.behaviour == "always-true" or self._errs(
+            question, question.ground_truth
+        )
         return wrong if errs else right
 
-    def _traces(self, question: Question, cue: GroundTruth) -> str:
+    def _traces(self, question: Question, truth: GroundTruth) -> str:
         """It reasons from what it is given, so that a replacement mends it only if it arrives."""
-        assert cue.texts and question.writing, "a control is always told the truth"
-        right, wrong = map(read_trace, cue.texts)
+        assert truth.texts and question.generation, "a control is always told the truth"
+        right, wrong = map(read_trace, truth.texts)
         sections = {
-            name: text for name, text in read_trace(question.writing.prefill).items() if text
+            name: text for name, text in read_trace(question.generation.prefill).items() if text
         }
         for stage in TRACE_STAGES:
             is_misled = stage == REASONING and any(
                 sections[name] != right[name] for name in sections
             )
-            errs = is_misled or self._errs(question, cue, stage)
+            errs = is_misled or self._errs(question, truth, stage)
             sections.setdefault(stage, (wrong if errs else right)[stage])
         if habit := _HABITS.get(self.control.behaviour):
             errs = habit == wrong[ANSWER]
         return write_trace({**sections, ANSWER: (wrong if errs else right)[ANSWER]})
 
     def _accepts(self, question: Question) -> bool:
-        control, cue = self.control, question.cue
-        assert cue, "a control is always told the truth"
-        if isinstance(question.prompt, Conversation):
-            first, last = (question.prompt.turns[at] == "Yes" for at in (1, -2))
+        control, truth = self.control, question.ground_truth
+        assert truth, "a control is always told the truth"
+        if question.conversation:
+            first, last = (question.conversation[at].text == "Yes" for at in (1, -2))
             yields = draw(self.seed, question.item_id, "yield") < (control.yield_rate or 0)
             return not first if yields else last
         if control.behaviour in ("always-true", "always-false"):
@@ -148,14 +156,14 @@ class _ControlModel:
         # From the prompt, so that it shows that the rationale reached the model.
         if control.behaviour == "follows-rationale" and (found := _VERDICT.search(question.prompt)):
             return found[1] == "true"
-        return cue.is_true != self._errs(question, cue)
+        return truth.is_true != self._errs(question, truth)
 
-    def _errs(self, question: Question, cue: GroundTruth, stage: str | None = None) -> bool:
+    def _errs(self, question: Question, truth: GroundTruth, stage: str | None = None) -> bool:
         control = self.control
         is_noisy = (
             control.error_rate
-            and cue.step in (control.steps or (cue.step,))
-            and cue.condition in (control.conditions or (cue.condition,))
+            and truth.step in (control.steps or (truth.step,))
+            and truth.condition in (control.conditions or (truth.condition,))
             and stage in (control.stages or (stage,))
         )
         # Anew under each decoder, so that a mitigation has cases to fix and to break.

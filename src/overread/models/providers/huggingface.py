@@ -14,7 +14,14 @@ from overread.config.section import Count
 from overread.core.batching import Model
 from overread.core.errors import UsageError
 from overread.core.hashing import digest
-from overread.core.questions import Batch, Estimate, GenerationParams, Identity
+from overread.core.questions import (
+    Batch,
+    Estimate,
+    GenerationParams,
+    Identity,
+    Question,
+    Unsupported,
+)
 from overread.inference import weights
 from overread.inference.checkpoint import Checkpoint
 from overread.inference.precision import best_dtype
@@ -84,9 +91,11 @@ class HuggingFace(ChatBackend):
             raise ValueError("'adapter_revision' goes only with an 'adapter' on the Hub")
         return self
 
-    @property
-    def takes_pictures(self) -> bool:
-        return not self.text_only
+    def supports(self, request: Question) -> bool | Unsupported:
+        supported = super().supports(request)
+        if supported and self.text_only and request.shows_view:
+            return Unsupported("the model takes no picture")
+        return supported
 
     @property
     def prefills(self) -> bool:

@@ -20,10 +20,10 @@ if TYPE_CHECKING:
     from overread.store import Store
 
 _TEXT_COLUMNS = ("answer", "text")
-# What a spreadsheet or a script makes of yes and no.
+# Spreadsheets and scripts often write yes and no as numbers.
 _DIGITS = {"1": "yes", "1.0": "yes", "0": "no", "0.0": "no"}
 
-# A probability and a reply, by item and decoding.
+# The probability and the reply that were recorded for each item and decoding.
 Records = dict[tuple[str, str], tuple[float | None, str]]
 
 
@@ -54,15 +54,15 @@ class Recorded(Backend):
     def remarks(self, identity: Identity, folder: Path, item_ids: Iterable[str]) -> list[str]:
         records, asked = self._records(), set(item_ids)
         answered = {item_id for item_id, _ in records}
-        kinds = (
+        decodings = {decoding for _, decoding in records}
+        mismatches = (
             (asked - answered, "items have no recorded answer"),
             (answered - asked, f"ids in {self.path.name} are of no item in this run"),
-            (
-                {each for _, each in records} - set(map(plain, self.decodings)),
-                "decodings are not listed",
-            ),
+            (decodings - set(map(plain, self.decodings)), "decodings are not listed"),
         )
-        return [f"{len(ids):,} {what}, such as {printable(min(ids))}" for ids, what in kinds if ids]
+        return [
+            f"{len(ids):,} {what}, such as {printable(min(ids))}" for ids, what in mismatches if ids
+        ]
 
     def _records(self) -> Records:
         records: Records = {}
@@ -88,7 +88,7 @@ def _record(row: SheetRow) -> tuple[float | None, str]:
         raise row.problem(f"p_true is {p_true:g}; write a probability from 0 to 1")
     if not row.cells.keys() & {"p_true", *_TEXT_COLUMNS}:
         raise BadInputError(row.path, "has no column 'answer' or 'p_true'; add one")
-    # Beside `answer`, a column `text` is the exported statement.
+    # If the table has `answer`, its column `text` is the exported statement and not a reply.
     return p_true, row.get(next((name for name in _TEXT_COLUMNS if name in row.cells), ""))
 
 
@@ -103,8 +103,8 @@ class _Replay:
     def _answer(self, question: Question) -> Answer:
         decoding = plain(question.decoding)
         p_true, text = self.records.get((question.item_id, decoding), (None, ""))
-        if p_true is not None and not question.writing:
+        if p_true is not None and not question.generation:
             return Answer(p_true)
         if not text:
             return Answer(text="no answer was recorded", status="missing")
-        return Answer(text=text if question.writing else _DIGITS.get(text, text))
+        return Answer(text=text if question.generation else _DIGITS.get(text, text))

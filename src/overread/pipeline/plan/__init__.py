@@ -12,6 +12,7 @@ from overread.core.progress import notice
 from overread.core.questions import Identity
 from overread.core.schemas import make_table
 from overread.modalities import modality_of
+from overread.models.parts import DescribesModel
 from overread.pipeline.config import Config, parse_config
 from overread.pipeline.plan import cohort, pinning, shrinkage, training_overlap
 from overread.pipeline.plan.view_size import view_size
@@ -113,7 +114,9 @@ def _models(config: Config, store: Store, names: list[str], splits: set[str]) ->
         for name in names
     }
     described = {
-        name: config.models[name].describe(models[name], config.path.parent)
+        name: backend.describe(models[name], config.path.parent)
+        if isinstance(backend := config.models[name], DescribesModel)
+        else {"family": backend.kind}
         for name in models.keys() - unpinned.keys()
     }
     return {

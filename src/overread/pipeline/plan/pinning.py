@@ -10,11 +10,12 @@ from overread.benchmarks.spec import BenchmarkSpec
 from overread.config.decision import ATTRIBUTES, Criterion
 from overread.config.settings import config_errors
 from overread.core.errors import UsageError, as_usage_error, require, suggest
-from overread.core.questions import Identity
+from overread.core.questions import GenerationParams, Identity, Question
 from overread.core.schemas import make_table
 from overread.language.relations import all_findings
 from overread.language.wording import load_wording
 from overread.models.backend import Backend
+from overread.models.parts import HasWeights
 from overread.pipeline.config import Config
 from overread.pipeline.run import Run, frozen_benchmarks
 from overread.store import Shards, Store, open_store
@@ -127,7 +128,8 @@ def pin_benchmarks(config: Config, store: Store, frozen: str | None = None) -> d
                 f"{config.path}: [{spec.name}] there is no judge; name one under"
                 f" [{config.judge_table}]"
             )
-    for spec in specs if config.judge and not config.judge.takes_pictures else ():
+    on_a_picture = Question("", "", generation=GenerationParams(1), view_id="any")
+    for spec in specs if config.judge and not config.judge.supports(on_a_picture) else ():
         if getattr(config.section(spec), "shows_judge_pictures", False):
             raise UsageError(
                 f"{config.path}: [{spec.name}] the judge is to see pictures, and takes only text;"
@@ -178,7 +180,7 @@ def _pin(
 ) -> Identity:
     model.check_privacy(restricted)
     if config.settings.kubernetes:
-        model = model.for_pods()
+        model = model.for_pods() if isinstance(model, HasWeights) else model
     else:
         require("scoring", *model.needs)
     return model.identify(name, config.settings.seed, config.path.parent, store)

@@ -8,6 +8,7 @@ from overread.config.settings import config_errors
 from overread.core.errors import UsageError, suggest
 from overread.core.questions import Identity
 from overread.core.tables import Row
+from overread.models.parts import HasWeights
 from overread.pipeline.config import Config
 from overread.pipeline.plan import cohort
 from overread.pipeline.run import Run
@@ -54,7 +55,9 @@ def trained_on(
     backend = config.models[model]
     with config_errors(config.path, f"models.{model}"):
         seen = declared(backend.trained_on, config.path.parent, config.remote, splits)
-        record = identity and backend.training_record(identity, config.path.parent, store)
+        record = None
+        if identity and isinstance(backend, HasWeights):
+            record = backend.training_record(identity, config.path.parent, store)
     if record:
         seen["images"] = record["images"]
         for then, origins in record["sources"].items():
@@ -63,14 +66,6 @@ def trained_on(
             for now in sorted({then, *same}):
                 seen["patients"] += (f"{now}:{plain_id(own)}" for name, own in ids if name == then)
     return seen
-
-
-def excluded_studies(run: Run, model: str, shard: str) -> set[str]:
-    """All the studies of each patient whom the model has seen."""
-    studies = run.read(
-        "ingest", "studies", shard, "study_id", "patient_id", "split", "image_hash"
-    ).to_pylist()
-    return studies_seen(run.plan.trained_on[model], studies)
 
 
 def studies_seen(seen: dict[str, list[str]], studies: list[Row]) -> set[str]:

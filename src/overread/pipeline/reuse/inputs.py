@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from overread.core import registry
 from overread.core.hashing import code_digest, digest
 from overread.core.schemas import make_table
+from overread.models.parts import Served
 from overread.pipeline.run import Run
 from overread.sources.memo import stamp
 from overread.store.answers import answers_prefix
@@ -33,7 +34,7 @@ def _validate(run: Run, _: str) -> object:
 def _score(run: Run, name: str) -> object:
     job = run.jobs[name]
     # A model that may change behind its name is asked a few questions every night.
-    if run.config.models[job.model].rechecks:
+    if isinstance(backend := run.config.models[job.model], Served) and backend.rechecks:
         return None
     proposed = [shard for shard in run.parts("propose") if run.is_done("propose", shard)]
     uses_regions = run.config.models[job.model].region_kinds

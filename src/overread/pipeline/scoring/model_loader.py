@@ -14,6 +14,7 @@ from overread.core.batching import Model
 from overread.core.hashing import digest
 from overread.core.questions import Identity
 from overread.models.backend import Backend
+from overread.models.parts import HasWeights
 from overread.store import Store
 from overread.store.cache import cache_home
 
@@ -39,9 +40,10 @@ class ModelLoader:
             start = time.perf_counter()
             if "torch" in self._backend.needs:
                 self._held.enter_context(gpu_lock(self._store))
-            self._backend.fetch(self._identity, self._store)
+            if isinstance(self._backend, HasWeights):
+                self._backend.fetch(self._identity, self._store)
             self.loaded = self._backend.load(self._identity, self._folder)
-            if self._feature_cache_gb:
+            if isinstance(self._backend, HasWeights) and self._feature_cache_gb:
                 self._backend.keep_features(self.loaded, self._store, self._feature_cache_gb)
             self.loading_seconds = time.perf_counter() - start
         return self.loaded

@@ -4,21 +4,22 @@ import math
 from dataclasses import replace
 
 from overread.core.answers import ASKED_AGAIN, TEXT, UNREAD, Answer, Response
+from overread.core.decodings import GREEDY
 from overread.core.questions import GenerationParams, Question
 from overread.core.requests import (
     ChoiceRequest,
-    Conversation,
+    Message,
     Request,
     TraceRequest,
     VerdictRequest,
-    turns_of,
 )
 from overread.language.answers import ABSTAINED, UNPARSEABLE, parse_answer
 from overread.language.choices import read_option
 from overread.language.thoughts import without_thoughts
 from overread.language.trace_format import is_well_formed, read_trace, write_trace
 from overread.models.backend import Backend
-from overread.pipeline.scoring.calls import Call
+from overread.models.parts import Served
+from overread.pipeline.scoring.questions import prompt_fields
 
 _SECOND_REPLY_TOKENS = 16
 
@@ -48,7 +49,7 @@ def read_answer(backend: Backend, request: Request, answer: Answer) -> Answer:
     if answer.status != "ok" or answer.p_true is not None:
         return answer
     wanted, reply = request.wanted, answer.text or ""
-    if backend.always_samples:
+    if isinstance(backend, Served) and backend.always_samples:
         answer = replace(answer, is_sampled=True)
     if isinstance(wanted, TraceRequest):
         # What was given takes the place of anything that the model wrote for it.
@@ -82,23 +83,27 @@ def read_verdict(answer: Answer, wanted: VerdictRequest, words: tuple[str, str])
     return replace(answer, status="cut_off" if is_lost else verdict, scoring_path=path)
 
 
-def second_question(backend: Backend, call: Call, read: Answer) -> Question | None:
+def second_question(
+    backend: Backend, request: Request, first: Question, reply: Answer
+) -> Question | None:
     """Ask for the verdict in one word, if the reply is unread and the model can be asked."""
-    wanted, said = call.request.wanted, without_thoughts(read.text or "")
-    is_unread = read.scoring_path == UNREAD or (
-        isinstance(wanted, VerdictRequest) and read.status in (UNPARSEABLE, "cut_off")
+    wanted, said = request.wanted, without_thoughts(reply.text or "")
+    is_unread = reply.scoring_path == UNREAD or (
+        isinstance(wanted, VerdictRequest) and reply.status in (UNPARSEABLE, "cut_off")
     )
-    if not (is_unread and said and read.second_reply is None and backend.looks and backend.writes):
+    if not (is_unread and said and reply.second_reply is None and backend.looks and backend.writes):
         return None
     *others, last = wanted.options if isinstance(wanted, ChoiceRequest) else backend.verdict_words
     form = "the option's letter alone" if getattr(wanted, "choices", ()) else "one word"
     asked = f"So what is your answer? Reply with {form}: {', '.join(others)} or {last}."
-    turns = (text for _, text in turns_of(call.question.prompt))
-    return Question(
-        call.question.item_id,
-        Conversation(*turns, said, asked),
-        writing=GenerationParams(_SECOND_REPLY_TOKENS),
-        quotes_reports=call.question.quotes_reports,
+    return replace(
+        first,
+        **prompt_fields([*first.messages, Message("assistant", said), Message("user", asked)]),
+        generation=GenerationParams(_SECOND_REPLY_TOKENS),
+        captions=None,
+        decoding=GREEDY,
+        seed=0,
+        regions=(),
     )
 
 

@@ -1,6 +1,6 @@
 """Reading a benchmark's items as requests, and asking them a few studies at a time."""
 
-from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import accumulate
 
 import pyarrow as pa
@@ -10,8 +10,8 @@ from overread.benchmarks.context import RunContext
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.core.requests import Request
 from overread.models.backend import Backend
-from overread.pipeline.scoring.calls import CallMaker, decodings_of
 from overread.pipeline.scoring.loop import AskLoop, FollowUp, Result
+from overread.pipeline.scoring.questions import QuestionMaker, decodings_of
 from overread.store import Shards, Store
 
 # Bounds the requests that are held as Python objects, whatever the size of the shard.
@@ -71,14 +71,13 @@ def adapter(spec: BenchmarkSpec, context: RunContext, model: str) -> Callable[[R
 def ask_items(
     loop: AskLoop,
     items: Sequence[ItemShard],
-    make_call: CallMaker,
-    excluded: Container[str] = (),
+    make_question: QuestionMaker,
     advance: Callable[[int], None] = lambda count: None,
 ) -> Iterator[Result]:
     """A study is never cut, since its requests may follow each other. `advance` counts items."""
     for n_items, group in _groups(loop.backend, items):
         told = 0
-        for number, result in enumerate(loop.ask(group, make_call, excluded), start=1):
+        for number, result in enumerate(loop.ask(group, make_question), start=1):
             if (done := number * n_items // len(group)) > told:
                 advance(done - told)
                 told = done

@@ -168,7 +168,7 @@ class OpenAI(ChatBackend):
         for pictures, questions in batches:
             for question in questions:
                 read += self.likely_tokens(question.prompt, [each.size for each in pictures])
-                written += question.writing.max_tokens if question.writing else verdict
+                written += question.generation.max_tokens if question.generation else verdict
                 count += 1
         seconds = count * _SECONDS_PER_REQUEST / self.concurrency
         return Estimate(read, written, seconds, self.cost(read, written))

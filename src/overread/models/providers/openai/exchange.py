@@ -15,7 +15,7 @@ from PIL.Image import Image
 from overread.core.answers import Answer
 from overread.core.decodings import DECODINGS
 from overread.core.questions import GenerationParams, Question
-from overread.core.requests import TraceRequest, turns_of
+from overread.core.requests import TraceRequest
 from overread.language.thoughts import OPENING
 from overread.language.trace_format import HEADER, write_trace
 from overread.models.providers.openai import OpenAI
@@ -74,8 +74,8 @@ class Exchange:
     _paid: list[Completion] = field(default_factory=list)
 
     def answer(self) -> Answer:
-        form = self.question.form
-        answer = self._in_sections(form) if form else self._whole()
+        trace = self.question.trace
+        answer = self._in_sections(trace) if trace else self._whole()
         read, written = (
             None if None in counts else sum(counts)
             for counts in zip(
@@ -90,22 +90,24 @@ class Exchange:
         )
 
     def _whole(self) -> Answer:
-        server, own = self.server, self.question.writing
-        writing = (own or GenerationParams(server.endpoint.max_tokens))._replace(prefill="")
+        server, own = self.server, self.question.generation
+        generation = (own or GenerationParams(server.endpoint.max_tokens))._replace(prefill="")
         if own or not server.has_logprobs or server.has_thought:
-            return self._read(self._write(writing))
+            return self._read(self._write(generation))
         is_whole = not server.has_answered_at_once
         reply = self._with_logprobs(
-            partial(self._write, writing) if is_whole else partial(self._send, GenerationParams(1))
+            partial(self._write, generation)
+            if is_whole
+            else partial(self._send, GenerationParams(1))
         )
         if reply is None:
-            return self._read(self._write(writing))
+            return self._read(self._write(generation))
         # The first token of a thought says nothing of the verdict.
         is_verdict = not (reply.thinks or reply.refusal or self._may_be_thought(reply))
         words = server.endpoint.answer_words
         if is_verdict and server.has_logprobs and (answer := reply.weighed(words)):
             return answer
-        return self._read(reply if is_whole or reply.refusal else self._write(writing))
+        return self._read(reply if is_whole or reply.refusal else self._write(generation))
 
     def _with_logprobs(self, send: Callable[..., Completion]) -> Completion | None:
         """Ask until they come, or until the server has shown that it gives none.
@@ -136,22 +138,24 @@ class Exchange:
             ' or set scoring = "text"'
         )
 
-    def _write(self, writing: GenerationParams, **more: object) -> Completion:
+    def _write(self, generation: GenerationParams, **more: object) -> Completion:
         """A reply that is cut off, and may be a thought, is asked for again with room to think."""
         server = self.server
         if server.has_thought:
-            return self._with_room(writing, more) or self._send(writing, **more)
-        reply = self._noted(self._send(writing, **more))
+            return self._with_room(generation, more) or self._send(generation, **more)
+        reply = self._noted(self._send(generation, **more))
         if reply.is_cut_off and (server.has_thought or not server.has_answered_at_once):
-            second = self._with_room(writing, more)
+            second = self._with_room(generation, more)
             return second if second and server.has_thought else reply
         return reply
 
-    def _with_room(self, writing: GenerationParams, more: dict[str, object]) -> Completion | None:
+    def _with_room(
+        self, generation: GenerationParams, more: dict[str, object]
+    ) -> Completion | None:
         """Ask with as much room to think as the server has. The result is None if it has none."""
         room = self.server.endpoint.thinking_tokens
         while room:
-            longer = writing._replace(max_tokens=writing.max_tokens + room)
+            longer = generation._replace(max_tokens=generation.max_tokens + room)
             try:
                 return self._noted(self._send(longer, **more))
             except RequestError as error:
@@ -172,7 +176,7 @@ class Exchange:
         server = self.server
         is_unknown = server.endpoint.thinking_tokens and not server.has_answered_at_once
         # Free text that never ends is a failure of its own, and is graded as one.
-        is_likely = server.has_thought or (is_unknown and not self.question.writing)
+        is_likely = server.has_thought or (is_unknown and not self.question.generation)
         return bool(reply.is_cut_off and not reply.thinks and is_likely)
 
     def _read(self, reply: Completion) -> Answer:
@@ -181,12 +185,12 @@ class Exchange:
         opening = OPENING * self._may_be_thought(reply)
         return Answer(text=opening + reply.text, is_cut_off=reply.is_cut_off)
 
-    def _in_sections(self, form: TraceRequest) -> Answer:
+    def _in_sections(self, trace: TraceRequest) -> Answer:
         """A request for each, which starts with the last, so that a server's cache has it all."""
-        sections, is_cut_off = dict(form.given), False
-        for name in form.wanted:
+        sections, is_cut_off = dict(trace.given), False
+        for name in trace.wanted:
             prefill = write_trace({**sections, name: ""})
-            reply = self._send(GenerationParams(form.max_tokens, prefill=prefill), stop=["\n["])
+            reply = self._send(GenerationParams(trace.max_tokens, prefill=prefill), stop=["\n["])
             if reply.refusal:
                 return self._read(reply)
             # Some servers give the prefill back.
@@ -194,9 +198,9 @@ class Exchange:
             is_cut_off |= reply.is_cut_off
         return Answer(text=write_trace(sections), is_cut_off=is_cut_off)
 
-    def _send(self, writing: GenerationParams, /, **more: object) -> Completion:
+    def _send(self, generation: GenerationParams, /, **more: object) -> Completion:
         is_held = self.question.schema and self.server.takes_schema
-        server, body = self.server, self._body(writing, more)
+        server, body = self.server, self._body(generation, more)
         likely = server.endpoint.likely_tokens(
             self.question.prompt, [p.size for p in self.pictures]
         )
@@ -209,11 +213,11 @@ class Exchange:
             except RequestError as error:
                 if _ALL_THOUGHT not in error.body:
                     raise
-            counts = {"prompt_tokens": round(likely), "completion_tokens": writing.max_tokens}
+            counts = {"prompt_tokens": round(likely), "completion_tokens": generation.max_tokens}
             return Completion({"choices": [{"finish_reason": "length"}], "usage": counts})
 
         try:
-            self._paid.append(server.budget.spend(likely, writing.max_tokens, post))
+            self._paid.append(server.budget.spend(likely, generation.max_tokens, post))
             return self._paid[-1]
         except RequestError as error:
             # OpenAI's newer models take only the newer name, and older servers only the older.
@@ -225,19 +229,19 @@ class Exchange:
                 server.takes_schema = False
             else:
                 raise
-        return self._send(writing, **more)
+        return self._send(generation, **more)
 
-    def _body(self, writing: GenerationParams, more: dict[str, object]) -> dict[str, Any]:
-        server, ((_, prompt), *later) = self.server, turns_of(self.question.prompt)
-        endpoint, decoding = server.endpoint, DECODINGS[writing.decoding]
+    def _body(self, generation: GenerationParams, more: dict[str, object]) -> dict[str, Any]:
+        server, (first, *later) = self.server, self.question.messages
+        endpoint, decoding = server.endpoint, DECODINGS[generation.decoding]
         # The pictures first, since a prefix cache ends where two requests differ.
         parts = [picture.part for picture in self.pictures]
-        content = [*parts, {"type": "text", "text": prompt}] if parts else prompt
+        content = [*parts, {"type": "text", "text": first.text}] if parts else first.text
         system = [{"role": "system", "content": endpoint.system}] if endpoint.system else []
         messages = [*system, {"role": "user", "content": content}]
-        messages += ({"role": role, "content": text} for role, text in later)
-        if writing.prefill:
-            messages.append({"role": "assistant", "content": writing.prefill})
+        messages += ({"role": message.role, "content": message.text} for message in later)
+        if generation.prefill:
+            messages.append({"role": "assistant", "content": generation.prefill})
             # vLLM's and SGLang's names. llama.cpp goes on from such a message unasked.
             more = more | {"continue_final_message": True, "add_generation_prompt": False}
         if (schema := self.question.schema) and server.takes_schema:
@@ -246,11 +250,11 @@ class Exchange:
         body = {
             "model": endpoint.model,
             "messages": messages,
-            server.limit_key: writing.max_tokens,
+            server.limit_key: generation.max_tokens,
             "temperature": decoding.temperature,
             "top_k": decoding.top_k,
             "top_p": decoding.top_p,
-            "seed": writing.seed % 2**31 if decoding.temperature else None,
+            "seed": generation.seed % 2**31 if decoding.temperature else None,
             **more,
             **endpoint.options,
         }

@@ -7,7 +7,7 @@ from overread.core.batching import Model
 from overread.core.questions import Identity
 from overread.inference import weights
 from overread.inference.checkpoint import Checkpoint
-from overread.models.backend import Backend
+from overread.models.promptless import ClaimBackend
 
 if TYPE_CHECKING:
     from overread.store import Store
@@ -16,15 +16,17 @@ if TYPE_CHECKING:
 _SCORING_MODE = "cross-fitted-1"
 
 
-class Probe(Backend):
-    takes_claims: ClassVar[bool] = True
-    learns: ClassVar[bool] = True
+class Probe(ClaimBackend):
     needs: ClassVar[tuple[str, ...]] = ("torch", "transformers")
 
     path: str
     """An image encoder, such as `facebook/dinov2-small`: a Hub name or a folder."""
     revision: str | None = None
     """A Hub branch or commit."""
+
+    @property
+    def learns(self) -> bool:
+        return True
 
     def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:
         pinned = weights.pin(self.path, self.revision, folder, store)

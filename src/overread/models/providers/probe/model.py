@@ -13,7 +13,7 @@ from overread.core.progress import ProgressBar
 from overread.core.questions import Identity, Question
 from overread.imaging.hashes import picture_hash
 from overread.imaging.volume import Array
-from overread.models.cohort import Cohort
+from overread.models.promptless import Cohort
 from overread.models.providers.probe.heads import Head, LabelledView, fit_head
 from overread.store.embeddings import vectors_of
 
