@@ -94,9 +94,9 @@ def cli(*arguments):
     return output.getvalue()
 
 
-def refusal(*arguments):
+def refusal(*arguments, status=2):
     with redirect_stderr(io.StringIO()) as output:
-        assert main(list(map(str, arguments))) == 2
+        assert main(list(map(str, arguments))) == status
     return output.getvalue()
 
 

@@ -59,7 +59,7 @@ def store(raw):
 
 def test_a_published_run_opens_by_the_documented_format(store, raw):
     store.publish(Manifest("one", None, store.write_tables(numbers=TABLE), "docs"))
-    assert json.loads(raw["format.json"]) == {"format_version": 1}
+    assert json.loads(raw["format.json"]) == {"format_version": 2}
     manifest = json.loads(raw[f"runs/{raw['latest'].decode().strip()}/manifest.json"])
     (key,) = manifest["tables"]["numbers"]
     assert key == f"tables/numbers/{hashlib.sha256(raw[key]).hexdigest()[:32]}.parquet"
@@ -113,7 +113,7 @@ def test_of_racing_publishers_exactly_one_wins(store, raw):
 
 
 def test_a_newer_format_is_refused_and_left_alone(raw):
-    raw["format.json"] = b'{"format_version": 2}'
-    with pytest.raises(OverreadError, match=r"format version 2.*upgrade"):
+    raw["format.json"] = b'{"format_version": 3}'
+    with pytest.raises(OverreadError, match=r"format version 3.*upgrade"):
         open_store(raw.location, create=True)
-    assert raw["format.json"] == b'{"format_version": 2}'
+    assert raw["format.json"] == b'{"format_version": 3}'

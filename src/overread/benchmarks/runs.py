@@ -1,4 +1,4 @@
-"""Opening a stored run for reading, whichever release stored it."""
+"""Opening a stored run for reading."""
 
 from collections.abc import Iterable
 from functools import cache, partial
@@ -8,7 +8,6 @@ from jinja2 import Template as JinjaTemplate
 
 from overread.benchmarks.installed import items_sql, with_built_in, with_tables
 from overread.benchmarks.restriction import restricted_now
-from overread.benchmarks.severity import default_policy
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.config.settings import Settings, load_settings
 from overread.core.registry import BENCHMARKS
@@ -19,21 +18,7 @@ from overread.store.query import StoredRun, literal
 from overread.store.versions import LATEST, manifest_of
 
 DBT_PROJECT = Path(__file__).parent.parent / "dbt"
-# The marts that a run from before they existed is given when it is opened.
 _ADDED_MARTS = ("outcomes", "errors", "outcome_counts")
-# The columns of the table `graded`, which each benchmark's upgrade.sql fills from its old tables.
-_GRADED = """
-    select null::varchar as part, null::varchar as category, null::varchar as finding,
-        null::varchar[] as assessed, null::boolean as omits, null::boolean as is_stage,
-        null::boolean as says_yes, null::double as recall, null::bigint as n_words,
-        null::varchar as miss_category, null::boolean as is_untested,
-        null::struct(topic varchar, is_present boolean, says_present boolean)[] as verdicts,
-        null::struct(
-            category varchar, finding varchar, span_start bigint, span_end bigint, detector varchar,
-            is_hedged boolean
-        )[] as errors
-    where false
-"""
 
 
 def open_run(
@@ -49,14 +34,11 @@ def open_run(
     """
     manifest = manifest_of(store, run) if isinstance(run, str) else run
     specs = specs_of(store, manifest)
-    owners = with_tables(specs, manifest.tables)
-    items = items_sql(owners)
     return PublishedRun(
         store,
         manifest,
-        {} if "outcomes" in manifest.tables else _added_marts(store, manifest, owners, items),
         sees_restricted=sees_restricted,
-        items=items,
+        items=items_sql(with_tables(specs, manifest.tables)),
         labels={spec.name: spec.labels for spec in specs},
         restricted_now=partial(restricted_now, settings, store, manifest) if settings else tuple,
     )
@@ -64,21 +46,9 @@ def open_run(
 
 def specs_of(store: Store, manifest: Manifest) -> list[BenchmarkSpec]:
     """The built-in benchmarks, and those of the run that are installed here."""
-    mart = "outcome_counts" if "outcome_counts" in manifest.tables else "pooled_rates"
-    names = store.read(mart, manifest.tables[mart], ["benchmark"])[0].unique().to_pylist()
+    counts = store.read("outcome_counts", manifest.tables["outcome_counts"], ["benchmark"])
+    names = counts["benchmark"].unique().to_pylist()
     return with_built_in(set(names).intersection(BENCHMARKS.names()))
-
-
-def _added_marts(
-    store: Store, manifest: Manifest, specs: list[BenchmarkSpec], items: str
-) -> dict[str, str]:
-    """The SQL of the very dbt models that a run builds today, over its old tables."""
-    if plan := store.find_json(f"runs/{manifest.run_id}/plan.json"):
-        policy = policy_sql(plan.get("severity_policy") or default_policy(specs))
-    else:  # an audit, which has one benchmark
-        policy = (specs[0].folder / "audit_policy.sql").read_text("utf-8")
-    upgrades = (f"from ({(spec.folder / 'upgrade.sql').read_text('utf-8')})" for spec in specs)
-    return outcome_marts(" union all by name ".join([_GRADED, *upgrades]), items, policy)
 
 
 def policy_sql(policy: Iterable[Row]) -> str:

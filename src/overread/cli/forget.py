@@ -17,9 +17,9 @@ from overread.store.adapters import adapters, folder_key
 
 def forget(config: Path, patients: list[str], yes: bool, dry_run: bool, unseen: bool) -> None:
     project = load_config(config)
-    store = open_store(project.settings.store)
-    if not store.find_json("format.json"):
+    if not open_store(project.settings.store).format:
         raise UsageError(f"{project.settings.store} is no store; check -c, or do 'overread run'")
+    store = open_store(project.settings.store, create=not dry_run)
     shards, found = AllShards(store), forgetting.unfinished(store)
     if not (patients or found.values):
         raise UsageError("no forget is left to finish; name a patient, as SOURCE:ID")

@@ -72,7 +72,9 @@ def doctor_checks(config: Config, *, is_quick: bool = False) -> Iterator[Check]:
 
 
 def _store(location: str) -> str:
-    store = open_store(location, create=True)
+    # Only a run may migrate a store, since that shuts out the processes not yet upgraded.
+    store = open_store(location, create=not open_store(location).format)
+    store.blobs.check_writes()
     if (run_id := store.latest_run_id()) is not None:
         store.paths(key for keys in store.manifest(run_id).tables.values() for key in keys)
     state = f"run {run_id} is whole" if run_id else "no run is published yet"

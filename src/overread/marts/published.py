@@ -32,7 +32,7 @@ class PublishedRun(StoredRun):
     @cached_property
     def has_grading(self) -> bool:
         """False for a run from before a hallucination and a miss had one meaning each."""
-        return any("grading" in row for row in self.models)
+        return any(row["grading"] for row in self.models)
 
     def title(self, benchmark: str) -> str:
         return self.labels_of(benchmark).title or benchmark

@@ -169,7 +169,7 @@ def has_severity(row: Row) -> bool:
 
 def n_wrong(row: Row) -> int:
     """The answers of which the dangerous ones are a share."""
-    return int(row["n_wrong" if "n_wrong" in row else "n_hallucinations"])
+    return int(row["n_wrong"] or row["n_hallucinations"])
 
 
 def _flags(row: Row, chance: float | None, is_pooled: bool) -> Iterator[str]:
@@ -187,7 +187,7 @@ def _flags(row: Row, chance: float | None, is_pooled: bool) -> Iterator[str]:
             yield f"{'Accepts' if lean > 0 else 'Rejects'} nearly everything"
     if 0 < row["n_patients"] < FEW_PATIENTS:
         yield f"Small sample: {counted(row['n_patients'], 'patient')}"
-    if lost := row["n_unanswered"] - row.get("n_untested", 0):
+    if lost := row["n_unanswered"] - (row["n_untested"] or 0):
         yield f"{lost:,} of {row['n_items']:,} unanswered, and in no rate"
     if row.get("n_untested"):
         yield f"{row['n_untested']:,} of {row['n_items']:,} not tested, as it cannot take them"

@@ -16,9 +16,9 @@ from overread.store import Shards, open_store
 
 def run_stage(run: Run, stage: str, part: str = "all") -> Shards:
     """Run one part of a stage, and leave a receipt by which later stages find its shards."""
-    if run.plan.pinned is None:
+    if not run.plan.is_resumable:
         raise UsageError(
-            f"run {run.run_id} was started by an earlier release; start a new run, which"
+            f"run {run.run_id} cannot be resumed in this store format; start a new run, which"
             " reuses its answers"
         )
     if len(run.store.keys(forgotten.PREFIX)) != run.plan.n_forgotten:

@@ -29,8 +29,6 @@ from overread.sources import Entry
 from overread.store import Shards, Store, open_store
 
 DATA_DOCS = "data_docs/index.html"
-# In the receipts of an earlier release, which a frozen version can still have.
-_EARLIER_NAMES = {"conditioned": "statements"}
 
 
 def new_run_id() -> str:
@@ -66,8 +64,8 @@ class Plan:
     # The contents of the user's own files.
     wording: list[dict[str, Any]] = field(default_factory=list)
     severity_policy: list[Row] = field(default_factory=list)
-    # By benchmark, what its `pin` returned. None in the plan of an earlier release.
-    pinned: dict[str, dict[str, Any]] | None = None
+    # By benchmark, what its `pin` returned.
+    pinned: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The frozen version to score, and the run that made its items.
     frozen: str | None = None
     origin: str | None = None
@@ -92,16 +90,12 @@ class Plan:
     described: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The side of the views that are drawn from the sources.
     view_size: int = SIZE
+    # Whether its remaining tasks may run. A migration of the store ends that.
+    is_resumable: bool = True
 
     @classmethod
     def load(cls, store: Store, run_id: str) -> Self:
-        stored = store.get_json(f"runs/{run_id}/plan.json")
-        if "view_size" not in stored:
-            stored["view_size"] = tomllib.loads(stored["config_text"]).get("view_size", SIZE)
-        # An earlier release's plan has fields that no later run reads.
-        return cls(
-            **{name: stored[name] for name in stored.keys() & cls.__dataclass_fields__.keys()}
-        )
+        return cls(**store.get_json(f"runs/{run_id}/plan.json"))
 
 
 @dataclass(frozen=True)
@@ -176,7 +170,7 @@ class Run:
         return with_tables(specs, {table.name for table in self.tables("build")})
 
     def context(self, spec: BenchmarkSpec, tables: Shards) -> RunContext:
-        config, pinned = self.config, (self.plan.pinned or {}).get(spec.name, {})
+        config, pinned = self.config, self.plan.pinned.get(spec.name, {})
         own = (self.store, tables, config.section(spec), config.settings.seed, self.plan.wording)
         more = (bool(self.plan.judge), self.run_id, config.path.parent, self.view_size)
         models = {
@@ -240,7 +234,7 @@ class Run:
             if (key := f"runs/{maker}/stages/{stage}/{name}.json") not in self._receipts:
                 self._receipts[key] = self.store.get_json(key)
             for table, keys in self._receipts[key].items():
-                merged[_EARLIER_NAMES.get(table, table)] += keys
+                merged[table] += keys
         return dict(merged)
 
     def benchmark_shards(self) -> Shards:

@@ -74,7 +74,7 @@ def _criteria(run: PublishedRun) -> str:
     lines = [
         [
             *(model_label(row), row["benchmark"] or "", row["criterion"]),
-            *(with_interval(row, "value", ""), spaced(row["verdict"]), row.get("reason", "")),
+            *(with_interval(row, "value", ""), spaced(row["verdict"]), row["reason"] or ""),
         ]
         for row in rows
     ]

@@ -26,8 +26,8 @@ class AskedFor(NamedTuple):
 
 def _is_blank(row: Mapping[str, Any]) -> bool:
     """An endpoint's empty reply is more often the server's fault than the model's answer."""
-    is_empty = row["text"] == "" and not row.get("is_cut_off")
-    return is_empty and row.get("scoring_path") == "logprobs"
+    is_empty = row["text"] == "" and not row["is_cut_off"]
+    return is_empty and row["scoring_path"] == "logprobs"
 
 
 class AnswerCache:
@@ -46,11 +46,11 @@ class AnswerCache:
         if not (wanted := set(request_ids)):
             return {}
         found = self._stored.filter(pc.field("request_id").isin(pa.array(wanted, pa.string())))
-        found = found.drop_columns(set(AskedFor._fields).intersection(found.column_names))
+        found = found.drop_columns(AskedFor._fields)
         # Two pods can answer one request, to the last bits apart. Every reader takes the same.
         rows = found.sort_by([("p_true", "ascending"), ("text", "ascending")]).to_pylist()
         # A reply that was followed up is stored again with its second reply.
-        rows.sort(key=lambda row: row.get("second_reply") is not None)
+        rows.sort(key=lambda row: row["second_reply"] is not None)
         rows = [row for row in rows if not _is_blank(row)]
         unsaved = {key: self._unsaved[key] for key in wanted.intersection(self._unsaved)}
         stored = {row.pop("request_id"): Answer(**row) for row in rows}

@@ -54,7 +54,7 @@ def _lasting(pattern: str, description: str, holds: Holds = Holds.NOTHING) -> Ki
 
 # The first that matches a key is its kind.
 KINDS = (
-    _lasting("format.json", "The store's `format_version`."),
+    _lasting("format.json", "The store's `format_version`, and any `added_columns`."),
     _lasting("latest", "The published run's id."),
     _of_run("data_docs/*", Holds.NOTHING, "The gate's report, which quotes no row."),
     _of_run("stages/*.json", Holds.RECORD, "The shards that a task wrote."),
@@ -66,6 +66,7 @@ KINDS = (
     _of_run("plan.json", Holds.RECORD, "The studies, wording and models that it fixed."),
     _of_run("jobs.json", Holds.RECORD, "Its scoring jobs."),
     _of_run("recipes.json", Holds.NOTHING, "The SQL of the marts that read earlier runs."),
+    _of_run("remarks.json", Holds.NOTHING, "A banner for its pages, and its words for its rates."),
     _of_run("stopped.json", Holds.NOTHING, "It marks a run that ended unpublished."),
     _of_run("amended.json", Holds.NOTHING, "It marks a run that `forget` changed."),
     Kind("tables/*.parquet", Holds.ROWS, Kept.WHILE_NEEDED, "A shard of a [table](tables.md)."),

@@ -1,6 +1,7 @@
 """SQL over a run's shards, with DuckDB."""
 
 import glob
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from overread.core.errors import UsageError
 from overread.core.tables import Row
-from overread.store import Manifest, Shards, Store
+from overread.store.store import Manifest, Shards, Store
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -105,9 +106,12 @@ def create_views(
     files: list[str] = []
     for name, keys in tables.items():
         paths = store.paths(dict.fromkeys(keys))
-        # A history holds shards of earlier releases, whose columns may be fewer.
-        shards = read_shards(paths, by_name=name.endswith("_history"))
-        connection.execute(f'create view {schema}."{name}" as from {shards}')
+        added = store.added_columns(name)
+        select = f"from {read_shards(paths, by_name=bool(added))}"
+        if added:
+            nulls = f"select unnest(from_json('{{}}', {literal(json.dumps(added))})) where false"
+            select += f" union all by name {nulls}"
+        connection.execute(f'create view {schema}."{name}" as {select}')
         files += dict.fromkeys([*map(str, paths), *map(_pattern, paths)])
     return files
 

@@ -12,13 +12,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from overread.core.errors import OverreadError, UsageError, one_line
+from overread.core.errors import OverreadError
 from overread.core.hashing import bytes_digest, file_digest
 from overread.core.schemas import CORE_TABLES
-from overread.store.blobs import Blobs, FolderBlobs
+from overread.store.blobs import Blobs
 
-FORMAT_VERSION = 1
-_FORMAT_KEY = "format.json"
+FORMAT_VERSION = 2
+FORMAT_KEY = "format.json"
 _POINTER_KEY = "latest"
 DOOMED_KEY = "gc/doomed.json"
 _THREADS = 8
@@ -40,17 +40,14 @@ class Store:
         self.blobs = blobs
         self._verified: dict[str, Path] = {}
 
-    def check_format(self, *, create: bool = False) -> None:
-        if (found := self.find_json(_FORMAT_KEY)) is not None:
-            version = found.get("format_version")
-            if version != FORMAT_VERSION:
-                raise OverreadError(
-                    f"{self.blobs.url()}: the store has format version {version}, and this Overread"
-                    f" reads version {FORMAT_VERSION}; upgrade Overread"
-                )
-        if create:
-            self.blobs.check_writes()
-            self.blobs.swap(_FORMAT_KEY, None, _encode({"format_version": FORMAT_VERSION}))
+    @cached_property
+    def format(self) -> dict[str, Any]:
+        """Read `format.json`. It is empty until the store has been created."""
+        return self.find_json(FORMAT_KEY) or {}
+
+    def added_columns(self, table: str) -> dict[str, Any]:
+        """Give the types of the columns that some of a table's shards lack, and read as null."""
+        return dict(self.format.get("added_columns", {}).get(table, {}))
 
     def keys(self, prefix: str) -> list[str]:
         return [each.key for each in self.blobs.objects(prefix)]
@@ -65,7 +62,7 @@ class Store:
         return frozenset((self.find_json(DOOMED_KEY) or {}).get("keys", ()))
 
     def put_json(self, key: str, value: dict[str, Any]) -> None:
-        self.blobs.put(key, _encode(value))
+        self.blobs.put(key, encode_json(value))
 
     def get_json(self, key: str) -> dict[str, Any]:
         return self._decode(key, self.blobs.get(key) or b"")
@@ -95,6 +92,11 @@ class Store:
 
     def write_tables(self, **tables: pa.Table) -> Shards:
         return {name: [self.write(f"tables/{name}", table)] for name, table in tables.items()}
+
+    def write_batches(self, name: str, batches: pa.RecordBatchReader) -> list[str]:
+        """Store a table as a shard for each batch, or as one empty shard."""
+        keys = [self.write(f"tables/{name}", pa.table(batch)) for batch in batches]
+        return keys or [self.write(f"tables/{name}", batches.schema.empty_table())]
 
     def is_whole(self, key: str) -> bool:
         """Whether a shard exists and still has the bytes that its name promises."""
@@ -128,10 +130,13 @@ class Store:
         self, name: str, keys: Iterable[str], columns: Sequence[str] | None = None
     ) -> pa.Table:
         parts = [pq.ParquetFile(path).read(columns) for path in self.paths(keys)]
-        if parts:
-            # A cache holds shards of earlier releases, whose columns may be fewer.
-            return pa.concat_tables(parts, promote_options="default")
-        return CORE_TABLES[name].of().select(columns or CORE_TABLES[name].schema.names)
+        if not parts:
+            return CORE_TABLES[name].of().select(columns or CORE_TABLES[name].schema.names)
+        table = pa.concat_tables(parts, promote_options="default")
+        for column, kind in self.added_columns(name).items():
+            if column not in table.column_names and column in (columns or [column]):
+                table = table.append_column(column, pa.nulls(len(table), _arrow_type(kind)))
+        return table.select(columns) if columns else table
 
     def reusable(self, prefix: str) -> list[str]:
         return [key for key in self.keys(f"{prefix}/") if key not in self._doomed]
@@ -146,7 +151,7 @@ class Store:
 
     def remember(self, name: str, shards: Shards) -> None:
         """Leave a note of shards that a later run may reuse."""
-        if self.blobs.get(key := f"notes/{name}/shards.json") != _encode(shards):
+        if self.blobs.get(key := f"notes/{name}/shards.json") != encode_json(shards):
             self.put_json(key, shards)
 
     def recall(self, prefix: str) -> list[Shards]:
@@ -218,22 +223,14 @@ class Store:
         return is_current and self.blobs.swap(_POINTER_KEY, pointer, f"{run_id}\n".encode())
 
 
-def open_store(location: str, *, create: bool = False) -> Store:
-    if location.startswith("s3://"):
-        from overread.store.s3_blobs import S3Blobs
-
-        store = Store(S3Blobs(location))
-    else:
-        store = Store(FolderBlobs(Path(location)))
-    try:
-        store.check_format(create=create)
-    except OSError as error:
-        raise UsageError(
-            f"{location}: cannot be used as the store ({one_line(error)}); set 'store' to a folder"
-            " that you may write to"
-        ) from None
-    return store
+def _arrow_type(kind: Any) -> pa.DataType:
+    """Read a type that is written as its name, as `[ELEMENT]` or as `{FIELD: TYPE}`."""
+    if isinstance(kind, list):
+        return pa.list_(pa.field("element", _arrow_type(kind[0])))
+    if isinstance(kind, dict):
+        return pa.struct({name: _arrow_type(field) for name, field in kind.items()})
+    return pa.type_for_alias(kind)
 
 
-def _encode(value: dict[str, Any]) -> bytes:
+def encode_json(value: dict[str, Any]) -> bytes:
     return json.dumps(value, indent=1, sort_keys=True).encode() + b"\n"

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from overread.config.section import is_remote
 from overread.core.errors import OverreadError
@@ -100,8 +101,9 @@ def forget(config: Config, removal: Removal) -> None:
     scrubber = Scrubber(found, removal.kept_pixels, moved)
     # Pictures come first, since `views` has their keys.
     for key in removal.changed:
-        table = store.read(name := table_of(key), [key])
-        if name == "pictures":
+        # As it is stored: the scrubber goes by the columns that the shard itself has.
+        table = pq.ParquetFile(*store.paths([key])).read()
+        if (name := table_of(key)) == "pictures":
             table = table.filter(is_among(table["view_id"], removal.kept_views))
         moved[key] = store.write(folder_of(key), scrubber.table(name, table))
     for key, record in _changed_records(removal.shards, scrubber):

@@ -30,11 +30,11 @@ _TERMS = (
 _MAX_GAPS = 4
 _LEFT_OUT: tuple[tuple[Callable[[Row], int], str], ...] = (
     (
-        lambda row: row["n_unanswered"] - row.get("n_untested", 0),
+        lambda row: row["n_unanswered"] - (row["n_untested"] or 0),
         "It gave no answer to {}. Those are in neither rate, and earn no skill.",
     ),
-    (lambda row: row.get("n_untested", 0), "Not tested: {}, which it cannot take."),
-    (lambda row: row.get("n_unchecked", 0), "In {} it said something that nothing could check."),
+    (lambda row: row["n_untested"] or 0, "Not tested: {}, which it cannot take."),
+    (lambda row: row["n_unchecked"] or 0, "In {} it said something that nothing could check."),
 )
 
 

@@ -39,7 +39,9 @@ def compare_sides(settings: Settings, a: str, b: str, benchmarks: Sequence[str] 
     runs = {side.run_id: open_run(store, side.run_id) for side in (wanted[0].a, wanted[0].b)}
     found = compare_pairs(runs, wanted, gate, detail=True)
     # An earlier release's items had shortcuts, and its runs are compared as they were.
-    with_skill = any("skill" in row for run in runs.values() for row in run.mart("pooled_rates"))
+    with_skill = any(
+        row["skill"] is not None for run in runs.values() for row in run.mart("pooled_rates")
+    )
     rows = differences(found, gate.alpha, with_skill=with_skill)
     cautions = [f"run {key}: {each[:-1]}" for key, run in runs.items() for each in run.cautions]
     return Compared(found, rows, _lost(store, *sides, gate), _unpaired(*sides, wanted), cautions)

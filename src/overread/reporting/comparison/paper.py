@@ -75,7 +75,7 @@ def paper_table(
         row["narrowed"] = run.night.get("narrowed")
     columns = (
         *COLUMNS,
-        *(_SKILL if "skill" in rows[0] else ()),
+        *(_SKILL if run.has_grading or any(row.get("skill") is not None for row in rows) else ()),
         *["finding"] * by_finding,
         *["narrowed"] * bool(rows[0]["narrowed"]),
         *["auroc"] * has_auroc(rows),

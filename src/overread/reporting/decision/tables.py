@@ -68,7 +68,7 @@ def criteria_table(
             [
                 *[model_name(row)] * names_model,
                 Cell(row["criterion"], run.title(row["benchmark"]) if row["benchmark"] else ""),
-                replace(_VERDICTS[row["verdict"]], detail=row.get("reason", "")),
+                replace(_VERDICTS[row["verdict"]], detail=row["reason"] or ""),
                 estimate(row, "value", percent if row["measure"].endswith("rate") else signed, ""),
                 Cell("", "; ".join(basis)),
             ]

@@ -1,5 +1,4 @@
--- The table `graded` of a run from before it existed.
-with found as (
+with listed as (
     select
         item_id, model, decoding,
         list({
@@ -11,21 +10,24 @@ with found as (
 )
 
 select
-    item_id, model, decoding, answers.outcome as result, answers.part, queries.finding, answers.n_words,
-    coalesce(found.errors, []) as errors,
+    item_id, model, decoding, queries.benchmark, queries.source, queries.condition,
+    queries.study_id, queries.patient_id, queries.view_id,
+    item_id || len(decodings) as version_key,
+    answers.outcome, answers.part, queries.finding, answers.n_words,
+    coalesce(listed.errors, []) as errors,
     true as can_hallucinate,
-    coalesce(is_true, answers.study_id in (
+    coalesce(is_true, queries.study_id in (
         select study_id from reference_findings where status = 'present'
     )) as can_miss,
     list_contains(categories, 'omission') as omits,
     list_sort(if(
-        result = 'unjudged',
+        answers.outcome = 'unjudged',
         list_intersect(readings.assessed, ['fabrication', 'omission']),
         list_distinct(readings.assessed || coalesce(judgements.assessed, []))
     )) as assessed,
-    case when result in ('correct', 'hallucination') then (result = 'correct') = is_true end as says_yes
-from report_answers as answers
-inner join queries using (item_id)
-inner join readings using (item_id, model, decoding)
+    if(answers.outcome in ('correct', 'hallucination'), (answers.outcome = 'correct') = is_true, null) as says_yes
+from queries
+left join report_answers as answers using (item_id)
+left join readings using (item_id, model, decoding)
 left join judgements using (item_id, model, decoding)
-left join found using (item_id, model, decoding)
+left join listed using (item_id, model, decoding)
