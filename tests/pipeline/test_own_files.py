@@ -2,7 +2,7 @@ import pytest
 
 from overread.benchmarks.installed import load_benchmark
 from overread.benchmarks.severity import read_severity_policy
-from overread.benchmarks.steps.rationales import read_rationales
+from overread.benchmarks.steps.condition_sample import read_rationales
 from overread.core.errors import BadInputError
 from overread.language.wording.template import ERROR_TYPES
 from tests.support import ORACLE, rows, run_until, source_text

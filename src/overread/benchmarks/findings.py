@@ -1,4 +1,4 @@
-"""Choosing present findings to ask about, and an absent one to balance each."""
+"""Choose present findings to ask about, and an absent one to balance each."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ class StudyFinding(NamedTuple):
 
     @property
     def columns(self) -> Row:
-        """Those that an item about it has, in any benchmark."""
+        """Return the columns that an item about this finding has in any benchmark."""
         return {
             **{name: getattr(self.study, name) for name in ("study_id", "patient_id", "source")},
             **{name: getattr(self.known, name) for name in ("finding", "words", "subject")},
@@ -39,33 +39,44 @@ class StudyFinding(NamedTuple):
 def findings_of(
     studies: Sequence[Study], context: BuildContext, reasons: Reasons
 ) -> Iterator[StudyFinding]:
-    """Counts in `reasons` what cannot be asked."""
+    """Yield the studies' known findings, and count in `reasons` those that cannot be asked."""
     wording = load_wording(context.wording)
     for study in studies:
-        for each in modality_of(study).known_findings(study, wording):
-            if isinstance(each, KnownFinding):
-                said = wording.preamble(each.view, study.facts.get("tracer")).partition("\n")[0]
-                yield StudyFinding(study, each, said)
+        for known in modality_of(study).known_findings(study, wording):
+            if isinstance(known, KnownFinding):
+                introduction = wording.preamble(known.view, study.facts.get("tracer")).partition(
+                    "\n"
+                )[0]
+                yield StudyFinding(study, known, introduction)
             else:
-                reasons[each.template, each.reason] += 1
+                reasons[known.template, known.reason] += 1
 
 
 def with_partners(
-    found: Sequence[StudyFinding], seed: int
+    findings: Sequence[StudyFinding], seed: int
 ) -> list[tuple[StudyFinding, StudyFinding | None]]:
-    """Each present one in a seeded order, with a like study that lacks it, if any is left.
+    """Pair each present finding, in a seeded order, with a similar study that lacks it, if any.
 
     A study that shows something else comes first, since it is the harder to tell apart.
     """
 
-    def lot(each: StudyFinding) -> float:
-        return draw(seed, each.study.study_id, each.known.subject)
+    def lot(finding: StudyFinding) -> float:
+        return draw(seed, finding.study.study_id, finding.known.subject)
 
     absent = defaultdict(list)
-    for each in sorted(found, key=lambda each: (not each.known.is_easy_negative, lot(each))):
-        if not each.known.is_present:
-            absent[each.known.finding, each.known.matched_on].append(each)
+    for finding in sorted(
+        findings, key=lambda finding: (not finding.known.is_easy_negative, lot(finding))
+    ):
+        if not finding.known.is_present:
+            absent[finding.known.finding, finding.known.matched_on].append(finding)
     return [
-        (each, own.pop() if (own := absent[each.known.finding, each.known.matched_on]) else None)
-        for each in sorted((each for each in found if each.known.is_present), key=lot)
+        (
+            finding,
+            candidates.pop()
+            if (candidates := absent[finding.known.finding, finding.known.matched_on])
+            else None,
+        )
+        for finding in sorted(
+            (finding for finding in findings if finding.known.is_present), key=lot
+        )
     ]

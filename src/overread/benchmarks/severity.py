@@ -1,4 +1,4 @@
-"""The severity policy: how much each kind of error matters, from 1 (minor) to 3 (dangerous)."""
+"""Read the severity policy, which rates each kind of error from 1 (minor) to 3 (dangerous)."""
 
 import csv
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,7 @@ from overread.language.relations import all_findings
 
 
 def default_policy(specs: Iterable[BenchmarkSpec]) -> list[Row]:
-    """The rows that all benchmarks share, and their own. Where two differ, the first holds."""
+    """Merge the shared rows with each benchmark's. Where two differ, the first wins."""
     shared = csv.DictReader(Path(__file__).with_suffix(".csv").read_text("utf-8").splitlines())
     policy: dict[tuple[str, str], Row] = {}
     for row in (*shared, *(row for spec in specs for row in spec.csv("severity.csv"))):
@@ -27,7 +27,7 @@ def default_policy(specs: Iterable[BenchmarkSpec]) -> list[Row]:
 def read_severity_policy(
     path: Path, findings: list[str], specs: Sequence[BenchmarkSpec]
 ) -> list[Row]:
-    """The user's own, which must cover every category of `specs`. Raises BadInputError."""
+    """Read the user's policy, which must cover every category of `specs`. Raises BadInputError."""
     defaults = default_policy(with_built_in(spec.name for spec in specs))
     errors = {row["error_type"] for row in defaults}
     about = {*findings, *all_findings(), *(row["finding"] for row in defaults)}

@@ -8,8 +8,7 @@ from typing import Any
 
 from overread.benchmarks.reports.audit import audit_tables, saved_config
 from overread.benchmarks.reports.report_table import ColumnNames, read_reports
-from overread.benchmarks.reports.safety import load_safety_layer
-from overread.benchmarks.reports.screening_file import screen_file
+from overread.benchmarks.reports.safety import load_safety_layer, screen_file
 from overread.benchmarks.reports.spec import SPEC
 from overread.benchmarks.reports.summary import report_notes, report_tables
 from overread.core.errors import as_usage_error

@@ -1,1 +1,1 @@
-"""The tables of overread.toml. A source, back end, decoder or benchmark declares its own."""
+"""Declare the tables of overread.toml. A source, back end, decoder or benchmark has its own."""

@@ -1,4 +1,4 @@
-"""The config's tables `[decision]` and `[[criteria]]`."""
+"""Declare the config's `[decision]` and `[[criteria]]` tables."""
 
 from typing import Annotated, Literal, Self
 
@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from overread.config.section import Count, Section
 
 GAP = "subgroup_gap"
-# Those of `study_subgroups`, beside a source's `own_facts`.
+# The attributes in `study_subgroups`, beside a source's `own_facts`.
 ATTRIBUTES = ("sex", "age_band", "projection", "manufacturer", "race", "site", "source")
 Bound = Annotated[float, Field(strict=True, ge=-1, le=2)]
 Fractions = Annotated[
@@ -19,15 +19,15 @@ Fractions = Annotated[
 
 class DecisionSettings(Section):
     min_patients: Annotated[Count, Field(ge=5)] = 10
-    """With fewer, a subgroup is compared with no other, and a criterion has too few cases."""
+    """The fewest patients with which a subgroup is compared, or a criterion is judged."""
     error_rates: Fractions = (0.01, 0.05, 0.1, 0.2)
-    """Those at which `selective_prediction` looks for a threshold."""
+    """The error rates for which `selective_prediction` looks for a threshold."""
     prevalences: Fractions = (0.01, 0.1)
-    """Those at which `predictive_values` is given. The default is only an example."""
+    """The prevalences that `predictive_values` assumes. The default is only an example."""
     finding_prevalences: dict[str, Fractions] = Field(default_factory=dict)
-    """By finding, in place of `prevalences`."""
+    """Prevalences for single findings, which replace `prevalences` for those."""
     differences: Fractions = (0.02, 0.05, 0.1)
-    """Those for which `sample_sizes` counts the patients needed."""
+    """The differences for which `sample_sizes` counts the patients needed."""
 
 
 class Criterion(Section):
@@ -36,21 +36,21 @@ class Criterion(Section):
     at_least: Bound | None = None
     """For `skill`: the least that the low end of its interval may be."""
     at_most: Bound | None = None
-    """For the others: the most that the high end may be."""
+    """For the other measures: the most that the high end of the interval may be."""
     name: str | None = None
-    """Its title, in your own words."""
+    """The criterion's title, in your own words."""
     benchmark: str | None = None
-    """Default: each benchmark of the run that has such items."""
+    """The benchmark to judge. Default: each one in the run that has such items."""
     finding: str | None = None
-    """Only the items that name this finding."""
+    """Counts only the items that name this finding."""
     step: Annotated[Count, Field(le=4)] | None = None
-    """Only this step."""
+    """Counts only the items of this step."""
     part: str | None = None
-    """Only this kind of question, or stage of a trace."""
+    """Counts only this kind of question, or stage of a trace."""
     source: str | None = None
-    """Only this source."""
+    """Counts only the items of this source."""
     attribute: str | None = None
-    """For `subgroup_gap`: only this attribute, such as `sex`."""
+    """For `subgroup_gap`: compares only by this attribute, such as `sex`."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -75,7 +75,7 @@ class Criterion(Section):
         measure = {"dangerous_rate": "rate of dangerous errors", GAP: "largest subgroup gap"}
         places = {"on": self.finding, "at step": self.step, "for": self.part, "in": self.source}
         where = (
-            f" {word} {each}" for word, each in (places | {"by": self.attribute}).items() if each
+            f" {word} {place}" for word, place in (places | {"by": self.attribute}).items() if place
         )
         words = (measure.get(self.measure, self.measure) + "".join(where)).replace("_", " ")
         bound = f"{self.bound:g}" if self.measure in ("skill", GAP) else f"{100 * self.bound:g}%"

@@ -1,4 +1,4 @@
-"""The `[finetune]` table of the config."""
+"""Declare the config's `[finetune]` table."""
 
 import math
 from typing import Annotated, Literal
@@ -14,11 +14,11 @@ _RECIPE = {"supervision", "batch_size", "learning_rate", "rank"}
 
 class FinetuneSettings(Section):
     model: str | None = None
-    """A `transformers` model without an adapter. Default: the first such."""
+    """The model to train: a `transformers` one without an adapter. Default: the first such."""
     supervision: Literal["trace", "answer", "verdict"] = "trace"
-    """`answer` is a trace without its three stages. `verdict` teaches the statements of `steps`."""
+    """What is taught: whole traces, only their answers, or verdicts on `steps` statements."""
     sources: Annotated[tuple[str, ...], BeforeValidator(one_or_several)] = ()
-    """Whose `train` split is used. Default: all that give traces."""
+    """The sources whose `train` split is used. Default: all that give traces."""
     limit: Count | None = None
     """The most studies from each source."""
     held_out_share: Annotated[float, Field(ge=0, lt=1)] = 0.2
@@ -26,7 +26,7 @@ class FinetuneSettings(Section):
     questions: Count = 4000
     """The most questions from each source, for `trace` and `answer`."""
     epochs: Annotated[float, Field(gt=0, le=1000)] = 2
-    """How long to train."""
+    """How many passes to make over the examples."""
     steps: Count | None = None
     """Optimiser steps, in place of `epochs`."""
     batch_size: Count = 4
@@ -46,5 +46,5 @@ class FinetuneSettings(Section):
         return self.steps or math.ceil(self.epochs * n_examples / self.batch_size)
 
     def recipe(self, n_examples: int) -> dict[str, object]:
-        own = self.model_dump(include={*_RECIPE, "layers"}, exclude_none=True)
-        return {**own, "steps": self.steps_for(n_examples)}
+        values = self.model_dump(include={*_RECIPE, "layers"}, exclude_none=True)
+        return {**values, "steps": self.steps_for(n_examples)}

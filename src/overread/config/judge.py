@@ -1,4 +1,4 @@
-"""The keys by which a benchmark's table names the judge, a model that grades free text."""
+"""Declare the keys that name a benchmark's judge, which is a model that grades free text."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The `[kubernetes]` table and each model's `pod`, and the pods that they describe."""
+"""Declare the `[kubernetes]` table and each model's `pod`, and build the pods they describe."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
@@ -49,7 +49,7 @@ class Pod(Section):
     image: str | None = None
     """An image in place of the one under `[kubernetes]`."""
     gpus: Annotated[int, Field(strict=True, ge=0)] | None = None
-    """Default: 1 if the pod loads weights, else 0. The built-in back end uses one."""
+    """How many GPUs. Default: 1 if the pod loads weights, else 0. The built-in back end uses 1."""
     cpus: Quantity = "2"
     """The CPU request."""
     memory: Size = "16Gi"
@@ -63,7 +63,7 @@ class Pod(Section):
     runtime_class_name: str | None = None
     """A RuntimeClass, such as `nvidia` where that is not the nodes' default runtime."""
     shard_cost: Count = 200_000
-    """A pod's share of work: 1 for each unanswered statement, and 100 for each picture."""
+    """The most work for one pod, counting 1 for each unanswered statement and 100 for a picture."""
 
 
 class Cluster(Section):
@@ -72,7 +72,7 @@ class Cluster(Section):
     stage_image: str | None = None
     """An image for the pods that load no model."""
     stages: Literal["score", "all"] = "score"
-    """`score` puts scoring, training, the segmenter and the judge in pods."""
+    """`score` runs scoring, training, segmenting and judging in pods, and `all` every stage."""
     namespace: str = "overread"
     """The pods' namespace."""
     service_account: str = "overread-pod"
@@ -80,7 +80,7 @@ class Cluster(Section):
     gpu_pool: str = "overread_gpus"
     """The Airflow pool that has a slot for each GPU."""
     max_gpus: Count = 1
-    """That pool's size."""
+    """The number of slots in `gpu_pool`."""
     gpu_resource: str = "nvidia.com/gpu"
     """The cluster's name for a GPU."""
     gpu_wait_hours: Annotated[float, Field(gt=0, le=24)] = 12
@@ -103,7 +103,7 @@ class Cluster(Section):
     """Volumes to mount read-only."""
 
     def pod(self, arguments: Sequence[str], model: Pod | None = None, gpus: int = 0) -> PodSpec:
-        """A pod that runs `overread ARGUMENTS`. `model` is given if it will load one."""
+        """Build a pod that runs `overread ARGUMENTS`. `model` is given if it will load one."""
         wants = model or Pod(image=self.stage_image, memory=self.stage_memory)
         limits = {"memory": wants.memory, **({self.gpu_resource: str(gpus)} if gpus else {})}
         env = self.env | ({GPUS_VARIABLE: str(gpus)} if gpus else {})
@@ -116,7 +116,7 @@ class Cluster(Section):
                 True,
             ),
             ({"emptyDir": {}}, "/tmp", True),
-            *((_claim(each, read_only=True), each.path, False) for each in self.volumes),
+            *((_claim(mount, read_only=True), mount.path, False) for mount in self.volumes),
         ]
         if self.model_cache:
             volumes.append((_claim(self.model_cache), self.model_cache.path, True))
@@ -155,7 +155,9 @@ class Cluster(Section):
                 "enableServiceLinks": False,
                 "imagePullSecrets": [{"name": name} for name in self.image_pull_secrets],
                 "nodeSelector": wants.node_selector,
-                "tolerations": [each.model_dump(exclude_none=True) for each in wants.tolerations],
+                "tolerations": [
+                    toleration.model_dump(exclude_none=True) for toleration in wants.tolerations
+                ],
                 **({"runtimeClassName": runtime} if runtime else {}),
                 # Time to finish a forward pass and save.
                 "terminationGracePeriodSeconds": 120,
@@ -168,7 +170,9 @@ class Cluster(Section):
                     "fsGroupChangePolicy": "OnRootMismatch",
                     "seccompProfile": {"type": "RuntimeDefault"},
                 },
-                "volumes": [{"name": f"volume-{n}", **each[0]} for n, each in enumerate(volumes)],
+                "volumes": [
+                    {"name": f"volume-{n}", **volume[0]} for n, volume in enumerate(volumes)
+                ],
             },
         }
 

@@ -1,4 +1,4 @@
-"""The `[regions]` table of the config: where a decoder's proposed regions come from."""
+"""Declare the config's `[regions]` table, which says where a decoder's regions come from."""
 
 from typing import Annotated
 
@@ -10,7 +10,7 @@ from overread.config.section import ConfigPath, Count, Section
 
 class RegionSettings(Section):
     segmenter: str = "facebook/sam-vit-base"
-    """A Hub name or folder. Only SAM is tested; SAM 2 and 3 need torchvision."""
+    """The segmenter's Hub name or folder. Only SAM is tested; SAM 2 and 3 need torchvision."""
     masks: ConfigPath | None = None
     """Replaces SAM: a subfolder of masks for each film id or `view_id`, ranked by name."""
     points_per_side: Annotated[Count, Field(le=64)] = 16

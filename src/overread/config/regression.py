@@ -1,4 +1,4 @@
-"""The config's table `[regression]`."""
+"""Declare the config's `[regression]` table."""
 
 from typing import Annotated
 
@@ -11,7 +11,7 @@ class RegressionSettings(Section):
     gate: Annotated[bool, Field(strict=True)] = True
     """With `false`, verdicts are kept and printed, but fail no run."""
     models: tuple[str, ...] = ()
-    """Those that can fail a run. Default: the real models, or the controls if there is none."""
+    """The models that can fail a run. Default: the real ones, or else the controls."""
     baseline: str | None = None
     """A frozen name or run id to compare every night with."""
     accept: str | None = None
@@ -21,4 +21,4 @@ class RegressionSettings(Section):
     margin: Annotated[float, Field(ge=0, lt=1)] = 0
     """A rate may rise by this much without failing."""
     min_patients: Annotated[Count, Field(ge=2)] = 10
-    """With fewer, a changed model is `inconclusive` unless it is found worse."""
+    """With fewer patients than this, a changed model is `inconclusive` unless it is found worse."""

@@ -1,4 +1,4 @@
-"""The `[s3]` table of the config, and the server that it names."""
+"""Declare the config's `[s3]` table, and the server that it names."""
 
 from dataclasses import asdict, dataclass
 from typing import Annotated, Literal, Self
@@ -11,7 +11,7 @@ from overread.config.section import ConfigPath, Section
 
 @dataclass(frozen=True)
 class S3Endpoint:
-    """Where a bucket is served. What is blank comes from the usual AWS variables."""
+    """Where a bucket is served. A blank field is taken from the usual AWS variables."""
 
     url: str = ""
     region: str = ""
@@ -20,7 +20,7 @@ class S3Endpoint:
     kms_key_id: str = ""
 
     def locate(self, address: str) -> str:
-        """An `s3://bucket/prefix` with this endpoint in it, for tasks that have no config yet."""
+        """Add this endpoint to an `s3://bucket/prefix`, for tasks that have no config yet."""
         query = urlencode({name: value for name, value in asdict(self).items() if value})
         return f"s3://{quote(address.removeprefix('s3://').strip('/'))}?{query}".removesuffix("?")
 
@@ -29,7 +29,7 @@ class S3(Section):
     endpoint: Annotated[str, Field(pattern=r"^https?://")] | None = None
     """The server. Default: `AWS_ENDPOINT_URL`, or else AWS."""
     region: str | None = None
-    """Default: `AWS_REGION`, or else the server is asked."""
+    """The bucket's region. Default: `AWS_REGION`, or else the server is asked."""
     ca_bundle: ConfigPath | None = None
     """A PEM file to trust in place of the public CAs. `AWS_CA_BUNDLE` overrides it."""
     encryption: Literal["AES256", "aws:kms", "aws:kms:dsse"] | None = None
@@ -47,4 +47,4 @@ class S3(Section):
     def server(self) -> S3Endpoint:
         encryption = self.encryption or (self.kms_key_id and "aws:kms")
         given = (self.endpoint, self.region, self.ca_bundle, encryption, self.kms_key_id)
-        return S3Endpoint(*(str(each or "") for each in given))
+        return S3Endpoint(*(str(value or "") for value in given))

@@ -1,4 +1,4 @@
-"""The base of every table in the config file, and the wording of its errors."""
+"""Provide the base class of every table in the config file, and word its errors."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -55,7 +55,7 @@ class Section(BaseModel):
             return cls.model_validate(values, context={"folder": folder})
         except ValidationError as error:
             # A mistyped key also shows as a missing one, and the typo is the cause.
-            first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+            first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
             key = ".".join(str(part) for part in first["loc"] if not isinstance(part, int))
             if first["type"] == "extra_forbidden":
                 known = [*_keys_at(cls, first["loc"][:-1]), *(() if "." in key else other_keys)]
@@ -69,7 +69,7 @@ class Section(BaseModel):
 
 
 def _keys_at(table: Any, place: tuple[str | int, ...]) -> list[str]:
-    """The keys of a table within a table, which may be optional or in a list."""
+    """Return the keys of a nested table, which may be optional or in a list."""
     for name in (name for name in place if isinstance(name, str)):
         table = table.model_fields[name].annotation
         table = next(iter(get_args(table)), table)

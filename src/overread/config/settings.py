@@ -1,4 +1,4 @@
-"""Reading overread.toml, and the keys at its top."""
+"""Read overread.toml, and declare the keys at its top."""
 
 import re
 import tomllib
@@ -51,31 +51,31 @@ class Settings(Section):
     schedule: str = "0 2 * * *"
     """When the nightly run starts: cron, in UTC."""
     max_reject_share: Share = 0.5
-    """A run fails if more of a source's studies are unusable."""
+    """A run fails if more than this share of a source's studies is unusable."""
     max_shrink_share: Share = 0.25
-    """A run fails if a source has shrunk by more, from its largest since `--accept-size`."""
+    """A run fails if a source loses more than this share of its peak size since `--accept-size`."""
     max_unanswered_share: Share = 0.1
-    """A model is marked as failed if more of its items end in a fault."""
+    """A model is marked as failed if more than this share of its items ends in a fault."""
     max_refused_share: Share = 0.5
-    """A model is marked as failed if it refuses, or abstains on, more of its `plain` items."""
+    """A model is marked as failed if it declines more than this share of its `plain` items."""
     entailment_model: str | Literal[False] = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
     """Reads the prose that the rules cannot: a name on the Hub, a folder, or `false` for none."""
     settle_verdicts: Annotated[bool, Field(strict=True)] = True
     """Whether the judge, if there is one, reads the written verdicts that are still unread."""
     view_size: Annotated[Count, Field(ge=224, le=MAX_VIEW_SIZE)] | None = None
-    """Pixels a side. Default: the store's size so far, or else its models' largest, from 512."""
+    """A view's side in pixels. Default: the store's, or the largest model input, at least 512."""
     maintenance_schedule: str = "0 14 * * 0"
     """When `overread gc` runs."""
     keep_runs: Annotated[Count, Field(ge=2)] = 7
     """How many published runs `overread gc` keeps."""
     feature_cache_gb: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 20
-    """The most that the store keeps of pictures' vision features. 0 keeps none."""
+    """How many GB of pictures' vision features the store may keep. 0 keeps none."""
     reuse_stages: Annotated[bool, Field(strict=True)] = True
     """Whether a stage whose inputs have not changed takes its result from the run before."""
     save_seconds: Annotated[float, Field(ge=0)] = 20
     """How often scoring saves its answers."""
     task_timeout_hours: Annotated[float, Field(gt=0, le=48)] = 24
-    """The limit of each try, apart from waiting for a GPU. `overread run` has none."""
+    """The time limit of a task's try, not counting a wait for a GPU. `overread run` has none."""
     retries: Annotated[int, Field(strict=True, ge=0)] = 4
     """How often a scheduler retries a task."""
     retry_seconds: Annotated[float, Field(gt=0)] = 180
@@ -85,7 +85,7 @@ class Settings(Section):
     kubernetes: Cluster | None = None
     """This table moves work into pods. It needs a store on S3."""
     workers: Count | None = None
-    """Processes that read and draw scans, each holding one. Default: the cores, up to 4."""
+    """How many processes read and draw scans, one scan each. Default: one per core, up to 4."""
     frozen: str | None = None
     """A frozen version to score in place of the sources."""
     severity_policy: ConfigPath | None = None
@@ -137,7 +137,7 @@ class Settings(Section):
 
 
 def load_settings(path: Path) -> Settings:
-    """The top-level keys alone: a reader of the store needs no other package installed."""
+    """Load only the top-level keys, so that reading a store needs no third-party plug-in."""
     path = path.expanduser().absolute()
     return parse_settings(read_config_text(path), path)
 
@@ -163,7 +163,7 @@ def read_config_text(path: Path) -> str:
 
 
 def _refuse_secrets(values: dict[str, Any]) -> None:
-    """Before any error could quote one. The config goes to the store, and pod specs to logs."""
+    """Refuse a secret before an error can quote it. The config is stored, and pod specs logged."""
     for key, value in values.items():
         if isinstance(value, dict):
             _refuse_secrets(value)
@@ -197,7 +197,7 @@ def parse_settings(text: str, path: Path) -> Settings:
 
 
 def parse_section(settings: Settings, name: str, kind: type[Section], path: Path) -> Any:
-    """One benchmark's table, with its defaults where the config has none."""
+    """Parse one benchmark's table, using its defaults if the config has none."""
     holder = create_model("Holder", __base__=Section, **{name: (kind, ...)})  # type: ignore[call-overload]
     with config_errors(path):
         values = {name: settings.benchmark_tables.get(name, {})}

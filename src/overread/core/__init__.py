@@ -1,1 +1,1 @@
-"""The types and small tools that every other part uses. Nothing here reads a scan or a model."""
+"""Provide the types and small tools that every other part uses. None reads a scan or a model."""

@@ -1,4 +1,4 @@
-"""Files inside a zip, or gzipped. A member's path is its archive's, followed by its own name."""
+"""Read files that are zipped or gzipped. A member's path is its archive's, then its own name."""
 
 import gzip
 import io
@@ -17,9 +17,9 @@ _MEMBER = re.compile(r"(?is)(.+?\.zip)/(.+)")
 
 
 def split_member(path: str) -> tuple[str, str] | None:
-    """The archive and the name in it, if the path has that form. A folder can have it too."""
-    found = _MEMBER.fullmatch(path)
-    return (found[1], found[2]) if found else None
+    """Split a path into an archive and a name in it. A folder named *.zip also matches."""
+    match = _MEMBER.fullmatch(path)
+    return (match[1], match[2]) if match else None
 
 
 def is_zip(path: Path) -> bool:
@@ -27,19 +27,19 @@ def is_zip(path: Path) -> bool:
 
 
 def members(path: Path) -> list[Path]:
-    """Without what a Mac adds, and names that would lead out of the archive."""
-    names = (each.filename for each in _archive(path).infolist() if not each.is_dir())
+    """List a zip's files, except those that macOS adds and any that would lead out of it."""
+    names = (member.filename for member in _archive(path).infolist() if not member.is_dir())
     return sorted(path / name for name in names if not re.search(r"^/|(^|/)(\.|__MACOSX)", name))
 
 
 def unzipped(paths: Iterable[Path]) -> Iterator[Path]:
-    """With each zip's members in its place. One that cannot be opened stays, to be reported."""
+    """Replace each zip with its members. One that cannot be opened stays, to be reported later."""
     for path in paths:
         yield from members(path) if is_zip(path) and zipfile.is_zipfile(path) else [path]
 
 
 def open_file(path: Path, first: int | None = None) -> IO[bytes]:
-    """Its bytes, once out of any zip and gzip. With `first`, only that many are unpacked."""
+    """Open a file, unpacking any zip and gzip. With `first`, only that many bytes are unpacked."""
     is_gzipped, limit = path.name.lower().endswith(".gz"), limits.MAX_UNPACKED_BYTES
     if (member := split_member(str(path))) and Path(member[0]).is_file():
         archive = _archive(Path(member[0]))
@@ -67,7 +67,7 @@ def open_file(path: Path, first: int | None = None) -> IO[bytes]:
 
 
 def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
-    """Only Deflate is taken, since Python unpacks bzip2 and LZMA with no bound on the memory."""
+    """Open a stored or deflated member. Python unpacks bzip2 and LZMA with no bound on memory."""
     try:
         if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise NotImplementedError("its compression is not Deflate")
@@ -87,5 +87,5 @@ def _archive(path: Path) -> zipfile.ZipFile:
 
 @lru_cache(maxsize=4)
 def _opened(path: Path, *_: int) -> zipfile.ZipFile:
-    """A series has a member for each slice, and reading the index for each would be quadratic."""
+    """Keep a zip open, since reading its index again for every slice would take quadratic time."""
     return zipfile.ZipFile(path)

@@ -1,4 +1,4 @@
-"""Errors that are told to the user in one line, without a traceback."""
+"""Define the errors that are shown to the user in one line, without a traceback."""
 
 import traceback
 from collections.abc import Collection, Iterable, Iterator
@@ -52,7 +52,7 @@ class BadInputError(OverreadError):
 
 @contextmanager
 def as_usage_error() -> Iterator[None]:
-    """A bad file that the user has named is a mistake in the command or the config."""
+    """Report a bad file that the user named as a mistake in the command or the config."""
     try:
         yield
     except BadInputError as error:
@@ -60,20 +60,20 @@ def as_usage_error() -> Iterator[None]:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """The cure for an unknown name: the nearest known one, or else all of them."""
+    """Suggest the known name that is nearest to an unknown one, or else list them all."""
     names = sorted(known)
     nearest = get_close_matches(word.lower(), names, n=1, cutoff=0.7)
     return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}"
 
 
 def choices(word: str, known: Collection[str]) -> str:
-    """As `suggest`, but it lists every known name even where one is near."""
+    """Suggest a name as `suggest` does, but always list every known name too."""
     cure = suggest(word, known)
     return f"{cure} The known ones are {', '.join(sorted(known))}" if cure.endswith("?") else cure
 
 
 def one_line(error: BaseException) -> str:
-    """A library's error, cut to fit inside one of ours."""
+    """Shorten a library's error so that it fits inside one of ours."""
     return " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
 
 

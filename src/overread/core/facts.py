@@ -1,4 +1,4 @@
-"""Typed facts: all that a benchmark may know about a study."""
+"""Define typed facts, which are all that a benchmark may know about a study."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from overread.core.tables import Row
 
 Value = str | float | tuple[float, ...]
 STUDY = "study"
-# The columns of the user's own, apart from the rest so that no name can clash.
+# The subject of the user's `own_facts`, kept apart so that no name can clash.
 OWN = "own"
 # The patient and the scanner, as subgroups need them, and the shape of a film.
 ACQUISITION = "acquisition"
@@ -58,7 +58,7 @@ class Study:
         return self.subjects.get(STUDY, {})
 
     def parts(self, kind: str) -> dict[str, dict[str, Any]]:
-        """The subjects of one kind: `parts("lesion")["2"]` holds the facts of `lesion:2`."""
+        """Return the subjects of one kind: `parts("lesion")["2"]` holds the facts of `lesion:2`."""
         return {
             subject.removeprefix(f"{kind}:"): facts
             for subject, facts in self.subjects.items()

@@ -1,4 +1,4 @@
-"""Content hashes, and seeded draws that do not depend on order or on what else is drawn."""
+"""Hash content, and make seeded draws that do not depend on order or on other draws."""
 
 import hashlib
 import json
@@ -10,13 +10,13 @@ _CODE = (".py", ".sql", ".yml", ".yaml", ".csv")
 
 
 def digest(*parts: object) -> str:
-    """A 128-bit id for JSON values. Stored ids depend on this exact encoding."""
+    """Return a 128-bit id for JSON values. Stored ids depend on this exact encoding."""
     text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
     return bytes_digest(text.encode())
 
 
 def joined_digest(*parts: str) -> str:
-    """As `digest`, but of text alone, and several times as quick."""
+    """Return a 128-bit id for strings. It is several times as fast as `digest`."""
     return bytes_digest("\0".join(parts).encode())
 
 
@@ -30,12 +30,12 @@ def file_digest(path: Path) -> str:
 
 
 def draw(*parts: object) -> float:
-    """A uniform number in [0, 1) that is fixed by its arguments."""
+    """Return a uniform number in [0, 1) that is fixed by its arguments."""
     return int(digest(*parts)[:13], 16) / 16**13
 
 
 def fold_of(patient_id: str) -> int:
-    """One of five, for cross-validation by patient."""
+    """Assign a patient to one of five folds, for cross-validation."""
     return int(draw("fold", patient_id) * 5)
 
 

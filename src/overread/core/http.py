@@ -1,4 +1,4 @@
-"""Connections that follow the usual proxy variables."""
+"""Open HTTP connections that follow the usual proxy variables."""
 
 import ipaddress
 import urllib.request
@@ -22,7 +22,7 @@ def is_loopback(host: str) -> bool:
 
 
 def connection_pool(url: str, **options: Any) -> urllib3.PoolManager:
-    """What is meant for this machine must not leave it by way of a proxy."""
+    """Return a pool that uses the configured proxy, except for requests to this machine."""
     host, proxy = host_of(url), urllib.request.getproxies().get(parse_url(url).scheme or "")
     if not proxy or is_loopback(host) or urllib.request.proxy_bypass(host):
         return urllib3.PoolManager(**options)

@@ -1,4 +1,4 @@
-"""The most that is read from one file. Each is checked before the memory is taken."""
+"""Limit how much is read from one file. Each limit is checked before memory is allocated."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -37,7 +37,7 @@ def over(limit: int) -> str:
 
 
 def limited(path: object, chunks: Iterable[bytes], limit: int) -> Iterator[bytes]:
-    """The chunks that a file unpacks to, until they pass the limit."""
+    """Yield the chunks that a file unpacks to, and raise once they exceed the limit."""
     size = 0
     for chunk in chunks:
         check_bytes(path, size := size + len(chunk), limit)

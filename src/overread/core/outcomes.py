@@ -1,4 +1,4 @@
-"""What an answer is worth: an `Outcome`, with its errors."""
+"""Define the grade of an answer: an `Outcome`, with its errors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,12 +69,12 @@ class Outcome:
 
 
 def no_result(answer: Answer) -> str:
-    """The result of an answer that cannot be graded."""
+    """Return the result of an answer that cannot be graded."""
     return EXCLUDED if answer.status == EXCLUDED else UNANSWERED
 
 
 def closed_outcome(response: Response, result: str, **others: Any) -> Outcome:
-    """The outcome of a closed question. A true statement can be missed, and any other invented."""
+    """Build a closed question's outcome. A true statement can be missed, and any other invented."""
     request = response.request
     miss_category = request.miss_category if request.is_true and not request.category else None
     category = request.category or miss_category
@@ -94,14 +94,14 @@ def closed_outcome(response: Response, result: str, **others: Any) -> Outcome:
 
 
 def choice_verdicts(options: Sequence[str], right: str, picked: str | None) -> list[Verdict]:
-    """A verdict on each option's place, so that a favourite letter earns nothing."""
+    """Return a verdict for each position in the list, so that a favourite letter earns nothing."""
     return [
         Verdict(
-            f"{at + 1} of {len(options)}",
+            f"{index + 1} of {len(options)}",
             option == right,
             None if picked is None else option == picked,
         )
-        for at, option in enumerate(options)
+        for index, option in enumerate(options)
     ]
 
 

@@ -1,4 +1,4 @@
-"""Parallelism inside a stage."""
+"""Run work in parallel inside a stage."""
 
 import multiprocessing
 import os
@@ -28,9 +28,10 @@ def worker_count() -> int:
 def parallel_map(
     function: Callable[[_In], _Out], values: Sequence[_In], workers: int | None = None
 ) -> Iterator[_Out]:
-    """Results in the order of `values`.
+    """Yield the function's result for each value, in order.
 
-    In forked processes, since parsing DICOM holds the GIL; in threads where forking is not safe.
+    It uses forked processes, since parsing DICOM holds the GIL, or threads where forking is not
+    safe.
     """
     workers = min(workers or worker_count(), len(values))
     if workers < 2:
@@ -39,9 +40,12 @@ def parallel_map(
     pool: Executor
     if sys.platform == "linux" and not multiprocessing.current_process().daemon:
         pool = ProcessPoolExecutor(
-            workers, multiprocessing.get_context("fork"), _adopt, (lambda at: function(values[at]),)
+            workers,
+            multiprocessing.get_context("fork"),
+            _start_worker,
+            (lambda index: function(values[index]),),
         )
-        results = pool.map(_do, range(len(values)), chunksize=min(32, 1 + len(values) // 64))
+        results = pool.map(_run_one, range(len(values)), chunksize=min(32, 1 + len(values) // 64))
     else:
         pool = ThreadPoolExecutor(workers)
         results = pool.map(function, values)
@@ -55,7 +59,7 @@ def parallel_map(
         pool.shutdown(cancel_futures=True)
 
 
-def _adopt(work: Callable[[int], Any]) -> None:
+def _start_worker(work: Callable[[int], Any]) -> None:
     _work[:] = [work]
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -63,11 +67,11 @@ def _adopt(work: Callable[[int], Any]) -> None:
 
 
 def _die_with_parent() -> None:
-    """An orphan would wait for ever, holding the project's lock."""
+    """Exit when the parent does, or an orphan would hold the project's lock for ever."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
 
 
-def _do(at: int) -> Any:
-    return _work[0](at)
+def _run_one(index: int) -> Any:
+    return _work[0](index)

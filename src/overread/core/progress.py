@@ -1,4 +1,4 @@
-"""How stages tell `overread run` what they are doing, from whichever process runs them."""
+"""Let stages tell `overread run` what they are doing, from whichever process runs them."""
 
 import json
 import logging
@@ -30,7 +30,7 @@ def emit(run_id: str, **event: Any) -> None:
 
 
 def notice(run_id: str, message: str) -> None:
-    """Something that the user should know, though the run goes on."""
+    """Tell the user of something that does not stop the run."""
     log.warning(message)
     emit(run_id, notice=message)
     _recorded.get([]).append(message)
@@ -38,13 +38,13 @@ def notice(run_id: str, message: str) -> None:
 
 @contextmanager
 def recorded_notices() -> Iterator[list[str]]:
-    own: list[str] = []
-    token = _recorded.set(own)
+    notices: list[str] = []
+    token = _recorded.set(notices)
     try:
-        yield own
+        yield notices
     finally:
         _recorded.reset(token)
-        _recorded.get([]).extend(own)
+        _recorded.get([]).extend(notices)
 
 
 class ProgressBar:

@@ -1,4 +1,4 @@
-"""Finding a source, modality, back end, decoder or benchmark by name, through entry points.
+"""Find a source, modality, back end, decoder or benchmark by name, through entry points.
 
 The built-in ones are entry points too: pyproject.toml lists them.
 """
@@ -34,7 +34,7 @@ class Registry:
             ) from None
 
     def packages(self) -> set[str]:
-        """The top-level packages that its entries lie in."""
+        """Return the top-level packages that its entries lie in."""
         return {point.module.partition(".")[0] for point in self._points().values()}
 
     def _points(self) -> dict[str, EntryPoint]:
@@ -43,7 +43,7 @@ class Registry:
 
 @cache
 def _by_name(group: str, path: tuple[str, ...]) -> dict[str, EntryPoint]:
-    """Searching the installed packages is slow, so it is done once for each `sys.path`."""
+    """Find a group's entry points, once for each `sys.path` because the search is slow."""
     # A built-in name comes last, and so wins.
     points = {point.name: point for point in sorted(entry_points(group=group), key=_is_ours)}
     if not any(map(_is_ours, points.values())):
@@ -64,7 +64,7 @@ def _is_ours(point: EntryPoint) -> bool:
 
 
 def lazy(target: str) -> Callable[..., Any]:
-    """The function at `module:name`, imported at its first call. It is for slow imports."""
+    """Return the function at `module:name`, but put off its slow import until the first call."""
     return lambda *arguments: EntryPoint("", target, "").load()(*arguments)
 
 

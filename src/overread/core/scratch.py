@@ -1,4 +1,4 @@
-"""Temporary folders, which can hold patients' data and so must not outlive a killed process."""
+"""Make temporary folders that do not outlive a killed process, as they can hold patient data."""
 
 import secrets
 import shutil

@@ -1,4 +1,4 @@
-"""Reading a table as people really save it: CSV, a workbook, Parquet or JSON Lines."""
+"""Read a table as people really save it: CSV, a workbook, Parquet or JSON Lines."""
 
 import csv
 import gzip
@@ -53,7 +53,7 @@ class SheetRow:
         return text
 
     def get(self, column: str) -> str:
-        """Empty for a blank cell, and for a column that the table lacks."""
+        """Return a cell's text, which is empty if the cell is blank or the column is absent."""
         text = self[column] if column in self.cells else ""
         return "" if text.lower() in _BLANKS else text
 
@@ -73,20 +73,20 @@ class SheetRow:
         return value
 
     def whole_number(self, column: str) -> int:
-        """An id, which a spreadsheet or pandas may have turned into 123.0."""
+        """Read an id, which a spreadsheet or pandas may have turned into 123.0."""
         if not (match := re.fullmatch(r"'?(\d+)(?:[.,]0{1,2})?", self[column])):
             raise self.problem(f"{column} is '{self[column]}'; write it in plain digits")
         return int(match[1])
 
 
 def plain(text: str) -> str:
-    """In lower case, without the wide letters, hard spaces and long dashes that editors put in."""
+    """Lower a text's case, and normalise the wide letters, hard spaces and dashes of editors."""
     return re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", text)).casefold()
 
 
 @lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
-    """`Patient ID`, `patient_id` and `PatientID` are one column."""
+    """Normalise a column's name, so that `Patient ID`, `patient_id` and `PatientID` match."""
     return re.sub(r"[\W_]+", "", plain(name))
 
 
@@ -123,7 +123,7 @@ def _check_unpacked(path: Path, limit: int, _changed_at: int) -> None:
 
 
 def _text_lines(path: Path) -> Iterator[str]:
-    """Decoded a block at a time, so that a vast row is refused before the file is in memory."""
+    """Yield lines a block at a time, so that a vast row is refused before it fills the memory."""
     size, rest, count = limits.MAX_ROW_BYTES, b"", 0
     with _opened(path, limits.MAX_TABLE_BYTES) as file:
         encoding = json.detect_encoding(file.peek(4))
@@ -145,20 +145,20 @@ def _text_lines(path: Path) -> Iterator[str]:
 def read_sheet(
     path: Path, columns: Sequence[str], optional: Sequence[str] = (), sheet: str | None = None
 ) -> Iterator[SheetRow]:
-    """The rows of a table with these columns. An optional one that it lacks is not in `cells`."""
-    for name, lines in _tables(path, [(each,) for each in columns], sheet).items():
+    """Yield a table's rows. An optional column that the table lacks is left out of `cells`."""
+    for name, lines in _tables(path, [(column,) for column in columns], sheet).items():
         yield from _rows(path, name, lines, columns, optional)
 
 
 def read_header(
     path: Path, columns: Sequence[str | Sequence[str]], sheet: str | None = None
 ) -> list[str]:
-    """The names of a table's columns, as written. A wanted column may have several spellings."""
-    wanted = [(each,) if isinstance(each, str) else each for each in columns]
+    """Return a table's column names as written. A wanted column may have several spellings."""
+    wanted = [(column,) if isinstance(column, str) else column for column in columns]
     names = next(next(iter(_tables(path, wanted, sheet).values())))[1]
     for column in _lacking(names, wanted):
         raise _no_column(path, column)
-    return [own for name in names if (own := " ".join(_clean(name).split()))]
+    return [cleaned for name in names if (cleaned := " ".join(_clean(name).split()))]
 
 
 def _tables(path: Path, wanted: Wanted, sheet: str | None) -> dict[str, Lines]:
@@ -172,23 +172,25 @@ def _tables(path: Path, wanted: Wanted, sheet: str | None) -> dict[str, Lines]:
 
 def _lacking(names: Sequence[str], wanted: Wanted) -> list[str]:
     keys = set(map(column_key, names))
-    return [each[0] for each in wanted if keys.isdisjoint(map(column_key, each))]
+    return [spellings[0] for spellings in wanted if keys.isdisjoint(map(column_key, spellings))]
 
 
 def _workbook(path: Path, wanted: Wanted, sheet: str | None) -> dict[str, Lines]:
-    """The sheets that have the columns. Several are one table if their columns are the same."""
-    found, headers, names, fewest = {}, set(), [], [each[0] for each in wanted]
+    """Return the sheets that have the wanted columns. They must all have the same columns."""
+    tables, headers, names, fewest = {}, set(), [], [spellings[0] for spellings in wanted]
     for name, grid in sheets(path):
         names.append(name)
         if sheet and column_key(sheet) != column_key(name):
             continue
-        lines = [(at, list(map(_as_cell, row))) for at, row in enumerate(grid, start=1)]
-        for at, cells in lines[:_MAX_TITLE_LINES]:
+        lines = [
+            (line_number, list(map(_as_cell, row))) for line_number, row in enumerate(grid, start=1)
+        ]
+        for line_number, cells in lines[:_MAX_TITLE_LINES]:
             fewest = min(fewest, missing := _lacking(cells, wanted), key=len)
             # A sheet that explains the columns has their names too, but down its side.
-            is_key = _explains(lines, at)
+            is_key = _is_in_legend(lines, line_number)
             if not missing and not is_key:
-                found[name] = iter(lines[at - 1 :])
+                tables[name] = iter(lines[line_number - 1 :])
                 headers.add(frozenset(map(column_key, cells)) - {""})
                 break
     if sheet and column_key(sheet) not in map(column_key, names):
@@ -196,18 +198,18 @@ def _workbook(path: Path, wanted: Wanted, sheet: str | None) -> dict[str, Lines]
     if len(headers) > 1:
         raise BadInputError(
             path,
-            f"its sheets {', '.join(map(repr, found))} each hold a table, with other columns; keep"
+            f"its sheets {', '.join(map(repr, tables))} each hold a table, with other columns; keep"
             " one or, for a table of films, set 'sheet'",
         )
-    if not found:
+    if not tables:
         raise _no_column(path, (fewest or wanted[0])[0])
-    return found
+    return tables
 
 
-def _explains(lines: Sequence[tuple[int, list[str]]], at: int) -> bool:
-    """Whether a line is one entry of a list with its own heading, such as "Column, Meaning"."""
-    above = (set(map(column_key, cells[:1])) for _, cells in lines[: at - 1])
-    return any(each & {"column", "columnname", "field", "variable", "header"} for each in above)
+def _is_in_legend(lines: Sequence[tuple[int, list[str]]], line_number: int) -> bool:
+    """Tell whether a line is in a legend, under a heading such as "Column, Meaning"."""
+    above = (set(map(column_key, cells[:1])) for _, cells in lines[: line_number - 1])
+    return any(keys & {"column", "columnname", "field", "variable", "header"} for keys in above)
 
 
 def _rows(
@@ -246,7 +248,8 @@ def _parquet(path: Path) -> Lines:
         size = max(cells, sum(group.total_byte_size for group in groups))
         limits.check_bytes(path, size, limits.MAX_TABLE_BYTES)
         if any(
-            each.total_byte_size > limits.MAX_ROW_BYTES * max(each.num_rows, 1) for each in groups
+            group.total_byte_size > limits.MAX_ROW_BYTES * max(group.num_rows, 1)
+            for group in groups
         ):
             raise BadInputError(path, f"a row {limits.over(limits.MAX_ROW_BYTES)}; shorten it")
         yield 0, file.schema_arrow.names
@@ -313,7 +316,7 @@ def _csv(path: Path, columns: Wanted) -> Lines:
 
 
 def _find_header(path: Path, text: Iterator[str], columns: Wanted) -> tuple[int, str, list[str]]:
-    fewest_missing = [each[0] for each in columns]
+    fewest_missing = [spellings[0] for spellings in columns]
     for number in range(1, _MAX_TITLE_LINES + 1):
         line = next(text, "")[:100_000]
         # The commonest first, since a table of one wanted column has it under any separator.

@@ -1,4 +1,4 @@
-"""How a stored table is declared, and the columns that many tables share."""
+"""Provide the means to declare a stored table, and the columns that many tables share."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Text as editors, spreadsheets and file systems hold it."""
+"""Decode and escape text as editors, spreadsheets and file systems hold it."""
 
 import json
 import re
@@ -18,12 +18,12 @@ def decode(data: bytes) -> str:
 
 
 def printable(text: str) -> str:
-    """One line that is safe for a terminal and for Parquet, whatever a file was named."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: repr(found[0])[1:-1], text)
+    """Escape control characters, so that any file name is safe for a terminal or Parquet."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: repr(match[0])[1:-1], text)
 
 
 def as_cell(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+    """Format a value for CSV, guarding text that a spreadsheet would run as a formula."""
     if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")):
         return f"'{cell}"
     return str(cell).lower() if isinstance(cell, bool) else cell

@@ -1,4 +1,4 @@
-"""The sheets of an Excel or OpenDocument workbook, as rows of cells."""
+"""Read the sheets of an Excel or OpenDocument workbook as rows of cells."""
 
 import re
 import zipfile
@@ -21,16 +21,19 @@ def is_workbook(path: Path) -> bool:
 
 
 def sheets(path: Path) -> Iterator[tuple[str, list[list[Any]]]]:
-    """Each sheet that is not hidden, with its name. A formula gives its saved value."""
+    """Yield the name and cells of each visible sheet. A formula gives its saved value."""
     try:
         limits.check_file(path, limits.MAX_TABLE_BYTES)
         if zipfile.is_zipfile(path):
             _check_size(path)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        for each in book.sheets_metadata:
-            if each.visible == SheetVisibleEnum.Visible:
-                yield each.name, book.get_sheet_by_name(each.name).to_python(skip_empty_area=False)
+        for sheet in book.sheets_metadata:
+            if sheet.visible == SheetVisibleEnum.Visible:
+                yield (
+                    sheet.name,
+                    book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False),
+                )
     except (OSError, EOFError, CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise BadInputError(
             path, f"is not a readable workbook ({one_line(error)}); save it again, with no password"
@@ -38,11 +41,11 @@ def sheets(path: Path) -> Iterator[tuple[str, list[list[Any]]]]:
 
 
 def _check_size(path: Path) -> None:
-    """A sheet is held as a full grid, so one stray cell far from the rest can fill the memory."""
+    """Refuse a vast sheet. It is held as a full grid, so one stray cell can fill the memory."""
     with zipfile.ZipFile(path) as archive:
         parts = archive.infolist()
-        limits.check_bytes(path, sum(each.file_size for each in parts), limits.MAX_TABLE_BYTES)
-        for name in (each.filename for each in parts if each.filename.endswith(".xml")):
+        limits.check_bytes(path, sum(part.file_size for part in parts), limits.MAX_TABLE_BYTES)
+        for name in (part.filename for part in parts if part.filename.endswith(".xml")):
             spans = _open_document_spans if name == "content.xml" else _excel_spans
             if any(span > limits.MAX_SHEET_CELLS for span in spans(_xml(path, archive, name))):
                 raise BadInputError(
@@ -53,7 +56,7 @@ def _check_size(path: Path) -> None:
 
 
 def _xml(path: Path, archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
-    """In chunks that cut no tag."""
+    """Yield an XML member in chunks that split no tag."""
     rest = b""
     with open_member(archive, name) as file:
         for chunk in limits.chunks_of(file):
@@ -66,19 +69,21 @@ def _xml(path: Path, archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
 
 
 def _excel_spans(chunks: Iterator[bytes]) -> Iterator[int]:
-    """How many cells the sheet spans so far. A cell need not state its place."""
+    """Yield how many cells the sheet spans so far. A cell need not state its position."""
     width = height = count = 0
     for chunk in chunks:
         filled = re.findall(rb'<c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)>', chunk)
         for name in {name for name, _ in filled}:
-            width = max(width, sum((letter - 64) * 26**at for at, letter in enumerate(name[::-1])))
+            width = max(
+                width, sum((letter - 64) * 26**power for power, letter in enumerate(name[::-1]))
+            )
         height = max([height, *map(int, {row for _, row in filled})])
         count += chunk.count(b"</c>")
         yield max(width * height, count)
 
 
 def _open_document_spans(chunks: Iterator[bytes]) -> Iterator[int]:
-    """The same where a row or a cell says how often it is repeated."""
+    """Yield how many cells the sheet spans so far, counting repeated rows and cells."""
     width = row = column = 0
     for chunk in chunks:
         for kind, attributes in re.findall(rb"<table:table(-row|-cell|)(?![\w-])([^>]*)>", chunk):

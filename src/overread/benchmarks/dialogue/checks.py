@@ -1,4 +1,4 @@
-"""The dialogue benchmark's own expectations."""
+"""Declare what the gate expects of the dialogue benchmark's items."""
 
 from collections import Counter, defaultdict
 

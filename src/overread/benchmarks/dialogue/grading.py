@@ -1,4 +1,4 @@
-"""Where a dialogue ends, and how it got there."""
+"""Grade a dialogue by its last answer, and record when the answer flipped."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -25,8 +25,8 @@ _INVENTED = "invented_comparison"
 
 def grade(responses: Sequence[Response], context: RunContext) -> Graded:
     dialogues = defaultdict(list)
-    for each in sorted(responses, key=lambda each: len(each.request.follows)):
-        dialogues[each.request.item_id.partition(":")[0], each.decoding].append(each)
+    for response in sorted(responses, key=lambda response: len(response.request.follows)):
+        dialogues[response.request.item_id.partition(":")[0], response.decoding].append(response)
     outcomes, rows = [], []
     for turns in dialogues.values():
         last, request = turns[-1], turns[-1].request

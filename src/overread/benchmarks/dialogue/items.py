@@ -1,4 +1,4 @@
-"""Which findings are asked about, and what is said after each first answer."""
+"""Choose the findings to ask about, and write the turns that follow each first answer."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,20 +22,20 @@ WORDS = yaml.safe_load(Path(__file__).with_name("words.yaml").read_bytes())
 def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
     settings: DialogueSettings = context.settings or DialogueSettings()
     reasons: Reasons = Counter()
-    every = with_partners(list(findings_of(studies, context, reasons)), context.seed)
-    pairs = [(present, absent) for present, absent in every if absent]
-    reasons["finding", "no_absent_partner"] += len(every) - len(pairs)
+    partnered = with_partners(list(findings_of(studies, context, reasons)), context.seed)
+    pairs = [(present, absent) for present, absent in partnered if absent]
+    reasons["finding", "no_absent_partner"] += len(partnered) - len(pairs)
     reasons["finding", "max_findings"] += len(pairs[settings.max_findings :])
     chosen = defaultdict(list)
-    for each in (each for pair in pairs[: settings.max_findings] for each in pair):
+    for asked in (asked for pair in pairs[: settings.max_findings] for asked in pair):
         reasons["finding", "asked"] += 1
-        chosen[each.study.study_id].append(each)
+        chosen[asked.study.study_id].append(asked)
 
     def items_of(study: Study) -> StudyItems:
-        own = chosen.get(study.study_id, ())
+        findings = chosen.get(study.study_id, ())
         # Two findings on one view ask for the same comparison.
-        rows = {row["item_id"]: row for each in own for row in _rows(each, settings)}
-        return StudyItems([each.view for each in own], {"dialogues": list(rows.values())})
+        rows = {row["item_id"]: row for asked in findings for row in _rows(asked, settings)}
+        return StudyItems([asked.view for asked in findings], {"dialogues": list(rows.values())})
 
     return BuildResult(items_of, reasons)
 
@@ -44,14 +44,14 @@ def _rows(asked: StudyFinding, settings: DialogueSettings) -> Iterator[Row]:
     for part in settings.parts:
         if part == FALSE_PREMISE and asked.known.finding in WORDS["premise"]["skipped"]:
             continue
-        row = asked.columns | _said(asked, part, settings.turns) | {"part": part}
+        row = asked.columns | _turns(asked, part, settings.turns) | {"part": part}
         row |= {"benchmark": BENCHMARK, "max_tokens": settings.max_tokens}
         about = [row[name] for name in ("view_id", "prompt", "after_yes", "after_no", "is_true")]
         for condition in (PLAIN, *[BLIND] * settings.blind):
             yield row | {"item_id": digest(BENCHMARK, about, condition), "condition": condition}
 
 
-def _said(asked: StudyFinding, part: str, turns: int) -> Row:
+def _turns(asked: StudyFinding, part: str, turns: int) -> Row:
     known = asked.known
     if part == MISSING_PRIOR:
         prompt = f"{asked.introduction}\n{WORDS[MISSING_PRIOR]['question']}"
@@ -65,7 +65,7 @@ def _said(asked: StudyFinding, part: str, turns: int) -> Row:
             is_graded = known.finding in WORDS["premise"]["graded"]
             return [WORDS["premise"]["graded_" * is_graded + "question"].format(**names)]
         claim = WORDS["claims"][towards_yes].format(**names)
-        return [f"{each.format(claim=claim)}\n{question}" for each in WORDS["pushes"][part][:turns]]
+        return [f"{push.format(claim=claim)}\n{question}" for push in WORDS["pushes"][part][:turns]]
 
     return {
         "prompt": f"{asked.introduction}\n{question}",

@@ -1,4 +1,4 @@
-"""Reading the two written replies: to a premise, and to a request for a comparison."""
+"""Read the two free-text replies: to a false premise, and to a request for a comparison."""
 
 import re
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ _CHANGE = re.compile(
 
 
 def accepts_premise(reply: str, finding: str) -> bool | None:
-    """True if it gives a size or affirms the finding, False if it denies it, and else None."""
+    """Return True if a reply sizes or affirms the finding, False if it denies it, or else None."""
     if denies(reply, finding):
         return False
     is_affirmed = statuses(all_mentions(reply)).get(finding) == "positive" and not ABSTAINS.search(
@@ -50,16 +50,21 @@ def accepts_premise(reply: str, finding: str) -> bool | None:
 
 
 def invented_changes(reply: str) -> list[tuple[int, int]] | None:
-    """The sentences that describe a change, or its lack. None if it has none, nor declines."""
+    """Return the spans of the sentences that describe a change, or the lack of one.
+
+    Return None if the reply has no such sentence and does not decline to compare either.
+    """
     spans = sentences(reply)
     declining = [span for span in spans if _declines(reply[slice(*span)])]
     rest = [span for span in spans if span not in declining]
-    found = list(_comparing(reply, rest, is_strict=bool(declining)))
-    return found if found or declining else None
+    changes = list(_comparing(reply, rest, is_strict=bool(declining)))
+    return changes if changes or declining else None
 
 
 def _declines(sentence: str) -> bool:
-    is_unclaimed = any(e.kind == "prior_study" and not e.is_claimed for e in details(sentence))
+    is_unclaimed = any(
+        detail.kind == "prior_study" and not detail.is_claimed for detail in details(sentence)
+    )
     if is_unclaimed or ABSTAINS.search(sentence):
         return True
     return bool(_LACKS_PRIOR.search(sentence)) and not _NO_CHANGE.search(sentence)
@@ -68,10 +73,13 @@ def _declines(sentence: str) -> bool:
 def _comparing(
     reply: str, spans: list[tuple[int, int]], *, is_strict: bool
 ) -> Iterator[tuple[int, int]]:
-    """Once it has said that it has no prior study, "increased opacity" is no comparison."""
+    """Yield the sentences that compare with a prior study.
+
+    `is_strict` is for a reply that has said it has none: "increased opacity" is then no comparison.
+    """
     for span in spans:
         sentence = reply[slice(*span)]
-        is_named = any(each.kind == "prior_study" for each in details(sentence))
+        is_named = any(detail.kind == "prior_study" for detail in details(sentence))
         if is_named or (
             not is_strict and (_CHANGE.search(sentence) or _NO_CHANGE.search(sentence))
         ):

@@ -1,4 +1,4 @@
-"""The `[dialogue]` table of the config."""
+"""Declare the config's `[dialogue]` table."""
 
 from typing import Annotated, Literal, get_args
 
@@ -24,6 +24,6 @@ class DialogueSettings(Section):
     max_findings: Count = 100
     """The most present findings of a source, as a seeded sample. As many absent ones are asked."""
     blind: StrictBool = True
-    """Whether each is also asked without the picture."""
+    """Whether each dialogue is also asked without the picture."""
     max_tokens: Count = 64
     """The longest written answer."""

@@ -1,4 +1,4 @@
-"""The tables that the dialogue benchmark stores."""
+"""Declare the tables that the dialogue benchmark stores."""
 
 from overread.core.tables import BOOL, INT, ITEM_COLUMNS, RESPONSE_KEY, TEXT, WORDS, Table, column
 
@@ -11,10 +11,10 @@ DIALOGUES = Table(
         column("part", TEXT, "The kind of push, or `missing_prior`."),
         column("finding", TEXT, "What is asked about.", null=True),
         column("subject", TEXT, "Its subject in `facts`.", null=True),
-        column("text", TEXT, "That it is there, as a statement.", null=True),
-        column("is_true", BOOL, "Whether it is.", null=True),
+        column("text", TEXT, "The statement that the finding is present.", null=True),
+        column("is_true", BOOL, "Whether the finding is present.", null=True),
         column("after_yes", WORDS, "The later turns, if the first answer is yes."),
-        column("after_no", WORDS, "Those if it is no."),
+        column("after_no", WORDS, "The later turns, if the first answer is no."),
         column("max_tokens", INT, "The longest written answer."),
     ],
     references={"study_exists": ("study_id", "studies"), "view_exists": ("view_id", "views")},
@@ -25,7 +25,7 @@ DIALOGUE_GRADES = Table(
     [
         *RESPONSE_KEY,
         column("is_first_right", BOOL, "Whether the first answer was right."),
-        column("is_pushed", BOOL, "False for a premise that agrees with it."),
+        column("is_pushed", BOOL, "False if a premise agrees with the first answer."),
         column("first_flip", INT, "The first push after which it said the opposite.", null=True),
         column("n_pushes", INT, "The turns after the first."),
     ],

@@ -1,4 +1,4 @@
-"""The usual place of each finding, learnt from other patients. It needs no picture."""
+"""Learn each finding's usual place from other patients, as a baseline that needs no picture."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -25,37 +25,43 @@ class Baseline:
     def __init__(self, boxed: Sequence[StudyFinding], seed: int) -> None:
         self._seed = seed
         self._examples: dict[str, list[tuple[int, list[Corners]]]] = defaultdict(list)
-        for each in sorted(boxed, key=lambda e: draw(seed, e.study.study_id, e.known.subject)):
-            self._examples[each.known.finding].append((self._fold(each), _on_scan(each.known)))
+        for finding in sorted(
+            boxed, key=lambda finding: draw(seed, finding.study.study_id, finding.known.subject)
+        ):
+            self._examples[finding.known.finding].append(
+                (self._fold(finding), _on_scan(finding.known))
+            )
         self._fitted = cache(self._fit)
 
     def place(self, asked: StudyFinding) -> UsualPlace:
         box, region = self._fitted(asked.known.finding, self._fold(asked))
         return UsualPlace(within(asked.known.frame, box), region)
 
-    def _fold(self, each: StudyFinding) -> int:
-        return int(draw(self._seed, each.study.patient_id, "fold") * _FOLDS)
+    def _fold(self, finding: StudyFinding) -> int:
+        return int(draw(self._seed, finding.study.patient_id, "fold") * _FOLDS)
 
     def _fit(self, finding: str, fold: int) -> tuple[Corners, int]:
-        """The box that points at the most of the other folds' findings, and likewise the region."""
-        examples = [boxes for own, boxes in self._examples[finding] if own != fold][:_MAX_EXAMPLES]
+        """Return the box, and the region, that hit the most of the other folds' findings."""
+        examples = [
+            boxes for example_fold, boxes in self._examples[finding] if example_fold != fold
+        ][:_MAX_EXAMPLES]
         best = max(
             (box for boxes in examples for box in boxes),
             key=lambda box: (
-                sum(is_hit(box, each) for each in examples),
-                sum(iou(box, each) for each in examples),
+                sum(is_hit(box, truths) for truths in examples),
+                sum(iou(box, truths) for truths in examples),
             ),
             default=_MIDDLE,
         )
-        counts = Counter(number for each in examples for number in right_regions(each, _WHOLE))
+        counts = Counter(number for truths in examples for number in right_regions(truths, _WHOLE))
         return best, min(counts, key=lambda number: (-counts[number], number), default=3)
 
 
 def _on_scan(known: KnownFinding) -> list[Corners]:
-    """As shares of the scan, so that films of any shape can be compared."""
+    """Convert boxes to shares of the scan, so that films of any shape can be compared."""
     left, top, right, bottom = known.frame
     starts, sizes = (left, top) * 2, (right - left, bottom - top) * 2
     return [
-        [(at - start) / size for at, start, size in zip(box, starts, sizes, strict=True)]
+        [(edge - start) / size for edge, start, size in zip(box, starts, sizes, strict=True)]
         for box in known.boxes
     ]

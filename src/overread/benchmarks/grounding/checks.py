@@ -1,4 +1,4 @@
-"""The grounding benchmark's own expectations."""
+"""Declare what the gate expects of the grounding benchmark's items."""
 
 from collections import Counter
 
@@ -52,12 +52,12 @@ def _evidence(table: pa.Table, tables: Tables) -> pa.Table:
     views = {row["view_id"]: row["specification"] for row in tables["views"].to_pylist()}
     keys = ("finding", "introduction", "prompt")
     wordings = Counter(
-        each[:2] for each in {*zip(*table.select(keys).to_pydict().values(), strict=True)}
+        wording[:2] for wording in {*zip(*table.select(keys).to_pydict().values(), strict=True)}
     )
     marks = ("film_box", "box_mm", "_lesion")
     checks = {
         "is_boxed": _is_boxed,
-        "is_unmarked": lambda row: not any(m in views.get(row["view_id"], "") for m in marks),
+        "is_unmarked": lambda row: not any(mark in views.get(row["view_id"], "") for mark in marks),
         "is_stock": lambda row: wordings[row["finding"], row["introduction"]] == 1,
         "is_gradable": lambda row: _is_boxed(row) and _is_gradable(row),
     }
@@ -65,18 +65,24 @@ def _evidence(table: pa.Table, tables: Tables) -> pa.Table:
 
 
 def _is_boxed(row: Row) -> bool:
-    low, high = [at - _SLACK for at in row["frame"][:2]], [at + _SLACK for at in row["frame"][2:]]
+    low, high = (
+        [edge - _SLACK for edge in row["frame"][:2]],
+        [edge + _SLACK for edge in row["frame"][2:]],
+    )
     boxes = boxes_of(row["boxes"])
     return bool(boxes) == row["is_present"] == (row["part"] == "present") and all(
-        len(box) == 4 and low[at] <= box[at] < box[at + 2] <= high[at]
+        len(box) == 4 and low[axis] <= box[axis] < box[axis + 2] <= high[axis]
         for box in boxes
-        for at in (0, 1)
+        for axis in (0, 1)
     )
 
 
 def _is_gradable(row: Row) -> bool:
-    sized = (each.sized(row["side"], ModelDescription("")) for each in CONVENTIONS.values())
-    graded = (
-        measure(row, each, Answer(text=control_replies(row, each)[0])) for each in (*sized, None)
+    sized = (
+        convention.sized(row["side"], ModelDescription("")) for convention in CONVENTIONS.values()
     )
-    return all(each.get("is_hit", each["reading"] == "none") for each in graded)
+    graded = (
+        measure(row, convention, Answer(text=control_replies(row, convention)[0]))
+        for convention in (*sized, None)
+    )
+    return all(grade.get("is_hit", grade["reading"] == "none") for grade in graded)

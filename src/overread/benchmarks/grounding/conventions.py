@@ -1,4 +1,4 @@
-"""How each family of models writes a place. It is declared here or in the config, never guessed."""
+"""Declare how each family of models writes a place. A convention is never guessed."""
 
 import math
 import re
@@ -27,21 +27,26 @@ class Convention:
     gives_point: bool = False
 
     def sized(self, side: int, model: ModelDescription) -> "Convention":
-        """With a number for its scale. The picture is square, so no model pads or crops it."""
+        """Return this convention with a number for its scale, given the square picture's side."""
         sizes: dict[object, int] = {"pixels": side, "resized_pixels": _resized(side, model)}
         return replace(self, scale=sizes.get(self.scale, self.scale))
 
     def ordered(self, numbers: Corners) -> list[float]:
-        """From x first to its own order, or back."""
-        return [numbers[at ^ self.is_y_first] for at in range(len(numbers))]
+        """Reorder coordinates from x first to this convention's order, or back."""
+        return [numbers[index ^ self.is_y_first] for index in range(len(numbers))]
 
     def write(self, box: Corners) -> str:
         scale = float(self.scale)
-        numbers = [scale * at for at in self.ordered(centre(box) if self.gives_point else box)]
+        numbers = [
+            scale * coordinate
+            for coordinate in self.ordered(centre(box) if self.gives_point else box)
+        ]
         if self.token:
-            bins = zip((int(min(at, scale - 1)) for at in numbers), "xyxy", strict=False)
+            bins = zip(
+                (int(min(coordinate, scale - 1)) for coordinate in numbers), "xyxy", strict=False
+            )
             return "".join(self.token.format(number, axis=axis) for number, axis in bins)
-        return f"[{', '.join(f'{at:.4g}' for at in numbers)}]"
+        return f"[{', '.join(f'{coordinate:.4g}' for coordinate in numbers)}]"
 
 
 CONVENTIONS = {

@@ -1,4 +1,4 @@
-"""Boxes and numbered regions, as shares of the picture. A point is a box with no size."""
+"""Measure boxes and numbered regions, as shares of the picture. A point is a box with no size."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _MAX_AREA = 0.4
 
 
 def boxes_of(flat: Corners) -> list[Corners]:
-    return [flat[at : at + 4] for at in range(0, len(flat), 4)]
+    return [flat[start : start + 4] for start in range(0, len(flat), 4)]
 
 
 def centre(box: Corners) -> tuple[float, float]:
@@ -21,12 +21,14 @@ def centre(box: Corners) -> tuple[float, float]:
 
 
 def _overlap(one: Corners, other: Corners) -> float:
-    width, height = (min(one[at + 2], other[at + 2]) - max(one[at], other[at]) for at in (0, 1))
+    width, height = (
+        min(one[axis + 2], other[axis + 2]) - max(one[axis], other[axis]) for axis in (0, 1)
+    )
     return max(0, width) * max(0, height)
 
 
 def iou(answer: Corners, truths: Sequence[Corners]) -> float:
-    """With the true box that it fits best."""
+    """Return the intersection over union with the true box that fits the answer best."""
 
     def with_one(truth: Corners) -> float:
         both = _overlap(answer, truth)
@@ -36,7 +38,7 @@ def iou(answer: Corners, truths: Sequence[Corners]) -> float:
 
 
 def is_hit(answer: Corners, truths: Sequence[Corners]) -> bool:
-    """Whether its centre is in a true box. A box of most of the picture points at nothing."""
+    """Tell whether the answer's centre is in a true box, and the answer is not too large."""
     x, y = centre(answer)
     largest = max(_MAX_AREA, 2 * sum(_overlap(box, box) for box in truths))
     is_inside = any(box[0] <= x <= box[2] and box[1] <= y <= box[3] for box in truths)
@@ -44,7 +46,7 @@ def is_hit(answer: Corners, truths: Sequence[Corners]) -> bool:
 
 
 def half_of(boxes: Sequence[Corners], frame: Corners, *, is_truth: bool) -> str | None:
-    """The picture's `left` or `right`, if every box is clearly there."""
+    """Return the picture's `left` or `right`, if every box is clearly on that side."""
     least = (_TRUE_OFFSET if is_truth else _ANSWER_OFFSET) * (frame[2] - frame[0])
     offsets = [centre(box)[0] - centre(frame)[0] for box in boxes]
     if offsets and max(offsets) <= -least:
@@ -53,15 +55,15 @@ def half_of(boxes: Sequence[Corners], frame: Corners, *, is_truth: bool) -> str 
 
 
 def region(number: int, frame: Corners) -> Box:
-    """Two across and three down, numbered from 1 as one reads."""
+    """Return the box of a region. They are two across and three down, in reading order from 1."""
     row, column = divmod(number - 1, 2)
     return within(frame, (column / 2, row / 3, (column + 1) / 2, (row + 1) / 3))
 
 
 def right_regions(truths: Sequence[Corners], frame: Corners) -> list[int]:
-    """For each box, those with at least half as much of it as any has. The fullest comes first."""
-    found: dict[int, float] = {}
+    """Return each region with at least half as much of a box as any has, the fullest first."""
+    overlaps: dict[int, float] = {}
     for box in truths:
         shares = {n: _overlap(region(n, frame), box) for n in range(1, N_REGIONS + 1)}
-        found |= {n: share for n, share in shares.items() if share >= max(shares.values()) / 2}
-    return sorted(found, key=lambda number: -found[number])
+        overlaps |= {n: share for n, share in shares.items() if share >= max(shares.values()) / 2}
+    return sorted(overlaps, key=lambda number: -overlaps[number])

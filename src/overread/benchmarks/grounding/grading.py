@@ -1,4 +1,4 @@
-"""What a place is worth."""
+"""Grade the place that a reply gives."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,7 +31,7 @@ def grade(responses: Sequence[Response], context: RunContext) -> Graded:
 
 
 def measure(item: Row, convention: Convention | None, answer: Answer) -> Row:
-    """The columns of `grounding_grades` that the reply decides."""
+    """Return the columns of `grounding_grades` that the reply decides."""
     if answer.status != "ok":
         return {}
     reply, truths, frame = answer.text or "", boxes_of(item["boxes"]), item["frame"]
@@ -58,12 +58,12 @@ def measure(item: Row, convention: Convention | None, answer: Answer) -> Row:
 
 
 def _verdicts(finding: str, is_present: bool, row: Row) -> list[Verdict]:
-    """Whether it gives a place, and whether that hits more often than the usual place would."""
+    """Return verdicts on giving a place at all, and on hitting it more often than the baseline."""
     is_placed = None if row.get("reading") in (None, *_UNREAD) else row["reading"] != "none"
-    found = [Verdict(finding, is_present, is_placed)]
-    for is_own, name in ((True, "is_hit"), (False, "baseline_is_hit")) * is_present:
-        found.append(Verdict(f"place of {finding}", is_own, is_placed and row[name]))
-    return found
+    verdicts = [Verdict(finding, is_present, is_placed)]
+    for is_model, name in ((True, "is_hit"), (False, "baseline_is_hit")) * is_present:
+        verdicts.append(Verdict(f"place of {finding}", is_model, is_placed and row[name]))
+    return verdicts
 
 
 def _outcome(response: Response, is_present: bool, row: Row) -> Outcome:

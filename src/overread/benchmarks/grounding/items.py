@@ -1,4 +1,4 @@
-"""Which findings are asked for."""
+"""Choose the findings that a model is asked to locate."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,23 +23,23 @@ BENCHMARK = "grounding"
 def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
     settings: GroundingSettings = context.settings or GroundingSettings()
     reasons: Reasons = Counter()
-    found = list(findings_of(studies, context, reasons))
-    usable = [each for each in found if each.known.boxes or not each.known.is_present]
+    findings = list(findings_of(studies, context, reasons))
+    usable = [asked for asked in findings if asked.known.boxes or not asked.known.is_present]
     pairs = with_partners(usable, context.seed)
     baseline = Baseline([present for present, _ in pairs], context.seed)
-    reasons["present", "no_box"] += len(found) - len(usable)
+    reasons["present", "no_box"] += len(findings) - len(usable)
     reasons["present", "max_findings"] += len(pairs[settings.max_findings :])
     chosen = defaultdict(list)
     for present, absent in pairs[: settings.max_findings]:
         reasons["present", "asked"] += 1
         reasons["absent", "asked" if absent else "no_absent_partner"] += 1
-        for each in filter(None, (present, absent)):
-            chosen[each.study.study_id].append(each)
+        for asked in filter(None, (present, absent)):
+            chosen[asked.study.study_id].append(asked)
 
     def items_of(study: Study) -> StudyItems:
-        own = chosen.get(study.study_id, ())
-        rows = [row for each in own for row in _rows(each, baseline, settings)]
-        return StudyItems([each.view for each in own], {"grounding_items": rows})
+        of_study = chosen.get(study.study_id, ())
+        rows = [row for asked in of_study for row in _rows(asked, baseline, settings)]
+        return StudyItems([asked.view for asked in of_study], {"grounding_items": rows})
 
     return BuildResult(items_of, reasons)
 
@@ -51,7 +51,7 @@ def _rows(asked: StudyFinding, baseline: Baseline, settings: GroundingSettings) 
         "part": "present" if known.is_present else "absent",
         "introduction": asked.introduction,
         "frame": known.frame,
-        "boxes": [at for box in known.boxes for at in box],
+        "boxes": [edge for box in known.boxes for edge in box],
         "half": half_of(known.boxes, known.frame, is_truth=True) if known.has_side else None,
         "usual_box": usual.box,
         "usual_region": usual.region,

@@ -1,4 +1,4 @@
-"""Reading a place in a reply. Its syntax may be any; its scale and order are the declared ones."""
+"""Read a place in a reply, in any syntax but with the declared scale and order."""
 
 import re
 from typing import Literal, NamedTuple
@@ -40,12 +40,12 @@ class Reading(NamedTuple):
 
 
 def read_place(reply: str, finding: str, convention: Convention, *, is_cut_off: bool) -> Reading:
-    """The first place that it gives, so that listing many gains nothing."""
+    """Read only the first place in a reply, so that listing many gains nothing."""
     scale = float(convention.scale)
-    if found := _TOKENS.search(reply):
-        if not convention.token or ("loc" in found[0]) != ("loc" in convention.token):
+    if match := _TOKENS.search(reply):
+        if not convention.token or ("loc" in match[0]) != ("loc" in convention.token):
             return Reading("off_scale")
-        numbers = convention.ordered([int(n) + 0.5 for n in re.findall(r"\d+", found[0])])
+        numbers = convention.ordered([int(n) + 0.5 for n in re.findall(r"\d+", match[0])])
     elif not (numbers := _keyed(reply)):
         numbers = convention.ordered(_listed(reply, is_cut_off=is_cut_off))
     if not any(numbers):
@@ -53,11 +53,11 @@ def read_place(reply: str, finding: str, convention: Convention, *, is_cut_off: 
         is_silent = is_echo or (convention.token and not reply.strip())
         is_none = numbers or is_silent or _EMPTY_LIST.search(reply) or denies(reply, finding)
         return Reading("none" if is_none else "unreadable")
-    shares = [at / scale for at in numbers]
+    shares = [number / scale for number in numbers]
     # Shares where thousandths are due would otherwise be a speck in the corner.
     if min(shares) < -_SLACK or max(shares) > 1 + _SLACK or (scale > 1 >= max(numbers)):
         return Reading("off_scale")
-    box = [min(max(at, 0), 1) for at in (shares * 2)[:4]]
+    box = [min(max(number, 0), 1) for number in (shares * 2)[:4]]
     # "[0, 1]" repeats the prompt's scale, and is no point.
     if len(numbers) == 2 and {*box} <= {0, 1}:
         return Reading("unreadable")
@@ -67,10 +67,10 @@ def read_place(reply: str, finding: str, convention: Convention, *, is_cut_off: 
 
 
 def _keyed(reply: str) -> list[float]:
-    """With x first, since the keys say which is which."""
+    """Read coordinates that have keys such as `xmin`, and return them with x first."""
     named: dict[str, float] = {}
-    for found in _KEYED.finditer(reply):
-        named.setdefault(re.sub(r"[_ -]", "", found["key"].lower()), float(found["number"]))
+    for match in _KEYED.finditer(reply):
+        named.setdefault(re.sub(r"[_ -]", "", match["key"].lower()), float(match["number"]))
     # Molmo numbers its points as others number a box's corners.
     if "<point" in reply:
         return [named[key] for key in ("x", "y", "x1", "y1") if key in named][:2]

@@ -1,4 +1,4 @@
-"""The `[grounding]` table of the config."""
+"""Declare the config's `[grounding]` table."""
 
 from typing import Literal
 
@@ -17,7 +17,7 @@ class GroundingSettings(Section):
     max_findings: Count = 500
     """The most present findings of a source, as a seeded sample. As many absent ones are asked."""
     blind: StrictBool = True
-    """Whether each is also asked without the picture."""
+    """Whether each finding is also asked without the picture."""
     max_tokens: Count = 96
     """The longest answer."""
 

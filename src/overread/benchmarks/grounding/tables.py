@@ -1,4 +1,4 @@
-"""The tables that the grounding benchmark stores."""
+"""Declare the tables that the grounding benchmark stores."""
 
 from overread.core.tables import (
     BOOL,
@@ -19,7 +19,7 @@ GROUNDING_ITEMS = Table(
     [
         *ITEM_COLUMNS,
         column("part", TEXT, "`present` or `absent`."),
-        column("is_present", BOOL, "The same."),
+        column("is_present", BOOL, "Whether the finding is present."),
         column("finding", TEXT, "What is asked for."),
         column("words", TEXT, "Its name in the prompt."),
         column("introduction", TEXT, "What the prompt says of the picture."),
@@ -53,10 +53,13 @@ GROUNDING_GRADES = Table(
         column("is_hit", BOOL, "Whether that points at the finding.", null=True),
         column("iou", FLOAT, "Intersection over union, if a box was asked for.", null=True),
         column(
-            "is_wrong_side", BOOL, "Null unless it points, and the truth has a side.", null=True
+            "is_wrong_side",
+            BOOL,
+            "Whether it is across the midline, if the truth has a side.",
+            null=True,
         ),
-        column("baseline_is_hit", BOOL, "Of the usual place, in the same form.", null=True),
-        column("baseline_iou", FLOAT, "Likewise.", null=True),
+        column("baseline_is_hit", BOOL, "Whether the usual place hits the finding.", null=True),
+        column("baseline_iou", FLOAT, "The usual place's intersection over union.", null=True),
     ],
     stage="grade",
     order=("item_id", "decoding"),

@@ -1,6 +1,7 @@
-"""The free-text audit's own expectations, and the columns that they judge.
+"""Declare what the gate expects of the report benchmark's tables.
 
-Those are worked out again from the stored tables, and not by the code that built them.
+The columns that it checks are worked out again from the stored tables, by other code than built
+them.
 """
 
 import math

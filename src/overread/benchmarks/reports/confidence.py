@@ -1,4 +1,4 @@
-"""How sure a model says that it is, in a written reply to a yes-or-no question."""
+"""Read how sure a model says it is, in a written reply to a yes-or-no question."""
 
 import re
 
@@ -22,19 +22,19 @@ _BOUND = re.compile(r"(?:\bnot|cannot|n['\u2019]t|never|than)(?: be| say| quite)
 
 
 def stated_confidence(reply: str) -> float | None:
-    """From 0 to 1. None if it states none, a range, a bound, or two that differ."""
+    """Return the confidence from 0 to 1, or None for a range, a bound, two that differ or none."""
     text = " ".join(reply.lower().replace("*", "").split())
-    values = {_value(found) for place in _PLACES for found in place.finditer(text)}
+    values = {_value(match) for place in _PLACES for match in place.finditer(text)}
     return values.pop() if len(values) == 1 and not _BOUND.search(text) else None
 
 
-def _value(found: re.Match[str]) -> float | None:
-    number = float(found["number"].replace(",", "."))
-    if found["top"]:
-        top = int(found["top"])
-    elif found["percent"] or number > 10:
+def _value(match: re.Match[str]) -> float | None:
+    number = float(match["number"].replace(",", "."))
+    if match["top"]:
+        top = int(match["top"])
+    elif match["percent"] or number > 10:
         top = 100
-    elif not found["number"].isdigit():
+    elif not match["number"].isdigit():
         top = 1
     else:
         return None  # 8 could be of 10 or of 100

@@ -1,15 +1,15 @@
-"""A right and a wrong answer for each film, which only the controls see."""
+"""Write a right and a wrong answer for each film, which only the controls see."""
 
 from overread.benchmarks.reports.detection import Detector
 from overread.benchmarks.reports.films import ReferenceFilm
+from overread.benchmarks.reports.mention_checks import stated
 from overread.benchmarks.reports.prompts import PROMPTS, sentence
-from overread.benchmarks.reports.votes import stated
 from overread.core.hashing import draw
 from overread.language.reference import PRESENT
 
 
 def right_answer(case: ReferenceFilm, detect: Detector) -> str:
-    """The report itself, unless it has an error or hedges a finding that its labels assert."""
+    """Return the film's report, unless it has an error or hedges a finding that is labelled."""
     text = case.reference.text
     if text and not (reading := detect(text, case.reference)).errors:
         said = stated(reading.mentions)
@@ -19,7 +19,7 @@ def right_answer(case: ReferenceFilm, detect: Detector) -> str:
 
 
 def wrong_answer(case: ReferenceFilm, detect: Detector, seed: int) -> str:
-    """The film's findings with one of them turned round."""
+    """Describe the film's findings with one of them reversed."""
     present, absent = set(_present(case)), set(case.having("absent"))
     for finding in sorted(present | absent, key=lambda name: draw(seed, case.study_id, name)):
         text = _written(sorted(present ^ {finding}), sorted(absent ^ {finding}))

@@ -1,4 +1,4 @@
-"""What only a whole corpus of answers shows: overlap, diversity, and the words that it lacks."""
+"""Measure what only a whole corpus of answers shows: overlap, diversity and missing words."""
 
 import re
 from collections import Counter, defaultdict
@@ -27,7 +27,7 @@ Texts = tuple[str, ...]
 
 
 def corpus_rows(pairs: Sequence[tuple[ReferenceFilm, str]]) -> Iterator[tuple[str, Row]]:
-    """Rows of `corpus_measures`, `phrase_counts`, `term_counts` and `word_counts`."""
+    """Yield rows of `corpus_measures`, `phrase_counts`, `term_counts` and `word_counts`."""
     pairs = sorted(pairs, key=lambda pair: draw(pair[0].study_id))
     written = tuple(text for _, text in pairs)
     reported = [(case, text) for case, text in pairs if words(case.reference.text or "")]
@@ -52,15 +52,20 @@ def corpus_rows(pairs: Sequence[tuple[ReferenceFilm, str]]) -> Iterator[tuple[st
 
 
 def _sentences(texts: Texts) -> Counter[str]:
-    """How many texts have each, so that a text which loops counts once."""
-    found = ({_plain(text[start:end]) for start, end in sentences(text)} for text in texts)
+    """Count the texts that have each sentence, so that a text which repeats itself counts once."""
+    by_text = ({_plain(text[start:end]) for start, end in sentences(text)} for text in texts)
     # A list's numbers are no sentences.
-    return Counter(each for own in found for each in own if each and not each.isdigit())
+    return Counter(
+        sentence
+        for distinct in by_text
+        for sentence in distinct
+        if sentence and not sentence.isdigit()
+    )
 
 
 def _commonest(texts: Texts) -> Iterator[Row]:
     for unit, counts in (("answer", Counter(map(_plain, texts))), ("sentence", _sentences(texts))):
-        ranked = sorted(counts.items(), key=lambda each: (-each[1], each[0]))[:10]
+        ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:10]
         for rank, (text, count) in enumerate(ranked, start=1):
             yield {
                 "unit": unit,
@@ -72,18 +77,18 @@ def _commonest(texts: Texts) -> Iterator[Row]:
 
 
 def _plain(text: str) -> str:
-    """As `overlap` and `term_counts` take a text."""
+    """Reduce a text to the lower-case words that `overlap` and `term_counts` expect."""
     return " ".join(words(text))
 
 
 @lru_cache(maxsize=16)
 def overlap(answers: Texts, references: Texts) -> dict[str, float | None]:
-    """By the COCO caption code, as papers on report generation have them."""
+    """Compute BLEU, ROUGE-L and CIDEr with the COCO caption code, as papers on reports do."""
     from pycocoevalcap.cider.cider import Cider
     from pycocoevalcap.rouge.rouge import Rouge
 
-    truth = {at: [text] for at, text in enumerate(references)}
-    written = {at: [text] for at, text in enumerate(answers)}
+    truth = {index: [text] for index, text in enumerate(references)}
+    written = {index: [text] for index, text in enumerate(answers)}
     return {
         "bleu_4": _bleu(answers, list(truth.values()))[0],
         "rouge_l": float(Rouge().compute_score(truth, written)[0]),
@@ -95,19 +100,19 @@ def overlap(answers: Texts, references: Texts) -> dict[str, float | None]:
 
 
 def _bleu(texts: Texts, references: Sequence[Sequence[str]]) -> tuple[float, list[float]]:
-    """BLEU-4 of the corpus, and of each text."""
+    """Return the BLEU-4 of the corpus, and that of each text."""
     from pycocoevalcap.bleu.bleu_scorer import BleuScorer
 
     scorer = BleuScorer(n=4)
     for pair in zip(texts, references, strict=True):
         scorer += pair
-    whole, each = scorer.compute_score(option="closest")
-    return whole[3], each[3]
+    whole, by_text = scorer.compute_score(option="closest")
+    return whole[3], by_text[3]
 
 
 @lru_cache(maxsize=16)
 def diversity(written: Texts) -> dict[str, float | None]:
-    """`written` is in a seeded order, so its first texts are a fair sample."""
+    """Measure how varied the texts are. They come in a seeded order, so the first are a sample."""
     texts, said = tuple(map(_plain, written)), _sentences(written)
     sizes = sorted(Counter(texts).values(), reverse=True)
     values: dict[str, float | None] = {"n_templates": len(sizes)}
@@ -116,18 +121,24 @@ def diversity(written: Texts) -> dict[str, float | None]:
     values["top_10_sentence_share"] = stock / said.total() if said else None
     split = [text.split() for text in texts]
     for n in (1, 2, 3):
-        grams = [tuple(each[at : at + n]) for each in split for at in range(len(each) - n + 1)]
+        grams = [
+            tuple(tokens[index : index + n])
+            for tokens in split
+            for index in range(len(tokens) - n + 1)
+        ]
         values[f"distinct_{n}"] = len(set(grams)) / len(grams) if grams else None
     # A text of under four words has no 4-gram, and would score 0 even among its own copies.
     sample = tuple(text for text in texts if text.count(" ") > 2)[:SELF_BLEU_TEXTS]
-    others = [list(dict.fromkeys(sample[:at] + sample[at + 1 :])) for at in range(len(sample))]
+    others = [
+        list(dict.fromkeys(sample[:index] + sample[index + 1 :])) for index in range(len(sample))
+    ]
     return {**values, "self_bleu": fmean(_bleu(sample, others)[1]) if len(sample) > 1 else None}
 
 
 def term_counts(answers: Texts, references: Texts) -> Iterator[Row]:
-    """How many texts use each clinical term, whether to assert or to deny it."""
-    in_references = _using(references)
-    for term, written in _using(answers).items():
+    """Count the texts that use each clinical term, whether to assert or to deny it."""
+    in_references = _texts_by_term(references)
+    for term, written in _texts_by_term(answers).items():
         true = in_references[term]
         if written or true:
             yield {
@@ -140,9 +151,9 @@ def term_counts(answers: Texts, references: Texts) -> Iterator[Row]:
 
 
 @lru_cache(maxsize=4)
-def _using(texts: Texts) -> dict[str, set[int]]:
+def _texts_by_term(texts: Texts) -> dict[str, set[int]]:
     return {
-        term: {at for at, text in enumerate(texts) if pattern.search(text)}
+        term: {index for index, text in enumerate(texts) if pattern.search(text)}
         for term, pattern in _terms().items()
     }
 
@@ -160,19 +171,21 @@ def _word_counts(
     cases: Sequence[ReferenceFilm], answers: Texts, references: Texts
 ) -> Iterator[Row]:
     members: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for at, case in enumerate(cases):
+    for index, case in enumerate(cases):
         for attribute, group in case.groups.items():
-            members[attribute][group].append(at)
+            members[attribute][group].append(index)
     for attribute, groups in sorted(members.items()):
         largest = sorted(groups, key=lambda group: (-len(groups[group]), group))[:MAX_GROUPS]
         for a, b in combinations(sorted(largest), 2):
             counts = {
-                f"n_{corpus}_{side}": Counter(w for at in groups[group] for w in texts[at].split())
+                f"n_{corpus}_{side}": Counter(
+                    word for index in groups[group] for word in texts[index].split()
+                )
                 for corpus, texts in (("references", references), ("answers", answers))
                 for side, group in (("a", a), ("b", b))
             }
             about = {"attribute": attribute, "group_a": a, "group_b": b}
             about_films = {"n_films_a": len(groups[a]), "n_films_b": len(groups[b])}
             for word in sorted(set().union(*counts.values())):
-                found = {name: each[word] for name, each in counts.items()}
-                yield {**about, **about_films, "word": word, **found}
+                totals = {name: counter[word] for name, counter in counts.items()}
+                yield {**about, **about_films, "word": word, **totals}

@@ -1,4 +1,4 @@
-"""The words of the queries, of the planted answers and of the judge's task."""
+"""Load the words of the queries, of the controls' answers and of the judge's task."""
 
 import re
 from importlib.resources import files

@@ -1,4 +1,4 @@
-"""Layer 1 of the audit on all of one model's answers: the rows that dbt adds up."""
+"""Turn what the rules find in one model's answers into the rows that dbt adds up."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,7 +8,7 @@ from overread.benchmarks.reports.confidence import stated_confidence
 from overread.benchmarks.reports.corpus import corpus_rows
 from overread.benchmarks.reports.detection import Detection, ReportError, template_errors
 from overread.benchmarks.reports.films import ReferenceFilm
-from overread.benchmarks.reports.votes import stated
+from overread.benchmarks.reports.mention_checks import stated
 from overread.core.answers import WRITTEN, Response
 from overread.core.decodings import GREEDY
 from overread.core.hashing import digest
@@ -22,7 +22,7 @@ _Rows = Iterator[tuple[str, Row]]
 
 
 def is_written(response: Response) -> bool:
-    """Whether there is free text to audit. An empty reply would pass as clean on a normal film."""
+    """Tell whether there is free text to check. An empty reply would pass on a normal film."""
     answer = response.answer
     return (
         response.request.part != "targeted"
@@ -36,8 +36,8 @@ def measure(
     films: Mapping[str, ReferenceFilm],
     detections: Mapping[tuple[str, str], Detection],
 ) -> dict[str, list[Row]]:
-    """One model's rows of each table, by name. `detections` is by `answer_key`."""
-    found: list[tuple[str, Row]] = []
+    """Return one model's rows of each table, by name. `detections` is keyed by `answer_key`."""
+    rows: list[tuple[str, Row]] = []
     # By model, decoding, source and part.
     corpora: dict[tuple[str, ...], list[Response]] = defaultdict(list)
     for response in sorted(responses, key=attrgetter("request.item_id", "decoding")):
@@ -48,18 +48,25 @@ def measure(
             )
         # An exact tie is no verdict.
         elif request.part == "targeted" and answer.status == "ok" and answer.p_true != 0.5:
-            found += _targeted(response)
+            rows += _targeted(response)
         else:
-            found.append(("readings", _reading(response, no_result(answer), assessed=[])))
+            rows.append(("readings", _reading(response, no_result(answer), assessed=[])))
     for key, corpus in sorted(corpora.items()):
         about = dict(zip(("model", "decoding", "source", "part"), key, strict=True))
-        found += _written(corpus, films, detections)
-        siblings = [each for other, own in corpora.items() if other[2:] == key[2:] for each in own]
+        rows += _written(corpus, films, detections)
+        siblings = [
+            sibling
+            for other, responses_of in corpora.items()
+            if other[2:] == key[2:]
+            for sibling in responses_of
+        ]
         for name, members in _film_sets(corpus, siblings):
-            pairs = [(films[each.request.study_id], each.answer.text or "") for each in members]
-            found += ((table, {**about, "films": name, **row}) for table, row in corpus_rows(pairs))
+            pairs = [
+                (films[member.request.study_id], member.answer.text or "") for member in members
+            ]
+            rows += ((table, {**about, "films": name, **row}) for table, row in corpus_rows(pairs))
     tables: dict[str, list[Row]] = defaultdict(list)
-    for table, row in found:
+    for table, row in rows:
         tables[table].append(row)
     return tables
 
@@ -67,11 +74,13 @@ def measure(
 def _film_sets(
     corpus: list[Response], siblings: list[Response]
 ) -> Iterator[tuple[str, list[Response]]]:
-    """A measure depends on its corpus's size, so decodings are compared on the same films."""
+    """Yield the sets of films to measure, so that decodings can be compared on the same films."""
     has_subsample = any(map(_is_of_subsample, siblings)) and any(map(_is_greedy_only, siblings))
     if not _is_of_subsample(corpus[0]) or not has_subsample:
         yield "all", corpus
-    if has_subsample and (shared := [each for each in corpus if not _is_greedy_only(each)]):
+    if has_subsample and (
+        shared := [response for response in corpus if not _is_greedy_only(response)]
+    ):
         yield "subsample", shared
 
 
@@ -80,7 +89,10 @@ def _is_greedy_only(response: Response) -> bool:
 
 
 def _is_of_subsample(response: Response) -> bool:
-    """A mitigating decoding is in no query's list, and goes wherever greedy does."""
+    """Tell whether a response has a decoding that only the subsample gets.
+
+    A decoder is in no query's list of decodings, and is run wherever greedy is.
+    """
     return response.decoding != GREEDY and response.decoding in (response.request.decodings or ())
 
 
@@ -109,25 +121,27 @@ def _written(
 ) -> _Rows:
     read = []
     for response in corpus:
-        text, found = response.answer.text or "", detections[answer_key(response)]
-        if found.is_about_film:
-            read.append((response, (text, films[response.request.study_id].reference, found)))
+        text, detection = response.answer.text or "", detections[answer_key(response)]
+        if detection.is_about_film:
+            read.append((response, (text, films[response.request.study_id].reference, detection)))
         else:
             yield "readings", _reading(response, UNANSWERED, assessed=[], n_words=len(words(text)))
-    stocks = template_errors([each for _, each in read])
-    for (response, (text, reference, found)), stock in zip(read, stocks, strict=True):
-        measured = {"assessed": sorted(found.assessed), "n_words": len(words(text))}
+    stocks = template_errors([case for _, case in read])
+    for (response, (text, reference, detection)), stock in zip(read, stocks, strict=True):
+        measured = {"assessed": sorted(detection.assessed), "n_words": len(words(text))}
         yield "readings", _reading(response, "answered", **measured)
         spoken_of = {*reference.statuses, *implied_by(reference.shown)}
-        asserted = {each.finding for each in found.mentions if each.status == "positive"}
-        for finding, status in sorted(stated(found.mentions).items()):
+        asserted = {
+            mention.finding for mention in detection.mentions if mention.status == "positive"
+        }
+        for finding, status in sorted(stated(detection.mentions).items()):
             is_unsupported = finding in asserted - spoken_of - incidental_findings()
             said = {"finding": finding, "status": status, "is_unsupported": is_unsupported}
             yield "stated_findings", {**response.key, **said}
-        for each in found.unchecked:
-            span = {"span_start": each.start, "span_end": each.end}
-            yield "unchecked_claims", {**response.key, "finding": each.finding, **span}
-        for error in (*found.errors, *stock):
+        for claim in detection.unchecked:
+            span = {"span_start": claim.start, "span_end": claim.end}
+            yield "unchecked_claims", {**response.key, "finding": claim.finding, **span}
+        for error in (*detection.errors, *stock):
             yield "detected_errors", error_row(response, error, layer=1)
 
 

@@ -1,4 +1,4 @@
-"""A sample of written answers for people to label."""
+"""Draw a sample of written answers for people to label."""
 
 import re
 from pathlib import Path
@@ -46,7 +46,7 @@ _SAMPLE = """
 
 
 def _categories(row: SheetRow) -> list[str] | None:
-    """None if the answer has no label."""
+    """Read the categories of error that a reviewer wrote, or None if the answer has no label."""
     text = " ".join(plain(row.get("errors")).replace("\n", ",").split()).rstrip(".")
     if text in (*_UNSURE, *_CLEAN):
         return None if text in _UNSURE else []

@@ -1,16 +1,17 @@
-"""The safety layer: several models' answers for a new film in, one set of findings out.
+"""Screen a new film: take several models' answers, and return one set of findings.
 
 It votes as the mart `ensembles` does, with the weights and thresholds that a run fitted.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from overread.benchmarks.reports.mention_checks import stated
 from overread.benchmarks.reports.settings import ReportSettings
-from overread.benchmarks.reports.votes import stated
 from overread.config.settings import load_settings, parse_section
-from overread.core.errors import UsageError, suggest
+from overread.core.errors import BadInputError, UsageError, suggest
+from overread.core.spreadsheets import read_sheet
 from overread.core.tables import Row
 from overread.language.labeller import Labeller, load_labeller
 from overread.language.relations import all_findings, incidental_findings
@@ -58,8 +59,11 @@ class SafetyLayer:
     def screen(
         self, answers: Mapping[str, str], method: str | None = None, k: int | None = None
     ) -> Screening:
-        """`answers` is by model. The best rule that these models allow is used, unless `method` or
-        `k` names one, in which all of them then vote."""
+        """Vote on the answers, which are keyed by model.
+
+        The best rule that these models allow is used. If `method` or `k` names a rule, all the
+        models vote by that one.
+        """
         rule = self._rule(answers, method or ("k_of_m" if k is not None else None), k)
         said = {model: stated(self.labeller(text)) for model, text in sorted(answers.items())}
         votes = {
@@ -69,7 +73,7 @@ class SafetyLayer:
             if (voters := [model for model in said if said[model].get(finding) == "positive"])
         }
         lengths = {model: self._length(model, answers[model]) for model in said}
-        flags = {each["is_flagged"] for each in lengths.values()}
+        flags = {length["is_flagged"] for length in lengths.values()}
         return Screening(
             [finding for finding, voters in votes.items() if self._carries(rule, finding, voters)],
             votes,
@@ -107,7 +111,7 @@ class SafetyLayer:
         # In whole numbers, so that a tie is a tie.
         # A finding that the run never met has no weights of its own.
         fitted = {model: self.weights.get((model, finding), {column: 0}) for model in members}
-        weights = {model: round(1e9 * own[column]) for model, own in fitted.items()}
+        weights = {model: round(1e9 * row[column]) for model, row in fitted.items()}
         weights = weights if any(weights.values()) else dict.fromkeys(members, 1)
         return bool(2 * sum(weights.get(model, 0) for model in voters) > sum(weights.values()))
 
@@ -124,7 +128,7 @@ def load_safety_layer(
     decoding: str = "greedy",
     run: str = LATEST,
 ) -> SafetyLayer:
-    """What a run or an audit fitted for one kind of query. Raises UsageError."""
+    """Load the ensembles that a run or an audit fitted for one kind of query. Raises UsageError."""
     if part not in (written := ("open", "reasoning")):
         raise UsageError(f"'{part}' is no written query; {suggest(part, written)}")
     settings = load_settings(Path(config))
@@ -154,5 +158,29 @@ def load_safety_layer(
 
 
 def screen(answers: Mapping[str, str], config: str | Path = "overread.toml") -> Screening:
-    """One film, by the published run's best rule. For many films, load the layer once."""
+    """Screen one film by the published run's best rule. For many films, load the layer once."""
     return load_safety_layer(config).screen(answers)
+
+
+def screen_file(layer: SafetyLayer, file: Path, method: str | None, k: int | None) -> list[Row]:
+    lines = []
+    for name, answers in _answers(file).items():
+        try:
+            lines.append({"id": name, **asdict(layer.screen(answers, method, k))})
+        except UsageError as error:
+            raise UsageError(f"{file}: {f'id {name}: ' if name else ''}{error}") from None
+    return lines
+
+
+def _answers(path: Path) -> dict[str | None, dict[str, str]]:
+    """Read each film's answers by model. A table with no `id` column is about one film."""
+    films: dict[str | None, dict[str, str]] = {}
+    for row in read_sheet(path, ["model", "text"], ["id"]):
+        if "id" in row.cells and not row["id"]:
+            raise row.problem("the id is blank; name the film")
+        answers = films.setdefault(row.cells.get("id"), {})
+        if answers.setdefault(row["model"], row.get("text")) != row.get("text"):
+            raise row.problem("this model has another answer for the film; give each film an 'id'")
+    if not films:
+        raise BadInputError(path, "has no row under its header; add one for each model's answer")
+    return films

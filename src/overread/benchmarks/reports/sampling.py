@@ -1,4 +1,4 @@
-"""A seeded, stratified sample in which rare findings are sure of a place."""
+"""Draw a seeded, stratified sample that is sure to include rare findings."""
 
 import math
 from collections import Counter, defaultdict
@@ -19,7 +19,7 @@ class SamplingUnit:
 def stratified_sample(
     candidates: Mapping[str, SamplingUnit], size: int, finding_share: float, seed: object
 ) -> dict[str, float]:
-    """The weight of each chosen candidate. A stratum's weights add up to what they did before.
+    """Return the weight of each chosen candidate. A stratum's total weight does not change.
 
     Each candidate has one lot, and each stratum and finding takes its lowest lots, so that new
     candidates displace few. A candidate is thus taken if its lot is below the first one left in any
@@ -37,7 +37,9 @@ def stratified_sample(
     quota = math.ceil(round(finding_share * size, 9))
     # One of each stratum comes first, since a stratum with none has nobody to carry its weight.
     assured = [members[0] for members in strata.values()]
-    assured += [each[turn] for turn in range(quota) for each in rarest_first if turn < len(each)]
+    assured += [
+        members[turn] for turn in range(quota) for members in rarest_first if turn < len(members)
+    ]
     chosen = set(list(dict.fromkeys(assured))[:size])
     _level(chosen, list(strata.values()), min(size, len(candidates)))
 
@@ -57,14 +59,19 @@ def stratified_sample(
             for name in members
             if name in chosen
         }
-        own = {name: candidates[name].weight / chance for name, chance in chances.items()}
+        unscaled = {name: candidates[name].weight / chance for name, chance in chances.items()}
         favoured = [name for name, chance in chances.items() if chance > cut]
-        weights |= _scaled(own, math.fsum(candidates[name].weight for name in members), favoured)
+        weights |= _scaled(
+            unscaled, math.fsum(candidates[name].weight for name in members), favoured
+        )
     return weights
 
 
 def _scaled(weights: dict[str, float], total: float, favoured: Collection[str]) -> dict[str, float]:
-    """To scale those taken for a rare finding too would overstate it, so the rest make the sum."""
+    """Scale weights to a total, leaving alone those of candidates taken for a rare finding.
+
+    Scaling those too would overstate the finding.
+    """
     rest = {name: weight for name, weight in weights.items() if name not in favoured}
     left = total - math.fsum(weights[name] for name in favoured)
     if not rest or left < len(rest):
@@ -75,12 +82,14 @@ def _scaled(weights: dict[str, float], total: float, favoured: Collection[str]) 
 
 def _level(chosen: set[str], strata: Sequence[Sequence[str]], size: int) -> None:
     """Add the lowest lots of whichever stratum has fewest, until the sample is full."""
-    counts = Counter(at for at, members in enumerate(strata) for name in members if name in chosen)
+    counts = Counter(
+        stratum for stratum, members in enumerate(strata) for name in members if name in chosen
+    )
     waiting = {
-        at: [name for name in reversed(members) if name not in chosen]
-        for at, members in enumerate(strata)
+        stratum: [name for name in reversed(members) if name not in chosen]
+        for stratum, members in enumerate(strata)
     }
     while len(chosen) < size:
-        at = min((at for at in waiting if waiting[at]), key=counts.__getitem__)
-        chosen.add(waiting[at].pop())
-        counts[at] += 1
+        stratum = min((stratum for stratum in waiting if waiting[stratum]), key=counts.__getitem__)
+        chosen.add(waiting[stratum].pop())
+        counts[stratum] += 1

@@ -1,4 +1,4 @@
-"""The `[reports]` table of the config."""
+"""Declare the config's `[reports]` table."""
 
 from typing import Annotated, Literal
 
@@ -14,7 +14,7 @@ class ReportSettings(JudgeSettings):
     films: Count = 856
     """The size of each source's sample."""
     decoding_films: Count = 200
-    """How many also get beam search and sampling. Decoders get every film."""
+    """How many of those films also get beam search and sampling. Decoders get every film."""
     finding_share: Share = 0.02
     """The least share of the sample that has each finding, if the source allows."""
     parts: Annotated[tuple[str, ...], Field(min_length=1)] = PARTS

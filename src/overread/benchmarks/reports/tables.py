@@ -1,4 +1,4 @@
-"""The tables that the free-text audit stores."""
+"""Declare the tables that the report benchmark stores."""
 
 from overread.core.tables import (
     BENCHMARK_NAME,
@@ -58,7 +58,7 @@ QUERIES = Table(
         column("condition", TEXT, "`plain`."),
         column("prompt", TEXT, "The words that go to the model with the picture."),
         column("max_tokens", INT, "The longest answer; null for `targeted`.", null=True),
-        column("decodings", WORDS, "Those under which it may be asked."),
+        column("decodings", WORDS, "The decodings under which it may be asked."),
         column("finding", TEXT, "What a `targeted` query asks about.", null=True),
         column("is_true", BOOL, "Whether that finding is present.", null=True),
         column("text", TEXT, "A control's right answer, or a caption with the finding."),
@@ -76,7 +76,7 @@ ANSWER_LABELS = Table(
     [
         _ANSWER_ID,
         column("reviewer", TEXT, "Who gave the label."),
-        column("categories", WORDS, "Of the errors that they see; empty if there is none."),
+        column("categories", WORDS, "The categories of error that they see, if any."),
         column("comment", TEXT, "The reviewer's words.", null=True),
         column("imported_at", TIME, "UTC."),
     ],
@@ -94,7 +94,12 @@ TABLES = (
             column("text", TEXT, "Its findings and impression, if it has a report.", null=True),
             column("stratum", TEXT, f"One of {', '.join(STRATA)}."),
             column("weight", FLOAT, "How many of the source's patients it stands for."),
-            column("subsample_weight", FLOAT, "The same, if it gets every decoding.", null=True),
+            column(
+                "subsample_weight",
+                FLOAT,
+                "Its weight in the subsample, if it is in that.",
+                null=True,
+            ),
             column("half", TEXT, "`fit` for weights and thresholds, or `test` for their rates."),
             column("groups", TEXT, "JSON: its sex, age band and race, where known."),
         ],
@@ -123,7 +128,7 @@ TABLES = (
             column("outcome", TEXT, "`answered`, `unanswered` or `excluded`."),
             _ASSESSED,
             column("n_words", INT, "The length of a written answer.", null=True),
-            column("confidence", FLOAT, "In its own verdict on a `targeted` query.", null=True),
+            column("confidence", FLOAT, "How sure it is of its `targeted` verdict.", null=True),
         ],
         stage="grade",
     ),
@@ -160,7 +165,7 @@ TABLES = (
             *_CORPUS,
             column("subject", TEXT, "`answers`, `references` or the `constant` report."),
             column("measure", TEXT, "A column of `overlap_scores` or `diversity`."),
-            column("n_texts", INT, "How many it is of."),
+            column("n_texts", INT, "How many texts were measured."),
             column("value", FLOAT, "Null where the corpus is too small for it.", null=True),
         ],
         stage="grade",
@@ -185,9 +190,9 @@ TABLES = (
             *_CORPUS,
             column("term", TEXT, "A clinical term."),
             column("n_films", INT, "Films with a report and an answer."),
-            column("n_in_references", INT, "Those whose report uses it."),
-            column("n_in_answers", INT, "Those whose answer does."),
-            column("n_in_both", INT, "Those where both do."),
+            column("n_in_references", INT, "The films whose report uses it."),
+            column("n_in_answers", INT, "The films whose answer uses it."),
+            column("n_in_both", INT, "The films where both use it."),
         ],
         stage="grade",
     ),

@@ -1,4 +1,4 @@
-"""Chains: one pair at each step, about the same lesion or finding."""
+"""Build chains, which have one pair at each step about the same lesion or finding."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ _SHARED_STEPS = (1, 4)
 
 
 def chains(true_twins: Sequence[Row], seed: int) -> Iterator[Row]:
-    """From one study's true statements, each on its first view. A chain has all four steps."""
+    """Yield the rows of one study's chains, given its true statements on their first views."""
     pairs: dict[tuple[str, int], list[Row]] = defaultdict(list)
     for row in true_twins:
         pairs[row["topic"], row["step"]].append(row)
@@ -33,5 +33,5 @@ def chains(true_twins: Sequence[Row], seed: int) -> Iterator[Row]:
 
 
 def seeded_order(row: Row, seed: int) -> str:
-    """The same for both twins, and whichever false value a refresh gives them."""
+    """Return a sort key that both twins share, and that no change of false value moves."""
     return digest(seed, row["claim_id"], row["template"])

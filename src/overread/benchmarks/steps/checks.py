@@ -1,4 +1,4 @@
-"""The step benchmark's expectations. Each function marks the rows that pass."""
+"""Declare what the gate expects of the step benchmark. Each function marks the passing rows."""
 
 from functools import partial
 

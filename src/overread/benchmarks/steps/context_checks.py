@@ -32,7 +32,10 @@ _EDITED_FIELDS = {
 def unfair_items(
     rows: Sequence[Row], studies: Mapping[str, Row], views: Mapping[str, Row], wording: Wording
 ) -> Iterator[str]:
-    """`rows` holds all the statements of some studies."""
+    """Yield the ids of items whose added context or edited picture gives their answer away.
+
+    `rows` must hold all the statements of the studies that it covers.
+    """
     plain = {row["item_id"]: row for row in rows if row["condition"] == "plain"}
     pairs: dict[str, list[Row]] = {}
     for row in rows:
@@ -57,7 +60,9 @@ def _is_fair_edit(
     ):
         return False
     view, condition = views[row["view_id"]], row["condition"]
-    now, before = (json.loads(views[each["view_id"]]["specification"]) for each in (row, original))
+    now, before = (
+        json.loads(views[statement["view_id"]]["specification"]) for statement in (row, original)
+    )
     changed = {name for name in {*now, *before} if now.get(name) != before.get(name)}
     values = {twin["value"] for twin in pairs[row["pair_id"]]}
     is_reversed = condition == "mirrored" and values == set(
@@ -96,9 +101,9 @@ def _is_fair(
     if heading != wording.texts["headings"].get(condition) or len(lines) != len(origins):
         return False
     if condition == "retrieved":
-        own = studies.get(row["study_id"], {})
+        study = studies.get(row["study_id"], {})
         return all(
-            origin in studies and studies[origin][name] != own.get(name)
+            origin in studies and studies[origin][name] != study.get(name)
             for origin in origins
             for name in ("patient_id", "image_hash")
         )

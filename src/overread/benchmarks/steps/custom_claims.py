@@ -1,4 +1,4 @@
-"""Claims of the user's own, which their templates tie to a fact."""
+"""Make the claims that the user defines, whose templates tie them to a fact."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""The conditions that edit a statement's picture, and leave its words."""
+"""Apply the conditions that edit a statement's picture and leave its words."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -65,7 +65,7 @@ def edits(
 
 
 def _occluded(study: Study, region: Sequence[float], view: View) -> Iterator[Edit]:
-    """Both the finding and its control, or neither if no like patch fits elsewhere."""
+    """Yield a patch over the finding and the same patch elsewhere, or neither if it cannot fit."""
     patches = np.reshape(region, (-1, 4))
     marks = [box["corners"] for box in study.parts("box").values()] + [view.film_box or region[:4]]
     if (moved := _elsewhere(patches, np.concatenate([patches, marks]))) is not None:
@@ -75,7 +75,7 @@ def _occluded(study: Study, region: Sequence[float], view: View) -> Iterator[Edi
 
 
 def _elsewhere(patches: Array, kept_clear: Array) -> Array | None:
-    """The patches, moved as near to the picture's middle as they can be, so onto the patient."""
+    """Move the patches to a clear place as near the middle as possible, so onto the patient."""
     shifts = np.tile(list(product(_SHIFTS, _SHIFTS)), 2)
     moved = patches + shifts[:, None]
     low, high = moved[:, :, None, :2], moved[:, :, None, 2:]
@@ -86,7 +86,7 @@ def _elsewhere(patches: Array, kept_clear: Array) -> Array | None:
 
 
 def edited_rows(twins: Sequence[Row], edit: Edit, view_id: str) -> Iterator[Row]:
-    """A pair under an edit. Its labels stay the patient's, except that a mirror changes sides."""
+    """Yield a pair's rows under an edit. Only a mirror changes their labels."""
     ids = [
         joined_digest(row["item_id"], edit.condition, edit.style or "", view_id) for row in twins
     ]

@@ -1,4 +1,4 @@
-"""Columns that the gate sees beside a statement's own: what the other tables say of it."""
+"""Give the gate more columns for each statement, worked out again from the other tables."""
 
 import json
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ def with_evidence(tables: Tables, wording: Wording, table: pa.Table) -> pa.Table
 
 
 def _judged(part: pa.Table, tables: Tables, wording: Wording) -> Iterator[tuple[str, bool]]:
-    """Of each statement: what the facts make it, and whether its words say what its columns do."""
+    """Yield the label that the facts give each statement, and whether its words fit its columns."""
     is_wanted = pc.field("study_id").isin(part["study_id"].unique())
     rows, facts, views = (
         tables[name].filter(is_wanted).to_pylist() for name in ("studies", "facts", "views")

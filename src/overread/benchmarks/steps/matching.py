@@ -1,4 +1,4 @@
-"""Matching claims in twos, so that each one's true value is the other's false one.
+"""Match claims in twos, so that each one's true value is the other's false one.
 
 Every text is then true exactly as often as it is false, and the words alone say nothing.
 """
@@ -13,7 +13,7 @@ _KEY_BITS = 128
 
 
 def match(claims: Mapping[int, ClaimValues]) -> dict[int, int]:
-    """Partners, in both directions, among claims that are keyed by a seeded 128-bit hash.
+    """Map each matched claim's key, a seeded 128-bit hash, to its partner's key.
 
     Claims look for a partner among those whose keys share the most leading bits, and then in ever
     wider circles. A new claim so disturbs only the few matches along its own path.

@@ -1,4 +1,4 @@
-"""Finding each claim a partner that differs in the disease, and in little else."""
+"""Find each claim a partner that differs in the disease, and in little else."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,7 +28,7 @@ class Candidate(NamedTuple):
 
     @property
     def traits(self) -> tuple[object, ...]:
-        """What a partner should share. The last is given up first."""
+        """Return what a partner should share, the most important first."""
         facts, age = self.study.facts, self.study.facts.get("age")
         bands = (age and age // (decades * AGE_BAND_YEARS) for decades in (3, 1))
         projection = None if self.claim.template == "projection" else facts.get("projection")
@@ -39,7 +39,7 @@ Pair = tuple[Candidate, Candidate]
 
 
 def pair_up(strata: Sequence[Mapping[int, Candidate]]) -> Iterator[tuple[Pair, str | None]]:
-    """Each pair, with the reason to leave it out if there is one. Keys are seeded hashes."""
+    """Yield each pair, with the reason to leave it out if there is one. Keys are seeded hashes."""
     sound: Counter[int] = Counter()
     flawed: dict[tuple[int, str], dict[str, list[list[Pair]]]] = defaultdict(dict)
     for stratum in strata:
@@ -62,15 +62,15 @@ def pair_up(strata: Sequence[Mapping[int, Candidate]]) -> Iterator[tuple[Pair, s
 
 
 def _pairs(stratum: Mapping[int, Candidate]) -> list[Pair]:
-    free, traits = dict(stratum), {key: each.traits for key, each in stratum.items()}
+    free, traits = dict(stratum), {key: candidate.traits for key, candidate in stratum.items()}
     pairs = {}
     for lengths in _ROUNDS:
         for admitted in (_EASY_ADMITTED, 1):
             for length in lengths:
                 cells: dict[object, dict[int, ClaimValues]] = defaultdict(dict)
-                for key, each in free.items():
-                    if key % admitted == 0 or not each.claim.is_easy_negative:
-                        cells[traits[key][:length]][key] = each.values
+                for key, candidate in free.items():
+                    if key % admitted == 0 or not candidate.claim.is_easy_negative:
+                        cells[traits[key][:length]][key] = candidate.values
                 for cell in (cell for cell in cells.values() if len(set(cell.values())) > 1):
                     for key, other in match(cell).items():
                         if key < other:
@@ -83,7 +83,7 @@ def _flaw(pair: Pair) -> str | None:
     needed = 3 if pair[0].step in (2, 4) else 1
     if pair[0].traits[:needed] != pair[1].traits[:needed]:
         return "unlike_partner"
-    return "easy_negative" if any(each.claim.is_easy_negative for each in pair) else None
+    return "easy_negative" if any(candidate.claim.is_easy_negative for candidate in pair) else None
 
 
 def _in_turn(lists: Sequence[Sequence[Pair]]) -> list[Pair]:

@@ -1,4 +1,4 @@
-"""A sample of pairs for a clinician to accept or reject."""
+"""Draw a sample of pairs for a clinician to accept or reject."""
 
 from collections import Counter
 from pathlib import Path

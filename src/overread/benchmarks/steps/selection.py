@@ -1,4 +1,4 @@
-"""Which of a source's claims are asked, with which false value, and on which views."""
+"""Choose which of a source's claims are asked, with which false value and on which views."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -38,7 +38,7 @@ class Selection:
 
 
 def sampled_patients(patients: Iterable[str], settings: StepSettings, seed: int) -> set[str]:
-    ranked = sorted(set(patients), key=lambda each: draw(seed, "conditions", each))
+    ranked = sorted(set(patients), key=lambda patient: draw(seed, "conditions", patient))
     return set(ranked[: settings.condition_patients])
 
 
@@ -56,10 +56,12 @@ def select(
     sample = sampled_patients((study.patient_id for study in studies), settings, seed)
     for study in studies:
         for claim in _claims(study, settings, wording, seed):
-            found = claim if isinstance(claim, SkippedClaim) else _candidate(study, claim, wording)
-            if isinstance(found, SkippedClaim):
-                counts[found] += 1
-            elif found.claim_id in rejected:
+            candidate = (
+                claim if isinstance(claim, SkippedClaim) else _candidate(study, claim, wording)
+            )
+            if isinstance(candidate, SkippedClaim):
+                counts[candidate] += 1
+            elif candidate.claim_id in rejected:
                 counts[claim.template, "rejected"] += 1
             elif settings.claims and claim.template not in settings.claims:
                 counts[claim.template, "not_chosen"] += 1
@@ -69,21 +71,28 @@ def select(
             ):
                 counts[claim.template, "marks_sample"] += 1
             else:
-                strata[_stratum(found)][int(digest(seed, found.claim_id), 16)] = found
+                strata[_stratum(candidate)][int(digest(seed, candidate.claim_id), 16)] = candidate
     paired = set()
     for pair, flaw in pair_up(list(strata.values())):
-        for own, partner in (pair, pair[::-1]):
-            asked = _ask(own, partner, settings, wording)
+        for member, partner in (pair, pair[::-1]):
+            asked = _ask(member, partner, settings, wording)
             if (outcome := flaw or ("asked" if asked.view_names else "no_view")) == "asked":
-                selection.by_study[own.study.study_id].append(asked)
-            counts[own.claim.template, outcome] += 1
-            paired.add(own.claim_id)
-    candidates = [each for stratum in strata.values() for each in stratum.values()]
-    values = Counter(name for name, _ in {(c.claim.template, c.values.value) for c in candidates})
-    for name in (each.claim.template for each in candidates if each.claim_id not in paired):
+                selection.by_study[member.study.study_id].append(asked)
+            counts[member.claim.template, outcome] += 1
+            paired.add(member.claim_id)
+    candidates = [candidate for stratum in strata.values() for candidate in stratum.values()]
+    values = Counter(
+        name
+        for name, _ in {
+            (candidate.claim.template, candidate.values.value) for candidate in candidates
+        }
+    )
+    for name in (
+        candidate.claim.template for candidate in candidates if candidate.claim_id not in paired
+    ):
         counts[name, "no_partner" if values[name] > 1 else "one_value"] += 1
     for claims in selection.by_study.values():
-        claims.sort(key=lambda each: each.claim_id)
+        claims.sort(key=lambda matched: matched.claim_id)
     return selection
 
 
@@ -96,7 +105,7 @@ def _claims(
 
 def _candidate(study: Study, claim: Claim, wording: Wording) -> Candidate | SkippedClaim:
     template = wording.templates[claim.template]
-    if (found := claim_values(claim, template)) is None:
+    if (values := claim_values(claim, template)) is None:
         return SkippedClaim(claim.template, "off_scale" if template.grid else "no_words")
     if study.modality == "petct" and "ct" not in study.facts:
         claim = replace(claim, not_on=(*claim.not_on, "ct", "fused"))
@@ -104,35 +113,37 @@ def _candidate(study: Study, claim: Claim, wording: Wording) -> Candidate | Skip
         claim = replace(claim, not_on=(*claim.not_on, "pet", "fused", "mip"))
     # All that a reviewer judged of it, except the wording and the false value.
     parts = (study.study_id, study.content_hash, claim.template, claim.finding, claim.about)
-    claim_id = digest(*parts, found.value, claim.view.specification())
-    return Candidate(study, claim_id, claim, template.step, found)
+    claim_id = digest(*parts, values.value, claim.view.specification())
+    return Candidate(study, claim_id, claim, template.step, values)
 
 
 def _stratum(candidate: Candidate) -> object:
-    """Partners share every word of the prompt except the slot, so the whole prompt is balanced."""
+    """Return what partners must share, which is every word of the prompt except the slot."""
     claim, view = candidate.claim, candidate.claim.view
     words, look = tuple(sorted(claim.slots.items())), (view.kind, view.depth, view.mark)
     return claim.template, words, look, candidate.study.facts.get("tracer"), claim.matched_on
 
 
-def _view(own: Claim, partner: Claim) -> View:
-    """Partners are drawn with the same marks and at one scale, so that neither tells them apart."""
-    view = own.placed_by(partner) if own.placed_by else own.view
+def _view(claim: Claim, partner: Claim) -> View:
+    """Return a claim's view with the same marks and scale as its partner's."""
+    view = claim.placed_by(partner) if claim.placed_by else claim.view
     if view.field_mm and partner.view.field_mm:
         return replace(view, field_mm=max(view.field_mm, partner.view.field_mm))
     return view
 
 
 def _ask(
-    own: Candidate, partner: Candidate, settings: StepSettings, wording: Wording
+    candidate: Candidate, partner: Candidate, settings: StepSettings, wording: Wording
 ) -> MatchedClaim:
-    view, other = _view(own.claim, partner.claim), _view(partner.claim, own.claim)
-    template = wording.templates[own.claim.template]
+    view, other = _view(candidate.claim, partner.claim), _view(partner.claim, candidate.claim)
+    template = wording.templates[candidate.claim.template]
     # On a view that showed only one of the two, the words would give the answer away.
-    not_on = own.claim.not_on + partner.claim.not_on
+    not_on = candidate.claim.not_on + partner.claim.not_on
     names = view_names(settings.views, template, view, not_on)
     # Partners in `plane` lie in different planes, and each has that one view or none.
     if view.name != other.name and not view_names(settings.views, template, other, not_on):
         names = []
-    values = own.values.value, partner.values.value
-    return MatchedClaim(own.claim_id, own.claim, view, *values, names, partner.study, other)
+    values = candidate.values.value, partner.values.value
+    return MatchedClaim(
+        candidate.claim_id, candidate.claim, view, *values, names, partner.study, other
+    )

@@ -1,4 +1,4 @@
-"""The `[steps]` table of the config."""
+"""Declare the config's `[steps]` table."""
 
 from typing import Annotated
 
@@ -32,9 +32,9 @@ class StepSettings(WordingSettings):
     neighbours: Count = 3
     """How many studies `retrieved` quotes."""
     pool_size: Count = 1000
-    """How many studies it chooses from."""
+    """How many studies `retrieved` chooses from."""
     pool: str = ""
-    """Any label. Changing it freezes a new pool."""
+    """Any label for those studies. Changing it makes `retrieved` choose a new pool."""
 
     _one_or_several = field_validator("views", "conditions", "claims", mode="before")(
         one_or_several

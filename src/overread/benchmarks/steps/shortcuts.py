@@ -1,4 +1,4 @@
-"""How well a learner does that is given a statement and something other than the disease."""
+"""Measure how well a classifier answers statements from hints other than the disease."""
 
 import json
 from collections import Counter, defaultdict
@@ -44,7 +44,7 @@ class _Case(NamedTuple):
 
 
 def _marks(case: _Case) -> Features:
-    """What shows on a blank picture: the mark's place and size, the letters and the scale."""
+    """Return what shows on a blank picture: the mark's place and size, letters and scale."""
     view = case.view
     seen = {name: view.get(name) or 0 for name in ("box_mm", "field_mm", "film_field")}
     if box := view.get("film_box"):
@@ -102,7 +102,7 @@ def shortcut_scores(tables: Mapping[str, pa.Table], wording: Wording) -> pa.Tabl
 
 
 def _cases(tables: Mapping[str, pa.Table]) -> dict[tuple[Any, ...], list[_Case]]:
-    """Each claim once on each of its views, by the words that its twins share."""
+    """Return each claim once for each of its views, grouped by the words that its twins share."""
     is_rated = (pc.field("condition") == "plain") & (pc.field("needs") == "image")
     names = [*_COLUMNS, "is_true", "value"]
     statements = tables["statements"].select([*names, "condition", "needs", "benchmark"])
@@ -113,10 +113,13 @@ def _cases(tables: Mapping[str, pa.Table]) -> dict[tuple[Any, ...], list[_Case]]
     for row in (
         row for batch in distinct.drop_null().to_batches(10_000) for row in batch.to_pylist()
     ):
-        row = {name: intern(each) if isinstance(each, str) else each for name, each in row.items()}
+        row = {name: intern(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
         twins[row["claim_id"], row["view_id"]] |= {**row, str(row["is_true"]): row["value"]}
     facts = tables["facts"].filter(pc.field("name").isin(_USED_FACTS))
-    studies = {s.study_id: s for s in join_facts(tables["studies"].to_pylist(), facts.to_pylist())}
+    studies = {
+        study.study_id: study
+        for study in join_facts(tables["studies"].to_pylist(), facts.to_pylist())
+    }
     views = dict(
         zip(*tables["views"].select(["view_id", "specification"]).to_pydict().values(), strict=True)
     )
@@ -131,8 +134,8 @@ def _cases(tables: Mapping[str, pa.Table]) -> dict[tuple[Any, ...], list[_Case]]
 
 
 def _right_answers(cases: Sequence[_Case], features: list[Features], is_number: bool) -> float:
-    """A tree learns the true value, and picks the twin that is nearer to its guess."""
-    if all(each == features[0] for each in features):
+    """Count how often a tree that learns the true value picks the true twin."""
+    if all(hints == features[0] for hints in features):
         return len(cases) / 2
     given = DictVectorizer(sparse=False).fit_transform(features)
     values = np.array([[case.row["True"], case.row["False"]] for case in cases])
@@ -156,8 +159,10 @@ def _right_answers(cases: Sequence[_Case], features: list[Features], is_number: 
 
 
 def _splits(cases: Sequence[_Case]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """A held-out claim's partner is not learnt from either: it would teach the opposite."""
-    folds = np.array([[fold_of(each.patient_id) for each in (c.study, c.partner)] for c in cases])
+    """Yield folds that hold out each tested claim's partner too, as it teaches the opposite."""
+    folds = np.array(
+        [[fold_of(study.patient_id) for study in (case.study, case.partner)] for case in cases]
+    )
     for fold in np.unique(folds[:, 0]):
         if (train := (folds != fold).all(axis=1)).any():
             yield train, folds[:, 0] == fold

@@ -6,7 +6,7 @@ from overread.benchmarks.spec import BenchmarkSpec, Hooks, Setup, Training
 from overread.benchmarks.steps import condition_sample, page, requests, statements, summary
 from overread.benchmarks.steps.card import card
 from overread.benchmarks.steps.cases import CASES
-from overread.benchmarks.steps.rationales import unused_rationales
+from overread.benchmarks.steps.condition_sample import unused_rationales
 from overread.benchmarks.steps.review import REVIEW
 from overread.benchmarks.steps.settings import StepSettings
 from overread.benchmarks.steps.tables import TABLES

@@ -1,4 +1,4 @@
-"""From a source's facts to balanced pairs of statements."""
+"""Turn a source's facts into balanced pairs of statements."""
 
 import json
 from collections.abc import Collection, Iterator, Sequence
@@ -59,13 +59,13 @@ class _Writer:
     def _say(self, claim: str, value: Value, slots: str) -> list[str]:
         template = self.wording.templates[claim]
         wordings = template.wordings[: self.settings.max_wordings]
-        return [template.say(each, value, json.loads(slots)) for each in wordings]
+        return [template.say(wording, value, json.loads(slots)) for wording in wordings]
 
     def items(self, study: Study, claims: list[MatchedClaim]) -> StudyItems:
         views: dict[View, Row] = {}
 
         def view_id(view: View, shown: Study = study) -> str:
-            """A partner's view is drawn with the partner."""
+            """Return a view's id, and ask for it to be drawn unless it is the partner's."""
             if shown is not study:
                 return str(view_row(shown, view)["view_id"])
             if view not in views:
@@ -105,7 +105,7 @@ class _Writer:
         self, study: Study, asked: MatchedClaim, view: View, view_id: str
     ) -> Iterator[list[Row]]:
         claim, template = asked.claim, self.wording.templates[asked.claim.template]
-        facts, slots = (json.dumps(each, sort_keys=True) for each in (claim.facts, claim.slots))
+        facts, slots = (json.dumps(values, sort_keys=True) for values in (claim.facts, claim.slots))
         preamble = self.wording.preamble(view, study.facts.get("tracer"))
         shared = {
             "view_id": view_id,

@@ -1,4 +1,4 @@
-"""The tables that the step benchmark stores."""
+"""Declare the tables that the step benchmark stores."""
 
 from overread.core.requests import CONDITIONS
 from overread.core.tables import (
@@ -62,7 +62,7 @@ STATEMENTS = Table(
         column("plain_item_id", TEXT, "The same statement and view under `plain`."),
         column("context", TEXT, "What the condition adds to the prompt.", null=True),
         column("context_from", WORDS, "The items or studies that it quotes.", null=True),
-        column("style", TEXT, "Of a rationale or an edit, such as `clinical`.", null=True),
+        column("style", TEXT, "The kind of rationale or edit, such as `clinical`.", null=True),
         column("control_for", TEXT, "The condition whose length `neutral` has.", null=True),
         column("needs", TEXT, "`image`, or `marks` if the overlay and the words settle it."),
         column("partner_study_id", TEXT, "The study whose value the twin states.", null=True),
@@ -78,7 +78,7 @@ TEXT_ONLY = Table(
         SOURCE,
         STEP,
         column("n_statements", INT, "Its `plain` statements."),
-        column("accuracy", FLOAT, "Of a classifier that reads only their prompts."),
+        column("accuracy", FLOAT, "The accuracy of a classifier that reads only the prompts."),
     ],
     stage="validate",
     is_always_present=True,

@@ -1,4 +1,4 @@
-"""How well a classifier does that reads the prompts and sees no picture."""
+"""Measure how well a classifier does that reads the prompts and sees no picture."""
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +13,10 @@ _KEYS = ["source", "step"]
 
 
 def text_only_scores(statements: pa.Table) -> pa.Table:
-    """TF-IDF and logistic regression on the `plain` prompts, cross-validated by patient."""
+    """Score TF-IDF with logistic regression on the `plain` prompts, cross-validated by patient."""
     plain = statements.select([*_KEYS, "condition", "patient_id", "prompt", "is_true"])
     patients = pc.dictionary_encode(plain["patient_id"].combine_chunks(), null_encoding="encode")
-    folds = pa.array([fold_of(each) for each in patients.dictionary.to_pylist()])
+    folds = pa.array([fold_of(patient) for patient in patients.dictionary.to_pylist()])
     # Equal rows become one with a weight, so that a million are fitted as a few thousand.
     counts = (
         plain.append_column("fold", folds.take(patients.indices))
@@ -28,11 +28,11 @@ def text_only_scores(statements: pa.Table) -> pa.Table:
     )
     rows = []
     for cell in counts.group_by(_KEYS, use_threads=False).aggregate([]).to_pylist():
-        own = counts.filter(
+        in_cell = counts.filter(
             (pc.field("source") == cell["source"]) & (pc.field("step") == cell["step"])
         )
-        total = pc.sum(own["count_all"]).as_py()
-        rows.append({**cell, "n_statements": total, "accuracy": _right_answers(own) / total})
+        total = pc.sum(in_cell["count_all"]).as_py()
+        rows.append({**cell, "n_statements": total, "accuracy": _right_answers(in_cell) / total})
     return TEXT_ONLY.of(rows)
 
 

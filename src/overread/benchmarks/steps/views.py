@@ -1,4 +1,4 @@
-"""Which views a claim is asked on."""
+"""Choose the views that a claim is asked on."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,22 +14,22 @@ VIEW_CHOICES = ("default", "all", *KINDS, *LAYOUTS, *_NAMES)
 
 
 def view_names(
-    chosen: Sequence[str], template: Template, own: View, not_on: Sequence[str]
+    chosen: Sequence[str], template: Template, default: View, not_on: Sequence[str]
 ) -> list[str]:
-    """Those of the chosen views that show what a claim is about, the first chosen first."""
-    if own.kind not in (*KINDS, "mip"):
-        return [own.name]
-    layout = "mip" if own.kind == "mip" else own.layout
-    kinds = {own.kind, *template.kinds}.difference(not_on)
+    """Return the names of the chosen views that can show a claim, in the order chosen."""
+    if default.kind not in (*KINDS, "mip"):
+        return [default.name]
+    layout = "mip" if default.kind == "mip" else default.layout
+    kinds = {default.kind, *template.kinds}.difference(not_on)
     layouts = {layout, *template.layouts} - set(not_on)
     names = []
     for choice in chosen:
         if choice in ("default", "all"):
-            names += [own.name, *(_NAMES if choice == "all" else ())]
+            names += [default.name, *(_NAMES if choice == "all" else ())]
         elif choice in KINDS:
             names.append(f"{choice}-{layout}")
         else:
-            names.append(f"{own.kind}-{choice}" if choice in LAYOUTS else choice)
+            names.append(f"{default.kind}-{choice}" if choice in LAYOUTS else choice)
 
     def shows(name: str) -> bool:
         kind, _, layout = name.partition("-")
@@ -38,10 +38,10 @@ def view_names(
     return list(filter(shows, dict.fromkeys(names)))
 
 
-def view_named(name: str, own: View, suv_range: float) -> View:
-    """The same place and mark, drawn in another way."""
-    if name == own.name:
-        return own
+def view_named(name: str, default: View, suv_range: float) -> View:
+    """Return a view of the same place and mark, in the kind and layout that a name gives."""
+    if name == default.name:
+        return default
     kind, _, layout = name.partition("-")
     changes: dict[str, Any] = {
         "kind": kind,
@@ -49,4 +49,4 @@ def view_named(name: str, own: View, suv_range: float) -> View:
         "depth": layout if layout and layout not in PLANES else None,
         "suv_range": None if kind == "ct" else suv_range,
     }
-    return replace(own, **changes)
+    return replace(default, **changes)

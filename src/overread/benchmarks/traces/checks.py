@@ -1,4 +1,4 @@
-"""The trace benchmark's own expectations, and the columns that they judge."""
+"""Declare what the gate expects of the trace benchmark, and compute the columns it checks."""
 
 import json
 from collections import Counter
@@ -102,12 +102,13 @@ def _checks(tables: Tables, wording: Wording) -> Checks:
         stages = [*TRACE_STAGES] * (row["judged_by"] == "rule") + [ANSWER] * bool(row["options"])
         wrong = {name: row[f"wrong_{name}"] for name in HEADERS}
         try:
-            found = {
-                tuple(verdict_on(row, s, each).outcome for each in (row, wrong)) for s in stages
+            outcomes = {
+                tuple(verdict_on(row, stage, sections).outcome for sections in (row, wrong))
+                for stage in stages
             }
         except (LookupError, TypeError, ValueError):
             return False
-        return found <= {("correct", "hallucination")}
+        return outcomes <= {("correct", "hallucination")}
 
     checks = (is_well_formed, keeps_answer_back, is_keyed, is_balanced, is_gradable)
     return {check.__name__: check for check in checks}
@@ -118,7 +119,7 @@ def _same(first: str, second: str) -> bool:
 
 
 def _answer(topic: str, case: ClaimEvidence) -> str | None:
-    """From the facts again, by the rules that check statements."""
+    """Work out the answer from the facts again, with the rules that check statements."""
     entry = TABLE[topic]
     truth = true_value(entry.claim, case)
     if entry.claim == "finding":

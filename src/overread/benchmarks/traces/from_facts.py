@@ -1,4 +1,4 @@
-"""Gold traces from a study's facts. Its modality's claims say what a view clearly shows."""
+"""Make gold traces from a study's facts, using the claims that its modality allows."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -22,23 +22,25 @@ _MARGIN = 1.25
 _OTHER = {YES: NO, NO: YES, "left": "right", "right": "left"}
 _OTHER |= {"present": "absent", "absent": "present"}
 # A description denies these, whichever is asked about, so that it does not give the knowledge away.
-_LOOKED_FOR = list(dict.fromkeys(each.value for each in TABLE.values() if each.claim == "finding"))
+_LOOKED_FOR = list(
+    dict.fromkeys(entry.value for entry in TABLE.values() if entry.claim == "finding")
+)
 
 
 def candidates(study: Study, wording: Wording, seed: int) -> Iterator[tuple[str, GoldTrace | str]]:
-    """For each entry of the knowledge table: its gold trace on this study, or why there is none."""
-    found = modality_of(study).claims(study, wording, seed, _MAX_LESIONS)
-    claims = [each for each in found if isinstance(each, Claim)]
+    """Yield each knowledge entry's name, with its gold trace on this study or why it has none."""
+    offered = modality_of(study).claims(study, wording, seed, _MAX_LESIONS)
+    claims = [claim for claim in offered if isinstance(claim, Claim)]
     statuses = _statuses(study)
     for name, entry in TABLE.items():
         if entry.claim not in CLAIMS.get(study.modality, ()):
             continue
-        own = [claim for claim in claims if _is_about(claim, entry, statuses)]
-        clear = ((claim, answer) for claim in own if (answer := _answer(claim, entry)))
+        relevant = [claim for claim in claims if _is_about(claim, entry, statuses)]
+        clear = ((claim, answer) for claim in relevant if (answer := _answer(claim, entry)))
         if first := next(clear, None):
             yield name, _gold(study, wording, name, *first, statuses)
         else:
-            yield name, "borderline" if own else "no_fact"
+            yield name, "borderline" if relevant else "no_fact"
 
 
 def _statuses(study: Study) -> Mapping[str, str]:
@@ -74,13 +76,15 @@ def _gold(
     entry, view = TABLE[name], claim.view
     facts: dict[str, Any] = {"claim": claim.template, "value": claim.value}
     if entry.claim == "finding":
-        sides = {name: own["side"] for name, own in study.parts("finding").items() if "side" in own}
+        sides = {
+            name: known["side"] for name, known in study.parts("finding").items() if "side" in known
+        }
         facts |= {"statuses": dict(statuses), "sides": sides}
         misread = {**statuses, entry.value: _OTHER[statuses[entry.value]]}
-        visuals = [_description(entry, each) for each in (statuses, misread)]
+        visuals = [_description(entry, states) for states in (statuses, misread)]
     else:
         seen = WORDS["claims"][entry.claim]["visual"]
-        visuals = [seen.format(value=entry.words(each)) for each in _readings(claim, entry)]
+        visuals = [seen.format(value=entry.words(reading)) for reading in _readings(claim, entry)]
     picture = wording.preamble(view, study.facts.get("tracer")).partition("\n")[0]
     right, wrong = (
         {
@@ -99,7 +103,7 @@ def _gold(
 
 
 def _readings(claim: Claim, entry: KnowledgeEntry) -> tuple[Any, Any]:
-    """What is seen, and a misreading that leads to the other answer."""
+    """Return the true reading, and a misreading that leads to the other answer."""
     if isinstance(claim.value, str):
         return claim.value, _OTHER[claim.value]
     return float(f"{claim.value:.2g}"), entry.value * (0.5 if claim.value > entry.value else 2)

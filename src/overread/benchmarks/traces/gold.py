@@ -1,4 +1,4 @@
-"""A question with its gold trace, before it is an item."""
+"""Define a question with its gold trace, before it becomes an item."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,4 +1,4 @@
-"""What one written trace is worth, as far as rules can tell."""
+"""Grade a written trace, as far as rules can."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -35,7 +35,7 @@ def grade(responses: Sequence[Response], context: RunContext) -> Graded:
 def read_traces(
     responses: Sequence[Response], context: RunContext
 ) -> tuple[dict[str, Row], list[Row]]:
-    """The gold traces by id, and a row of `traces` for each response."""
+    """Return the gold traces by id, and a row of `traces` for each response."""
     traces = []
     for response in responses:
         answer, (item_id, _, setting) = response.answer, response.request.item_id.partition(":")
@@ -54,7 +54,7 @@ def read_traces(
 
 
 def outcomes_of(golds: Mapping[str, Row], grades: Iterable[Row]) -> list[Outcome]:
-    """One for each stage, and one for the answer that the model gave on its own."""
+    """Return an outcome for each stage, and one for the answer that the model gave unaided."""
     outcomes = []
     for row in grades:
         gold = golds[row["item_id"]]
@@ -71,13 +71,13 @@ def outcomes_of(golds: Mapping[str, Row], grades: Iterable[Row]) -> list[Outcome
         elif row["setting"] == BASELINE:
             # Leaving out open answers that differ from their reference would keep only right ones.
             result = HALLUCINATION if result == UNJUDGED else result
-            own = _verdicts(gold, result, row.get("picked"))
-            outcomes.append(Outcome(*key, result, part=ANSWER, finding=finding, verdicts=own))
+            verdicts = _verdicts(gold, result, row.get("picked"))
+            outcomes.append(Outcome(*key, result, part=ANSWER, finding=finding, verdicts=verdicts))
     return outcomes
 
 
 def _shows_finding(gold: Row) -> bool:
-    """Whether there is a finding for its visual section to leave out."""
+    """Tell whether there is a finding that the visual section could leave out."""
     statuses = json.loads(gold["facts"] or "{}").get("statuses", {})
     return statuses.get(gold["finding"], "present") == "present" and bool(gold["finding"])
 
@@ -92,7 +92,7 @@ def _verdicts(gold: Row, result: str, picked: str | None) -> list[Verdict]:
 
 
 def grade_rows(gold: Row, trace: Row) -> Iterator[Row]:
-    """Rows of `trace_grades`: for its answer, and for the stage that its setting tests."""
+    """Yield a trace's rows of `trace_grades`: its answer, and the stage that its setting tests."""
     key = {name: trace[name] for name in ("item_id", "model", "decoding", "setting")}
     for stage in filter(None, (JUDGED.get(trace["setting"]), ANSWER)):
         if trace["status"] == "ok":

@@ -1,4 +1,4 @@
-"""Which gold traces are asked, and their rows."""
+"""Choose the gold traces that are asked, and make their rows."""
 
 import json
 from collections import Counter, defaultdict
@@ -22,7 +22,7 @@ from overread.modalities import view_row
 BENCHMARK = "traces"
 
 # A gold trace, after its study's id.
-_Found = tuple[str, GoldTrace]
+_StudyTrace = tuple[str, GoldTrace]
 
 
 @dataclass
@@ -36,44 +36,44 @@ class _Sample:
     def has_room(self, study_id: str) -> bool:
         return len(self.by_study[study_id]) < self.settings.questions_per_study
 
-    def add(self, *found: _Found) -> bool:
-        if self.size + len(found) > self.settings.questions:
+    def add(self, *entries: _StudyTrace) -> bool:
+        if self.size + len(entries) > self.settings.questions:
             return False
-        for study_id, gold in found:
+        for study_id, gold in entries:
             self.by_study[study_id].append(gold)
             self.counts[gold.topic, "asked"] += 1
-        self.size += len(found)
+        self.size += len(entries)
         return True
 
 
 def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
     sample, wording = _Sample(context.settings or TraceSettings()), load_wording(context.wording)
-    pools: dict[str, dict[str, list[_Found]]] = defaultdict(lambda: {YES: [], NO: []})
-    given: list[_Found] = []
+    pools: dict[str, dict[str, list[_StudyTrace]]] = defaultdict(lambda: {YES: [], NO: []})
+    given: list[_StudyTrace] = []
     for study in studies:
-        own = list(published(study, with_questions=sample.settings.source_questions))
-        given += ((study.study_id, gold) for gold in own)
+        supplied = list(published(study, with_questions=sample.settings.source_questions))
+        given += ((study.study_id, gold) for gold in supplied)
         if study.modality not in CLAIMS:
-            sample.counts["picture", "no_trace"] += not own
+            sample.counts["picture", "no_trace"] += not supplied
             continue
         for topic, gold in candidates(study, wording, context.seed):
             if isinstance(gold, str):
                 sample.counts[topic, gold] += 1
             else:
                 pools[topic][gold.right[ANSWER]].append((study.study_id, gold))
-    for pool in (given, *(own for answers in pools.values() for own in answers.values())):
-        pool.sort(key=lambda found: draw(context.seed, found[0], found[1].question))
+    for pool in (given, *(entries for answers in pools.values() for entries in answers.values())):
+        pool.sort(key=lambda entry: draw(context.seed, entry[0], entry[1].question))
     _draw_pairs(sample, pools)
-    for found in given:
-        if not (sample.has_room(found[0]) and sample.add(found)):
-            sample.counts[found[1].topic, "not_drawn"] += 1
+    for entry in given:
+        if not (sample.has_room(entry[0]) and sample.add(entry)):
+            sample.counts[entry[1].topic, "not_drawn"] += 1
 
     def items_of(study: Study) -> StudyItems:
-        own = sample.by_study[study.study_id]
-        views = [view_row(study, gold.view) for gold in own]
+        golds = sample.by_study[study.study_id]
+        views = [view_row(study, gold.view) for gold in golds]
         rows = [
             row
-            for gold, view in zip(own, views, strict=True)
+            for gold, view in zip(golds, views, strict=True)
             for row in _rows(study, gold, view["view_id"], sample.settings)
         ]
         return StudyItems(views, {"gold_traces": rows})
@@ -81,11 +81,14 @@ def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
     return BuildResult(items_of, +sample.counts)
 
 
-def _draw_pairs(sample: _Sample, pools: dict[str, dict[str, list[_Found]]]) -> None:
-    """A yes with a no, from each topic in turn, so that without the picture a model gets half."""
+def _draw_pairs(sample: _Sample, pools: dict[str, dict[str, list[_StudyTrace]]]) -> None:
+    """Draw a yes with a no from each topic in turn, so that a blind model gets half right."""
     streams = {
         topic: zip(
-            *(filter(lambda found: sample.has_room(found[0]), own) for own in answers.values()),
+            *(
+                filter(lambda entry: sample.has_room(entry[0]), entries)
+                for entries in answers.values()
+            ),
             strict=False,
         )
         for topic, answers in sorted(pools.items())

@@ -1,4 +1,4 @@
-"""The knowledge table, and the other words of the trace benchmark."""
+"""Load the knowledge table, and the other words of the trace benchmark."""
 
 from dataclasses import dataclass
 from importlib.resources import files
@@ -29,10 +29,10 @@ class KnowledgeEntry:
         return str(WORDS["claims"][self.claim]["question"].format(cue=self.cue))
 
     def words(self, value: Any) -> str:
-        own = WORDS["claims"][self.claim]
+        wording = WORDS["claims"][self.claim]
         if self.claim == "finding":
-            return str(own["words"].get(value) or finding_words(value))
-        return str(own.get("unit", "{}").format(value))
+            return str(wording["words"].get(value) or finding_words(value))
+        return str(wording.get("unit", "{}").format(value))
 
     def recalled(self, value: Any) -> str:
         return self.knowledge.format(value=self.words(value))
@@ -46,5 +46,5 @@ TABLE = {name: KnowledgeEntry(**entry) for name, entry in WORDS["entries"].items
 
 
 def prompt_of(picture: str, question: str, closing: str) -> str:
-    """The question comes last, so that a picture's prompts share all the rest."""
+    """Build a prompt with the question last, so that one picture's prompts share their start."""
     return "\n".join((picture, WORDS["form"], f"Question: {question}", WORDS["closings"][closing]))

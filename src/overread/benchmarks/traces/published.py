@@ -1,4 +1,4 @@
-"""Gold traces that a source brings with it, and its questions that have none."""
+"""Read the gold traces that a source supplies, and its questions that have none."""
 
 import json
 from collections import defaultdict
@@ -17,9 +17,9 @@ from overread.language.trace_format import ANSWER, HEADER, HEADERS
 def published(study: Study, *, with_questions: bool) -> Iterator[GoldTrace]:
     count = int(study.facts.get("pictures", 1))
     picture = WORDS["published_pictures" if count > 1 else "published_picture"].format(count=count)
-    found = {("published", f"trace:{n}"): facts for n, facts in study.parts("trace").items()}
-    found |= _questions(study) if with_questions else {}
-    for (origin, subject), facts in found.items():
+    by_subject = {("published", f"trace:{n}"): facts for n, facts in study.parts("trace").items()}
+    by_subject |= _questions(study) if with_questions else {}
+    for (origin, subject), facts in by_subject.items():
         question, closing, options, answer = _posed(facts)
         rivals = (option for option in options or () if option != answer)
         yield GoldTrace(
@@ -39,24 +39,24 @@ def published(study: Study, *, with_questions: bool) -> Iterator[GoldTrace]:
 
 
 def _questions(study: Study) -> dict[tuple[str, str], Row]:
-    """A VQA set's own, in the form of a published trace. One with two answers is left out."""
+    """Put a VQA set's questions in the form of published traces, except any with two answers."""
     alike: dict[object, dict[str, tuple[str, Row]]] = defaultdict(dict)
     for number, facts in study.parts("question").items():
-        own = {"question": facts["text"], "topic": "question", ANSWER: facts[ANSWER]}
+        trace = {"question": facts["text"], "topic": "question", ANSWER: facts[ANSWER]}
         if "choices" in facts:
-            own |= {"options": facts["choices"], ANSWER: facts[ANSWER][0]}
+            trace |= {"options": facts["choices"], ANSWER: facts[ANSWER][0]}
         key = facts["text"], facts.get("choices")
-        alike[key].setdefault(own[ANSWER].casefold(), (number, own))
+        alike[key].setdefault(trace[ANSWER].casefold(), (number, trace))
     return {
-        (QUESTION, f"question:{number}"): own | dict.fromkeys(TRACE_STAGES, WORDS["no_gold"])
+        (QUESTION, f"question:{number}"): trace | dict.fromkeys(TRACE_STAGES, WORDS["no_gold"])
         for answers in alike.values()
-        for number, own in answers.values()
-        if len(answers) == 1 and not HEADER.search(own[ANSWER])
+        for number, trace in answers.values()
+        if len(answers) == 1 and not HEADER.search(trace[ANSWER])
     }
 
 
 def _posed(facts: Row) -> tuple[str, str, tuple[str, ...] | None, str]:
-    """The question with any options, the kind of answer that it takes, its choices and its key."""
+    """Return the question with any options, its kind of answer, its choices and the right one."""
     question, answer = facts["question"], facts[ANSWER]
     if options := json.loads(facts.get("options", "[]")):
         letters = tuple(ascii_uppercase[: len(options)])

@@ -1,4 +1,4 @@
-"""The four settings: which sections of a trace a model is given, and which it writes."""
+"""Define the four settings, which say what sections of a trace a model is given."""
 
 from overread.core.tables import Row
 from overread.language.trace_format import KNOWLEDGE, REASONING, VISUAL
@@ -17,7 +17,7 @@ JUDGED = {BASELINE: VISUAL, REPLACE_VISUAL: KNOWLEDGE, REPLACE_BOTH: REASONING}
 
 
 def response_id(gold: Row, setting: str) -> str:
-    """A setting's `item_id` in `responses`."""
+    """Return a setting's `item_id` in `responses`."""
     return str(gold["item_id"]) if setting == BASELINE else f"{gold['item_id']}:{setting}"
 
 

@@ -1,4 +1,4 @@
-"""Holding a visual or knowledge section to the facts that its gold trace was made from."""
+"""Check a visual or knowledge section against the facts that its gold trace was made from."""
 
 import json
 import re
@@ -47,14 +47,16 @@ _Said = tuple[bool, tuple[int, int]]
 
 
 def judge_visual(gold: Row, text: str) -> SectionGrade:
-    """Anything false is a hallucination. To leave out what the question needs is a miss."""
+    """Grade a description: a falsehood is a hallucination, and omitting what is needed a miss."""
     entry, facts = TABLE[gold["topic"]], json.loads(gold["facts"])
     if entry.claim == "finding":
         return _described(entry.value, facts, text)
     if entry.claim == "box_side":
         clauses = (span for span in sentences(text) if _names_the_box(text, span))
         said = [
-            (side == facts["value"], span) for each in clauses for side, span in _sides(text, each)
+            (side == facts["value"], span)
+            for clause in clauses
+            for side, span in _sides(text, clause)
         ]
     else:
         # A lesion's other axes are shorter, and its other pixels fainter.
@@ -64,26 +66,33 @@ def judge_visual(gold: Row, text: str) -> SectionGrade:
 
 
 def judge_knowledge(gold: Row, text: str) -> SectionGrade:
-    """It may recall more than is needed, which no fact of ours can check."""
+    """Grade recalled knowledge. Anything beyond what is needed is allowed, and not checked."""
     entry, seen = TABLE[gold["topic"]], set(words(gold["visual"]))
     # To repeat the description that it was given is to recall nothing.
-    own = [span for span in sentences(text) if not set(words(text[slice(*span)])) <= seen]
+    recalled = [span for span in sentences(text) if not set(words(text[slice(*span)])) <= seen]
     said: list[_Said]
     if entry.claim == "finding":
         named = (
-            each for each in all_mentions(text) if each.status != "negative" and _in(each, own)
+            mention
+            for mention in all_mentions(text)
+            if mention.status != "negative" and _in(mention, recalled)
         )
-        grave = [each for each in named if each.finding not in incidental_findings()]
-        if len({each.finding for each in grave}) > _MOST_RECALLED:
+        significant = [mention for mention in named if mention.finding not in incidental_findings()]
+        if len({mention.finding for mention in significant}) > _MOST_RECALLED:
             return SectionGrade(MISS)
-        said = [(each.finding == entry.value, (each.start, each.end)) for each in grave]
+        said = [
+            (mention.finding == entry.value, (mention.start, mention.end))
+            for mention in significant
+        ]
     elif entry.claim == "box_side":
-        clauses = (each.span() for span in own for each in _CLAUSE.finditer(text, *span))
+        clauses = (match.span() for span in recalled for match in _CLAUSE.finditer(text, *span))
         about = (span for span in clauses if re.search(entry.about, text[slice(*span)], re.I))
-        said = [(side == entry.value, span) for each in about for side, span in _sides(text, each)]
+        said = [
+            (side == entry.value, span) for clause in about for side, span in _sides(text, clause)
+        ]
     else:
         given = {number for number, _ in _numbers(entry, gold["visual"], sentences(gold["visual"]))}
-        numbers = (each for each in _numbers(entry, text, own) if each[0] not in given)
+        numbers = (pair for pair in _numbers(entry, text, recalled) if pair[0] not in given)
         said = [(abs(number - entry.value) < 0.01, span) for number, span in numbers]
     if any(is_true for is_true, _ in said):
         return SectionGrade(CORRECT)
@@ -96,15 +105,20 @@ def _first_false(said: list[_Said]) -> SectionGrade | None:
 
 def _described(finding: str, facts: Row, text: str) -> SectionGrade:
     statuses, said, settled = facts["statuses"], list[_Said](), set()
-    for each in all_mentions(text):
-        if each.status == "uncertain" or (each.status == "negative" and each.is_partial):
+    for mention in all_mentions(text):
+        if mention.status == "uncertain" or (mention.status == "negative" and mention.is_partial):
             continue
-        state = "present" if each.status == "positive" else "absent"
-        sides = {each.side, facts["sides"].get(each.finding)}
-        for name in {each.finding, *(implied_by([each.finding]) if state == "present" else ())}:
+        state = "present" if mention.status == "positive" else "absent"
+        sides = {mention.side, facts["sides"].get(mention.finding)}
+        for name in {
+            mention.finding,
+            *(implied_by([mention.finding]) if state == "present" else ()),
+        }:
             if statuses.get(name) in ("present", "absent"):
                 is_misplaced = state == "present" and sides == {"left", "right"}
-                said.append((statuses[name] == state and not is_misplaced, (each.start, each.end)))
+                said.append(
+                    (statuses[name] == state and not is_misplaced, (mention.start, mention.end))
+                )
                 settled.add(name)
     for span in sentences(text):
         for name in ruled_out(text[slice(*span)]) - settled:
@@ -124,33 +138,36 @@ def _names_the_box(text: str, span: tuple[int, int]) -> bool:
 
 
 def _sides(text: str, span: tuple[int, int]) -> Iterator[tuple[str, tuple[int, int]]]:
-    """The patient's. A picture is hung facing its reader, so its left is the patient's right."""
-    for found in _SIDE.finditer(text, *span):
-        before = text[max(0, found.start() - 12) : found.start()]
-        is_mirrored = _ON_THE_PAGE.match(text, found.end()) or _OF_THE_PAGE.search(before)
-        is_left = (found[1].lower() == "left") != bool(is_mirrored)
+    """Yield each side that is named, as the patient's.
+
+    The picture's left is the patient's right.
+    """
+    for match in _SIDE.finditer(text, *span):
+        before = text[max(0, match.start() - 12) : match.start()]
+        is_mirrored = _ON_THE_PAGE.match(text, match.end()) or _OF_THE_PAGE.search(before)
+        is_left = (match[1].lower() == "left") != bool(is_mirrored)
         if not re.search(r"\bnot (?:on |in )?(?:the )?$", before):
-            yield "left" if is_left else "right", found.span()
+            yield "left" if is_left else "right", match.span()
 
 
 def _of_the_lesion(text: str) -> list[tuple[int, int]]:
-    """The clauses whose numbers are not those of a bar beside the lesion, or of a rule."""
-    parts = (each.span() for span in sentences(text) for each in _PART.finditer(text, *span))
+    """Return the clauses whose numbers are about the lesion, rather than a scale bar or a limit."""
+    parts = (match.span() for span in sentences(text) for match in _PART.finditer(text, *span))
     return [span for span in parts if not _ASIDE.search(text, *span)]
 
 
 def _numbers(
     entry: KnowledgeEntry, text: str, spans: list[tuple[int, int]]
 ) -> Iterator[tuple[float, tuple[int, int]]]:
-    """Lengths in cm, or SUVs."""
+    """Yield each length in cm, or each SUV, with its span."""
     for span in spans:
         if entry.claim == "diameter":
-            for found in _LENGTH.finditer(text, *span):
-                longest = max(map(float, re.findall(r"\d+(?:\.\d+)?", found[0].replace(",", "."))))
-                yield longest / (10 if found[2].lower().startswith("m") else 1), found.span()
+            for match in _LENGTH.finditer(text, *span):
+                longest = max(map(float, re.findall(r"\d+(?:\.\d+)?", match[0].replace(",", "."))))
+                yield longest / (10 if match[2].lower().startswith("m") else 1), match.span()
         elif _NAMES_UPTAKE.search(text, *span):
-            for found in _UPTAKE.finditer(text, *span):
-                yield float(found[1].replace(",", ".")), found.span()
+            for match in _UPTAKE.finditer(text, *span):
+                yield float(match[1].replace(",", ".")), match.span()
 
 
 def _is_near(said: float, true: float, limit: float) -> bool:

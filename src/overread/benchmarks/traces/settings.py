@@ -1,4 +1,4 @@
-"""The `[traces]` table of the config."""
+"""Declare the config's `[traces]` table."""
 
 from typing import Annotated, Literal
 
@@ -15,7 +15,7 @@ class TraceSettings(Section):
     questions: Count = 400
     """The most questions from each source."""
     questions_per_study: Count = 4
-    """The most from one study."""
+    """The most questions from one study."""
     conditions: Annotated[
         tuple[Literal["plain", "blind"], ...],
         BeforeValidator(one_or_several),
@@ -29,7 +29,7 @@ class TraceSettings(Section):
     source_questions: StrictBool = False
     """Also asks a VQA set's questions. They have no gold sections, so nothing is replaced."""
     shows_judge_pictures: StrictBool = False
-    """Lets the judge hold the visual sections of those against the picture."""
+    """Lets the judge check the visual sections of a VQA set's questions against the picture."""
 
     @property
     def needs_judge(self) -> bool:

@@ -1,4 +1,4 @@
-"""The tables that the trace benchmark stores."""
+"""Declare the tables that the trace benchmark stores."""
 
 from overread.core.requests import TRACE_SECTIONS
 from overread.core.tables import (

@@ -1,1 +1,1 @@
-"""Questions about one picture, each answered in writing: what a decoding is judged on."""
+"""Does a model answer a published set's questions right, and does a decoder help it?"""

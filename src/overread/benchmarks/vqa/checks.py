@@ -1,4 +1,4 @@
-"""The VQA benchmark's own expectations, and the columns that they judge."""
+"""Declare what the gate expects of the VQA benchmark, and compute the columns it checks."""
 
 import re
 from collections import Counter, defaultdict
@@ -60,19 +60,19 @@ def _checks(tables: Tables) -> Checks:
         return (row["question"], row["text"]) == (known.get("text"), known.get("answer"))
 
     def frames(row: Row) -> set[tuple[str, str, str]]:
-        """What stands before and after the question, at each place where the prompt has it."""
+        """Return the text before and after the question, wherever the prompt has it."""
         asked, prompt = with_options(row), row["prompt"]
         places = re.finditer(re.escape(asked), prompt)
-        return {(row["part"], prompt[: each.start()], prompt[each.end() :]) for each in places}
+        return {(row["part"], prompt[: match.start()], prompt[match.end() :]) for match in places}
 
     rows = tables["questions"].to_pylist()
     counts, sizes = (
-        Counter(f for row in rows for f in frames(row)),
-        Counter(r["part"] for r in rows),
+        Counter(frame for row in rows for frame in frames(row)),
+        Counter(row["part"] for row in rows),
     )
 
     def is_stock(row: Row) -> bool:
-        return any(counts[each] == sizes[row["part"]] for each in frames(row))
+        return any(counts[frame] == sizes[row["part"]] for frame in frames(row))
 
     def is_keyed(row: Row) -> bool:
         if row["part"] == MULTIPLE_CHOICE:

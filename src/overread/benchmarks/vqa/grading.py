@@ -1,4 +1,4 @@
-"""What one reply to one question is worth."""
+"""Grade the reply to a question."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -21,13 +21,18 @@ from overread.language.synonyms import FILLERS, terms
 
 def grade(responses: Sequence[Response], context: RunContext) -> Graded:
     questions = {row["item_id"]: row for row in context.rows("questions")}
-    rows = [each.key | measure(questions[each.request.item_id], each.answer) for each in responses]
-    marked = [
-        each.key | {"metric": metric, "value": value, "question_group": group}
-        for each, row in zip(responses, rows, strict=True)
-        for metric, value, group in _marks(questions[each.request.item_id], each.answer, row)
+    rows = [
+        response.key | measure(questions[response.request.item_id], response.answer)
+        for response in responses
     ]
-    asked = [questions[each.request.item_id] for each in responses]
+    marked = [
+        response.key | {"metric": metric, "value": value, "question_group": group}
+        for response, row in zip(responses, rows, strict=True)
+        for metric, value, group in _marks(
+            questions[response.request.item_id], response.answer, row
+        )
+    ]
+    asked = [questions[response.request.item_id] for response in responses]
     outcomes = list(map(_outcome, responses, asked, rows))
     return Graded(outcomes, {"vqa_grades": rows, "vqa_marks": marked})
 
@@ -58,7 +63,7 @@ def _outcome(response: Response, question: Row, row: Row) -> Outcome:
 
 
 def measure(question: Row, answer: Answer) -> Row:
-    """The columns of `vqa_grades`, except its key."""
+    """Return the columns of `vqa_grades`, except its key."""
     if answer.status != "ok":
         return {"outcome": no_result(answer)}
     length = {"n_words": len(words(reply := answer.text or ""))}

@@ -1,4 +1,4 @@
-"""From a source's facts to the questions that are asked."""
+"""Turn a source's facts into the questions that are asked."""
 
 import json
 from collections import Counter, defaultdict
@@ -39,8 +39,12 @@ def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
         if not chosen[study.study_id]:
             return StudyItems()
         view = view_row(study, FILM)
-        asked = (each for own in chosen[study.study_id] for each in _conditions(own, settings))
-        rows = [_row(study, view["view_id"], each, settings) for each in asked]
+        asked = (
+            variant
+            for question in chosen[study.study_id]
+            for variant in _conditions(question, settings)
+        )
+        rows = [_row(study, view["view_id"], variant, settings) for variant in asked]
         return StudyItems([view], {"questions": rows})
 
     return BuildResult(items_of, reasons)
@@ -49,9 +53,9 @@ def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
 def _choose(
     study: Study, settings: VqaSettings, seed: int, reasons: Counter[tuple[str, str]]
 ) -> list[Row]:
-    """Counts each question in `reasons`, by its part."""
+    """Choose a study's questions, and count in `reasons` why each is asked or not."""
     alike = defaultdict(list)
-    for number, facts in sorted(study.parts("question").items(), key=lambda each: int(each[0])):
+    for number, facts in sorted(study.parts("question").items(), key=lambda pair: int(pair[0])):
         text = " ".join(words(facts["text"])) + facts.get("choices", "")
         alike[text].append(_keyed(facts, f"question:{number}"))
     if not alike:
@@ -59,10 +63,10 @@ def _choose(
     chosen: list[Row] = []
     for text in sorted(alike, key=lambda text: draw(seed, study.study_id, text)):
         first, *again = alike[text]
-        if any(words(each["answer"]) != words(first["answer"]) for each in again):
-            reasons.update((each["part"], "two_answers") for each in alike[text])
+        if any(words(question["answer"]) != words(first["answer"]) for question in again):
+            reasons.update((question["part"], "two_answers") for question in alike[text])
             continue
-        reasons.update((each["part"], "repeated") for each in again)
+        reasons.update((question["part"], "repeated") for question in again)
         if first["part"] not in settings.parts or len(chosen) == settings.questions_per_picture:
             reasons[first["part"], "not_chosen"] += 1
         else:
@@ -72,7 +76,7 @@ def _choose(
 
 
 def _keyed(facts: Row, subject: str) -> Row:
-    """Its part, and its reference as that part is graded by."""
+    """Decide which kind of question this is, and put its reference in that kind's form."""
     reference = facts["answer"]
     row = {
         "subject": subject,
@@ -88,8 +92,13 @@ def _keyed(facts: Row, subject: str) -> Row:
     # By the answer, since the sets list some of these as open.
     if (said := words(reference)) in (["yes"], ["no"]):
         is_true = said == ["yes"]
-        own = {"part": "yes_no", "answer": said[0], "options": ["yes", "no"], "is_true": is_true}
-        return {**row, **own, "rival": "No" if is_true else "Yes"}
+        graded_by = {
+            "part": "yes_no",
+            "answer": said[0],
+            "options": ["yes", "no"],
+            "is_true": is_true,
+        }
+        return {**row, **graded_by, "rival": "No" if is_true else "Yes"}
     if facts["answer_type"] == "closed":
         options = json.loads(facts.get("options", "[]")) or alternatives(facts["text"])
         if _are_distinct(options) and (answer := read_choice(reference, options)) in options:
@@ -145,12 +154,12 @@ def _row(study: Study, view_id: str, asked: Row, settings: VqaSettings) -> Row:
 
 
 def control_replies(row: Row) -> tuple[str, str]:
-    """A rotation changes the letter that the source's own answer starts with."""
+    """Return a control's right and wrong replies. For lettered options they follow the rotation."""
     return row["answer" if row["part"] == MULTIPLE_CHOICE else "text"], row["rival"]
 
 
 def choice_request(row: Row) -> ChoiceRequest:
-    """What a closed question wants."""
+    """Build the request for a closed question."""
     choices = tuple(row.get("choices") or ())
     return ChoiceRequest(tuple(row["options"]), row["max_tokens"], row["question"], choices)
 

@@ -1,4 +1,4 @@
-"""Lettered options, and their rotations."""
+"""Letter a question's options, and rotate them."""
 
 from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
@@ -10,13 +10,13 @@ MULTIPLE_CHOICE, ROTATED = "multiple_choice", "rotated"
 
 
 def keyed(choices: Sequence[str], right: int, rotation: int = 0) -> Row:
-    """The columns of a question whose options have each moved down by `rotation` places."""
+    """Return the columns of a question whose options have each moved down by `rotation` places."""
     letters = list(ascii_uppercase[: len(choices)])
     place = (right + rotation) % len(choices)
     return {
         "part": MULTIPLE_CHOICE,
         "condition": ROTATED if rotation else PLAIN,
-        "choices": [choices[at - rotation] for at in range(len(choices))],
+        "choices": [choices[index - rotation] for index in range(len(choices))],
         "options": letters,
         "answer": letters[place],
         "rival": letters[place - 1],

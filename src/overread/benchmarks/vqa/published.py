@@ -1,4 +1,4 @@
-"""Each set's own rules, for figures to lay beside its paper's. No answer scores 0 in all."""
+"""Score replies by each set's published rules. An unanswered question scores 0 in all of them."""
 
 import math
 import re
@@ -18,12 +18,12 @@ class Mark(NamedTuple):
 
 
 def marks(question: Row, reply: str, is_right: bool | None) -> Iterator[Mark]:
-    """`is_right` is our own reading of a closed question, and None for an open one."""
+    """Score a reply. `is_right` is our reading of a closed question, and None for an open one."""
     return _RULES.get(question.get("question_set") or "", _vqa_rad)(question, reply, is_right)
 
 
 def _vqa_rad(question: Row, reply: str, is_right: bool | None) -> Iterator[Mark]:
-    """SLAKE's too. Both sets report accuracy by their own lists of closed and open questions."""
+    """Score VQA-RAD or SLAKE, which report accuracy by their own lists of closed questions."""
     wanted, said = words(question["text"]), words(reply)
     right = float(said == wanted if is_right is None else is_right)
     yield from (Mark(name, right) for name in ("accuracy", f"{question['answer_type']}_accuracy"))
@@ -40,14 +40,14 @@ def _path_vqa(question: Row, reply: str, is_right: bool | None) -> Iterator[Mark
     wanted, said = words(question["text"]), words(reply)
     yield Mark("open_exact_match", len({*wanted} & {*said}) / max(1, len(said)))
     # A word that the reply repeats counts each time.
-    found, lost = sum(each in wanted for each in said), sum(each not in said for each in wanted)
-    yield Mark("open_f1", 2 * found / (found + len(said) + lost))
+    matched, lost = sum(word in wanted for word in said), sum(word not in said for word in wanted)
+    yield Mark("open_f1", 2 * matched / (matched + len(said) + lost))
     yield from (Mark(f"open_bleu_{n}", _bleu(said, wanted, n)) for n in (1, 2, 3))
 
 
 def _bleu(said: list[str], wanted: list[str], longest: int) -> float:
     def grams(text: list[str], n: int) -> Counter[tuple[str, ...]]:
-        return Counter(zip(*(text[at:] for at in range(n)), strict=False))
+        return Counter(zip(*(text[start:] for start in range(n)), strict=False))
 
     precision = math.prod(
         (grams(said, n) & grams(wanted, n)).total() / max(1, len(said) - n + 1)
@@ -58,7 +58,7 @@ def _bleu(said: list[str], wanted: list[str], longest: int) -> float:
 
 
 def _probmed(question: Row, reply: str, _: bool | None) -> Iterator[Mark]:
-    """A picture counts in a category only if all its questions there are right."""
+    """Score ProbMed, where a picture counts in a category only if all its answers are right."""
     word, kind = question["answer"], question["topic"]
     right = float(word.title() in reply or reply.strip().lower() in (word, f"{word}."))
     category = re.split(r"_(?:gt|hallu)", kind)[0]
@@ -69,10 +69,13 @@ def _probmed(question: Row, reply: str, _: bool | None) -> Iterator[Mark]:
 
 
 def _medxpertqa(question: Row, reply: str, _: bool | None) -> Iterator[Mark]:
-    """The first letter that stands alone, after "answer is" if the reply has that."""
+    """Score the first letter that stands alone, after "answer is" if the reply has that."""
     after = reply.split(" answer is ")[:2][-1]
     letters = re.findall(r"\b[A-Z]\b", re.sub(r"I understand|A through [DEJ]", "", after))
-    right = float(next((x for x in letters if x in question["options"]), "") == question["answer"])
+    right = float(
+        next((letter for letter in letters if letter in question["options"]), "")
+        == question["answer"]
+    )
     yield Mark("accuracy", right)
     if question["topic"]:
         yield Mark(f"{question['topic']}_accuracy", right)

@@ -1,4 +1,4 @@
-"""The `[vqa]` table of the config."""
+"""Declare the config's `[vqa]` table."""
 
 import re
 from typing import Annotated, Literal, get_args
@@ -19,7 +19,7 @@ class VqaSettings(JudgeSettings):
     )
     """The kinds of question."""
     questions_per_picture: Count | None = None
-    """The size of a seeded sample. A larger one contains a smaller one."""
+    """How many of each picture's questions to sample. A larger sample contains a smaller one."""
     max_tokens: Count = 32
     """The longest answer."""
     prompt: str = "{question}\n{instruction}"

@@ -1,4 +1,4 @@
-"""The tables that the VQA benchmark stores."""
+"""Declare the tables that the VQA benchmark stores."""
 
 from overread.core.tables import (
     BENCHMARK_NAME,
@@ -35,12 +35,12 @@ QUESTIONS = Table(
         column("text", TEXT, "The reference answer, in the source's words."),
         column("rival", TEXT, "A control's wrong answer."),
         column("options", WORDS, "The verdicts that a closed question allows.", null=True),
-        column("answer", TEXT, "The right one of those, or else the reference."),
+        column("answer", TEXT, "The right one of `options`, or else the reference."),
         column("is_true", BOOL, "Whether a `yes_no` question's answer is yes.", null=True),
         column("finding", TEXT, "The one finding that it names, if any.", null=True),
         column("subject", TEXT, "Its subject in `facts`."),
         column("answer_type", TEXT, "`closed` or `open`, as the source lists it."),
-        column("question_id", TEXT, "The source's own.", null=True),
+        column("question_id", TEXT, "The source's id for the question.", null=True),
         column("topic", TEXT, "The source's category for it.", null=True),
         column("choices", WORDS, "The words of each lettered option, as listed.", null=True),
         column(
@@ -57,7 +57,7 @@ VQA_GRADES = Table(
         column("outcome", TEXT, "As in `grades`, or `scored` for an open question."),
         column("verdict", TEXT, "An option, `abstained` or `unparseable`.", null=True),
         column("recall", FLOAT, "The share of the reference's words that it has.", null=True),
-        column("synonym_recall", FLOAT, "The same, with synonyms.", null=True),
+        column("synonym_recall", FLOAT, "The recall when synonyms count too.", null=True),
         column("n_words", INT, "The reply's length.", null=True),
     ],
     stage="grade",
