@@ -1,4 +1,4 @@
-"""The gate's verdicts, which docs/reference/statuses.md explains."""
+"""Name the regression gate's verdicts, which docs/reference/statuses.md explains."""
 
 WORSE, TRADED, INCONCLUSIVE = "worse", "traded", "inconclusive"
 BETTER, NOT_WORSE, UNCHANGED = "better", "not_worse", "unchanged"

@@ -133,12 +133,8 @@ class _Grid:
         scale = (build, build, 1)
         terms, places = [], []
         for axis, power in enumerate((2, 2, part.power)):
-            positions_mm = (np.arange(self.shape[axis]) + 0.5) * self.spacing[axis] - _FIELD_MM[
-                axis
-            ] / 2
-            term = (
-                (positions_mm / scale[axis] - part.centre[axis]) / part.half_axes[axis]
-            ) ** power
+            mm = (np.arange(self.shape[axis]) + 0.5) * self.spacing[axis] - _FIELD_MM[axis] / 2
+            term = ((mm / scale[axis] - part.centre[axis]) / part.half_axes[axis]) ** power
             places.append(np.flatnonzero(term <= 1))
             terms.append(term[places[-1]])
         x, y, z = np.ix_(*terms)

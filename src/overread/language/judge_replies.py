@@ -1,4 +1,4 @@
-"""What every task of the judge shares: a case that stays data, and a reply that is checked."""
+"""Pass a case to the judge as data, and check its reply."""
 
 import json
 import re
@@ -24,28 +24,34 @@ def json_schema(reply: type[ReplySchema]) -> str:
 
 
 def _bounded(schema: Any) -> Any:
-    """With every field required and every length limited, so that a reply has to end."""
+    """Require every field and limit every length, so that a reply has to end."""
     if not isinstance(schema, dict):
         return schema
-    own = {key: _bounded(each) for key, each in schema.items() if key not in ("title", "default")}
-    if own.get("type") == "object":
-        return own | {"required": list(own["properties"]), "additionalProperties": False}
-    if own.get("type") == "array":
-        return own | {"maxItems": _MAX_ITEMS}
-    is_free_text = own.get("type") == "string" and "enum" not in own
-    return own | {"maxLength": _MAX_QUOTE} if is_free_text else own
+    bounded = {
+        key: _bounded(value) for key, value in schema.items() if key not in ("title", "default")
+    }
+    if bounded.get("type") == "object":
+        return bounded | {"required": list(bounded["properties"]), "additionalProperties": False}
+    if bounded.get("type") == "array":
+        return bounded | {"maxItems": _MAX_ITEMS}
+    is_free_text = bounded.get("type") == "string" and "enum" not in bounded
+    return bounded | {"maxLength": _MAX_QUOTE} if is_free_text else bounded
 
 
 _Schema = TypeVar("_Schema", bound=ReplySchema)
 
 
 def as_data(case: object) -> str:
-    """One line of JSON, so that no text can end the case or start a heading."""
-    return _MARKS.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(case, ensure_ascii=False))
+    """Write a case as one line of JSON, so that no text in it can end it or start a heading."""
+    return _MARKS.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(case, ensure_ascii=False))
 
 
 def read_reply(reply: str, schema: type[_Schema]) -> _Schema | str:
-    """Or why it is no reply. It must start with its JSON: one further on may be an echo."""
+    """Return the validated reply, or the reason why it is not valid.
+
+    The reply must start with its JSON, because JSON further on may only echo the case. Nothing is
+    repaired: a broken reply is no verdict.
+    """
     opening = _OPENING.match(reply)
     try:
         value, end = json.JSONDecoder(object_pairs_hook=_distinct).raw_decode(
@@ -62,7 +68,7 @@ def read_reply(reply: str, schema: type[_Schema]) -> _Schema | str:
 
 
 def quoted(quote: str, text: str) -> re.Match[str] | None:
-    """Whole words of the text, in any case and however they are spaced."""
+    """Find a quotation in a text, as whole words in any case and with any spacing."""
     pattern = r"\s+".join(map(re.escape, quote.split()))
     start, end = (
         r"\b" if re.match(r"\w", edge) else "" for edge in (quote.strip()[:1], quote.strip()[-1:])
@@ -71,6 +77,6 @@ def quoted(quote: str, text: str) -> re.Match[str] | None:
 
 
 def _distinct(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(found := dict(pairs)) < len(pairs):
+    if len(members := dict(pairs)) < len(pairs):
         raise ValueError("a key is there twice")
-    return found
+    return members

@@ -248,9 +248,8 @@ def _invented_details(
     given = list(details(reference.text or ""))
     amounts = {detail.amount for detail in given if detail.amount is not None}
     # Where both measure a finding, a wrong number is a distortion, and is counted as that.
-    measured = {mention.finding for mention in reference.mentions if mention.size_mm} - {
-        "support_devices"
-    }
+    measured = {mention.finding for mention in reference.mentions if mention.size_mm}
+    measured.discard("support_devices")
     amounts |= {
         mention.size_mm for mention in mentions if mention.size_mm and mention.finding in measured
     }

@@ -1,4 +1,4 @@
-"""An answer's outcome, from what the rules and the judge found in it."""
+"""Decide an answer's outcome from what the rules and the judge found in it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -45,7 +45,7 @@ _Detections = Mapping[tuple[str, str], Detection]
 
 
 def grade(responses: Sequence[Response], context: RunContext) -> Graded:
-    """All of a model's free text at once, since stock phrases show only across films."""
+    """Grade all of a model's answers at once, since stock phrases show only across films."""
     films, _, detections = _read(responses, context)
     tables = measure(responses, films, detections)
     return Graded(_outcomes(responses, films, detections, tables, context.has_judge), tables)
@@ -54,15 +54,22 @@ def grade(responses: Sequence[Response], context: RunContext) -> Graded:
 def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> Graded:
     films, labeller, detections = _read(responses, context)
     cases = [
-        (each, JudgeCase.of(each.answer.text or "", films[each.request.study_id].reference, found))
-        for each in responses
-        if (found := detections.get(answer_key(each))) and found.is_about_film
+        (
+            response,
+            JudgeCase.of(
+                response.answer.text or "", films[response.request.study_id].reference, detection
+            ),
+        )
+        for response in responses
+        if (detection := detections.get(answer_key(response))) and detection.is_about_film
     ]
     judged: dict[str, list[Row]] = {"judgements": [], "judged_errors": []}
     for has_unchecked, schema in REPLY_SCHEMAS.items():
-        own = [(each, case) for each, case in cases if bool(case.unchecked) == has_unchecked]
-        replies = ask([case.prompt for _, case in own], PREFILL, schema=schema)
-        for (response, case), reply in zip(own, replies, strict=True):
+        batch = [
+            (response, case) for response, case in cases if bool(case.unchecked) == has_unchecked
+        ]
+        replies = ask([case.prompt for _, case in batch], PREFILL, schema=schema)
+        for (response, case), reply in zip(batch, replies, strict=True):
             read = case.read(reply.text or "", labeller) if reply.status == "ok" else None
             read = read or Judgement(reply.status)
             judged["judgements"].append(
@@ -75,7 +82,9 @@ def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> 
                     "reply": reply.text,
                 }
             )
-            judged["judged_errors"] += (error_row(response, each, layer=2) for each in read.errors)
+            judged["judged_errors"] += (
+                error_row(response, error, layer=2) for error in read.errors
+            )
     tables = {name: context.rows(name) for name in ("readings", "detected_errors")} | judged
     return Graded(_outcomes(responses, films, detections, tables, has_judge=True), judged)
 
@@ -83,15 +92,17 @@ def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> 
 def _read(
     responses: Iterable[Response], context: RunContext
 ) -> tuple[dict[str, ReferenceFilm], Labeller, _Detections]:
-    """The references, and what the rules find in each written answer."""
+    """Load the references, and find the errors in each written answer by rule."""
     reports, findings = context.rows("reference_reports"), context.rows("reference_findings")
-    labelled = {row["finding"] for row in findings if row.get("is_labelled")}
+    labelled = {row["finding"] for row in findings if row["is_labelled"]}
     labeller, detect = detector(context.settings, own_phrases(labelled, context.wording))
     films = films_from_rows(reports, findings, labeller)
     detections = {
-        answer_key(each): detect(each.answer.text or "", films[each.request.study_id].reference)
-        for each in responses
-        if is_written(each)
+        answer_key(response): detect(
+            response.answer.text or "", films[response.request.study_id].reference
+        )
+        for response in responses
+        if is_written(response)
     }
     return films, labeller, detections
 
@@ -103,16 +114,20 @@ def _outcomes(
     tables: _Tables,
     has_judge: bool,
 ) -> list[Outcome]:
-    found: dict[object, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    by_answer: dict[object, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for name in ("readings", "detected_errors", "judgements", "judged_errors"):
         for row in tables.get(name, ()):
-            found[case_key(row)][name].append(row)
+            by_answer[case_key(row)][name].append(row)
     return [
         _outcome(
-            *(each, films[each.request.study_id].reference, detections.get(answer_key(each))),
-            *(found[case_key(each.key)], has_judge),
+            *(
+                response,
+                films[response.request.study_id].reference,
+                detections.get(answer_key(response)),
+            ),
+            *(by_answer[case_key(response.key)], has_judge),
         )
-        for each in responses
+        for response in responses
     ]
 
 
@@ -145,27 +160,37 @@ def _outcome(
     else:
         is_judged = any(FABRICATION in row["assessed"] for row in judged)
         unchecked = detection.unchecked if detection else ()
-        result = UNCHECKED if any(not is_judged or u.start is None for u in unchecked) else CORRECT
+        result = (
+            UNCHECKED
+            if any(not is_judged or claim.start is None for claim in unchecked)
+            else CORRECT
+        )
     says_yes = request.is_true == (not errors) if is_targeted and is_read else None
     if is_targeted:
-        own = [Verdict(request.finding or "", bool(request.is_true), says_yes)]
+        skill_verdicts = [Verdict(request.finding or "", bool(request.is_true), says_yes)]
     else:
-        own = list(verdicts(detection.mentions if detection and is_read else None, reference))
+        skill_verdicts = list(
+            verdicts(detection.mentions if detection and is_read else None, reference)
+        )
     return Outcome(
         *(request.item_id, response.decoding, result, errors, request.part),
         can_hallucinate=not request.is_true,
-        can_miss=any(each.is_present for each in own),
+        can_miss=any(verdict.is_present for verdict in skill_verdicts),
         finding=request.finding,
         assessed=sorted(assessed),
         omits=any(error.category == "omission" for error in errors),
         says_yes=says_yes,
         n_words=reading.get("n_words"),
-        verdicts=own,
+        verdicts=skill_verdicts,
     )
 
 
 def _asserts_falsehood(error: Error) -> bool:
-    """The rules call stock text wrong only for an invention, which counts by itself, or a gap."""
+    """Tell whether an error is a hallucination.
+
+    Stock text that the rules found is not one in itself: they flag it only beside a fabrication or
+    an omission, and that error decides.
+    """
     is_stock = (error.category, error.detector) == ("template_overfitting", "rules")
     return error.category != "omission" and not is_stock
 

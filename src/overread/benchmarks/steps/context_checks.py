@@ -1,4 +1,4 @@
-"""Whether what a condition adds to a prompt, or does to a picture, leaves its answer open."""
+"""Check that what a condition adds to a prompt, or does to a picture, leaves the answer open."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence

@@ -19,7 +19,7 @@ class Mark(NamedTuple):
 
 def marks(question: Row, reply: str, is_right: bool | None) -> Iterator[Mark]:
     """Score a reply. `is_right` is our reading of a closed question, and None for an open one."""
-    return _RULES.get(question.get("question_set") or "", _vqa_rad)(question, reply, is_right)
+    return _RULES.get(question["question_set"] or "", _vqa_rad)(question, reply, is_right)
 
 
 def _vqa_rad(question: Row, reply: str, is_right: bool | None) -> Iterator[Mark]:

@@ -1,1 +1,1 @@
-"""CT without a PET."""
+"""Draw CT scans that have no PET, and make claims about them."""

@@ -1,1 +1,1 @@
-"""Chest X-rays."""
+"""Draw chest X-rays, and make claims about them."""

@@ -1,1 +1,1 @@
-"""PET, with or without its CT."""
+"""Draw PET scans, with or without their CT, and make claims about them."""

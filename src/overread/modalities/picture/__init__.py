@@ -1,1 +1,1 @@
-"""Any flat picture, such as a slice or a photograph in a published set of questions."""
+"""Draw any flat picture, such as a slice or a photograph in a published set of questions."""

@@ -1,1 +1,1 @@
-"""CT without a PET."""
+"""Read CT scans that have no PET."""

@@ -1,1 +1,1 @@
-"""MIMIC-CXR, as DICOM or JPEG, and the sets that go with it."""
+"""Read MIMIC-CXR, as DICOM or JPEG, and the sets that go with it."""

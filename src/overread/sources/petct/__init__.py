@@ -1,1 +1,1 @@
-"""PET/CT, as NIfTI or DICOM."""
+"""Read PET/CT, as NIfTI or DICOM."""
