@@ -15,10 +15,10 @@ from planted_errors import donors, plants, split
 
 from overread.benchmarks.reports.judging import PREFILL, REPLY_SCHEMAS, JudgeCase, Judgement
 from overread.language.reference import reference_of
-from overread.marts.text import text_table
 from overread.pipeline.config import load_config, parse_config
 from overread.pipeline.judge import open_judge
 from overread.pipeline.plan.pinning import pin_judge
+from overread.reporting.render.text import text_table
 from overread.store import open_store
 
 SMALL = """

@@ -32,10 +32,10 @@ def check_pages(store, benchmark, most=12):
     """Each count opens as many cases, each case can be shown, and each column is described."""
     run = open_run(store, sees_restricted=True)
     search, counts = CaseSearch(run, benchmark), []
-    for title, cell in links(Site(run), most):
-        filters = dict(parse_qsl(urlsplit(cell.href).query))
+    for title, href, n_cases in links(Site(run), most):
+        filters = dict(parse_qsl(urlsplit(href).query))
         if filters.pop("benchmark") == benchmark:
-            counts.append((title, cell.href, cell.n_cases, search.count(filters)))
+            counts.append((title, href, n_cases, search.count(filters)))
     assert len(counts) > most
     assert [each for each in counts if each[2] != each[3]] == []
     assert all(case["truth"] for case in described(search, search.sample(20)))

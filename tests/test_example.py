@@ -1,5 +1,6 @@
 """The package under examples/, installed as a user would install it."""
 
+import csv
 import json
 import re
 import subprocess
@@ -103,6 +104,10 @@ def test_its_benchmark_is_in_the_rates_with_its_setting_tables_and_mart(nights):
     assert f"{PATIENTS} side questions" in printed and re.search(
         r"reader \(control\) .* 1\.00 \[", printed
     )
+    assert re.search(r"says left.*reader \(control\) +chests +24 +0\.50 \[", printed, re.S)
+    table = ("table", "laterality.side_bias", "--model", "reader", "--format", "csv")
+    (row,) = csv.DictReader(cli(*table, "-c", nights[1].config.path).splitlines())
+    assert (row["says_left_count"], row["says_left_denominator"]) == ("12", "24")
 
 
 @pytest.mark.slow

@@ -28,10 +28,10 @@ from measure.rivals.limit import best_rate, operations
 from overread.inference.loading import LoadOptions
 from overread.inference.prefix_tree import shared_length
 from overread.inference.self_check import Scorer, feature_cache, load_scorer
-from overread.marts.text import text_table
 from overread.models import Batch
 from overread.models.providers.openai import OpenAI
 from overread.models.providers.openai.completions import ChatCompletions
+from overread.reporting.render.text import text_table
 from overread.store import open_store
 from tests.models.llama import llama_server
 from tests.servers import BIN

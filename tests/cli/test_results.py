@@ -7,7 +7,8 @@ import re
 import duckdb
 import pytest
 
-from overread.reporting.comparison.paper_formats import _latex, _markdown
+from overread.marts.columns import Column
+from overread.reporting.render.files import latex, markdown
 from overread.results import connect
 from tests.quiz import MARKER, PICTURES, REPORT
 from tests.support import cli, refusal
@@ -35,10 +36,13 @@ def test_a_papers_table_has_rates_counts_version_and_hashes_in_each_format(quizz
 
 
 def test_a_name_stays_text_in_a_papers_table():
-    lines = [["Model", "Patients", *"23456"], ["[a]_b|<i>&\\x%", *"123456"]]
-    assert r"| \[a\]\_b\|\<i\>\&\\x% | 1 |" in _markdown(lines, "")
+    table = (
+        [Column("Model", "model"), Column("Patients", "n")],
+        [{"model": "[a]_b|<i>&\\x%", "n": 1}],
+    )
+    assert r"| \[a\]\_b\|\<i\>\&\\x% | 1 |" in markdown(*table, "")
     escaped = r"{[}a{]}\_b\textbar{}\textless{}i\textgreater{}\&\textbackslash{}x\% & 1"
-    assert escaped in _latex(lines, "")
+    assert escaped in latex(*table, "")
 
 
 def test_the_leaderboard_ranks_real_models_and_counts_no_answer_as_no_skill(quizzed):

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import sys
 
 import pandas as pd
@@ -161,9 +162,8 @@ def test_real_reports_show_their_sameness_and_erased_terms_beside_their_overlap(
     assert f"spondylosis ({uses})" in printed
     answers, references = table(folder / "out", "diversity", model="cdgpt2")
     assert int(answers["n_templates"]) <= own["report"].nunique() < int(references["n_templates"])
-    assert (
-        "BLEU-4" in printed and f"{answers['n_templates']} ({references['n_templates']})" in printed
-    )
+    assert re.search(rf"cdgpt2 .* {answers['n_templates']} +{references['n_templates']} ", printed)
+    assert "BLEU-4" in printed
 
 
 def test_the_shared_drafts_get_their_grades_with_no_flag(shared, tmp_path):

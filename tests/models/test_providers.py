@@ -7,10 +7,10 @@ import pytest
 
 from overread.benchmarks.runs import open_run
 from overread.core.errors import OverreadError
-from overread.marts.scoreboard import headline_rates, scoreboard
 from overread.models import GenerationParams, Question
 from overread.models.providers.openai.completions import ChatCompletions
 from overread.reporting.summary import summary
+from overread.reporting.viewer.site import Site
 from tests.models.faulty import QUESTION, RED, ask, completion, error, prompt_of, table
 from tests.support import cli
 
@@ -131,9 +131,7 @@ def test_a_model_that_refuses_logprobs_and_temperature_gets_its_rates_and_a_cave
     printed = " ".join(summary(published, []).split())
     assert printed.count("were read from text") == printed.count("are not greedy") == 1
     assert "are not greedy" in cli("table", "-c", run.config.path)
-    assert "are not greedy" in str(
-        scoreboard(published, "steps", headline_rates(published, "steps"))
-    )
+    assert "are not greedy" in str(Site(published).data("steps.html")["sections"][0])
     # Sampled replies differ from night to night, which is no sign of another model.
     server.usual = lambda body: gpt5(body) if gpt5(body)[0] != 200 else completion("Yes")
     assert night().read("grade", "models")["status"].to_pylist() == ["ok"]

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from overread.benchmarks.runs import open_run
-from overread.benchmarks.warnings import find_warnings
 from overread.core.errors import UsageError
 from overread.pipeline.config import parse_config
 from overread.pipeline.scoring import loop
+from overread.pipeline.warnings import find_warnings
 from tests.models.faulty import completion, error, faulty_server, prompt_of
 from tests.published_runs import tables_of
 from tests.quiz import Steered, slake_record, write_picture, write_quiz

@@ -141,13 +141,13 @@ def test_the_summary_names_each_decoding_and_no_restricted_text_is_printed(quizz
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
     for start in (
         "steered quiz 48 of 48 0.62 [",
-        "steered (vcd) vqa 71 +0.00 [",
+        "steered (vcd) vqa 71 +0.0 [",
         "steered (vcd) all all",
         "oracle (control) (dola) all all",
         "Note: oracle: no decoding is compared",
     ):
         assert sum(line.startswith(start) for line in lines) == 1, start
-    assert any(line.endswith("6 0 24 3.00x 2.50x") for line in lines)
+    assert any(line.endswith("6 0 24 3.0x 2.5x") for line in lines)
     written = [*config.parent.rglob("*.log"), *config.parent.rglob("*.html")]
     assert written
     assert MARKER not in "".join([done.stdout, done.stderr, *(p.read_text() for p in written)])

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from overread.cli.output import print_rows
 from overread.config.settings import load_settings
-from overread.marts.text import wrapped
 from overread.reporting.comparison.compare import check_gate, compare_sides
 from overread.reporting.comparison.differences import COLUMNS
 from overread.reporting.comparison.text import comparison_text
+from overread.reporting.render.text import wrapped
 
 
 def compare(

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Sequence
 
 from overread.launcher.dry_run import DryRunEstimate, dry_run, duration
-from overread.marts.text import text_table
 from overread.pipeline.config import Config
 from overread.pipeline.plan.pinning import check
 from overread.pipeline.start import RunRequest
+from overread.reporting.render.text import text_table
 
 _NAMES = ("model", "to score", "cached", "left out", "views", "tokens in", "out", "time", "cost")
 _NOTE = """\

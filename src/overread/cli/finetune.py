@@ -7,9 +7,9 @@ from typing import Any
 
 from overread.config.settings import load_settings
 from overread.launcher.once import train_once
-from overread.marts.text import text_table, wrapped
 from overread.pipeline.config import load_config
 from overread.pipeline.trained import trained
+from overread.reporting.render.text import text_table, wrapped
 from overread.store import open_store
 from overread.store.adapters import STORED, adapters, record_of
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from overread.core.errors import OverreadError, UsageError
 from overread.core.text import printable
-from overread.marts.text import text_table, wrapped
 from overread.pipeline import forget as forgetting
 from overread.pipeline.config import Config, load_config
 from overread.pipeline.forget.footprint import known_patients
 from overread.pipeline.forget.shards import AllShards
+from overread.reporting.render.text import text_table, wrapped
 from overread.store import open_store
 from overread.store.adapters import adapters, folder_key
 

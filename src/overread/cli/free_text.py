@@ -10,11 +10,11 @@ from overread.benchmarks.reports.audit import audit_tables, saved_config
 from overread.benchmarks.reports.report_table import ColumnNames, read_reports
 from overread.benchmarks.reports.safety import load_safety_layer, screen_file
 from overread.benchmarks.reports.spec import SPEC
-from overread.benchmarks.reports.summary import report_notes, report_tables
 from overread.core.errors import as_usage_error
 from overread.language.relations import all_findings
 from overread.language.wording import load_wording
-from overread.marts.text import wrapped
+from overread.reporting.render.text import wrapped
+from overread.reporting.summary import benchmark_summary
 
 
 def audit(
@@ -41,8 +41,8 @@ def audit(
     run = publish_audit(project, tables, out, saved_config(settings))
     paragraphs = [
         f"Audited {counted}.",
-        *report_tables(run),
-        wrapped(f"Note: {note}." for note in (*reports.notices, *report_notes(run))),
+        *benchmark_summary(run, SPEC),
+        wrapped(f"Note: {note}." for note in (*reports.notices, *SPEC.display.warnings(run))),
         f"The tables are in {out} as CSV. Query them with: overread sql -c"
         f" {shlex.quote(str(out / 'overread.toml'))} QUERY",
     ]

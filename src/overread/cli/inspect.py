@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from overread.marts.text import text_table
+from overread.reporting.render.text import text_table
 from overread.sources.inspection import inspect_scan
 
 

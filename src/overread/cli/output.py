@@ -11,14 +11,14 @@ from typing import Any
 from overread.core.errors import UsageError
 from overread.core.text import as_cell, printable
 from overread.marts.published import PublishedRun
-from overread.marts.text import text_table
+from overread.reporting.render.text import text_table
 
 _BATCH_ROWS = 10_000
 
 
 def print_cautions(run: PublishedRun) -> None:
-    for each in run.cautions:
-        print(f"Note: {printable(each)}", file=sys.stderr)
+    for caution in run.cautions:
+        print(f"Note: {printable(caution)}", file=sys.stderr)
 
 
 def print_result(result: Any, form: str) -> None:

@@ -17,7 +17,9 @@ def report(config: Path, out: Path, run: str, cases: int | None, include_restric
     published = open_project(config, run, sees_restricted=include_restricted)
     with new_folder(out, _MARKER) as draft:
         exported = write_site(published, draft, DEFAULT_CASES if cases is None else cases)
-    holds, total = (sum(each[name] for each in exported.values()) for name in ("holds", "total"))
+    holds, total = (
+        sum(counts[name] for counts in exported.values()) for name in ("holds", "total")
+    )
     print(f"Wrote run {published.manifest.run_id} with {holds:,} cases. Open {out / OVERVIEW}")
     if holds < total:
         print(f"That is a sample of its {total:,} cases; raise --cases for more.")

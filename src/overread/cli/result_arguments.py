@@ -19,7 +19,7 @@ def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
         "--cases",
         metavar="N",
         type=int,
-        help="the most cases of each model on each benchmark (default: 500)",
+        help="the most cases of parser model on parser benchmark (default: 500)",
     )
     report.add_argument(
         "--include-restricted", action="store_true", help="write restricted studies too"
@@ -34,18 +34,22 @@ def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
     )
     compare.add_argument("--format", dest="form", choices=formats, default="table")
 
-    table = command("table", "write a paper's table of the rates")
+    table = command("table", "write a paper's table of the rates, or any other result by name")
+    table.add_argument("name", metavar="NAME", nargs="?", help="default: the paper's table")
+    table.add_argument(
+        "--list", dest="lists", action="store_true", help="list the names of the run's results"
+    )
     table.add_argument(
         "--format", dest="form", choices=("markdown", "latex", "csv"), default="markdown"
     )
     table.add_argument("--detail", action="store_true", help="also by source, and step or part")
     table.add_argument("--by-finding", action="store_true", help="also by finding")
-    table.add_argument("--condition", metavar="NAME", default="plain", help="default: plain")
+    table.add_argument("--condition", metavar="NAME", help="only this one; the paper's is plain")
     table.add_argument(
         "--model", dest="models", metavar="NAME", action="append", help="only this model"
     )
-    for each in (compare, table):
-        each.add_argument(
+    for parser in (compare, table):
+        parser.add_argument(
             "--benchmark", dest="benchmarks", metavar="NAME", action="append", help="only this one"
         )
 
@@ -61,5 +65,5 @@ def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
     card.add_argument("model", metavar="MODEL")
     card.add_argument("--out", metavar="FILE", type=Path, help="default: MODEL-card.html")
     card.add_argument("--decoding", metavar="NAME", help="default: greedy")
-    for each in (report, table, catalog, database, card):
-        each.add_argument("--run", default="latest", help=_RUN)
+    for parser in (report, table, catalog, database, card):
+        parser.add_argument("--run", default="latest", help=_RUN)

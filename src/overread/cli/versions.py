@@ -6,8 +6,8 @@ from overread.benchmarks.runs import open_run
 from overread.cli.output import print_result
 from overread.config.settings import load_settings
 from overread.core.errors import UsageError
-from overread.marts.text import text_table
 from overread.reporting.comparison.versions import list_versions, version_changes
+from overread.reporting.render.text import text_table
 from overread.store import open_store
 from overread.store.versions import frozen_versions
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from overread.core.tables import Row
 
@@ -28,8 +27,8 @@ class Labels:
     # The filters of the case list that find the answers in its rates, and its misses.
     rated_cases: Mapping[str, str] = field(default_factory=dict)
     miss_cases: Mapping[str, str] = field(default_factory=lambda: {"outcome": "miss"})
-    # Of a row of `hallucination_rates`: how many a model would get right without looking, or
-    # None if that is not known. By default it guesses between two answers.
+    # Counts the answers in a row of `hallucination_rates` that a model would get right without
+    # looking, or gives None. By default it guesses between two answers.
     chance: Callable[[Row], float | None] = _guessing
     # The name of its items in `overread export`, and what the card there says of `{count}` of them.
     export_name: str = ""
@@ -38,10 +37,12 @@ class Labels:
     )
     # What `overread view` prints of the items on the view $id.
     view_sql: str = ""
-    # The fields that differ for a run whose `models` has no `grading`, which keeps its numbers.
-    before_grading: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def meaning(self) -> str:
+        return f"{self.caption} {self.denominators}".strip()
 
 
 def majority(row: Row) -> float:
-    """How many of a row's yes-or-no questions the commoner answer gets right."""
+    """Count the yes-or-no questions of a row that the commoner answer gets right."""
     return float(max(row["n_true_answered"], row["n_answered"] - row["n_true_answered"]))

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from overread.config.settings import DEFAULT_BENCHMARK
 from overread.core.tables import Row
+from overread.marts.formats import spaced
 from overread.marts.labels import Labels
 from overread.store.query import StoredRun
 from overread.store.versions import amended_key
@@ -27,15 +28,24 @@ class PublishedRun(StoredRun):
 
     def labels_of(self, benchmark: str) -> Labels:
         labels = self.labels.get(benchmark, Labels())
-        return labels if self.has_grading else replace(labels, **labels.before_grading)
+        changes = self.remarks.get("labels", {}).get(benchmark)
+        return replace(labels, **changes) if changes else labels
 
     @cached_property
-    def has_grading(self) -> bool:
-        """False for a run from before a hallucination and a miss had one meaning each."""
-        return any(row["grading"] for row in self.models)
+    def remarks(self) -> Row:
+        """The run's own `banner`, and its own `labels` for each benchmark. Few runs have any."""
+        return self.store.find_json(f"runs/{self.manifest.run_id}/remarks.json") or {}
+
+    @cached_property
+    def is_latest(self) -> bool:
+        return self.store.latest_run_id() == self.manifest.run_id
 
     def title(self, benchmark: str) -> str:
         return self.labels_of(benchmark).title or benchmark
+
+    def test_title(self, row: Row) -> str:
+        """Name a row's benchmark, and its part if it has one."""
+        return self.title(row["benchmark"]) + (f" ({spaced(row['part'])})" if row["part"] else "")
 
     @cached_property
     def counts(self) -> list[Row]:
@@ -60,8 +70,8 @@ class PublishedRun(StoredRun):
 
     @cached_property
     def caveats(self) -> dict[str, list[str]]:
-        """By model. A run of an earlier release has none."""
-        return {row["model"]: row.get("caveats") or [] for row in self.models}
+        """What a reader must know of each model, by its name."""
+        return {row["model"]: row["caveats"] or [] for row in self.models}
 
     @cached_property
     def sources(self) -> list[Row]:
@@ -73,6 +83,12 @@ class PublishedRun(StoredRun):
         )
 
     @cached_property
+    def reject_counts(self) -> list[Row]:
+        return self.rows(
+            "select source, kind, count(*) as n from rejects group by all order by all"
+        )
+
+    @cached_property
     def night(self) -> Row:
         """Its own row of `runs`. An audit has none."""
         return next(iter(self.mart("runs", run_id=self.manifest.run_id)), {})
@@ -80,15 +96,15 @@ class PublishedRun(StoredRun):
     @property
     def cautions(self) -> list[str]:
         """What must stand beside every table and page that is made from it."""
-        found = []
+        cautions = []
         if narrowed := self.night.get("narrowed"):
-            found.append(f"This run was narrowed: it holds only what {narrowed} selects.")
+            cautions.append(f"This run was narrowed: it holds only what {narrowed} selects.")
         if amended := self.store.find_json(amended_key(self.manifest.run_id)):
-            found.append(
-                f"A patient was forgotten on {amended['amended_at'][:10]}. This run's rates still"
-                " count them, and its cases do not."
+            cautions.append(
+                f"A patient was forgotten on {amended['amended_at'][:10]}. This run's rates"
+                " still count them, and its cases do not."
             )
-        return found
+        return cautions
 
     @cached_property
     def withheld(self) -> list[str]:
@@ -102,7 +118,7 @@ class PublishedRun(StoredRun):
         return [row["source"] for row in self.sources if row["source"] not in self.withheld]
 
     def about(self, cases: Iterable[Row]) -> Self:
-        """The run without the shards that are known to hold nothing of these cases' studies."""
+        """Give the run without the shards known to hold nothing of these cases' studies."""
         if not self.has("shard_studies"):
             return self
         index = self._shard_studies

@@ -7,13 +7,13 @@ import pyarrow.compute as pc
 
 from overread import __version__
 from overread.benchmarks.runs import open_run
-from overread.benchmarks.warnings import find_warnings
 from overread.core.schemas import make_table
 from overread.pipeline.compare import regressions
 from overread.pipeline.compare.newly_wrong import newly_wrong
 from overread.pipeline.history import SUFFIX, appended, with_history
 from overread.pipeline.run import Run
 from overread.pipeline.shard_studies import shard_studies
+from overread.pipeline.warnings import find_warnings
 from overread.store import Manifest, Shards
 from overread.store.versions import keep_evaluation, keep_trial
 

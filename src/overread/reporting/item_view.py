@@ -11,7 +11,7 @@ from overread.core.errors import OverreadError, UsageError, suggest
 from overread.core.tables import Row
 from overread.imaging.flat_masks import from_png, outlined
 from overread.marts.published import PublishedRun
-from overread.marts.text import text_table
+from overread.reporting.render.text import text_table
 from overread.store.pictures import RenderedView, load_views
 
 _ANSWER = ("model", "decoding", "status", "text", "region_id", "region_area_share")

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 from overread.benchmarks.steps import checks
+from overread.benchmarks.steps.results import warnings
 from overread.benchmarks.steps.shortcuts import shortcut_scores
-from overread.benchmarks.steps.summary import notes
 from overread.benchmarks.steps.tables import SHORTCUTS
 from overread.expectations.gate import run_gate
 from overread.language.wording import load_wording
@@ -38,7 +38,7 @@ def scores(tables):
 def told(tables, folder):
     store = open_store(str(folder), create=True)
     shards = store.write_tables(shortcuts=shortcut_scores(tables, WORDING))
-    return list(notes(StoredRun(store, Manifest("", None, shards, ""))))
+    return list(warnings(StoredRun(store, Manifest("", None, shards, ""))))
 
 
 def passes_the_gate(tables, folder):

@@ -120,3 +120,17 @@ def test_the_catalog_opens_without_a_network_and_describes_a_mart(quizzed, page,
     ):
         page.goto(f"{tmp_path.as_uri()}/catalog.html#!/{address}")
         page.get_by_text(words[:20]).first.wait_for()
+
+
+def test_a_tables_download_holds_the_numbers_that_the_command_gives(quizzed, site, page):
+    visit(page, site, "vqa.html")
+    with page.expect_download() as saved:
+        page.get_by_text("Download CSV").first.click()
+    (row,) = csv.DictReader(io.StringIO(Path(saved.value.path()).read_text("utf-8-sig")))
+    # It always says yes, and picks the wrong side for one picture in four.
+    parts = ("", "_count", "_denominator")
+    assert [row[f"hallucination{part}"] for part in parts] == ["0.5", "18", "36"]
+    printed = cli("table", "vqa.rates", "--format", "csv", "--model", "steered", "-c", quizzed[0])
+    same = next(one for one in csv.DictReader(io.StringIO(printed)) if one["decoding"] == "greedy")
+    for name in ("hallucination_ci_low", "hallucination_ci_high", "skill"):
+        assert float(row[name]) == float(same[name])

@@ -7,7 +7,6 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from overread.benchmarks.runs import open_run
-from overread.marts.figures import Cell
 from overread.reporting.viewer.cases.details import described
 from overread.reporting.viewer.cases.search import CaseSearch
 from overread.reporting.viewer.site import Site
@@ -16,18 +15,20 @@ from overread.store import open_store
 
 def links(site, most):
     """Of each figure, some links that promise a count; those that promise any case come first."""
-    for name, (_, make) in site.pages.items():
-        for figure in (each for section in make().sections for each in section.figures):
+    for name in site.pages:
+        for figure in (
+            one for section in site.data(name)["sections"] for one in section["figures"]
+        ):
             cells = [
                 cell
-                for panel in figure.panels
-                for row in panel.table.rows
+                for panel in figure["panels"]
+                for row in panel["table"]["rows"]
                 for cell in row
-                if isinstance(cell, Cell) and cell.href and cell.n_cases is not None
+                if isinstance(cell, dict) and cell.get("n_cases") is not None
             ]
             random.Random(0).shuffle(cells)
-            for cell in sorted(cells, key=lambda cell: not cell.n_cases)[:most]:
-                yield f"{name}: {figure.title}", cell
+            for cell in sorted(cells, key=lambda cell: not cell["n_cases"])[:most]:
+                yield f"{name}: {figure['title']}", cell["href"], cell["n_cases"]
 
 
 @pytest.mark.parametrize("most", [3, pytest.param(40, marks=pytest.mark.slow)])
@@ -38,11 +39,11 @@ def test_a_link_finds_as_many_cases_as_its_figure_counts(request, project, most)
     run = open_run(store, sees_restricted=True)
     searches = {name: CaseSearch(run, name) for name in run.benchmarks}
     counts = []
-    for title, cell in links(Site(run), most):
-        filters = dict(parse_qsl(urlsplit(cell.href).query))
-        counts.append((title, cell, searches[filters.pop("benchmark")].count(filters)))
+    for title, href, n_cases in links(Site(run), most):
+        filters = dict(parse_qsl(urlsplit(href).query))
+        counts.append((title, href, n_cases, searches[filters.pop("benchmark")].count(filters)))
     assert len({title for title, *_ in counts}) >= 10
-    assert [(title, c.href, c.n_cases, n) for title, c, n in counts if c.n_cases != n] == []
+    assert [count for count in counts if count[2] != count[3]] == []
 
 
 def test_a_case_shows_the_chain_up_to_the_step_that_was_planted(varied):

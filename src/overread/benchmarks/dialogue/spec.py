@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from overread.benchmarks.dialogue import grading, items, page, requests, summary
-from overread.benchmarks.dialogue.cases import CASES
+from overread.benchmarks.dialogue import grading, items, requests
+from overread.benchmarks.dialogue.results import DISPLAY
 from overread.benchmarks.dialogue.settings import MISSING_PRIOR, PARTS, DialogueSettings
 from overread.benchmarks.dialogue.tables import DIALOGUE_GRADES, DIALOGUES
 from overread.benchmarks.spec import BenchmarkSpec, Setup
 from overread.core.registry import lazy
-from overread.marts.display import Display
 from overread.marts.labels import Labels
 
 _LABELS = Labels(
@@ -44,15 +43,7 @@ SPEC = BenchmarkSpec(
     suites=lazy("overread.benchmarks.dialogue.checks:suites"),
     items_sql="select *, part as claim from dialogues",
     labels=_LABELS,
-    display=Display(
-        summary=summary.summary,
-        notes=summary.notes,
-        page=page.page,
-        overview=page.overview,
-        card=page.card,
-        cases=CASES,
-        position=6,
-    ),
+    display=DISPLAY,
     setup=Setup(
         needs="a finding that some frontal films have and others lack, or PET/CT studies with"
         " exhaustive_masks"

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from overread.benchmarks.grounding import grading, items, page, requests, summary
-from overread.benchmarks.grounding.cases import CASES
+from overread.benchmarks.grounding import grading, items, requests
+from overread.benchmarks.grounding.results import DISPLAY
 from overread.benchmarks.grounding.settings import GroundingSettings
 from overread.benchmarks.grounding.tables import GROUNDING_GRADES, GROUNDING_ITEMS
 from overread.benchmarks.spec import BenchmarkSpec, Setup
 from overread.core.registry import lazy
-from overread.marts.display import Display
 from overread.marts.labels import Labels
 
 _LABELS = Labels(
@@ -43,15 +42,7 @@ SPEC = BenchmarkSpec(
     # A place says more than present or absent, so it has no predictive values.
     items_sql="select * exclude (is_present), part as claim from grounding_items",
     labels=_LABELS,
-    display=Display(
-        summary=summary.summary,
-        notes=summary.notes,
-        page=page.page,
-        overview=page.overview,
-        card=page.card,
-        cases=CASES,
-        position=5,
-    ),
+    display=DISPLAY,
     setup=Setup(
         needs="frontal films with boxes or masks of findings, or PET/CT studies with lesion masks"
     ),

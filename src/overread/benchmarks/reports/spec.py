@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-from overread.benchmarks.reports import grading, items, page, summary
-from overread.benchmarks.reports.cases import CASES
+from overread.benchmarks.reports import grading, items
+from overread.benchmarks.reports.results import DISPLAY
 from overread.benchmarks.reports.review import REVIEW
 from overread.benchmarks.reports.settings import ReportSettings
 from overread.benchmarks.reports.tables import PARTS, TABLES
 from overread.benchmarks.spec import BenchmarkSpec, Hooks, Setup
 from overread.core.registry import lazy
 from overread.core.tables import Row
-from overread.marts.display import Display
 from overread.marts.labels import Labels, majority
 
 
@@ -34,13 +33,6 @@ _LABELS = Labels(
     is_pooled=False,
     miss_cases={"outcome": "hallucination,miss", "category": "omission"},
     chance=_chance,
-    before_grading={
-        "headings": ("Answers with any error", "Answers with an omission"),
-        "caption": "Each answer is held against the film's reference. An omission is an error.",
-        "table_note": "Hallucination: answers with any error. Miss: answers with an omission, of"
-        " those with a finding to report.",
-        "denominators": "The second rate is only of the answers that had a finding to report.",
-    },
     export_note="""\
 {count:,} free-text queries. Give a model a query's `prompt` with the `image` of its `view_id`,
 and never its `text` or `rival`, which hold answers. `reference_reports` and `reference_findings`
@@ -66,13 +58,7 @@ SPEC = BenchmarkSpec(
     " is_true as is_present from queries",
     labels=_LABELS,
     review=REVIEW,
-    display=Display(
-        summary=summary.report_tables,
-        notes=summary.report_notes,
-        page=page.page,
-        cases=CASES,
-        position=2,
-    ),
+    display=DISPLAY,
     setup=Setup(needs="frontal chest films with labels or a report"),
     hooks=Hooks(pin=grading.pin, grades_whole_run=True),
 )

@@ -3,15 +3,13 @@
 from pathlib import Path
 
 from overread.benchmarks.spec import BenchmarkSpec, Hooks, Setup, Training
-from overread.benchmarks.steps import condition_sample, page, requests, statements, summary
-from overread.benchmarks.steps.card import card
-from overread.benchmarks.steps.cases import CASES
+from overread.benchmarks.steps import condition_sample, requests, statements
 from overread.benchmarks.steps.condition_sample import unused_rationales
+from overread.benchmarks.steps.results import DISPLAY
 from overread.benchmarks.steps.review import REVIEW
 from overread.benchmarks.steps.settings import StepSettings
 from overread.benchmarks.steps.tables import TABLES
 from overread.core.registry import lazy
-from overread.marts.display import Display
 from overread.marts.labels import Labels
 
 _CONFIG = """\
@@ -65,16 +63,7 @@ SPEC = BenchmarkSpec(
     items_sql=_ITEMS,
     labels=_LABELS,
     review=REVIEW,
-    display=Display(
-        summary=summary.summary,
-        notes=summary.notes,
-        page=page.page,
-        overview=page.overview,
-        gate_figures=page.gate_figures,
-        card=card,
-        cases=CASES,
-        position=1,
-    ),
+    display=DISPLAY,
     setup=Setup(default_for="label", config_template=_CONFIG),
     hooks=Hooks(
         pin=condition_sample.pin,
@@ -84,7 +73,7 @@ SPEC = BenchmarkSpec(
     ),
     training=Training(
         supervisions=("verdict",),
-        settings=lambda own, _: own.model_copy(update={"conditions": ("plain",)}),
+        settings=lambda settings, _: settings.model_copy(update={"conditions": ("plain",)}),
         target=lambda row, _: ("No", "Yes")[row["is_true"]] if row["needs"] == "image" else None,
     ),
 )

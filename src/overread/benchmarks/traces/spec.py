@@ -3,15 +3,14 @@
 from pathlib import Path
 
 from overread.benchmarks.spec import BenchmarkSpec, Setup, Training
-from overread.benchmarks.traces import grading, items, judging, page, requests, summary
-from overread.benchmarks.traces.cases import CASES
+from overread.benchmarks.traces import grading, items, judging, requests
+from overread.benchmarks.traces.results import DISPLAY
 from overread.benchmarks.traces.settings import TraceSettings
 from overread.benchmarks.traces.tables import TABLES
 from overread.config.finetune import FinetuneSettings
 from overread.core.registry import lazy
 from overread.core.tables import Row
 from overread.language.trace_format import ANSWER, HEADERS, write_trace
-from overread.marts.display import Display
 from overread.marts.labels import Labels
 
 _LABELS = Labels(
@@ -37,10 +36,10 @@ under `blind` with none. `visual`, `knowledge`, `reasoning` and `answer` are its
 )
 
 
-def _training_settings(own: TraceSettings, finetune: FinetuneSettings) -> TraceSettings:
+def _training_settings(settings: TraceSettings, finetune: FinetuneSettings) -> TraceSettings:
     changes = {"questions": finetune.questions, "conditions": ("plain",), "judged_by": "rule"}
     changes |= {"source_questions": False, "shows_judge_pictures": False}
-    return own.model_copy(update=changes)
+    return settings.model_copy(update=changes)
 
 
 def _training_target(gold: Row, supervision: str) -> str:
@@ -63,13 +62,7 @@ SPEC = BenchmarkSpec(
     suites=lazy("overread.benchmarks.traces.checks:suites"),
     items_sql="select *, topic as claim, question as text from gold_traces",
     labels=_LABELS,
-    display=Display(
-        summary=summary.trace_tables,
-        notes=summary.trace_notes,
-        page=page.page,
-        cases=CASES,
-        position=4,
-    ),
+    display=DISPLAY,
     setup=Setup(
         default_for="trace",
         needs="a source of kind clinhallu, a VQA set with source_questions = true, or studies on"

@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from overread.benchmarks.spec import BenchmarkSpec, Setup
-from overread.benchmarks.vqa import exam_figures, grading, items, judging, page, summary
-from overread.benchmarks.vqa.cases import CASES
+from overread.benchmarks.vqa import grading, items, judging
+from overread.benchmarks.vqa.results import DISPLAY
 from overread.benchmarks.vqa.settings import PARTS, VqaSettings
 from overread.benchmarks.vqa.tables import QUESTIONS, VQA_GRADES, VQA_JUDGEMENTS, VQA_MARKS
 from overread.core.registry import lazy
 from overread.core.tables import Row
-from overread.marts.display import Display
 from overread.marts.labels import Labels, majority
 
 
@@ -49,14 +48,7 @@ SPEC = BenchmarkSpec(
     suites=lazy("overread.benchmarks.vqa.checks:suites"),
     items_sql="select * exclude (text), part as claim from questions",
     labels=_LABELS,
-    display=Display(
-        summary=summary.vqa_tables,
-        notes=summary.vqa_notes,
-        page=page.page,
-        card=exam_figures.card,
-        cases=CASES,
-        position=3,
-    ),
+    display=DISPLAY,
     setup=Setup(
         default_for="question",
         needs="a source of kind vqa-rad, slake, mimic-cxr-vqa, probmed, path-vqa or medxpertqa,"

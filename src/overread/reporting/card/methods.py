@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from overread.benchmarks.installed import with_built_in
-from overread.benchmarks.warnings import warnings_of
 from overread.core.requests import CONDITIONS
-from overread.marts.figures import Cell, FigureTable, Lines, PageSection, listing
-from overread.marts.formats import NOTHING, counted, percent, spaced
+from overread.core.tables import Row
+from overread.marts.columns import PATIENTS, Column
+from overread.marts.formats import NOTHING, counted, percent, sentence, spaced
+from overread.marts.results import Note, PageSection, ResultTable
 from overread.pipeline.compare.scored_models import model_hash
 from overread.reporting.card.subject import Subject
-from overread.reporting.standing import sentence
 
 _MAX_VALUE = 160
 _REJECTS = {
@@ -46,37 +46,38 @@ def identity(subject: Subject) -> PageSection:
         text = value if isinstance(value, str) else json.dumps(value)
         if value not in (None, "", {}, []):
             values.setdefault(name, text[:_MAX_VALUE] + "…" * (len(text) > _MAX_VALUE))
-    lines = [[spaced(name).capitalize(), value] for name, value in values.items()]
     caption = "The hash covers all that its answers depend on. Another hash is another model."
-    return PageSection("The model", [listing("", caption, FigureTable(("Of", "Value"), lines))])
+    return PageSection("The model", [_pairs("Of", "Value", values, caption)])
 
 
 def cohort(subject: Subject) -> PageSection:
     run = subject.run
     about = {row["source"]: row for row in run.rows(_COHORT)}
-    lines: Lines = []
-    for row in run.sources:
-        own = about[row["source"]]
-        ages = "{1:.0f} ({0:.0f} to {2:.0f})".format(*own["ages"]) if own["ages"] else NOTHING
-        counts = row["n_patients"], row["n_studies"], own["n_female"], own["n_male"]
-        lines.append([Cell(row["source"], own["modality"]), *counts, ages])
-    names = ("Source", "Patients", "Studies", "Female", "Male", "Median age (quartiles)")
-    rejected = run.rows("select source, kind, count(*) as n from rejects group by all order by all")
-    out = [
-        f"{row['n']:,} files or rows of {row['source']} {_REJECTS[row['kind']]}" for row in rejected
+    columns = [
+        Column("Source", "source", details=[Column("Modality", "modality")]),
+        PATIENTS,
+        Column("Studies", "n_studies"),
+        Column("Female", "n_female"),
+        Column("Male", "n_male"),
+        Column("Median age (quartiles)", "ages", "{0[1]:.0f} ({0[0]:.0f} to {0[2]:.0f})".format),
     ]
-    for row in subject.tasks:
+    rows = [row | about[row["source"]] for row in run.sources]
+    table = ResultTable("cohort", "", rows=lambda run: rows, columns=columns)
+    out = [
+        f"{row['n']:,} files or rows of {row['source']} {_REJECTS[row['kind']]}"
+        for row in run.reject_counts
+    ]
+    for row in subject.tests:
         for name, why in (
             ("n_excluded", "were of its training patients"),
             ("n_unanswered", "got no answer"),
         ):
-            out += [f"{counted(row[name], 'item')} of {subject.title(row)} {why}"] * bool(row[name])
-    note = Cell(
+            if row[name]:
+                out.append(f"{counted(row[name], 'item')} of {run.test_title(row)} {why}")
+    note = Note(
         f"Left out: {'; '.join(out)}." if out else "No study was rejected, and no item left out."
     )
-    return PageSection(
-        "The cohort and its exclusions", [listing("", "", FigureTable(names, lines))], [note]
-    )
+    return PageSection("The cohort and its exclusions", [table], [note])
 
 
 def reference(subject: Subject) -> PageSection:
@@ -90,12 +91,12 @@ def reference(subject: Subject) -> PageSection:
         f"Items that a person has reviewed and accepted: {', '.join(reviewed) or 'none'}.",
         "Every interval has the patient as its unit, since one patient's answers are alike.",
     ]
-    return PageSection("The reference standard and its review", notes=list(map(Cell, notes)))
+    return PageSection("The reference standard and its review", notes=list(map(Note, notes)))
 
 
 def untested(subject: Subject) -> PageSection:
     return PageSection(
-        "What was not tested", notes=list(map(Cell, (*_untested(subject), *_ALWAYS)))
+        "What was not tested", notes=list(map(Note, (*_untested(subject), *_ALWAYS)))
     )
 
 
@@ -114,10 +115,10 @@ def _untested(subject: Subject) -> Iterator[str]:
 
 def warnings(subject: Subject) -> PageSection:
     others = {row["model"] for row in subject.run.models} - {subject.model["model"]}
-    messages = (row["message"] for row in warnings_of(subject.run))
-    own = [each for each in messages if each.split()[0].rstrip(":") not in others]
+    messages = (row["message"] for row in subject.run.mart("warnings"))
+    kept = [text for text in messages if text.split()[0].rstrip(":") not in others]
     names = (subject.model["model"], *(row["source"] for row in subject.run.sources))
-    return PageSection("Warnings of the run", notes=[Cell(sentence(each, names)) for each in own])
+    return PageSection("Warnings of the run", notes=[Note(sentence(text, names)) for text in kept])
 
 
 def reproduction(subject: Subject) -> PageSection:
@@ -131,11 +132,21 @@ def reproduction(subject: Subject) -> PageSection:
         "--run",
         night["run_id"],
     ]
-    lines: Lines = [
-        ["This card", Cell(f"overread {shlex.join(card)} --out card.html", tone="code")],
-        ["The run", Cell(" ".join(filter(None, ("overread run", *flags))), tone="code")],
-        ["Its config", f"config_text in runs/{night['run_id']}/plan.json, in the store"],
-        ["Benchmark version", run.version],
-        ["Overread version", night["overread_version"]],
+    uses = {
+        "This card": f"overread {shlex.join(card)} --out card.html",
+        "The run": " ".join(filter(None, ("overread run", *flags))),
+        "Its config": f"config_text in runs/{night['run_id']}/plan.json, in the store",
+        "Benchmark version": run.version,
+        "Overread version": night["overread_version"],
+    }
+    return PageSection("How to reproduce it", [_pairs("For", "Use", uses, tone="code")])
+
+
+def _pairs(key: str, value: str, pairs: Row, meaning: str = "", tone: str = "") -> ResultTable:
+    """Make a table of two columns, with the headings `key` and `value`."""
+    rows = [{"key": name, "value": text} for name, text in pairs.items()]
+    columns = [
+        Column(key, "key", lambda name: spaced(name).capitalize()),
+        Column(value, "value", tone=tone),
     ]
-    return PageSection("How to reproduce it", [listing("", "", FigureTable(("For", "Use"), lines))])
+    return ResultTable(key, "", meaning, rows=lambda run: rows, columns=columns)

@@ -7,7 +7,6 @@ from typing import Self
 from overread.core.decodings import GREEDY
 from overread.core.errors import OverreadError, UsageError, suggest
 from overread.core.tables import Row
-from overread.marts.formats import spaced
 from overread.marts.published import PublishedRun, benchmark_order
 
 
@@ -26,9 +25,7 @@ class Subject:
         if models[name]["status"] != "ok":
             raise OverreadError(f"model '{name}' failed in run {run_id}; name another with --run")
         if not run.has("subgroup_rates"):
-            raise OverreadError(
-                f"run {run_id} is an audit, or older than the tables of a card; do 'overread run'"
-            )
+            raise OverreadError(f"run {run_id} lacks the tables of a card; do 'overread run'")
         known = {row["decoding"] for row in run.counts if row["model"] == name}
         decoding = decoding or (GREEDY if GREEDY in known else min(known))
         if decoding not in known:
@@ -45,7 +42,7 @@ class Subject:
         return self.run.mart(name, **self.who, **wanted)
 
     @cached_property
-    def tasks(self) -> list[Row]:
+    def tests(self) -> list[Row]:
         """Its rows of `leaderboard`: one for each benchmark and part."""
         rows = self.mart("leaderboard")
         return sorted(rows, key=lambda row: (benchmark_order(row["benchmark"]), row["part"] or ""))
@@ -56,10 +53,6 @@ class Subject:
             {row["benchmark"] for row in self.mart("outcome_counts")}, key=benchmark_order
         )
 
-    def of_task(self, name: str, task: Row) -> list[Row]:
-        return self.mart(name, benchmark=task["benchmark"], part=task["part"])
-
-    def title(self, task: Row) -> str:
-        return self.run.title(task["benchmark"]) + (
-            f" ({spaced(task['part'])})" if task["part"] else ""
-        )
+    def is_about(self, row: Row) -> bool:
+        """Tell whether a row is of this model and decoding, or of no model at all."""
+        return all(row.get(name, value) == value for name, value in self.who.items())

@@ -9,7 +9,7 @@ from overread.config.settings import Settings
 from overread.core import verdicts
 from overread.core.errors import OverreadError, UsageError, suggest
 from overread.core.tables import Row
-from overread.marts.text import model_label
+from overread.marts.formats import model_label
 from overread.pipeline.compare.comparisons import Comparison, ComparisonPair, compare_pairs
 from overread.pipeline.compare.scored_models import gated_models
 from overread.reporting.comparison.differences import differences

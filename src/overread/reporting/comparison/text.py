@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from overread.core.tables import Row
-from overread.marts.text import model_label, text_table, wrapped
+from overread.marts.formats import model_label
 from overread.pipeline.compare.comparisons import Comparison
 from overread.reporting.comparison.compare import Compared
+from overread.reporting.render.text import text_table, wrapped
 
 _HEADS = ("condition", "source", "step or part", "measure", "patients", "items", "A", "B")
 _LEGEND = (

@@ -22,7 +22,12 @@ from overread.config.section import Section
 from overread.core.facts import Study
 from overread.core.hashing import digest
 from overread.core.tables import ITEM_COLUMNS, RESPONSE_KEY, TEXT, Row, Table, column
+from overread.marts.columns import CARD, MODEL, PAGE, PATIENTS, TERMINAL, Estimate
+from overread.marts.display import Display
 from overread.marts.labels import Labels
+from overread.marts.rates import rates, severity
+from overread.marts.results import PageSection, ResultTable
+from overread.marts.rows import mart
 from overread.modalities import modality_of, view_row
 
 _SIDES = ("left", "right")
@@ -91,6 +96,21 @@ def grade(responses: Sequence[Response], context: RunContext) -> Graded:
     return Graded(list(map(grade_choice, responses)), {ANSWERS.name: choices})
 
 
+SIDE_BIAS = ResultTable(
+    "side_bias",
+    "The habit of answering left",
+    "A model that is far from the share of lesions on the left prefers one side.",
+    rows=mart("side_bias"),
+    by=("source",),
+    columns=[
+        MODEL,
+        PATIENTS,
+        Estimate("Says left", "left_rate", count="n_left", total="n_answered"),
+    ],
+    shown=PAGE | TERMINAL | CARD,
+)
+RESULTS = [rates("laterality", PAGE | TERMINAL), SIDE_BIAS, severity("laterality")]
+
 SPEC = BenchmarkSpec(
     name="laterality",
     folder=Path(__file__).parent,
@@ -100,6 +120,7 @@ SPEC = BenchmarkSpec(
     grade=grade,
     settings=LateralitySettings,
     items_sql="select *, side as truth from side_questions",
+    display=Display(sections=[PageSection("", RESULTS)]),
     labels=Labels(
         title="Laterality",
         item="side question",

@@ -47,5 +47,5 @@ def described(search: CaseSearch, cases: list[Row]) -> list[Row]:
             for row in earlier[case_key(case)]:
                 answer = {name: row[f"earlier_{name}"] for name in ("status", "p_true", "text")}
                 case["earlier"] = answer | {"run_id": row["baseline_run_id"]}
-    search.shape.describe(run, cases)
+    search.case_list.describe(run, cases)
     return cases

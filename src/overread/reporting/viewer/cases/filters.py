@@ -1,7 +1,7 @@
 """The choices above the cases."""
 
 from overread.core.tables import Row
-from overread.marts.figures import WRONG
+from overread.marts.columns import WRONG
 from overread.marts.formats import SEVERITIES, STEPS, spaced
 from overread.marts.published import PublishedRun
 from overread.reporting.viewer.cases.search import CaseSearch
@@ -18,10 +18,10 @@ _OUTCOMES = {
 
 
 def filters(run: PublishedRun, benchmark: str) -> Row:
-    """Each filter's values and their labels. One that offers no choice is left out."""
+    """List each filter's values and their labels. A filter that offers no choice is left out."""
     rates = [row for row in run.counts if row["benchmark"] == benchmark]
     errors = run.mart("hallucination_severity", benchmark=benchmark)
-    table = CaseSearch(run, benchmark).shape.findings
+    table = CaseSearch(run, benchmark).case_list.findings
     where = f" where benchmark = {literal(benchmark)}" * (table == "outcomes")
     findings = run.rows(f"select distinct finding from {table}{where}")
 
@@ -39,7 +39,7 @@ def filters(run: PublishedRun, benchmark: str) -> Row:
         "severity": {str(level): name for level, name in SEVERITIES.items() if errors},
         "category": {name: spaced(name) for name in values(errors, "category")},
         **{
-            name: {each: each for each in values(rates, name)}
+            name: {value: value for value in values(rates, name)}
             for name in ("source", "condition", "decoding")
         },
     }
@@ -47,6 +47,8 @@ def filters(run: PublishedRun, benchmark: str) -> Row:
     return {
         "title": run.title(benchmark),
         # As pairs, since a browser would put keys that are numbers in its own order.
-        "choices": {name: list(own.items()) for name, own in choices.items() if len(own) > 1},
+        "choices": {
+            name: list(labels.items()) for name, labels in choices.items() if len(labels) > 1
+        },
         "withheld": [name for name in run.withheld if name in sources],
     }

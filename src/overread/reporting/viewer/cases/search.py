@@ -13,7 +13,7 @@ from overread.benchmarks.runs import spec_in
 from overread.core.errors import UsageError, suggest
 from overread.core.tables import Row
 from overread.marts.cases import WANTED, CaseList, case_key, items_of, tag
-from overread.marts.figures import WRONG
+from overread.marts.columns import WRONG
 from overread.marts.published import PublishedRun
 from overread.store.query import literal
 
@@ -107,7 +107,7 @@ class CaseSearch:
             raise UsageError(f"this run has no benchmark '{self.benchmark}'; {cure}")
 
     @cached_property
-    def shape(self) -> CaseList:
+    def case_list(self) -> CaseList:
         return spec.display.cases if (spec := spec_in(self.run, self.benchmark)) else CaseList()
 
     @cached_property
@@ -122,7 +122,7 @@ class CaseSearch:
     @cached_property
     def tags(self) -> dict[str, str]:
         is_compared = self.run.mart("mitigation", benchmark=self.benchmark)
-        tags = {**self.shape.tags, **(_DECODER_TAGS if is_compared else {})}
+        tags = {**self.case_list.tags, **(_DECODER_TAGS if is_compared else {})}
         if self.run.has("newly_wrong"):
             tags["since"] = tag("'baseline'", "join newly_wrong using (item_id, model, decoding)")
         if self.run.has("study_subgroups"):
@@ -256,7 +256,7 @@ class CaseSearch:
             f" from ({sql})"
         )
         return self.run.rows(
-            text, {**parameters, "benchmark": self.benchmark}, self.shape.functions
+            text, {**parameters, "benchmark": self.benchmark}, self.case_list.functions
         )
 
 

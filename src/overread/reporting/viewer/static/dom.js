@@ -22,20 +22,20 @@ const count = (number) => number.toLocaleString("en-US");
 
 function select(label, options, value, onChange) {
   const list = h("select", { name: label, autocomplete: "off", onchange: () => onChange(list.value) });
-  for (const [own, text] of options) list.add(new Option(text, own, own === value, own === value));
+  for (const [option, text] of options) list.add(new Option(text, option, option === value, option === value));
   return h("label.choice", null, h("span", null, spaced(label)), list);
 }
 
 function note({ text, detail, href, tone }) {
   const parts = [text, detail].filter(Boolean);
   const last = parts.pop();
-  return h(`p.note.${tone ?? ""}`, null, parts.map((own) => `${own} `), href ? h("a", { href }, last) : last);
+  return h(`p.note.${tone ?? ""}`, null, parts.map((part) => `${part} `), href ? h("a", { href }, last) : last);
 }
 
 // The age is worked out here, so that an exported page does not stay young.
 function standing({ notes, finished_at, warnings, is_open }) {
   const minutes = Math.max(0, (Date.now() - Date.parse(finished_at)) / 60_000);
-  const [size, unit] = [[1440, "day"], [60, "hour"], [1, "minute"]].find(([own]) => minutes >= 2 * own) ?? [1, "minute"];
+  const [size, unit] = [[1440, "day"], [60, "hour"], [1, "minute"]].find(([length]) => minutes >= 2 * length) ?? [1, "minute"];
   const ago = minutes < 2 ? "a moment ago" : `${Math.floor(minutes / size)} ${unit}s ago`;
   const age = finished_at ? `Results from ${ago} (${finished_at.slice(0, 16).replace("T", " ")} UTC)` : "";
   document.querySelector("header .run").textContent = age;
@@ -43,7 +43,7 @@ function standing({ notes, finished_at, warnings, is_open }) {
     notes.map(note),
     warnings.length > 0 && h("details.note.warning", { open: is_open },
       h("summary", null, `This run has ${warnings.length} warning${warnings.length > 1 ? "s" : ""}`),
-      h("ul", null, warnings.map((own) => h("li", null, own)))));
+      h("ul", null, warnings.map((warning) => h("li", null, warning)))));
 }
 main.append(standing(data.standing));
 
@@ -52,10 +52,11 @@ addEventListener("pageshow", () => {
   for (const option of document.querySelectorAll("option")) option.selected = option.defaultSelected;
 });
 
-// A spreadsheet would run text that starts like a formula. overread.text.as_cell has the same rule.
+// A spreadsheet would run text that starts like a formula. overread.core.text.as_cell has the same rule.
 function csvCell(value) {
-  const isFormula = typeof value === "string" && /^[=+\-@\t\r]/.test(value);
-  return `"${((isFormula ? "'" : "") + (value ?? "")).replaceAll('"', '""')}"`;
+  if (typeof value !== "string") return value ?? "";
+  const isFormula = /^[=+\-@\t\r]/.test(value);
+  return `"${((isFormula ? "'" : "") + value).replaceAll('"', '""')}"`;
 }
 
 function download(name, rows) {

@@ -1,4 +1,4 @@
-// A page of figures and tables, as overread.viewer.figures describes it.
+// A page of figures and tables, as overread.reporting.render.html describes it.
 "use strict";
 
 // A choice that is made in one figure is followed by all that offer it. The address keeps it.
@@ -12,25 +12,23 @@ function bar([value, low, high]) {
   return h("span.bar", { "aria-hidden": "true" }, span("range", low, high), span("dot", value));
 }
 
-function cell(own, column) {
+function cell(content, column) {
   const label = { "data-label": column };
-  if (typeof own === "number") return h("td.number", label, count(own));
-  if (typeof own !== "object" || own === null) return h("td", label, own);
-  const content = [
-    own.text && h("b", null, own.text),
-    own.bar && bar(own.bar),
-    own.detail && h("small", null, own.detail),
-  ];
-  const flags = own.flags.map((words) => h("span.flag", null, words));
-  const isEmpty = !own.text && !own.detail && !flags.length;
-  const kind = isEmpty ? "empty" : own.bar ? "rate" : own.text ? "" : "remarks";
-  return h(`td.${own.tone}.${kind}`, label, own.href ? h("a", { href: own.href }, content) : h("div", null, content), flags);
+  if (typeof content === "number") return h("td.number", label, count(content));
+  if (typeof content !== "object" || content === null) return h("td", label, content);
+  const { text, detail, href, tone = "", flags = [] } = content;
+  const parts = [text && h("b", null, text), content.bar && bar(content.bar), detail && h("small", null, detail)];
+  const isEmpty = !text && !detail && !flags.length;
+  const kind = isEmpty ? "empty" : content.bar ? "rate" : text ? "" : "remarks";
+  return h(`td.${tone}.${kind}`, label,
+    href ? h("a", { href }, parts) : h("div", null, parts),
+    flags.map((words) => h("span.flag", null, words)));
 }
 
 function table({ columns, rows }) {
   let tone = "";
   const lines = rows.map((row) => {
-    if (row.length > 1) return h(`tr.${tone}`, null, row.map((own, at) => cell(own, columns[at])));
+    if (row.length === columns.length) return h(`tr.${tone}`, null, row.map((content, at) => cell(content, columns[at])));
     tone = row[0].tone;
     return h(`tr.heading.${tone}`, null, h("th", { colspan: columns.length, scope: "rowgroup" }, row[0].text));
   });
@@ -39,17 +37,12 @@ function table({ columns, rows }) {
   return h("div.scroll", null, h("table", null, h("thead", null, h("tr", null, heads)), h("tbody", null, lines)));
 }
 
-function asText(own) {
-  if (typeof own !== "object" || own === null) return own;
-  return [own.text, own.detail, ...own.flags].filter(Boolean).join("; ");
-}
-
 function draw(element, { data: traces, layout }) {
   const style = getComputedStyle(element);
   const colour = (name) => style.getPropertyValue(name).trim();
-  const axis = (own) => ({
+  const axis = (declared) => ({
     gridcolor: colour("--line"), zerolinecolor: colour("--faint"), zeroline: false,
-    automargin: true, fixedrange: true, ...own, title: { standoff: 8, font: { size: 12 }, ...own.title },
+    automargin: true, fixedrange: true, ...declared, title: { standoff: 8, font: { size: 12 }, ...declared.title },
   });
   const themed = {
     showlegend: true,
@@ -76,8 +69,8 @@ function choose(panels) {
     const value = offered.has(chosen[name]) ? chosen[name] : [...offered][0];
     panels = panels.filter((panel) => panel.choices[name] === value);
     if (offered.size > 1) {
-      controls.push(select(name, [...offered].map((own) => [own, own]), value, (own) => {
-        chosen[name] = own;
+      controls.push(select(name, [...offered].map((option) => [option, option]), value, (option) => {
+        chosen[name] = option;
         history.replaceState(null, "", `?${new URLSearchParams(chosen)}${location.hash}`);
         redraws.forEach((redraw) => redraw());
       }));
@@ -88,7 +81,7 @@ function choose(panels) {
   return [panels[0], controls];
 }
 
-function figure({ title, caption, panels, is_wide }) {
+function figure({ name, title, caption, panels, is_wide }) {
   const body = h("div");
   let shown;
   function redraw() {
@@ -100,9 +93,8 @@ function figure({ title, caption, panels, is_wide }) {
       plots.delete(old);
       Plotly.purge(old);
     }
-    const { columns, rows } = panel.table;
-    const name = [title || "rates", ...Object.values(panel.choices)].join(" ");
-    const save = h("button.plain", { onclick: () => download(name, [columns, ...rows.map((row) => row.map(asText))]) }, "Download CSV");
+    const fileName = [name, ...Object.values(panel.choices)].join(" ");
+    const save = h("button.plain", { onclick: () => download(fileName, panel.numbers) }, "Download CSV");
     const plot = panel.plot && h("div.plot", { style: `min-height:${panel.plot.layout.height}px`, role: "img", "aria-label": title });
     const numbers = [table(panel.table), save];
     body.replaceChildren(
@@ -120,12 +112,12 @@ function figure({ title, caption, panels, is_wide }) {
 }
 
 function section({ title, figures, notes }) {
-  const drawn = figures.filter((own) => own.panels.length).map(figure);
+  const drawn = figures.filter(({ panels }) => panels.length).map(figure);
   if (!drawn.length && !notes.length) return null;
-  const more = notes.filter((own) => own.tone === "more");
+  const more = notes.filter(({ tone }) => tone === "more");
   return h("section", { id: title.toLowerCase().match(/\w+/g)?.join("-") },
     title && h("div.title", null, h("h2", null, title), more.map(note)),
-    notes.filter((own) => !more.includes(own)).map(note),
+    notes.filter(({ tone }) => tone !== "more").map(note),
     h("div.figures", null, drawn));
 }
 

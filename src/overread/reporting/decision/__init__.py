@@ -1,1 +1,0 @@
-"""The tables that a decision needs, for the viewer and the card. Each takes rows of one mart."""

@@ -1,0 +1,165 @@
+"""Results as the sections, panels and cells that the viewer's script and the card draw.
+
+Both set every string as text.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.resources import files
+from itertools import groupby
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from overread.core.tables import Row
+from overread.marts.columns import CARD, Column, Estimate, Flags, Place, Remark, read
+from overread.marts.formats import NOTHING, counted
+from overread.marts.published import PublishedRun
+from overread.marts.results import AnyResult, Note, PageSection, ResultFigure
+from overread.reporting.render import layout
+from overread.reporting.render.charts import plot
+from overread.reporting.render.files import numbers
+
+_BAR_TONES = ("skill", "hallucination", "miss")
+_POINT_HEADINGS = ("Series", "Of", "Value [95% interval]", "Patients", "Count", "")
+
+
+def viewer_section(run: PublishedRun, section: PageSection, place: Place) -> Row:
+    results = [result for result in section.results if place in result.shown]
+    notes = [*section.notes, *map(Note, layout.withheld_notes(run, results))]
+    figures = [_viewer_figure(run, result, place) for result in results]
+    if len(figures) == 1 and figures[0]["title"] == section.title:
+        figures[0]["title"] = ""
+    return {"title": section.title, "figures": figures, "notes": list(map(asdict, notes))}
+
+
+def _viewer_figure(run: PublishedRun, result: AnyResult, place: Place) -> Row:
+    panels = [
+        {
+            "choices": choices,
+            "table": _table(run, result, rows, place),
+            "plot": plot(run, result, rows) if isinstance(result, ResultFigure) else None,
+            "numbers": numbers(run, result, rows),
+        }
+        for choices, rows in layout.panels_of(result, layout.rows_of(run, result, place))
+    ]
+    return {
+        "name": result.name,
+        "title": result.title,
+        "caption": layout.meaning_of(run, result),
+        "panels": panels,
+        "is_wide": result.is_wide,
+    }
+
+
+def card_section(
+    run: PublishedRun, section: PageSection, keep: layout.RowFilter | None = None
+) -> Row:
+    """Lay out the rows that pass `keep`. Paper offers no choices, so each panel is a table."""
+    figures, notes = [], list(section.notes)
+    for result in section.results:
+        panels = layout.panels_of(result, layout.rows_of(run, result, CARD, keep))
+        tables = [
+            {"title": _panel_title(run, choices), **_table(run, result, rows, CARD)}
+            for choices, rows in panels
+        ]
+        if tables:
+            figures.append({"tables": tables, "caption": layout.meaning_of(run, result)})
+        elif result.if_empty:
+            notes.append(Note(result.if_empty))
+    return {"title": section.title, "figures": figures, "notes": notes}
+
+
+def card_document(**values: object) -> str:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    template = (files(__package__) / "card.html").read_text("utf-8")
+    return environment.from_string(template).render(**values)
+
+
+def _panel_title(run: PublishedRun, choices: dict[str, str]) -> str:
+    return ", ".join(
+        run.title(value) if name == "benchmark" else value
+        for name, value in choices.items()
+        if name not in ("show", "model", "decoding") and value != "plain"
+    )
+
+
+def _table(run: PublishedRun, result: AnyResult, rows: Sequence[Row], place: Place) -> Row:
+    """Give a panel's `columns` and `rows`. A row of one cell is a heading."""
+    # The card draws no charts, so it has a figure's points as an ordinary table.
+    if isinstance(result, ResultFigure) and place == CARD:
+        columns = layout.flat_columns(run, result, rows, place)
+    else:
+        columns = layout.visible(layout.declared_columns(run, result, rows), rows, place)
+    headings = [column.heading for column in columns]
+
+    def line(row: Row) -> list[Any]:
+        return [_cell(column, row, place) for column in columns]
+
+    if isinstance(result, ResultFigure) and place != CARD:
+        lines = [[*_point_cells(result, row), *line(row)] for row in rows]
+        return {"columns": [*_POINT_HEADINGS, *headings], "rows": lines}
+    groups = layout.visible(layout.group_of(result, rows), rows, place)
+
+    def titles(row: Row) -> list[Row]:
+        return [{"text": group.words(row), "tone": group.tone_of(row)} for group in groups]
+
+    lines = []
+    for cells, members in groupby(rows, titles):
+        lines += [[cell] for cell in cells if cell["text"]]
+        lines += map(line, members)
+    return {"columns": headings, "rows": lines}
+
+
+def _cell(column: Column, row: Row, place: Place) -> Any:
+    """Give a bare string or count, or else a cell's `text` with whatever else it has."""
+    value = read(column.value, row)
+    if isinstance(column, Flags):
+        return {"text": "", "flags": value}
+    if isinstance(column, Remark):
+        return {"text": "", "detail": value}
+    if isinstance(column, Estimate) and value is None:
+        return {"text": NOTHING, "detail": column.why_missing(row)}
+    if type(column) is Column and column.cases is None and not (column.details or column.tone):
+        return column.words(row) if column.form else value
+    details = [detail for detail in column.details if place in detail.shown]
+    flags = [
+        flag for detail in details if isinstance(detail, Flags) for flag in read(detail.value, row)
+    ]
+    small = [_small_print(detail, row) for detail in details if not isinstance(detail, Flags)]
+    cell: Row = {"href": column.link(row), "tone": column.tone_of(row), "flags": flags}
+    text, separator, n_cases = column.words(row), ", ", read(column.count, row)
+    if isinstance(column, Estimate):
+        small, separator = [column.interval(row), column.fraction(row), *small], " · "
+        n_cases = n_cases if column.counts_cases else None
+        if cell["tone"] in _BAR_TONES:
+            low, high = column.ends(row) if column.ci else (0, value)
+            cell["bar"] = [max(0, number) for number in (value, low, high)]
+    elif column.total:
+        text = f"{text} of {read(column.total, row):,}"
+    cell["detail"] = separator.join(filter(None, small))
+    cell = {name: part for name, part in cell.items() if part}
+    return {"text": text, **cell, **({"n_cases": n_cases} if "href" in cell else {})}
+
+
+def _small_print(column: Column, row: Row) -> str:
+    if (value := read(column.value, row)) is None:
+        return ""
+    return column.template.format(counted(value, column.unit) if column.unit else column.words(row))
+
+
+def _point_cells(figure: ResultFigure, row: Row) -> list[Any]:
+    value = figure.value
+    href, fraction = value.link(row), value.fraction(row)
+    # A count is a link only if that opens a list of its length.
+    is_linked = href and fraction and value.counts_cases
+    return [
+        read(figure.series, row),
+        read(figure.label, row),
+        f"{value.words(row)} {value.interval(row)}".strip(),
+        row.get("n_patients"),
+        {"text": fraction, "href": href, "n_cases": read(value.count, row)}
+        if is_linked
+        else fraction,
+        {"text": "Related cases", "href": href} if href and not is_linked else "",
+    ]

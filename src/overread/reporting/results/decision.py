@@ -1,0 +1,314 @@
+"""What a decision about a model needs, beyond its rates."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from operator import itemgetter
+
+from overread.config.decision import ATTRIBUTES
+from overread.core.tables import Row
+from overread.marts.columns import (
+    CARD,
+    FILE,
+    MODEL,
+    OVERVIEW,
+    PAGE,
+    PATIENTS,
+    TERMINAL,
+    WRONG,
+    Column,
+    Estimate,
+    Filters,
+    Flags,
+    Remark,
+)
+from overread.marts.formats import STEPS, counted, percent, points, signed, spaced
+from overread.marts.published import PublishedRun
+from overread.marts.rates import rate_columns
+from overread.marts.results import AnyResult, Note, PageSection, ResultFigure, ResultTable, Scatter
+from overread.marts.rows import grouped, mart, pivot, real_models
+
+LEAD = "Is a model good enough, for whom, and on which cases? 'overread card' puts this on paper."
+_VERDICT_TONES = {"met": "good", "not_met": "danger"}
+# The values of these attributes are ours. Any other's could be one patient's own.
+_CLOSED = ("sex", "age_band", "projection", "source")
+_MAX_GAPS = 8
+_table = partial(ResultTable, by=("benchmark", "part", "model"), shown=PAGE | CARD)
+_FINDING = Column("Finding", "finding", spaced, details=[PATIENTS])
+
+
+def attribute_name(attribute: str) -> str:
+    return {"age_band": "age", "manufacturer": "scanner maker"}.get(attribute, spaced(attribute))
+
+
+def _criterion(run: PublishedRun, rows: Sequence[Row]) -> list[Column]:
+    benchmark = Column("Benchmark", "benchmark", run.title)
+    return [Column("Criterion", "criterion", details=[benchmark])]
+
+
+def _basis(row: Row) -> str:
+    basis = []
+    if row["n_patients"]:
+        is_gap = row["measure"] == "subgroup_gap"
+        basis.append(counted(row["n_patients"], "patient") + " in the smallest group" * is_gap)
+    untested = row["n_untested"] or 0
+    counts = {"unanswered": (row["n_unanswered"] or 0) - untested, "not tested": untested}
+    return "; ".join([*basis, *(f"{count:,} {name}" for name, count in counts.items() if count)])
+
+
+CRITERIA = ResultTable(
+    "criteria",
+    "Acceptance criteria",
+    "A criterion is met if the whole 95% interval passes, and not met if the whole of it fails."
+    " Otherwise there are too few cases to tell, which is no pass. Unanswered items count as wrong,"
+    " and a model must be shown to read the picture.",
+    rows=mart("acceptance", itemgetter("model", "decoding", "number")),
+    columns=[
+        MODEL,
+        _criterion,
+        Column(
+            "Verdict",
+            "verdict",
+            lambda verdict: spaced(verdict).capitalize(),
+            details=[Column("Because", "reason")],
+            tone=lambda row: _VERDICT_TONES.get(row["verdict"], "warning"),
+        ),
+        Estimate(
+            "Measured",
+            "value",
+            ci="ci",
+            form_by_row=lambda row: percent if row["measure"].endswith("rate") else signed,
+        ),
+        Remark("On", _basis, shown=~(TERMINAL | FILE)),
+        Column("Unanswered", "n_unanswered", shown=FILE),
+        Column("Of them not tested", "n_untested", shown=FILE),
+    ],
+    shown=PAGE | OVERVIEW | TERMINAL | CARD,
+    select={TERMINAL: real_models},
+)
+
+
+def _largest_gaps(rows: list[Row]) -> list[Row]:
+    """Keep every gap that was found, and then the largest of the others."""
+    return [
+        row
+        for _, gaps in grouped(rows, "part")
+        for rank, row in enumerate(gaps)
+        if row["is_significant"] or rank < _MAX_GAPS
+    ]
+
+
+def _gap_tone(row: Row) -> str:
+    return "danger" if row["is_significant"] else ""
+
+
+GAPS = _table(
+    "gaps",
+    "Gaps",
+    "Each is the second subgroup less the first, on the same mix of questions and findings. The"
+    " intervals are widened for the number of comparisons, so that with no true gap, one is found"
+    " at most 1 time in 20.",
+    rows=mart("subgroup_gaps", lambda row: (not row["is_significant"], -abs(row["gap"]))),
+    columns=[
+        Column(
+            "Subgroups",
+            lambda row: f"{row['subgroup_a']} against {row['subgroup_b']}",
+            details=[Column("Attribute", "attribute", attribute_name)],
+        ),
+        Column("Measure", "measure", lambda name: spaced(name) + ", in points" * (name != "skill")),
+        Estimate(
+            "Difference",
+            "gap",
+            form_by_row=lambda row: signed if row["measure"] == "skill" else points,
+            tone=_gap_tone,
+        ),
+        Column(
+            "Finding",
+            lambda row: "A gap" if row["is_significant"] else "Could be chance",
+            tone=_gap_tone,
+        ),
+    ],
+    select={PAGE | CARD: _largest_gaps},
+)
+
+
+def _without_rates(row: Row) -> Row:
+    kept = ("model", "is_control", "decoding", "benchmark", "part", "attribute", "subgroup")
+    return dict.fromkeys(row) | {name: row[name] for name in (*kept, "n_patients", "is_small")}
+
+
+def _subgroups(run: PublishedRun) -> Iterator[Row]:
+    def order(row: Row) -> tuple[object, ...]:
+        name, subgroup = row["attribute"], row["subgroup"]
+        return (*ATTRIBUTES, name).index(name), name, subgroup in ("others", "unknown"), subgroup
+
+    for _, rows in grouped(mart("subgroup_rates", order)(run), "part", "attribute"):
+        for row in rows if len(rows) > 1 else ():
+            is_hidden = row["is_small"] and run.withheld and row["attribute"] not in _CLOSED
+            yield _without_rates(row) | {"subgroup": "(name withheld)"} if is_hidden else row
+
+
+def _subgroup_cases(row: Row, outcome: str) -> Filters:
+    # A comma in a filter means "or".
+    return {"subgroup": f"{row['attribute']}: {row['subgroup']}".replace(",", ";")}
+
+
+def _rates_of_large_subgroups(rows: list[Row]) -> list[Row]:
+    return [
+        _without_rates(row) if row["is_small"] else row
+        for _, subgroups in grouped(rows, "part")
+        if not all(row["is_small"] for row in subgroups)
+        for row in subgroups
+    ]
+
+
+SUBGROUPS = _table(
+    "subgroups",
+    "Subgroups",
+    "Subgroups stand in the order of their names. A small one is compared with no other. Disease"
+    " share is how often the finding that is asked about is present. Skill does not depend on it,"
+    " and the two rates can.",
+    rows=_subgroups,
+    group=Column("Attribute", "attribute", lambda name: attribute_name(name).capitalize()),
+    columns=[
+        Column(
+            "Subgroup",
+            "subgroup",
+            details=[
+                PATIENTS,
+                Flags("Note", lambda row: ["Small: not compared"] * row["is_small"]),
+            ],
+        ),
+        partial(rate_columns, filters=_subgroup_cases),
+        Column("Disease share", "present_share", percent),
+    ],
+    select={CARD: _rates_of_large_subgroups},
+)
+
+
+def _finding_cases(row: Row, outcome: str) -> Filters:
+    """A written report names no one finding, so its cases are found by their errors."""
+    if not row["is_free_text"]:
+        return {"names": row["finding"]}
+    errors: dict[str, Filters] = {
+        "hallucination": {"category": "fabrication", "finding": row["finding"]},
+        "miss": {"outcome": WRONG, "category": "omission", "finding": row["finding"]},
+    }
+    return errors.get(outcome, {})
+
+
+FINDINGS = _table(
+    "findings",
+    "Findings",
+    "From the items that name each finding.",
+    rows=lambda run: [row for row in run.mart("rates_by_finding") if row["n_answered"]],
+    columns=[_FINDING, partial(rate_columns, filters=_finding_cases)],
+)
+PREDICTIVE_VALUES = _table(
+    "predictive_values",
+    "Predictive values",
+    "How often the model is right when it calls a finding present, or absent, in a clinic where"
+    " this share of films has it. It assumes that the clinic's films are as hard as these.",
+    rows=mart("predictive_values", itemgetter("finding", "prevalence")),
+    columns=[
+        _FINDING,
+        Column("Prevalence", "prevalence", lambda share: f"{100 * share:g}%"),
+        Estimate("Sensitivity", "sensitivity"),
+        Estimate("Specificity", "specificity"),
+        Estimate("Right if it says present", "ppv"),
+        Estimate("Right if it says absent", "npv"),
+    ],
+)
+
+
+def _across(name: str, by: Sequence[str], across: str, run: PublishedRun) -> list[Row]:
+    """Pivot a mart on a setting. Each row keeps the setting's `values`, to name its columns."""
+    rows = run.mart(name)
+    values = sorted({row[across] for row in rows})
+    return [row | {"values": values} for row in pivot(rows, ("part", *by), across, values)]
+
+
+def _taken(rate: float) -> Column:
+    def if_taken(name: str) -> Callable[[Row], float | None]:
+        return lambda row: None if row[f"{rate}_threshold"] is None else row[f"{rate}_{name}"]
+
+    def how(row: Row) -> str:
+        if (threshold := row[f"{rate}_threshold"]) is None:
+            return "no threshold is shown to hold it"
+        return f"if {percent(threshold)} sure; {percent(row[f'{rate}_risk'])} were wrong"
+
+    return Column(
+        f"Taken at {100 * rate:g}% wrong",
+        if_taken("coverage"),
+        percent,
+        nothing="None",
+        details=[
+            Column("How", how, shown=~FILE),
+            Column(f"Threshold at {100 * rate:g}%", f"{rate}_threshold", percent, shown=FILE),
+            Column(f"Wrong at {100 * rate:g}%", if_taken("risk"), percent, shown=FILE),
+        ],
+    )
+
+
+SELECTIVE = _table(
+    "selective",
+    "What it could take",
+    "The model takes an item only if it is at least this sure, and leaves the rest to a person. The"
+    " threshold is chosen on half of the patients, and measured on the others. The items are"
+    " balanced, so a clinic's shares would differ.",
+    rows=lambda run: sorted(
+        _across("selective_prediction", ["step"], "error_rate", run),
+        key=lambda row: row["step"] or 0,
+    ),
+    columns=[
+        Column("Items", lambda row: STEPS.get(row["step"], "All")),
+        lambda run, rows: map(_taken, rows[0]["values"]),
+    ],
+)
+RISK = ResultFigure(
+    "risk",
+    "Risk against coverage",
+    "If a model knows when it is right, its curve falls to the left.",
+    rows=mart("risk_coverage", itemgetter("threshold"), step=None),
+    by=("benchmark", "part"),
+    label=lambda row: f"{percent(row['threshold'])} sure",
+    value=Estimate("Wrong, of those taken", "risk", count="n_wrong", total="n_taken"),
+    chart=Scatter(Column("Items taken", "coverage", percent), mode="lines+markers", fitted="y"),
+    is_wide=True,
+)
+SAMPLE_SIZES = _table(
+    "sample_sizes",
+    "Sample size",
+    "The patients needed to show a difference 4 times in 5, in each of two groups or for two models"
+    " that err independently. It allows for how alike one patient's answers are here.",
+    rows=partial(_across, "sample_sizes", ["measure", "n_patients"], "difference"),
+    columns=[
+        Column("Measure", "measure", lambda name: spaced(name).capitalize()),
+        Column("Patients now", "n_patients"),
+        lambda run, rows: (
+            Column(f"Needed for {size:g}", f"{size}_n_patients_needed")
+            for size in rows[0]["values"]
+        ),
+    ],
+)
+RESULTS: list[AnyResult] = [
+    CRITERIA,
+    GAPS,
+    SUBGROUPS,
+    FINDINGS,
+    PREDICTIVE_VALUES,
+    SELECTIVE,
+    RISK,
+    SAMPLE_SIZES,
+]
+
+
+def sections(run: PublishedRun) -> list[PageSection]:
+    unset = Note("The config has no [[criteria]]; see docs/how-to/decide.md.")
+    notes = [] if run.mart("acceptance") else [unset]
+    return [
+        PageSection(CRITERIA.title, [CRITERIA], notes),
+        PageSection("For whom", [GAPS, SUBGROUPS]),
+        PageSection("For which findings", [FINDINGS, PREDICTIVE_VALUES]),
+        PageSection("On which cases", [SELECTIVE, RISK]),
+        PageSection("How many patients", [SAMPLE_SIZES]),
+    ]
