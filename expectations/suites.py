@@ -57,7 +57,9 @@ def with_references(table: Table, tables: Tables) -> pa.Table:
     rows = tables[table.name]
     for flag, (column, target) in table.references.items():
         known = tables[target][column].combine_chunks()
-        rows = rows.append_column(flag, pc.is_in(rows[column], value_set=known))
+        # Another expectation says whether it may be null.
+        is_known = pc.or_(pc.is_in(rows[column], value_set=known), rows[column].is_null())
+        rows = rows.append_column(flag, is_known)
     return rows
 
 

@@ -64,12 +64,14 @@ OTHER_MEANINGS = ("/finetune.py", "/control.py", "mimic/reports.py", "/clinhallu
 
 
 def test_at_most_three_files_outside_the_benchmarks_name_one():
+    """The migration names those that a released store can hold."""
     names = "|".join(BENCHMARKS.names(built_in=True))
     naming = re.compile(rf"benchmarks\.({names})\b|['\"`\[]({names})['\"`\]]")
     found = {
         path.relative_to(ROOT).as_posix(): match[0]
         for path in source_files()
-        if "benchmarks" not in path.parts and (match := naming.search(path.read_text()))
+        if not {"benchmarks", "migrate"} & {*path.parts}
+        and (match := naming.search(path.read_text()))
     }
     assert len([path for path in found if not path.endswith(OTHER_MEANINGS)]) <= 3, found
 

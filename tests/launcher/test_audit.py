@@ -96,6 +96,22 @@ def test_the_folder_is_a_project_for_sql_and_review(audit, tmp_path):
     assert "<img" not in (tmp_path / "index.html").read_text()
 
 
+def test_an_audit_has_a_report_and_a_card_and_says_why_it_has_no_export(audit, tmp_path):
+    config = audit[0] / "overread.toml"
+    cli("report", "--out", tmp_path / "pages", "-c", config)
+    assert "stock" in (tmp_path / "pages/reports.html").read_text()
+    cli("card", "stock", "--out", tmp_path / "card.html", "-c", config)
+    assert "stock" in (tmp_path / "card.html").read_text()
+    assert "has no pictures" in refusal("export", tmp_path / "set", "-c", config)
+
+
+def test_a_model_is_graded_only_on_the_films_that_it_has_a_row_for(audit):
+    rates = table(audit[0], "report_rates", stratum="all")
+    assert {row["n_items"] for row in rates} == {"2"} and len(rates) == 4
+    # No model's name becomes a path.
+    assert not [path for path in audit[0].rglob("*") if "<b>" in path.name]
+
+
 def test_an_audit_overwrites_nothing_else_and_a_bad_table_leaves_no_folder(audit, tmp_path):
     (tmp_path / "bad.csv").write_text("a,b\n1,2\n")
     assert "already holds something else" in refusal(

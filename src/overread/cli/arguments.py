@@ -178,7 +178,7 @@ def _add_report_commands(command: Any) -> None:
         "--out", metavar="DIR", type=Path, default="overread-audit", help="default: overread-audit"
     )
     for role in ("generated", "reference", "id"):
-        audit.add_argument(f"--{role}-column", dest=role, metavar="NAME", help="if it is not found")
+        audit.add_argument(f"--{role}-column", metavar="NAME", help="if it is not found")
     audit.add_argument(
         "--group",
         dest="groups",

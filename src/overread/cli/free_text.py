@@ -2,51 +2,28 @@
 
 import json
 import shlex
-import sys
 from pathlib import Path
 from typing import Any
 
-from overread.benchmarks.reports.audit import audit_tables, saved_config
-from overread.benchmarks.reports.report_table import ColumnNames, read_reports
 from overread.benchmarks.reports.safety import load_safety_layer, screen_file
-from overread.benchmarks.reports.spec import SPEC
 from overread.core.errors import as_usage_error
-from overread.language.relations import all_findings
-from overread.language.wording import load_wording
-from overread.reporting.render.text import wrapped
-from overread.reporting.summary import benchmark_summary
 
 
-def audit(
-    file: Path,
-    references: Path | None,
-    out: Path,
-    config: Path | None,
-    blank: str | None,
-    **columns: Any,
-) -> None:
-    from overread.launcher.audit import audit_config, publish_audit  # `screen` needs no DuckDB
+def audit(file: Path, out: Path, config: Path | None, blank: str | None, **source: Any) -> None:
+    # `screen` needs no DuckDB.
+    from overread.benchmarks.runs import open_run
+    from overread.launcher.audit import audit_config, run_audit
+    from overread.reporting.summary import summary
 
-    project = audit_config(config, out, SPEC.name, {"blank": blank} if blank else {})
-    with as_usage_error():
-        wording = project.read_wording()
-        own = (n for each in project.sources.values() for n in getattr(each, "own_findings", ()))
-        findings = dict.fromkeys((*all_findings(), *load_wording(wording).findings, *own))
-        named = columns | {"groups": columns["groups"] or (), "findings": tuple(findings)}
-        reports = read_reports(file, references, ColumnNames(**named))
-    counted = f"{len(reports.answers):,} reports on {len(reports.films):,} films"
-    print(f"Auditing {counted}.", file=sys.stderr, flush=True)
-    settings = project.sections[SPEC.name]
-    tables = audit_tables(reports, settings, project.settings.seed, wording)
-    run = publish_audit(project, tables, out, saved_config(settings))
-    paragraphs = [
-        f"Audited {counted}.",
-        *benchmark_summary(run, SPEC),
-        wrapped(f"Note: {note}." for note in (*reports.notices, *SPEC.display.warnings(run))),
+    paths = {"path": file, "references": source["references"]}
+    source |= {key: str(path.absolute()) for key, path in paths.items() if path}
+    given = {key: value for key, value in source.items() if value}
+    run = run_audit(audit_config(config, out, given, blank), out)
+    print(summary(open_run(run.store, run.run_id), []))
+    print(
         f"The tables are in {out} as CSV. Query them with: overread sql -c"
-        f" {shlex.quote(str(out / 'overread.toml'))} QUERY",
-    ]
-    print("\n\n".join(filter(None, paragraphs)))
+        f" {shlex.quote(str(out / 'overread.toml'))} QUERY"
+    )
 
 
 def screen(

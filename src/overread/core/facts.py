@@ -13,6 +13,10 @@ STUDY = "study"
 OWN = "own"
 # The patient and the scanner, as subgroups need them, and the shape of a film.
 ACQUISITION = "acquisition"
+# The groups that a table puts a patient in, by attribute.
+GROUPS = "groups"
+# The kind of subject that is a report which a model generated: its `model`, `decoding` and `text`.
+DRAFT = "draft"
 # How many of a study's largest lesions have their looks measured.
 DESCRIBED_LESIONS = 10
 

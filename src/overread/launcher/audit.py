@@ -1,91 +1,85 @@
-"""An audit's folder: a store that every command can read, with each mart beside it as CSV."""
+"""`overread audit`: one run on a table of reports, in a folder that is a project of its own."""
 
 import csv
-from collections.abc import Mapping
-from dataclasses import replace
+import sys
+import tomllib
 from pathlib import Path
 
 import pyarrow as pa
+import tomlkit
 
-from overread.benchmarks.context import RunContext
-from overread.benchmarks.installed import tables_of
-from overread.benchmarks.runs import open_run
-from overread.core.errors import UsageError
-from overread.core.schemas import CORE_TABLES
+from overread.benchmarks.installed import defaults_for
+from overread.core.errors import UsageError, as_usage_error
 from overread.core.tables import Row
 from overread.core.text import as_cell
-from overread.marts.published import PublishedRun
+from overread.language.wording import load_wording
+from overread.pipeline.attempt import run_stage
 from overread.pipeline.config import Config, load_config, parse_config
-from overread.pipeline.dbt.marts import DECISION_MARTS, DECODER_MARTS, build_marts
-from overread.pipeline.grading_hash import grading_hash
-from overread.pipeline.judge import judge_responses
-from overread.pipeline.plan.pinning import pin_judge, pin_settings, starting_tables
-from overread.pipeline.run import new_run_id
-from overread.pipeline.scoring.responses import GradeWriter, read_responses
-from overread.store import Manifest, open_store
+from overread.pipeline.plan import plan
+from overread.pipeline.run import Run, new_run_id
+from overread.pipeline.stages import STAGES
+from overread.sources.memo import Memo
+from overread.sources.report_table import ReportTable
 
-_MARKER = ".overread-audit"
-# An audit has no pictures, and no identity for a model.
-_NOT_BUILT = (DECODER_MARTS, *DECISION_MARTS, "coverage", "duplicate_images", "leaderboard")
+_MARKER, _SOURCE = ".overread-audit", "audit"
+(_BENCHMARK,) = defaults_for([ReportTable])
+# These keys of the user's config are about its own nights.
+_NOT_USED = ("models", "criteria", "frozen", "kubernetes")
 
 
-def audit_config(path: Path | None, folder: Path, benchmark: str, changes: Row) -> Config:
-    """The config for one benchmark. An earlier audit's folder may be used again."""
+def audit_config(path: Path | None, folder: Path, source: Row, blank: str | None) -> Config:
+    """Make an audit's config, with the judge, labeller, wording and policy of the user's own."""
     is_ours = (folder / _MARKER).exists()
     if folder.exists() and not is_ours and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} already holds something else; name a new folder with --out")
-    config = load_config(path) if path else parse_config("", Path("overread.toml").absolute())
-    sections = config.sections | {benchmark: config.sections[benchmark].model_copy(update=changes)}
-    return replace(
-        config,
-        settings=config.settings.model_copy(update={"benchmarks": (benchmark,), "criteria": ()}),
-        sections=sections,
-    )
+    project = load_config(path) if path else parse_config("", Path("overread.toml").absolute())
+    values = tomllib.loads(project.text)
+    if isinstance(judge := project.sections[project.judge_table].judge, str):
+        values[project.judge_table]["judge"] = values["models"][judge]
+    if blank:
+        values.setdefault(_BENCHMARK, {})["blank"] = blank
+    findings = list(load_wording(project.read_wording()).findings)
+    for other in project.sources.values():
+        findings += getattr(other, "own_findings", ())
+    values |= {
+        "store": str(folder.resolve() / "store"),
+        "benchmarks": [_BENCHMARK],
+        "sources": {_SOURCE: {"kind": "report-table", **source, "own_findings": findings}},
+        # The next table may be another week's, and smaller.
+        "max_shrink_share": 1,
+        "regression": {"gate": False},
+    }
+    kept = {key: value for key, value in values.items() if key not in _NOT_USED}
+    return parse_config(tomlkit.dumps(kept), project.path)
 
 
-def publish_audit(
-    config: Config, rows: Mapping[str, list[Row]], folder: Path, saved_config: str
-) -> PublishedRun:
-    """Grade responses that were made elsewhere. `rows` has them, and the tables of their items."""
-    (spec,), seed = config.benchmarks, config.settings.seed
+def run_audit(config: Config, folder: Path) -> Run:
+    """Run every stage in this process, since one table needs no scheduler."""
+    # A table that cannot be read must leave no folder behind.
+    with as_usage_error():
+        listing = config.sources[_SOURCE].list_studies(Memo({}))
+    print(f"Auditing the reports on {len(listing.entries):,} films.", file=sys.stderr, flush=True)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARKER).touch()
-    text = f"# Written anew by each 'overread audit'.\nseed = {seed}\n{saved_config}"
-    (folder / "overread.toml").write_text(text, encoding="utf-8")
-    store = open_store(str(folder.resolve() / "store"), create=True)
-    pinned = pin_settings(config, store, [spec])
-    judge = pin_judge(config, store, sorted({row["source"] for row in rows["studies"]}))
-    models = sorted({row["model"] for row in rows["responses"]})
-    grading = {"grading": grading_hash(config, [spec], judge)}
-    rows = {
-        **rows,
-        "models": [
-            {"model": name, "kind": "recorded", "is_control": False, "status": "ok"} | grading
-            for name in models
-        ],
-    }
-    declared = CORE_TABLES | {table.name: table for table in spec.tables}
-    tables = store.write_tables(**{name: declared[name].of(own) for name, own in rows.items()})
-    tables |= {
-        name: keys
-        for name, keys in starting_tables(config, store, [spec], judge).items()
-        if name in declared
-    }
-    own = (config.sections[spec.name], seed, pinned["wording"])
-    context = RunContext(store, tables, *own, has_judge=bool(judge))
-    for model in models:
-        responses = read_responses(spec, context, tables["responses"], model)
-        GradeWriter(store, model, tables).write(
-            spec, responses, spec.grade(responses, context), "grade"
-        )
-    tables |= store.write_tables(**{table.name: table.of() for table in tables_of([spec], "judge")})
-    tables |= judge_responses(store, config, judge, [(spec, context)]) if judge else {}
-    inputs = {"graded": tables.pop(f"graded/{spec.name}"), **tables}
-    marts = build_marts(store, inputs, [spec], pinned.get("severity_policy", []), _NOT_BUILT)
-    store.publish(Manifest(new_run_id(), store.latest_run_id(), tables | marts, ""))
-    for name, keys in marts.items():
-        _write_csv(folder / f"{name}.csv", store.read(name, keys))
-    return open_run(store)
+    _write_config(folder / "overread.toml", config)
+    run = plan(config, new_run_id())
+    for stage in (stage for stage in STAGES if stage != "propose"):
+        for part in run.parts(stage):
+            run_stage(run, stage, part)
+    others = (spec for spec in run.table_owners if spec not in run.benchmarks)
+    unasked = {path.stem for spec in others for path in spec.folder.rglob("*.sql")}
+    for name, keys in run.output("dbt").items():
+        if name not in unasked and not name.endswith("_history"):
+            _write_csv(folder / f"{name}.csv", run.store.read(name, keys))
+    return run
+
+
+def _write_config(path: Path, config: Config) -> None:
+    """Write what the commands that read the folder need to know."""
+    values: Row = {"seed": config.settings.seed}
+    if labeller := config.sections[_BENCHMARK].labeller:
+        values[_BENCHMARK] = {"labeller": str(labeller)}
+    path.write_text(f"# Written anew by each 'overread audit'.\n{tomlkit.dumps(values)}", "utf-8")
 
 
 def _write_csv(path: Path, table: pa.Table) -> None:

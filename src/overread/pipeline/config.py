@@ -1,7 +1,7 @@
 """A whole config, with its sources, models and benchmarks looked up."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +26,7 @@ from overread.language.wording.user_files import WordingSettings
 from overread.modalities import modality_of
 from overread.models.backend import Backend
 from overread.models.parts import HasWeights
+from overread.models.providers.drafts import Drafts
 from overread.sources import Source
 from overread.sources.remote import Remote
 
@@ -102,6 +103,15 @@ class Config:
         }
         kept = {name: each for name, each in self.models.items() if name in models or not models}
         return replace(self, sources=sources, models=kept)
+
+    def with_drafted(self, hashes: Mapping[str, str]) -> Self:
+        """Add the models whose drafts the sources hold."""
+        for name in hashes.keys() & self.models.keys():
+            raise UsageError(
+                f"{self.path}: a source has drafts by '{name}'; rename [models.{name}]"
+            )
+        drafted = {name: Drafts(drafts_hash=value) for name, value in hashes.items()}
+        return replace(self, models=self.models | drafted)
 
     @property
     def trainable(self) -> list[str]:

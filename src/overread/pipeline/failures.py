@@ -11,6 +11,7 @@ from typing import Any
 
 from overread.benchmarks.restriction import has_restricted_source
 from overread.core.errors import OverreadError, PassingError, UsageError, frames_of, one_line
+from overread.pipeline.stages import task_file
 from overread.store import Store
 
 _THE_REST = " (the viewer shows the rest to a login that may see restricted cases)"
@@ -99,7 +100,7 @@ def first_failure(store: Store, run_id: str) -> str:
 
 
 def failure_key(run_id: str, stage: str, part: str) -> str:
-    return f"runs/{run_id}/failures/{stage}/{part}.json"
+    return f"runs/{run_id}/{task_file('failures', stage, part)}"
 
 
 def stopped_key(run_id: str) -> str:

@@ -137,7 +137,7 @@ def _too_few_answers(run: Run, model: str, keys: list[str]) -> str | None:
         # So that logs which repeat this error can find its public words.
         record_failure(run.store, run.run_id, "score", model, error)
         return str(error)
-    if counts["missing"] and not counts["ok"]:
+    if counts["missing"] and not counts["ok"] and model not in run.plan.drafted:
         return "none of its recorded answers is to an item of this run; score their version"
     if run.config.models[model].trained_on and not counts["excluded"]:
         notice(run.run_id, f"{model}: trained_on matches none of this run's patients")

@@ -24,7 +24,7 @@ from overread.core.questions import Identity
 from overread.core.tables import Row, Table
 from overread.imaging.view import SIZE
 from overread.pipeline.config import Config, parse_config
-from overread.pipeline.stages import BUILD_STAGES, STAGES
+from overread.pipeline.stages import BUILD_STAGES, STAGES, task_file
 from overread.sources import Entry
 from overread.store import Shards, Store, open_store
 
@@ -90,6 +90,8 @@ class Plan:
     described: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The side of the views that are drawn from the sources.
     view_size: int = SIZE
+    # The models whose drafts its sources hold, each with a hash of those drafts.
+    drafted: dict[str, str] = field(default_factory=dict)
     # Whether its remaining tasks may run. A migration of the store ends that.
     is_resumable: bool = True
 
@@ -128,7 +130,7 @@ class Run:
         config = parse_config(self.plan.config_text, Path(self.plan.config_path))
         if self.plan.training:
             return config.for_training(self.plan.training["settings"])
-        return config.narrowed(limit=self.plan.limit)
+        return config.narrowed(limit=self.plan.limit).with_drafted(self.plan.drafted)
 
     @cached_property
     def view_size(self) -> int:
@@ -199,7 +201,7 @@ class Run:
         }
 
     def is_done(self, stage: str, part: str) -> bool:
-        return self.store.blobs.stamp(self.key(f"stages/{stage}/{part}.json")) is not None
+        return self.store.blobs.stamp(self.key(task_file("stages", stage, part))) is not None
 
     def shards_of(self, source: str) -> list[str]:
         return [shard for shard in sorted(self.plan.shards) if source_of(shard) == source]
@@ -210,12 +212,12 @@ class Run:
         return [(text, Entry(**json.loads(text))) for text in listed]
 
     def record(self, stage: str, part: str, shards: Shards) -> None:
-        self.store.put_json(key := self.key(f"stages/{stage}/{part}.json"), shards)
+        self.store.put_json(key := self.key(task_file("stages", stage, part)), shards)
         self._receipts[key] = shards
 
     def keep_notices(self, stage: str, part: str, notices: list[str]) -> None:
         if notices:
-            self.store.put_json(self.key(f"notices/{stage}/{part}.json"), {"notices": notices})
+            self.store.put_json(self.key(task_file("notices", stage, part)), {"notices": notices})
 
     def notices(self) -> list[str]:
         """Those of every task so far, in the order of the stages."""
@@ -231,7 +233,7 @@ class Run:
         maker = self.plan.origin if self.plan.origin and stage in BUILD_STAGES else self.run_id
         merged: Shards = defaultdict(list)
         for name in [part] if part else self.parts(stage):
-            if (key := f"runs/{maker}/stages/{stage}/{name}.json") not in self._receipts:
+            if (key := f"runs/{maker}/{task_file('stages', stage, name)}") not in self._receipts:
                 self._receipts[key] = self.store.get_json(key)
             for table, keys in self._receipts[key].items():
                 merged[table] += keys

@@ -17,6 +17,7 @@ from overread.core.tables import Row
 from overread.models.promptless import ClaimBackend, Cohort, CohortModel, LabelledClaim
 from overread.pipeline.plan.training_overlap import studies_seen
 from overread.pipeline.run import Run, source_of
+from overread.pipeline.scoring.drafts import drafted_responses
 from overread.pipeline.scoring.loop import AskLoop, Result
 from overread.pipeline.scoring.model_loader import ModelLoader
 from overread.pipeline.scoring.questions import QuestionMaker
@@ -50,6 +51,9 @@ def score(run: Run, name: str) -> Shards:
         return loaded
 
     def rows(shard: str) -> Iterator[Row]:
+        if job.model in run.plan.drafted:
+            yield from drafted_responses(run, job.model, shard)
+            return
         for _, question, answer, origin in ask_shard(
             run, loop, shard, job.studies[shard], bar.advance
         ):

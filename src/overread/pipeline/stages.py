@@ -1,5 +1,9 @@
 """The stages of a run."""
 
+import re
+
+from overread.core.hashing import digest
+
 # In order, each with the part of the plan that it is mapped over.
 STAGES = {
     "ingest": "shards",
@@ -19,3 +23,9 @@ STAGES = {
 TRAIN = "train"
 # Those that make the benchmark. A run on a frozen version takes their shards from that version.
 BUILD_STAGES = ("ingest", "build", "render", "condition", "validate")
+
+
+def task_file(folder: str, stage: str, part: str) -> str:
+    """Name a task's record in its run's folder. A table may name a model as no file can be."""
+    is_plain = re.fullmatch(r"\w[\w.+-]{0,99}(/\d[\w-]*)?", part)
+    return f"{folder}/{stage}/{part if is_plain else digest(part)}.json"

@@ -86,6 +86,8 @@ class Listing:
     notices: list[str] = field(default_factory=list)
     # The studies that were left out since their patients withdrew.
     n_forgotten: int = 0
+    # The models whose drafts are among the studies' facts, each with a hash of its drafts.
+    models: dict[str, str] = field(default_factory=dict)
 
     def count(self, number: int, what: str) -> None:
         if number:
@@ -113,8 +115,8 @@ class Source(Section):
     modality: ClassVar[str]
     # What the folder should hold, for the error when it holds nothing.
     layout: ClassVar[str]
-    # What it mostly brings: `label`s, `question`s or `trace`s. `overread init` turns on the
-    # benchmark that is the default for those, unless `benchmark` names another.
+    # What it mostly brings: `label`s, `question`s, `trace`s or models' `draft`s. `overread init`
+    # turns on the benchmark that is the default for those, unless `benchmark` names another.
     annotations: ClassVar[str] = "label"
     benchmark: ClassVar[str | None] = None
     # Where all copies of a collection, in any layout, give a patient the same id: its name.

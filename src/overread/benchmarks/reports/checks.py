@@ -13,6 +13,7 @@ from overread.benchmarks.reports.own_findings import askable, read_as
 from overread.benchmarks.reports.prompts import PROMPTS
 from overread.benchmarks.reports.tables import PARTS, STRATA
 from overread.core.decodings import DECODINGS, GREEDY
+from overread.core.facts import DRAFT
 from overread.core.tables import Row
 from overread.expectations.checks import (
     Checks,
@@ -36,7 +37,7 @@ _FINDINGS_IN = {"other": (0, 0), "1": (1, 1), "2-3": (2, 3), "4+": (4, math.inf)
 def suites(tables: Tables, wording: Wording) -> dict[str, Suite]:
     films = [
         unique("study_id"),
-        differs("one_film_a_patient", "The sample holds one film of each patient.", "patient_id"),
+        differs("one_film_a_patient", "The sample holds one film of each patient.", "sampled_as"),
         one_of("stratum", STRATA),
         one_of("half", ("fit", "test")),
         *map(positive, ("weight", "subsample_weight")),
@@ -100,6 +101,10 @@ def _facts(tables: Tables, name: str) -> dict[tuple[str, str], str]:
     return {(row["study_id"], row["subject"]): row["text"] for row in rows.to_pylist()}
 
 
+def _drafted(tables: Tables) -> set[str]:
+    return {study_id for study_id, subject in _facts(tables, "model") if subject.startswith(DRAFT)}
+
+
 def _statuses(tables: Tables) -> dict[tuple[str, str], str]:
     rows = tables["reference_findings"].to_pylist()
     return {(row["study_id"], row["finding"]): row["status"] for row in rows}
@@ -123,7 +128,11 @@ def _of_films(tables: Tables) -> Checks:
             least <= counts[row["study_id"]] - (has_device and row["stratum"] == "normal") <= most
         )
 
+    drafted = _drafted(tables)
+    projections |= {(study_id, "study"): "frontal" for study_id in drafted}
     return {
+        # Every film with drafts is graded, whatever its patient and its view.
+        "sampled_as": lambda row: row["study_id" if row["study_id"] in drafted else "patient_id"],
         "projection": lambda row: projections.get((row["study_id"], "study"), "unknown"),
         "stratum_fits": fits,
     }
@@ -148,7 +157,7 @@ def _of_findings(tables: Tables) -> Checks:
 
 
 def _of_queries(tables: Tables) -> Checks:
-    statuses = _statuses(tables)
+    statuses, drafted = _statuses(tables), _drafted(tables)
 
     def is_keyed(row: Row) -> bool:
         if row["part"] != "targeted":
@@ -157,14 +166,19 @@ def _of_queries(tables: Tables) -> Checks:
         return statuses.get((row["study_id"], row["finding"])) == stated
 
     def is_stock(row: Row) -> bool:
+        if row["study_id"] in drafted:
+            return row["prompt"] is None
         words = question_words(row["finding"] or "")
         return bool(row["prompt"] == PROMPTS["queries"].get(row["part"], "").format(finding=words))
 
     def is_askable(row: Row) -> bool:
+        if row["study_id"] in drafted:
+            return row["view_id"] is None
         is_written = row["part"] != "targeted"
         return (
             {"greedy"} <= set(row["decodings"] or ()) <= set(DECODINGS if is_written else [GREEDY])
             and bool(row["max_tokens"]) == is_written
+            and None not in (row["view_id"], row["view"], row["text"], row["rival"])
             and row["text"] != row["rival"]
         )
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from overread.benchmarks.reports.own_findings import askable, read_as
 from overread.benchmarks.reports.settings import ReportSettings
-from overread.core.facts import Study
+from overread.core.facts import GROUPS, Study
 from overread.core.hashing import draw
 from overread.core.tables import Row
 from overread.language.labeller import FINDINGS, Labeller
@@ -63,7 +63,6 @@ def reference_film(
     settings: ReportSettings,
     labeller: Labeller,
     labels: SourceLabels,
-    groups: Mapping[str, str] | None = None,
 ) -> ReferenceFilm:
     report = study.subjects.get("report", {})
     text = "\n".join(report[name] for name in ("body", "findings", "impression") if name in report)
@@ -78,7 +77,7 @@ def reference_film(
     )
     film = ReferenceFilm(
         *(study.study_id, study.patient_id, study.source, reference, ""),
-        {**_groups(study.facts, settings.age_split_years), **(groups or {})},
+        {**_groups(study.facts, settings.age_split_years), **study.subjects.get(GROUPS, {})},
     )
     may_be_normal = overall == "normal" or not (labels.has_normal or _has_disease(reference))
     return replace(film, stratum=_stratum(film.statuses, may_be_normal))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from overread.benchmarks.context import BuildContext
 from overread.benchmarks.reports.control_answers import right_answer, wrong_answer
@@ -18,7 +19,7 @@ from overread.benchmarks.reports.sampling import SamplingUnit, stratified_sample
 from overread.benchmarks.reports.settings import ReportSettings
 from overread.benchmarks.spec import BuildResult, StudyItems
 from overread.core.decodings import DECODINGS, GREEDY
-from overread.core.facts import Study
+from overread.core.facts import DRAFT, Study
 from overread.core.hashing import digest, draw
 from overread.core.requests import Request, TextRequest, VerdictRequest
 from overread.core.tables import Row
@@ -34,6 +35,9 @@ def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
     settings: ReportSettings = context.settings or ReportSettings()
     labels, seed = SourceLabels.of(studies), context.seed
     labeller, detect = detector(settings, own_phrases(labels.findings, context.wording))
+    if any(study.parts(DRAFT) for study in studies):
+        films = [reference_film(study, settings, labeller, labels) for study in studies]
+        return _of_drafts(studies, films, seed)
     reasons: Counter[str] = Counter()
     cases = _one_a_patient(studies, settings, labeller, labels, seed, reasons)
     weights = _sample(cases, dict.fromkeys(cases, 1.0), settings.films, settings, (seed, "films"))
@@ -53,6 +57,19 @@ def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
         return StudyItems([view], {"queries": queries, **rows})
 
     return BuildResult(items_of, {("film", reason): count for reason, count in reasons.items()})
+
+
+def _of_drafts(studies: Sequence[Study], films: Sequence[ReferenceFilm], seed: int) -> BuildResult:
+    """Make one query of every film. It has no view and no prompt, since it is already answered."""
+    by_study = {film.study_id: film for film in films}
+    decodings = {draft["decoding"] for study in studies for draft in study.parts(DRAFT).values()}
+
+    def items_of(study: Study) -> StudyItems:
+        film = by_study[study.study_id]
+        query = query_row(film, {"part": "open", "decodings": sorted(decodings)})
+        return StudyItems([], {"queries": [query], **film_rows(film, seed)})
+
+    return BuildResult(items_of, {("film", "asked"): len(films)})
 
 
 def query_row(case: ReferenceFilm, asked: Row) -> Row:
@@ -144,7 +161,10 @@ def _asked(
 def requests(queries: Sequence[Row]) -> Iterator[Request]:
     for row in queries:
         texts = row["text"], row["rival"]
-        if row["part"] == "targeted":
+        if row["view_id"] is None:
+            # With no picture to show, it is put to no model under any decoding.
+            yield replace(Request.of(row, TextRequest(0)), decodings=())
+        elif row["part"] == "targeted":
             yield Request.of(row, VerdictRequest(*texts), right_and_wrong=texts)
         else:
             cheats = {"invents": f"{row['text']}\n\n{PROMPTS['sentences']['invention']}"}

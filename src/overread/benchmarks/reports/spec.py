@@ -59,6 +59,6 @@ SPEC = BenchmarkSpec(
     labels=_LABELS,
     review=REVIEW,
     display=DISPLAY,
-    setup=Setup(needs="frontal chest films with labels or a report"),
+    setup=Setup(default_for="draft", needs="frontal chest films with labels or a report"),
     hooks=Hooks(pin=grading.pin, grades_whole_run=True),
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from overread.config.settings import config_errors
 from overread.core.errors import OverreadError, UsageError
-from overread.core.hashing import draw
+from overread.core.hashing import digest, draw
 from overread.core.progress import notice
 from overread.core.questions import Identity
 from overread.core.schemas import make_table
@@ -63,6 +63,8 @@ def plan_run(request: RunRequest, store: Store, run_id: str) -> Run:
         studies = _frozen_studies(Run.open(config.settings.store, pinned["origin"]), earlier_sizes)
     else:
         studies = _list_studies(config, store, earlier_sizes, is_training=bool(request.training))
+    drafted = {} if request.models or request.only_model or request.training else studies.models
+    config = config.with_drafted(drafted)
     names = [request.only_model] if request.only_model else list(config.models)
     fixed = Plan(
         started_at=started_at,
@@ -83,6 +85,7 @@ def plan_run(request: RunRequest, store: Store, run_id: str) -> Run:
         training=request.training,
         is_trial=bool(request.narrowed and earlier and not (earlier.narrowed or request.publish)),
         n_forgotten=n_forgotten,
+        drafted=drafted,
         # For all the config's models, so that a narrowed run's answers serve a whole one.
         view_size=view_size(parse_config(config.text, config.path), store),
         **_models(config, store, names, studies.splits),
@@ -136,6 +139,7 @@ class _Studies:
     split_keys: list[str] = field(default_factory=list)
     splits: set[str] = field(default_factory=set)
     notices: list[str] = field(default_factory=list)
+    models: dict[str, str] = field(default_factory=dict)
 
 
 def _frozen_studies(origin: Run, earlier_sizes: dict[str, int]) -> _Studies:
@@ -155,6 +159,7 @@ def _frozen_studies(origin: Run, earlier_sizes: dict[str, int]) -> _Studies:
     studies = _Studies(
         origin.plan.shards, origin.plan.sources, earlier_sizes, {}, origin.plan.tables["splits"]
     )
+    studies.models = origin.plan.drafted
     studies.splits.update(origin.store.read("splits", studies.split_keys)["split"].to_pylist())
     return studies
 
@@ -176,6 +181,8 @@ def _list_studies(
         shrinkage.check_size(config, name, size, accepted)
         studies.sizes[selection] = max(size, accepted)
         studies.splits |= {entry.split for entry in listing.entries if entry.split}
+        for model, drafts_hash in listing.models.items():
+            studies.models[model] = digest(studies.models.get(model), drafts_hash)
         studies.notices += [f"{name}: {message}" for message in listing.notices]
         rows = (reject.row(name) for reject in listing.rejects)
         studies.rejects[name] = store.write("tables/rejects", make_table("rejects", rows))

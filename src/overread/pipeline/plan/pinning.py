@@ -10,6 +10,7 @@ from overread.benchmarks.spec import BenchmarkSpec
 from overread.config.decision import ATTRIBUTES, Criterion
 from overread.config.settings import config_errors
 from overread.core.errors import UsageError, as_usage_error, require, suggest
+from overread.core.facts import DRAFT
 from overread.core.questions import GenerationParams, Identity, Question
 from overread.core.schemas import make_table
 from overread.language.relations import all_findings
@@ -47,8 +48,10 @@ def check(config: Config, frozen: str | None = None) -> None:
 
 
 def check_sources(config: Config, frozen: str | None) -> None:
-    for group, sections in (("sources", config.sources or frozen), ("models", config.models)):
-        if not sections:
+    has_drafts = any(source.annotations == DRAFT for source in config.sources.values())
+    has_models = config.models or has_drafts
+    for group, is_there in (("sources", config.sources or frozen), ("models", has_models)):
+        if not is_there:
             raise UsageError(f"{config.path}: there is no [{group}.NAME] table; add one")
     for name, source in () if frozen else config.sources.items():
         with config_errors(config.path, f"sources.{name}"):

@@ -12,6 +12,7 @@ from overread.core.schemas import make_table
 from overread.pipeline.reuse.inputs import INPUTS, cached_answers
 from overread.pipeline.run import Run
 from overread.pipeline.settling import NO_READER
+from overread.pipeline.stages import task_file
 from overread.store import Shards
 
 # The next run asks again for answers with these statuses.
@@ -21,7 +22,7 @@ _PASSING = ("error", "too_long")
 def made_or_reused(run: Run, stage: str, part: str, make: Callable[[], Shards]) -> Shards:
     if stage not in INPUTS or not (inputs := INPUTS[stage](run, part)):
         return make()
-    name = f"inputs/{stage}/{part}.json"
+    name = task_file("inputs", stage, part)
 
     def state() -> str:
         return digest(inputs, cached_answers(run, part) if stage == "score" else None)
@@ -42,7 +43,7 @@ def _reused(run: Run, stage: str, part: str, name: str, state: str) -> Shards | 
         before = run.store.get_json(earlier + name)
         if before["digest"] != state:
             return None
-        shards = run.store.get_json(f"{earlier}stages/{stage}/{part}.json")
+        shards = run.store.get_json(earlier + task_file("stages", stage, part))
         run.store.paths(key for keys in shards.values() for key in keys)
         if stage == "dbt":
             return dict(lazy("overread.pipeline.dbt:brought_up_to_date")(run, shards))

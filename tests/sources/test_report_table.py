@@ -5,23 +5,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overread.benchmarks.reports.report_table import ColumnNames, read_reports
 from overread.core.errors import BadInputError
+from overread.sources.memo import Memo
+from overread.sources.report_table import ReportTable
+
+
+def listed(path, references=None, groups=(), **columns):
+    values = {f"{role}_column": name for role, name in columns.items()}
+    values |= {"references": str(references)} if references else {}
+    values |= {"kind": "report-table", "path": str(path), "groups": groups}
+    return ReportTable.parse(values, path.parent).list_studies(Memo({}))
 
 
 def read(folder, text, references=None, **columns):
     (folder / "made.csv").write_text(text)
     if references:
         (folder / "true.csv").write_text(references)
-    return read_reports(
-        folder / "made.csv", references and folder / "true.csv", ColumnNames(**columns)
-    )
+    return listed(folder / "made.csv", references and folder / "true.csv", **columns)
 
 
-def pairs(reports):
+def pairs(listing):
     return [
-        (row["model"], row["text"], *reports.films[row["study_id"]][0].subjects["report"].values())
-        for row in reports.answers
+        (draft["model"], draft["text"], *entry.details["report"].values())
+        for entry in listing.entries
+        for subject, draft in entry.details.items()
+        if subject.startswith("draft:")
     ]
 
 
@@ -43,7 +51,7 @@ def test_the_two_texts_are_found_by_their_usual_names_and_never_swapped(tmp_path
 def test_a_reference_given_once_holds_for_every_row_of_its_film(tmp_path):
     found = read(tmp_path, "id,model,age,reference,generated\n1,a,,,One.\n1,b,70,True.,Two.")
     assert pairs(found) == [("a", "One.", "True."), ("b", "Two.", "True.")]
-    assert found.films["audit:1"][0].facts == {"age": 70}
+    assert found.entries[0].details["study"] == {"age": 70}
 
 
 def test_references_labels_and_groups_come_from_a_second_file_by_id(tmp_path):
@@ -57,13 +65,12 @@ def test_references_labels_and_groups_come_from_a_second_file_by_id(tmp_path):
         "Edema": -1,
     }
     (tmp_path / "true.jsonl").write_text(json.dumps(row))
-    found = read_reports(
-        tmp_path / "made.csv", tmp_path / "true.jsonl", ColumnNames(groups=["site"])
-    )
+    found = listed(tmp_path / "made.csv", tmp_path / "true.jsonl", groups=["site"])
     assert pairs(found) == [("a", "Made.", "True.", "So."), ("b", "", "True.", "So.")]
-    ((study, groups),) = found.films.values()
-    assert (study.facts, groups) == ({"sex": "female"}, {"site": "north"})
-    assert study.parts("finding") == {"edema": {"state": "uncertain"}}
+    (facts,) = (entry.details for entry in found.entries)
+    assert (facts["study"], facts["groups"]) == ({"sex": "female"}, {"site": "north"})
+    assert [name for name in facts if name.startswith("finding")] == ["finding:edema"]
+    assert facts["finding:edema"] == {"state": "uncertain"}
     assert [reject.reason[:29] for reject in found.rejects] == ["line 4: id 8 has no reference"]
     assert "1 rows repeat another" in found.notices[1]
 
@@ -119,7 +126,7 @@ def test_any_text_comes_back_as_it_was_written(tmp_path_factory, texts):
         csv.writer(file).writerows(
             [("reference", "generated"), *(("True.", text) for text in texts)]
         )
-    assert [row["text"] for row in read_reports(path, None, ColumnNames()).answers] == texts
+    assert [text for _, text, _ in pairs(listed(path))] == texts
 
 
 def test_two_files_are_joined_on_the_id_that_both_have(tmp_path):
@@ -129,7 +136,7 @@ def test_two_files_are_joined_on_the_id_that_both_have(tmp_path):
 
 def test_the_oldest_patients_are_audited(tmp_path):
     found = read(tmp_path, "id,age,reference,generated\n1,90+,True.,One.\n2,>89,True.,Two.")
-    assert [study.facts for study, _ in found.films.values()] == [{"age": 90}] * 2
+    assert [entry.details["study"] for entry in found.entries] == [{"age": 90}] * 2
 
 
 @pytest.mark.parametrize("name", ["made.csv", "made.jsonl"])
@@ -138,10 +145,15 @@ def test_a_long_report_is_read_and_a_vast_one_is_refused(tmp_path, name):
         row = {"reference": "True.", "generated": text}
         table = f'reference,generated\nTrue.,"{text}"' if name == "made.csv" else json.dumps(row)
         (tmp_path / name).write_text(table)
-        return [row["text"] for row in read_reports(tmp_path / name, None, ColumnNames()).answers]
+        return [text for _, text, _ in pairs(listed(tmp_path / name))]
 
     assert texts("Clear.\n" * 22_300 + "End.") == ["Clear.\n" * 22_300 + "End."]
     with pytest.raises(
         BadInputError, match=r"line \d: generated holds more than the limit of 1 MiB"
     ):
         texts("x" * (2**20 + 1))
+
+
+def test_a_hospitals_names_for_the_film_and_the_patient_are_known(tmp_path):
+    found = read(tmp_path, "Accession,MRN,reference,generated\nA1,77,True.,One.\nA2,77,True.,Two.")
+    assert [(entry.study, entry.patient) for entry in found.entries] == [("a1", "77"), ("a2", "77")]
