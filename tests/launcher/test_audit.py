@@ -98,7 +98,8 @@ def test_the_folder_is_a_project_for_sql_and_review(audit, tmp_path):
 
 def test_an_audit_has_a_report_and_a_card_and_says_why_it_has_no_export(audit, tmp_path):
     config = audit[0] / "overread.toml"
-    cli("report", "--out", tmp_path / "pages", "-c", config)
+    cli("report", "--out", tmp_path / "pages", "--include-restricted", "-c", config)
+    assert "Rib fracture" in (tmp_path / "pages/cases/reports.js").read_text()
     assert "stock" in (tmp_path / "pages/reports.html").read_text()
     cli("card", "stock", "--out", tmp_path / "card.html", "-c", config)
     assert "stock" in (tmp_path / "card.html").read_text()

@@ -156,3 +156,14 @@ def test_a_patient_is_forgotten_from_the_tables_that_the_migration_adds(tmp_path
     for path in tmp_path.glob("store/tables/*/*.parquet"):
         if "patient_id" in pq.read_schema(path).names:
             assert patient not in pq.read_table(path)["patient_id"].to_pylist(), path
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", STORES[2:])
+def test_a_stored_audit_is_audited_into_again_with_the_same_items(name, tmp_path):
+    (stored_run,) = manifests(folder := unpack(name, tmp_path))
+    cli("audit", tmp_path / "reports.csv", "--out", folder)
+    with connect(folder / "overread.toml") as database:
+        items = stored(folder, stored_run["tables"]["queries"]).select(["item_id", "decodings"])
+        assert is_same(database, "queries", items)
+    assert "| one |" in cli("table", "--run", "previous", "-c", folder / "overread.toml")

@@ -9,7 +9,7 @@ import pyarrow as pa
 import tomlkit
 
 from overread.benchmarks.installed import defaults_for
-from overread.core.errors import UsageError, as_usage_error
+from overread.core.errors import UsageError, as_usage_error, require
 from overread.core.tables import Row
 from overread.core.text import as_cell
 from overread.language.wording import load_wording
@@ -55,6 +55,7 @@ def audit_config(path: Path | None, folder: Path, source: Row, blank: str | None
 
 def run_audit(config: Config, folder: Path) -> Run:
     """Run every stage in this process, since one table needs no scheduler."""
+    require("reports", "great_expectations", "pycocoevalcap")
     # A table that cannot be read must leave no folder behind.
     with as_usage_error():
         listing = config.sources[_SOURCE].list_studies(Memo({}))

@@ -75,7 +75,7 @@ def _describe(run: PublishedRun, cases: list[Row]) -> None:
             }
             for each in errors[case_key(case)]
         ]
-        case["asked"] = row["prompt"].splitlines()[-1]
+        case["asked"] = (row["prompt"] or "A report of this film.").splitlines()[-1]
         case["reference"] = row["text"]
         unchecked = [each | {"words": "unchecked"} for each in claims[case_key(case)]]
         case["spans"] = marked(case["text"] or "", [*found, *unchecked])

@@ -25,12 +25,12 @@ def described(search: CaseSearch, cases: list[Row]) -> list[Row]:
     rivals = defaultdict(list)
     for row in search.answers_to(cases):
         rivals[row["item_id"]].append({name: row[name] for name in _RIVAL})
-    pictures = names_of(run, {case["view_id"] for case in cases})
+    pictures = names_of(run, {case["view_id"] for case in cases} - {None})
     for case in cases:
         item, model, decoding = key = case_key(case)
         case |= {name: responses[key].get(name) for name in _RESPONSE}
         case["is_control"] = model in controls
-        case["pictures"] = pictures[case["view_id"]]
+        case["pictures"] = pictures.get(case["view_id"], [])
         if region := responses[key].get("region_id"):
             picture = outlined_name(case["view_id"], region)
             case["region"] = {"picture": picture, "share": responses[key]["region_area_share"]}

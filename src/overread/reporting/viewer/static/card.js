@@ -119,6 +119,6 @@ function card(own) {
         own.reference && h("p.quoted", null, own.reference)),
       own.chain?.length > 0 && chain(own.chain),
       own.others.length > 0 && field("Others", h("div.rivals", null, own.others.map(rival))),
-      h("details", null, h("summary", null, "The whole prompt"), h("pre", null, own.prompt)),
+      own.prompt !== null && h("details", null, h("summary", null, "The whole prompt"), h("pre", null, own.prompt)),
       h("small.ids", null, `Study ${own.study_id} · item ${own.item_id}`)));
 }
