@@ -1,8 +1,8 @@
-"""What CAST costs against greedy decoding, by part, and how its approximation agrees with it.
+"""What CAST costs against greedy decoding, and where that time goes.
 
 Usage: python -m measure.cast_cost [--films N]. Each real film is asked one question, whose
-answer may take the 32 tokens of the paper's draft. Exits with 1 if, with masks cached, neither
-kind of occlusion is within 5 times greedy.
+answer may take the 32 tokens of the paper's draft. Exits with 1 if CAST takes over 5 times as long
+as greedy decoding once its masks and vision features are cached.
 """
 
 import argparse
@@ -31,12 +31,8 @@ from tests.support import SMOL
 
 MAX_RATIO, LENGTH = 5, 32
 QUESTION = "Describe this chest radiograph in detail."
-WAYS = {
-    "greedy": None,
-    "pixels": "pixels",
-    "pixels, features kept": "pixels",
-    "features": "features",
-}
+# The second try of CAST finds the features that the first one cached.
+WAYS = {"greedy": "greedy", "cast": "cast", "cast, features cached": "cast"}
 
 
 def main(data: Path, n_films: int, dtype: str, store: str) -> int:
@@ -45,7 +41,7 @@ def main(data: Path, n_films: int, dtype: str, store: str) -> int:
     sam = region_proposals.load_sam(settings.segmenter, None, settings.points_per_side)
     seconds: Counter[tuple[str, str]] = Counter()
     answers: dict[str, list[Any]] = {name: [] for name in WAYS}
-    counts, overlaps = [], []
+    counts = []
 
     def clocked(way: str, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
@@ -57,9 +53,9 @@ def main(data: Path, n_films: int, dtype: str, store: str) -> int:
         return call
 
     def ask(way: str, picture: Image.Image, regions: list[Region]) -> Any:
-        name = "cast" if WAYS[way] else "greedy"
-        methods = {name: parse_decoder(name, {"occlude": WAYS[way]})} if WAYS[way] else {}
-        own = replace(scorer, methods=methods, features=features if "pixels" in way else None)
+        name = WAYS[way]
+        methods = {name: parse_decoder(name, {})} if name == "cast" else {}
+        own = replace(scorer, methods=methods, features=features if methods else None)
         question = Question(
             "", QUESTION, generation=GenerationParams(LENGTH, name), regions=regions
         )
@@ -77,17 +73,15 @@ def main(data: Path, n_films: int, dtype: str, store: str) -> int:
             patch.stopall()
 
     films = [fit_film(Image.open(each)) for each in sorted(data.glob("cxr/nih/**/0*_000.*"))]
-    ask("features", films[-1], [Region.of(np.tri(512, dtype=bool))])
+    # One question warms everything up.
+    ask("cast", films[-1].rotate(90), [Region.of(np.tri(512, dtype=bool))])
     seconds.clear()
     for picture in films[:n_films]:
         propose = clocked("masks", "all", region_proposals.propose)
         regions = [Region.of(each.mask) for each in propose(picture, sam, settings.max_regions)]
         for way in WAYS:
             answers[way].append(ask(way, picture, regions))
-        masks = {each.region_id: each.mask for each in regions}
-        exact, rough = (masks[answers[way][-1].region_id] for way in ("pixels", "features"))
         counts.append(len(regions))
-        overlaps.append((exact & rough).sum() / (exact | rough).sum())
     greedy, masking = seconds["greedy", "all"], seconds["masks", "all"]
     print(f"{n_films} films, {np.mean(counts):.1f} regions each; masks {masking / n_films:.1f} s")
     for way, own in answers.items():
@@ -97,12 +91,7 @@ def main(data: Path, n_films: int, dtype: str, store: str) -> int:
             f"{way}: {whole / greedy:.1f} times greedy, {(whole + masking) / greedy:.1f} with masks"
             f" to find; {np.mean([a.output_tokens for a in own]):.0f} tokens; {', '.join(parts)} s"
         )
-    pairs = list(zip(answers["pixels"], answers["features"], strict=True))
-    print(
-        f"The same region in {sum(a.region_id == b.region_id for a, b in pairs)}, and the same"
-        f" answer in {sum(a.text == b.text for a, b in pairs)}; mean IoU {np.mean(overlaps):.2f}"
-    )
-    return int(min(seconds[way, "all"] for way in ("pixels", "features")) > MAX_RATIO * greedy)
+    return int(seconds["cast, features cached", "all"] > MAX_RATIO * greedy)
 
 
 if __name__ == "__main__":

@@ -34,18 +34,6 @@ class Features(NamedTuple):
         )
         return [Features(each, self.seconds / count) for each in outputs]
 
-    def towards(self, other: "Features", shares: torch.Tensor) -> "Features":
-        """Of one picture, with each visual token moved by its share towards another picture's."""
-
-        def moved(own: Any, target: Any) -> Any:
-            if not torch.is_tensor(own):
-                return list(map(moved, own, target))
-            return torch.lerp(own, target, shares.to(own).reshape(*own.shape[:-1], 1))
-
-        return Features(
-            {name: moved(own, other.outputs[name]) for name, own in self.outputs.items()}
-        )
-
 
 def as_encoded(views: Sequence[Features]) -> ModelOutput:
     """As the encoder would give them for a batch."""

@@ -27,7 +27,6 @@ class CachedPrefix(NamedTuple):
     # What the language model was given, the encoded pictures included, if it was filled alone.
     decoder_inputs: dict[str, Any] | None = None
     seconds: float = 0.0
-    features: Features | None = None
 
     @property
     def length(self) -> int:
@@ -88,17 +87,16 @@ def fill(model: Any, views: Sequence[TokenisedView]) -> list[CachedPrefix]:
         output = run_prefix(model, views, DynamicCache(), **more)
     seconds = (time.perf_counter() - start + sum(each.seconds for each in kept)) / len(views)
     if not kept and (encoded := getattr(output, "image_outputs", None)):
-        kept = Features.of(encoded, reached[0] - start).split(len(views))
-        for view, own in zip(views, kept, strict=True):
+        by_view = Features.of(encoded, reached[0] - start).split(len(views))
+        for view, features in zip(views, by_view, strict=True):
             if view.entry:
-                view.entry.save(own)
+                view.entry.save(features)
     return [
         CachedPrefix(
             [(layer.keys[row].clone(), layer.values[row].clone()) for layer in output.cache.layers],
             view.start + rope_delta(model, row),
             decoder_inputs=given if len(views) == 1 else None,
             seconds=seconds,
-            features=kept[row] if kept else None,
         )
         for row, view in enumerate(views)
     ]

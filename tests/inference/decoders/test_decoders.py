@@ -8,17 +8,16 @@ import torch
 from PIL import Image
 from scipy.spatial.distance import jensenshannon
 
+from overread.core.errors import UsageError
 from overread.core.registry import DECODERS
 from overread.inference.decoders import parse_decoder
 from overread.inference.decoders.arcd import decode as arcd
 from overread.inference.decoders.cast import decode as cast
 from overread.inference.decoders.cast import region_selection as selection
-from overread.inference.decoders.context import DecoderContext
 from overread.inference.decoders.dola import decode as dola
 from overread.inference.decoders.opera import decode as opera
 from overread.inference.decoders.steering import coverage
 from overread.inference.decoders.vcd import decode as vcd
-from overread.inference.kv_cache import PrefixCache
 from overread.inference.loading import LoadOptions, load_processor
 from overread.inference.self_check import load_scorer
 from overread.inference.tokenisation import ChatTokeniser
@@ -282,29 +281,15 @@ def test_smolvlms_tokens_follow_its_tiles_and_its_pixel_shuffle(tiling):
     assert torch.nonzero(shares > 0.5)[:, 0].tolist() == ([*tile, 16 * 64 + 10] if tiling else [10])
 
 
-def test_hiding_features_is_hiding_pixels_where_a_token_sees_only_its_own_patch(scorer):
-    """That holds with the encoder's attention off, for regions that are whole tokens."""
-    scorer = replace(scorer, model=copy.deepcopy(scorer.model))
-    for name, module in scorer.model.named_modules():
-        if "vis" in name and name.endswith(("attn.out_proj", "attn.proj", "projection_layer")):
-            torch.nn.init.zeros_(module.weight)
-    picture = Image.fromarray(np.asarray(PICTURE)[:56, :56])
-    regions = [Region.of(box(*each, size=56)) for each in ((0, 0, 28, 28), (28, 0, 56, 56))]
-    view = scorer.prompter.tokenise([picture], PROMPTS)
-    with torch.no_grad():
-        scene = DecoderContext(
-            scorer.model, scorer.prompter, [picture], view, (), PrefixCache(), 99
-        )
-        exact, rough = (
-            [each.layers[-1][1] for own in hide(scene, regions, ("blur", "mean")) for each in own]
-            for hide in (selection._in_pixels, selection._in_features)
-        )
-    changes = [(each - scene.plain.layers[-1][1]).norm() for each in exact]
-    assert len(rough) == 4 and min(changes) > 0
-    assert all((a - b).norm() < 0.2 * c for a, b, c in zip(exact, rough, changes, strict=True))
+@pytest.mark.parametrize("how", ["pixels", "features"])
+def test_a_config_with_occlude_is_told_to_remove_it(how):
+    with pytest.raises(UsageError, match=r"decoders\.cast: .* pixels; remove 'occlude'"):
+        parse_decoder("cast", {"occlude": how})
 
 
-def test_only_the_approximation_gives_cast_s_requests_new_ids():
-    exact, rough = (parse_decoder("cast", {"occlude": how}) for how in ("pixels", "features"))
-    assert "occlude" not in exact.as_requested()
-    assert rough.as_requested() == exact.as_requested() | {"occlude": "features"}
+def test_cast_s_default_settings_key_its_answers_as_they_were_paid_for():
+    assert parse_decoder("cast", {}).as_requested() == {
+        **{"method": "cast", "region": "counterfactual", "occlusions": ["blur", "mean"]},
+        **{"draft_tokens": 32, "area_penalty": 0.1, "variance_penalty": 0.1, "min_area": 0.05},
+        **{"inside": 0.01, "outside": 3, "guidance": 1.5, "current": 1, "previous": 0.5},
+    }

@@ -8,12 +8,9 @@ from typing import Any, NamedTuple
 import torch
 
 from overread.core.questions import Region
-from overread.inference.feature_cache import CacheEntry, FeatureCache, Features, pixel_hash
-from overread.inference.kv_cache import CachedPrefix, PrefixCache, fill
+from overread.inference.feature_cache import FeatureCache, pixel_hash
+from overread.inference.kv_cache import CachedPrefix, PrefixCache
 from overread.inference.tokenisation import ChatTokeniser, Pictures, TokenisedView
-
-# A prefix alone is too short to keep a CPU busy.
-_CPU_BATCH_SIZE = 8
 
 
 class DecoderInput(NamedTuple):
@@ -62,14 +59,6 @@ class DecoderContext:
         for at in range(0, len(variants), self.batch_size):
             some = variants[at : at + self.batch_size]
             yield self._filled([self._edited(make()) for make in some], replayable=False)
-
-    def given(self, variants: Sequence[Features]) -> Iterator[list[CachedPrefix]]:
-        """Likewise for edits of their features, which need no encoder."""
-        bare = self.view._replace(inputs=self.prompter.layout(self.pictures))
-        size = _CPU_BATCH_SIZE if self.model.device.type == "cpu" else self.batch_size
-        for at in range(0, len(variants), size):
-            some = variants[at : at + size]
-            yield fill(self.model, [bare._replace(entry=CacheEntry(each)) for each in some])
 
     def _edited(self, pictures: Pictures) -> TokenisedView:
         entry = None

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from PIL import Image
-from scipy.ndimage import uniform_filter
 from transformers import DynamicCache
 
 from overread.inference.decoders.context import DecoderContext
@@ -23,29 +22,11 @@ def coverage(prompter: ChatTokeniser, mask: NDArray[np.bool_], n_tokens: int) ->
     The mask goes through the model's own processor, so it is cropped, padded and tiled as the
     picture is.
     """
-    return _brightness(prompter, mask.astype(np.uint8) * 255, n_tokens)
+    picture = mask.astype(np.uint8) * 255
 
-
-def rough_coverage(prompter: ChatTokeniser, mask: NDArray[np.bool_], n_tokens: int) -> torch.Tensor:
-    """Likewise by a square at each token's centre, which spares the processor's resizing."""
-    if (key := ("centres", mask.shape, n_tokens)) not in prompter.by_size:
-        prompter.by_size[key] = tuple(
-            (_brightness(prompter, (ramp * 256 // side).astype(np.uint8), n_tokens) * (side - 1))
-            .round()
-            .long()
-            .numpy()
-            for ramp, side in zip(np.indices(mask.shape), mask.shape, strict=True)
-        )
-    side = round(math.sqrt(mask.size / n_tokens))
-    return torch.from_numpy(uniform_filter(mask.astype(np.float32), side)[prompter.by_size[key]])
-
-
-def _brightness(prompter: ChatTokeniser, picture: NDArray[np.uint8], n_tokens: int) -> torch.Tensor:
-    """Of each visual token's patch, from 0 to 1."""
-
-    def pooled(values: NDArray[np.uint8]) -> torch.Tensor:
+    def brightness(values: NDArray[np.uint8]) -> torch.Tensor:
         pixels = prompter.inputs([Image.fromarray(values)], "Look.")["pixel_values"].float()
-        if pixels.ndim == 2:  # Qwen's patches, of which a token merges those that lie in a row
+        if pixels.ndim == 2:  # Qwen gives patches, and each token merges some consecutive ones
             return torch.as_tensor(pixels.reshape(n_tokens, -1).mean(1))
         tiles = pixels.flatten(0, -4).mean(1)
         side = math.isqrt(n_tokens // len(tiles))
@@ -54,9 +35,9 @@ def _brightness(prompter: ChatTokeniser, picture: NDArray[np.uint8], n_tokens: i
         return torch.nn.functional.adaptive_avg_pool2d(tiles, side).flatten()
 
     if (key := ("ends", picture.shape, n_tokens)) not in prompter.by_size:
-        prompter.by_size[key] = [pooled(np.full_like(picture, value)) for value in (0, 255)]
+        prompter.by_size[key] = [brightness(np.full_like(picture, value)) for value in (0, 255)]
     black, white = prompter.by_size[key]
-    shares: torch.Tensor = (pooled(picture) - black) / (white - black).max()
+    shares: torch.Tensor = (brightness(picture) - black) / (white - black).max()
     return shares.clamp(0, 1)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from overread.config.regions import RegionSettings
 from overread.config.section import Count, Share
@@ -19,8 +19,6 @@ class Cast(Decoder):
         "mean",
     )
     """The ways of hiding a region."""
-    occlude: Literal["pixels", "features"] = "pixels"
-    """`features` hides a region among the visual tokens, which is faster and approximate."""
     draft_tokens: Count = 32
     """The longest draft answer."""
     area_penalty: Weight = 0.1
@@ -40,6 +38,14 @@ class Cast(Decoder):
     previous: Weight = 0.5
     """The weight of the previous token's. 0 turns off the contrast in time."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_occlude(cls, values: dict[str, Any]) -> dict[str, Any]:
+        # The usual message would suggest `occlusions`, which is another setting.
+        if "occlude" in values:
+            raise ValueError("CAST always hides a region in the pixels; remove 'occlude'")
+        return values
+
     @property
     def region_kind(self) -> str:
         return REFERENCE if self.region == "reference" else PROPOSAL
@@ -51,14 +57,7 @@ class Cast(Decoder):
     @property
     def extra_pictures(self) -> int:
         is_searched = self.region == "counterfactual"
-        n_pictures = RegionSettings().max_regions if self.occlude == "pixels" else 1
-        return n_pictures * len(self.occlusions) * is_searched
-
-    def as_requested(self) -> dict[str, Any]:
-        # Answers from before this key existed keep their ids.
-        return self.model_dump(
-            mode="json", exclude={"occlude"} if self.occlude == "pixels" else None
-        )
+        return RegionSettings().max_regions * len(self.occlusions) * is_searched
 
     def region_used(self, mask: Mask) -> Mask:
         return dilated(mask, self.min_area)

@@ -13,7 +13,6 @@ from overread.core.questions import Region
 from overread.inference.decoders.cast import Cast
 from overread.inference.decoders.context import DecoderContext, DecoderInput
 from overread.inference.decoders.contrast import follow, unchanged
-from overread.inference.decoders.steering import rough_coverage, visual_tokens
 from overread.inference.kv_cache import CachedPrefix
 from overread.inference.prefix_tree import PrefixTree, grow_trees
 from overread.inference.tree_batch import TreeBatch
@@ -38,8 +37,8 @@ def select(
     ]
     trees = list(grow_trees([tokens for _, tokens, _ in steps], context.max_nodes))
     likelihoods = partial(_likelihoods, context, trees, steps, len(requests))
-    hide = _in_pixels if settings.occlude == "pixels" else _in_features
-    hidden = np.concatenate(list(map(likelihoods, hide(context, regions, settings.occlusions))))
+    prefixes = _occluded_prefixes(context, regions, settings.occlusions)
+    hidden = np.concatenate(list(map(likelihoods, prefixes)))
     effects = (likelihoods([context.plain]) - hidden).T.reshape(len(requests), len(regions), -1)
     best = saliency(effects, [each.area_share for each in regions], settings).argmax(1)
     return [
@@ -47,7 +46,7 @@ def select(
     ]
 
 
-def _in_pixels(
+def _occluded_prefixes(
     context: DecoderContext, regions: Sequence[Region], occlusions: Sequence[str]
 ) -> Iterator[list[CachedPrefix]]:
     (picture,) = context.pictures
@@ -59,20 +58,6 @@ def _in_pixels(
             for fill in fills
         ]
     )
-
-
-def _in_features(
-    context: DecoderContext, regions: Sequence[Region], occlusions: Sequence[str]
-) -> Iterator[list[CachedPrefix]]:
-    """The whole picture is hidden once in each way, and lends a region its visual tokens."""
-    if not (plain := context.plain.features):
-        raise ValueError('this model does not give its vision features; set occlude = "pixels"')
-    everything = Region.of(np.ones_like(regions[0].mask))
-    found = _in_pixels(context, [everything], occlusions)
-    hidden = [each.features for prefixes in found for each in prefixes if each.features]
-    n_tokens = int(visual_tokens(context).sum())
-    shares = (rough_coverage(context.prompter, each.mask, n_tokens) for each in regions)
-    return context.given([plain.towards(each, own) for own in shares for each in hidden])
 
 
 def saliency(effects: ArrayLike, areas: ArrayLike, settings: Cast) -> NDArray[np.float64]:
