@@ -90,7 +90,7 @@ def fill(model: Any, views: Sequence[TokenisedView]) -> list[CachedPrefix]:
         by_view = Features.of(encoded, reached[0] - start).split(len(views))
         for view, features in zip(views, by_view, strict=True):
             if view.entry:
-                view.entry.save(features)
+                view.entry.cache.put(view.entry.key, features)
     return [
         CachedPrefix(
             [(layer.keys[row].clone(), layer.values[row].clone()) for layer in output.cache.layers],
@@ -137,7 +137,7 @@ def on_device(inputs: Any, model: Any) -> dict[str, Any]:
 
 
 def _features(view: TokenisedView) -> Features | None:
-    return view.entry.found if view.entry else None
+    return view.entry.features if view.entry else None
 
 
 def _cut(view: TokenisedView) -> dict[str, Any]:

@@ -130,7 +130,9 @@ class Scorer:
         if self.features and pictures:
             entry = self.features.entry(pixel_hash(pictures))
         # A decoder may want the pixels themselves.
-        is_kept = entry and entry.found and not any(q.decoding in self.methods for q in questions)
+        is_kept = (
+            entry and entry.features and not any(q.decoding in self.methods for q in questions)
+        )
         tokens = self.prompter.tokenise(pictures, prompts, prefills, with_pixels=not is_kept)
         questions = [
             self.thinking.with_room(each, self.context - len(own))

@@ -9,8 +9,7 @@ from PIL import Image
 
 from overread.core.errors import OverreadError, one_line
 from overread.inference.attention_layout import AttentionLayout
-from overread.inference.encoder_digest import encoder_digest
-from overread.inference.feature_cache import FeatureCache
+from overread.inference.feature_cache import FeatureCache, encoder_digest
 from overread.inference.kv_cache import fill, rope_delta
 from overread.inference.loading import LoadOptions, load_model
 from overread.inference.scorer import Scorer
@@ -104,7 +103,7 @@ def feature_cache(
     """None unless kept features, given without any pixels, make the prefix that pixels do."""
     if not (max_gb and _pictures(prompter, 0)):
         return None
-    trial = FeatureCache(_InMemory(), model.device)
+    trial = FeatureCache(model.device, memory_bytes=torch.inf)
 
     def prefix(seed: int, with_pixels: bool) -> torch.Tensor:
         view = prompter.tokenise(_pictures(prompter, seed), _probes(0), with_pixels=with_pixels)
@@ -115,16 +114,12 @@ def feature_cache(
         with torch.no_grad():
             expected, found = prefix(0, True), prefix(1, False)
         encoder = agree(model, "A kept picture", found, expected) and encoder_digest(
-            model, prompter
+            model, prompter.processor, prompter.template_options
         )
     except Exception as error:  # a family that takes no features fails in its own way
         log.info("This model's vision features cannot be kept: %s", one_line(error))
         return None
-    return FeatureCache(FeatureStore(store, encoder, max_gb), model.device) if encoder else None
-
-
-class _InMemory(dict[str, bytes]):
-    put = dict.__setitem__
+    return FeatureCache(model.device, FeatureStore(store, encoder, max_gb)) if encoder else None
 
 
 def agree(model: Any, name: str, found: torch.Tensor, expected: torch.Tensor) -> bool:

@@ -64,7 +64,7 @@ class DecoderContext:
         entry = None
         if self.features and self.view.entry:
             entry = self.features.entry(f"{self.view.entry.key}-{pixel_hash(pictures)}")
-        if entry and entry.found:
+        if entry and entry.features:
             return self.view._replace(inputs=self.prompter.layout(pictures), entry=entry)
         return self.view._replace(inputs=self.prompter.inputs(pictures, "Look."), entry=entry)
 

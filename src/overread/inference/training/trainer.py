@@ -29,9 +29,10 @@ from overread.inference.training.verdicts import (
     lessons,
     takes_trees,
 )
-from overread.inference.training.vision_cache import VisionCache
 
 _WARM_UP_SHARE, _MAX_GRADIENT_NORM = 0.05, 1.0
+# Each epoch sees every picture again, so this much of their features stays in memory.
+_FEATURE_BYTES = 4 * 2**30
 
 
 class Example(NamedTuple):
@@ -70,7 +71,9 @@ class Trainer:
             name: each for name, each in model.named_parameters() if each.requires_grad
         }
         self._optimiser = torch.optim.AdamW(self._weights.values(), weight_decay=0)
-        self._vision = VisionCache(model, features)
+        self._features = FeatureCache(
+            model.device, features.store if features else None, _FEATURE_BYTES
+        )
         self._layers = LayerCache(frozen)
         self._takes_trees = False
         # The views whose lessons have all passed the frozen layers, and so need no picture.
@@ -83,7 +86,7 @@ class Trainer:
         size, steps = self._settings.batch_size, self._settings.steps_for(len(examples))
         first = examples[0]
         if isinstance(first, Verdicts):
-            with self._vision.of(first.pixel_hash):
+            with self._features.as_encoder(self._model, first.pixel_hash):
                 self._takes_trees = takes_trees(
                     self._model, self._prompter, pictures_of(first.pixel_hash), first
                 )
@@ -174,7 +177,7 @@ class Trainer:
             # CUDA's fused attention adds up its gradients in no fixed order.
             is_cuda = self._model.device.type == "cuda"
             with (
-                self._vision.of(example.pixel_hash),
+                self._features.as_encoder(self._model, example.pixel_hash),
                 self._layers.of(key) if self._takes_trees else nullcontext(),
                 sdpa_kernel(SDPBackend.MATH) if is_cuda else nullcontext(),
             ):
