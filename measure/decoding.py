@@ -25,7 +25,8 @@ from overread.inference.decoders.cast.region_selection import select
 from overread.inference.decoders.context import DecoderContext, DecoderInput
 from overread.inference.generation import end_tokens
 from overread.inference.kv_cache import PrefixCache
-from overread.inference.self_check import Scorer, load_scorer
+from overread.inference.scorer import Scorer
+from overread.inference.self_check import load_scorer
 from overread.modalities.picture.modality import fit_film
 from overread.models import GenerationParams, Question, Region
 from tests.inference.decoders.naive import choose_region

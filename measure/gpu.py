@@ -14,7 +14,8 @@ import transformers as tf
 
 from measure.tree_scoring import questions
 from overread.inference.hardware import best_device, release_memory
-from overread.inference.self_check import Scorer, agree, self_check
+from overread.inference.scorer import Scorer
+from overread.inference.self_check import agree, self_check
 from overread.inference.tokenisation import ChatTokeniser
 from overread.models import Batch
 from tests.models import families

@@ -14,7 +14,8 @@ from PIL import Image
 
 from overread.demo.film_phantom import FilmPhantom, draw_film
 from overread.imaging.view import View
-from overread.inference.self_check import Scorer, load_scorer
+from overread.inference.scorer import Scorer
+from overread.inference.self_check import load_scorer
 from overread.language.wording import load_wording
 from overread.models import Question
 

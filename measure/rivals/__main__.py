@@ -27,7 +27,8 @@ from measure.real_mix import real_mix, shared_run
 from measure.rivals.limit import best_rate, operations
 from overread.inference.loading import LoadOptions
 from overread.inference.prefix_tree import shared_length
-from overread.inference.self_check import Scorer, feature_cache, load_scorer
+from overread.inference.scorer import Scorer
+from overread.inference.self_check import feature_cache, load_scorer
 from overread.models import Batch
 from overread.models.providers.openai import OpenAI
 from overread.models.providers.openai.completions import ChatCompletions

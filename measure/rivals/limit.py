@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import torch
 
-from overread.inference.self_check import Scorer
+from overread.inference.scorer import Scorer
 from overread.models import Batch
 
 

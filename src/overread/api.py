@@ -36,9 +36,9 @@ __all__ = ["Reply", "Scores", "Statements", "ask"]
 
 @dataclass(frozen=True)
 class Scores:
-    """The rates are those of `hallucination_rates`, and None where nothing was answered."""
+    """A model's rates, as in `hallucination_rates`. A rate is None if nothing was answered."""
 
-    # One row a statement, with its `status`, `p_true` and `outcome`.
+    # There is a row for each statement, with its `status`, `p_true` and `outcome`.
     responses: pa.Table
 
     def of_step(self, step: int) -> "Scores":
@@ -62,7 +62,10 @@ class Scores:
 
     @property
     def skill(self) -> float | None:
-        """One less both rates, times the share answered. Ignoring the picture scores 0."""
+        """One minus both rates, times the share answered.
+
+        A model that ignores the picture scores 0.
+        """
         sides = [self._outcomes(pc.field("is_true") == side) for side in (True, False)]
         if not all(sides):
             return None
@@ -105,15 +108,15 @@ class Statements:
         n_studies = 0
         for study in sorted(items.spans, key=partial(draw, settings.seed)) if items else ():
             if items and n_studies != limit:
-                own = [
-                    each
-                    for each in items.requests(study)
-                    if each.condition == PLAIN
-                    and isinstance(each.wanted, VerdictRequest)
-                    and each.wanted.needs_image
+                plain = [
+                    request
+                    for request in items.requests(study)
+                    if request.condition == PLAIN
+                    and isinstance(request.wanted, VerdictRequest)
+                    and request.wanted.needs_image
                 ]
-                self._requests += own
-                n_studies += bool(own)
+                self._requests += plain
+                n_studies += bool(plain)
         if not self._requests:
             raise UsageError(
                 f"{config}: there is no statement to score; run the benchmark '{benchmark}'"
@@ -145,7 +148,9 @@ class Statements:
         seen = studies_seen(
             declared(backend.trained_on, self._folder, self._remote, splits), studies
         )
-        if not (requests := [each for each in self._requests if each.study_id not in seen]):
+        if not (
+            requests := [request for request in self._requests if request.study_id not in seen]
+        ):
             raise UsageError("trained_on leaves no patient to score; use a version with others")
         make_question = QuestionMaker(backend, views={row["view_id"]: row for row in views})
         loop = AskLoop(self._store, backend, lambda: model)
@@ -159,7 +164,7 @@ class Statements:
                 "outcome": grade_verdict(Response(request, "", GREEDY, answer)).result,
             }
             for request, _, answer, _ in loop.ask(
-                ((each, GREEDY, None) for each in requests), make_question
+                ((request, GREEDY, None) for request in requests), make_question
             )
         ]
         table = pa.Table.from_pylist(rows).sort_by("item_id")
@@ -174,7 +179,7 @@ def _share(outcomes: list[str], outcome: str) -> float | None:
 
 @contextmanager
 def _evaluating(model: Any) -> Iterator[None]:
-    # Module by module, since a trainer may keep a frozen encoder in evaluation mode.
+    # Each module's mode is saved, since a trainer may keep a frozen encoder in evaluation mode.
     modes = {module: module.training for module in model.modules()}
     model.eval()
     try:

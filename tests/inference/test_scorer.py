@@ -142,7 +142,7 @@ def test_a_picture_is_encoded_once_across_rounds_and_few_are_kept(llava, monkeyp
         for questions in (BATCHES[0].questions, [Question("", "Another")], writing):
             scorer.answer(VIEWS[0], questions)
         assert len(calls) == 1
-        monkeypatch.setattr(kv_cache, "_KEPT_BYTES", 0)
+        monkeypatch.setattr(kv_cache, "_MAX_CACHED_BYTES", 0)
         for pictures in (VIEWS[2], VIEWS[0]):
             scorer.answer(pictures, writing)
     assert len(calls) == 3

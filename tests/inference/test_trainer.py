@@ -10,7 +10,7 @@ from overread.inference.kv_cache import on_device
 from overread.inference.loading import LoadOptions, load_model
 from overread.inference.tokenisation import ChatTokeniser
 from overread.inference.training.trainer import Example, Trainer
-from overread.inference.training.verdicts import Verdicts, takes_trees
+from overread.inference.training.verdicts import VerdictExample, takes_trees
 from overread.inference.training.vision_cache import VisionCache
 from tests.models import families
 from tests.models.views import noise
@@ -89,7 +89,7 @@ def test_training_in_parts_gives_the_same_weights_and_peft_loads_them(tmp_path):
 
 
 VERDICTS = [
-    Verdicts(str(n), ["Is it a mass?", "Is it not a mass?", "Is it?"], words)
+    VerdictExample(str(n), ["Is it a mass?", "Is it not a mass?", "Is it?"], words)
     for n, words in enumerate((["Yes", "No", "Yes"], ["No", "Yes", "Yes"]))
 ]
 
@@ -139,7 +139,7 @@ def test_the_frozen_layers_run_once_for_each_view_and_change_no_weight(tmp_path,
         return trainer, len(passes)
 
     cached, few = trained()
-    monkeypatch.setattr("overread.inference.training.layer_cache._KEPT_BYTES", 0)
+    monkeypatch.setattr("overread.inference.training.layer_cache._MAX_CACHED_BYTES", 0)
     plain, many = trained()
     assert (cached.files(), cached.losses) == (plain.files(), plain.losses)
     assert many - few == 6 - 2
@@ -150,6 +150,6 @@ def test_the_frozen_layers_run_once_for_each_view_and_change_no_weight(tmp_path,
 @pytest.mark.slow
 def test_half_precision_still_teaches_a_view_in_one_pass():
     model, processor = load_model(LoadOptions(SMOL, None, "bfloat16"))
-    example = Verdicts("0", ["Is it a grid?", "Is it a cat?"], ["Yes", "No"])
+    example = VerdictExample("0", ["Is it a grid?", "Is it a cat?"], ["Yes", "No"])
     with VisionCache(model).of("0"):
         assert takes_trees(model, ChatTokeniser(processor), pictures_of("0"), example)

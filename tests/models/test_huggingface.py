@@ -14,8 +14,8 @@ from overread.core.answers import Answer
 from overread.core.errors import OverreadError, UsageError
 from overread.core.hashing import digest
 from overread.inference import weights
+from overread.inference.checkpoint import best_dtype
 from overread.inference.loading import LoadOptions, load_processor
-from overread.inference.precision import best_dtype
 from overread.models import GenerationParams, Question
 from overread.models.providers.huggingface import HuggingFace
 from overread.pipeline.config import parse_config
@@ -65,7 +65,7 @@ def test_weights_are_loaded_only_when_they_or_the_requests_change(
 def test_bfloat16_is_chosen_only_where_the_cpu_has_it(monkeypatch, tmp_path, features, dtype):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     (tmp_path / "cpuinfo").write_text(f"flags\t: fpu {features} sse\n")
-    monkeypatch.setattr("overread.inference.precision._CPU_INFO", tmp_path / "cpuinfo")
+    monkeypatch.setattr("overread.inference.checkpoint._CPU_INFO", tmp_path / "cpuinfo")
     assert best_dtype() == dtype
 
 

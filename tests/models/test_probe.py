@@ -60,8 +60,8 @@ def test_no_head_learns_from_the_patient_whose_picture_it_answers(run, text, mon
     seen = []
 
     class Spy:
-        def __init__(self, lessons):
-            self.folds = {fold_of(names[int(each.features[0, 0])]) for each in lessons}
+        def __init__(self, examples):
+            self.folds = {fold_of(names[int(each.features[0, 0])]) for each in examples}
 
         def p_true(self, features, slots, value):
             seen.append(fold_of(names[int(features[0, 0])]) in self.folds)

@@ -1,20 +1,20 @@
-"""What a back end gives back, and its place beside the request that it answers."""
+"""What a back end gives back, and the response that pairs it with its request."""
 
 from dataclasses import dataclass
 
 from overread.core.requests import Request
 from overread.core.tables import Row
 
-# The scoring paths of a written verdict. The rules read it, or else the model's second reply, or
-# else the entailment model or the judge read it.
+# These scoring paths say who read a written verdict: the rules, the rules after a second reply, the
+# entailment model or the judge.
 TEXT, ASKED_AGAIN, ENTAILMENT, JUDGED = WRITTEN = ("text", "asked_again", "entailment", "judged")
-# That of a reply which picks none of its options.
+# This is the scoring path of a reply that picks none of its options.
 UNREAD = "unread"
 
 
 @dataclass(frozen=True)
 class Answer:
-    """A probability, or else the reply as it was written. Any other `status` says why neither."""
+    """A probability, or the reply as it was written. A `status` other than `ok` says why not."""
 
     p_true: float | None = None
     answer_mass: float | None = None
@@ -31,7 +31,7 @@ class Answer:
     scoring_path: str | None = None
     # Whether a server sampled the reply in its own way, and not as the decoding asks.
     is_sampled: bool | None = None
-    # The verdict in a word, where the rules could not read it in `text`.
+    # This is the verdict in a word, where the rules could not read it in `text`.
     second_reply: str | None = None
 
 

@@ -1,4 +1,4 @@
-"""What a loaded model must offer, and keeping one busy across views."""
+"""The protocols of a loaded model, and the batching that keeps one busy across views."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,7 +17,7 @@ _Out = TypeVar("_Out")
 
 
 class Model(Protocol):
-    # How it computes its answers, for the record.
+    # This says how it computes its answers, and is stored with them.
     scoring_path: str
 
     def answer(self, pictures: "Sequence[Picture]", questions: Sequence[Question]) -> list[Answer]:
@@ -29,24 +29,27 @@ class Model(Protocol):
 
 @runtime_checkable
 class StreamingModel(Protocol):
-    """What a model also has if it gains from working on several views at once."""
+    """A model that gains from working on several views at once."""
 
     def answer_all(self, batches: Iterable[Batch]) -> Iterator[list[Answer] | Exception]:
-        """In order. A batch that failed gives its error; an error that is raised ends the job."""
+        """Yield each batch's answers in order, or its error.
+
+        An error that is raised ends the job.
+        """
 
 
 @runtime_checkable
 class VolumeModel(Protocol):
-    """What the model of a back end with `takes_volumes` also has."""
+    """The model of a back end that `takes_volumes`."""
 
     def answer_volume(
         self, arrays: Mapping[str, Any], questions: Sequence[Question]
     ) -> list[Answer]:
-        """`suv`, `hu` and `mark` on one grid, as the view's kind has them, and its LPS `affine`."""
+        """Answer from the `suv`, `hu` and `mark` arrays that a view has, and their LPS `affine`."""
 
 
 def answer_all(model: Model, batches: Iterable[Batch]) -> Iterator[list[Answer] | Exception]:
-    """Any model's answers to each batch in turn, or the error that it raised on that batch."""
+    """Yield any model's answers to each batch in turn, or the error that the batch raised."""
     if isinstance(model, StreamingModel):
         return model.answer_all(batches)
     return (or_error(model.answer, *batch) for batch in batches)
@@ -60,7 +63,7 @@ def or_error(function: Callable[..., _Out], *arguments: object) -> _Out | Except
 
 
 def single_batch(results: Iterable[list[Answer] | Exception]) -> list[Answer]:
-    """A streaming model's answers to a single batch."""
+    """Return a streaming model's answers to a single batch, or raise its error."""
     (answers,) = results
     if isinstance(answers, Exception):
         raise answers
@@ -70,7 +73,7 @@ def single_batch(results: Iterable[list[Answer] | Exception]) -> list[Answer]:
 def prefetch(
     function: Callable[[_In], _Out], values: Iterable[_In], workers: int, depth: int
 ) -> Iterator[_Out]:
-    """`map` in threads, at most `depth` values ahead of its reader."""
+    """Map a function in threads, at most `depth` values ahead of the reader."""
     pool = ThreadPoolExecutor(workers)
     pending: deque[Future[_Out]] = deque()
     try:

@@ -22,11 +22,11 @@ class GroundTruth(NamedTuple):
     is_true: bool | None
     step: int | None
     condition: str
-    # Where free text is wanted: a right answer, and a wrong one.
+    # Where free text is wanted, these are a right reply and a wrong one.
     texts: tuple[str, str] | None = None
-    # Those of a closed question.
+    # These are the options of a closed question.
     options: tuple[str, ...] = ()
-    # As in its `Request`.
+    # These are the request's own `cheats`.
     cheats: Mapping[str, str] | None = None
 
 
@@ -65,7 +65,7 @@ class AskedClaim(NamedTuple):
     """A statement, for a model that reads no words."""
 
     claim: StatedClaim
-    # Of the picture that is shown.
+    # These are the study and the patient of the picture that is shown.
     study_id: str
     patient_id: str
 
@@ -133,7 +133,7 @@ class Batch(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """What some batches would take. None where a back end cannot tell."""
+    """What some batches would take. A field is None where the back end cannot tell."""
 
     input_tokens: float | None = None
     output_tokens: float | None = None

@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 from overread.core.tables import Row
 
-# Under `blind`, a model is shown no picture. Of the others, these edit the picture and leave the
-# prompt, and the rest add words to the prompt.
+# Under `blind`, a model is shown no picture. The `EDITED` conditions change the picture and keep
+# the prompt, and the rest add words to the prompt.
 PLAIN, BLIND = "plain", "blind"
 EDITED = ("marks_only", "swapped", "occluded", "mirrored", "degraded")
 CONDITIONS = (
@@ -57,9 +57,9 @@ class VerdictRequest:
     # A statement that contradicts it. A contrastive model needs one to choose against.
     rival: str | None = None
     claim: StatedClaim | None = None
-    # The study of which the rival is true.
+    # The rival statement is true of this study.
     partner_study_id: str | None = None
-    # False if the marks and the words settle it. It is then in no rate.
+    # This is false if the marks and the words settle the statement, which then enters no rate.
     needs_image: bool = True
 
 
@@ -80,7 +80,7 @@ class ChoiceRequest:
 
     options: tuple[str, ...]
     max_tokens: int = 32
-    # The question alone, by which a reply in prose is read.
+    # This is the question without its options. It helps to read a reply in prose.
     question: str = ""
     # What each option says, where the options are letters.
     choices: tuple[str, ...] = ()
@@ -93,7 +93,7 @@ class TraceRequest(NamedTuple):
     given: Mapping[str, str]
     # The answers that a closed question allows.
     choices: tuple[str, ...]
-    # The limit of each section.
+    # This limits each section.
     max_tokens: int
 
     @property
@@ -120,24 +120,25 @@ class Request:
     # The rates are split by these two.
     step: int | None = None
     part: str | None = None
-    # The truth, which only the grader and the controls see: that of a statement, or else a right
+    # Only the grader and the controls see the truth: whether a statement is true, or else a right
     # and a wrong reply.
     is_true: bool | None = None
     right_and_wrong: tuple[str, str] | None = None
-    # What a wrong answer would be an error of. The severity policy looks these two up.
+    # A wrong answer is an error of this category and finding, by which the severity policy rates
+    # it.
     category: str | None = None
     finding: str | None = None
-    # The plain decodings that it may be asked under; all of them by default.
+    # It is asked only under these plain decodings, or by default under all.
     decodings: Collection[str] | None = None
-    # The requests whose answers go into this one. It is asked in a later round than those.
+    # The answers to these requests go into this one, so it is asked in a later round.
     follows: Sequence[str] = ()
     # Whether the prompt quotes a report, so that no error message may quote the prompt.
     quotes_reports: bool = False
-    # Whatever its id leaves out and a control's answer depends on. It joins their cache's key.
+    # This joins a control's cache key. Set it to whatever else the control's answer depends on.
     variant: str = ""
-    # What denying a true statement would be an error of, where it has no `category`.
+    # Denying a true statement is an error of this category, unless it has a `category`.
     miss_category: str = DENIED_FINDING
-    # By behaviour, the replies of those cheating controls that only its benchmark can word.
+    # These are the replies, by behaviour, of cheating controls that only its benchmark can word.
     cheats: Mapping[str, str] | None = None
     # The rest of a conversation that `prompt` opens: a reply, the user's next message, and so on.
     later_messages: Sequence[Message] = ()

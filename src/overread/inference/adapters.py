@@ -16,13 +16,13 @@ _CURE = "name as 'path' the model that it was trained on, or save the whole adap
 
 
 def adapt(model: Any, location: str, commit: str | None) -> Any:
-    """Raises UsageError if a weight of the adapter is missing or left over."""
+    """Apply an adapter. Raise UsageError if one of its weights is missing or left over."""
     try:
         config = peft.PeftConfig.from_pretrained(location, revision=commit)
         source: dict[str, Any] = {"revision": commit, "torch_device": "cpu"}
         keys = peft.load_peft_weights(location, "cpu", revision=commit)
         if names := _new_names(model, config, [key.removeprefix(_PREFIX) for key in keys]):
-            source["key_mapping"] = {".+": lambda found: names.get(found[0], found[0])}
+            source["key_mapping"] = {".+": lambda match: names.get(match[0], match[0])}
         # By default PEFT only warns, and the model would be scored without some of its training.
         return peft.PeftModel.from_pretrained(
             model, location, config=config, strict_adapter_check="error", **source
@@ -46,7 +46,7 @@ def _new_names(model: Any, config: Any, keys: list[str]) -> dict[str, str]:
     are changed here. It is empty if nothing has moved, or if more than the names has changed.
     """
     renamings = get_model_conversion_mapping(model, add_legacy=False)
-    forward = [each for each in renamings if isinstance(each, WeightRenaming)]
+    forward = [renaming for renaming in renamings if isinstance(renaming, WeightRenaming)]
     layers = {name.rpartition(".")[0] for name in model.state_dict()}
 
     def layer_of(key: str) -> str:
@@ -57,8 +57,8 @@ def _new_names(model: Any, config: Any, keys: list[str]) -> dict[str, str]:
     names = {key: apply_renamings(key, forward) for key in keys if not layer_of(key)}
     if not (names and all(map(layer_of, names.values()))):
         return {}
-    # A layer that has no weights in the file must still be targeted, or none would miss them.
-    backward: list[Any] = [each.reverse_transform() for each in reversed(forward)]
+    # A layer with no weights in the file must still be targeted, so that PEFT reports them missing.
+    backward: list[Any] = [renaming.reverse_transform() for renaming in reversed(forward)]
     old_names = {layer: apply_renamings(layer, backward) for layer in sorted(layers)}
     for key in keys:
         layer = layer_of(new := names.get(key, key))
@@ -68,7 +68,7 @@ def _new_names(model: Any, config: Any, keys: list[str]) -> dict[str, str]:
         config.target_modules = "|".join(map(re.escape, targets))
         config.exclude_modules = config.layers_to_transform = config.layers_pattern = None
     config.modules_to_save = [
-        apply_renamings(each, forward) for each in config.modules_to_save or ()
+        apply_renamings(module, forward) for module in config.modules_to_save or ()
     ]
     for field in ("rank_pattern", "alpha_pattern"):
         if values := getattr(config, field, None):

@@ -1,4 +1,4 @@
-"""What a checkpoint's small files say of it, read without torch."""
+"""Reading a checkpoint's settings and choosing its precision, without loading torch."""
 
 import re
 from dataclasses import dataclass
@@ -23,9 +23,12 @@ _USUAL_CLASS = "AutoModelForImageTextToText"
 # The model types of the LLaVA repository's own layout, which LLaVA-Med is published in.
 _UNCONVERTED = ("llava_mistral", "llava_llama")
 
-# By their last part, and in full as releases of transformers have named them.
+# Each layer is named by its last part, and in full as versions of transformers have named it.
 _HEADS = ("lm_head", "language_model.lm_head")
 _EMBEDDINGS = ("embed_tokens", "model.language_model.embed_tokens", "model.text_model.embed_tokens")
+_CPU_INFO, _DEVICES = Path("/proc/cpuinfo"), Path("/dev")
+# These device files show a GPU: NVIDIA's, AMD's, or one under WSL.
+_GPU_FILES = ("nvidiactl", "kfd", "dxg")
 
 
 @dataclass(frozen=True)
@@ -42,16 +45,16 @@ class Checkpoint:
     def family(self) -> str | None:
         """Its architecture, if that runs only by its own code, in a process of its own."""
         return next(
-            (each for each in self.config.get("architectures") or () if each in FAMILIES), None
+            (name for name in self.config.get("architectures") or () if name in FAMILIES), None
         )
 
     @property
     def own_class(self) -> str | None:
-        """What its own code registers it as, if not as an image-text-to-text model."""
+        """The auto class that its own code registers, unless that is the image-text-to-text one."""
         registered = self.config.get("auto_map") or {}
         names = (_USUAL_CLASS, "AutoModelForCausalLM", "AutoModel")
-        found = next((name for name in names if name in registered), None)
-        return None if found == _USUAL_CLASS else found
+        auto_class = next((name for name in names if name in registered), None)
+        return None if auto_class == _USUAL_CLASS else auto_class
 
     @property
     def may_think(self) -> bool:
@@ -61,46 +64,51 @@ class Checkpoint:
 
     @property
     def _image_processor(self) -> dict[str, Any]:
-        own = self._settings("processor_config.json").get("image_processor")
-        return own or self._settings("preprocessor_config.json")
+        settings = self._settings("processor_config.json").get("image_processor")
+        return settings or self._settings("preprocessor_config.json")
 
     @property
     def pixel_limits(self) -> dict[str, int]:
-        """Of a processor like Qwen's, which also keeps them under the names of edges."""
-        own = self._image_processor
-        size = own["size"] if "merge_size" in own and isinstance(own.get("size"), dict) else {}
+        """The least and most pixels that a processor like Qwen's takes, under either name."""
+        settings = self._image_processor
+        size = (
+            settings["size"]
+            if "merge_size" in settings and isinstance(settings.get("size"), dict)
+            else {}
+        )
         names = {"min_pixels": "shortest_edge", "max_pixels": "longest_edge"}
-        found = {
-            name: own.get(name) or size.get(name) or size.get(edge) for name, edge in names.items()
+        limits = {
+            name: settings.get(name) or size.get(name) or size.get(edge)
+            for name, edge in names.items()
         }
-        return {name: count for name, count in found.items() if count}
+        return {name: count for name, count in limits.items() if count}
 
     def input_size(self, *, tiling: bool = False) -> int | None:
-        """None for a processor that follows the picture's own size, as Qwen's does."""
-        own = self._image_processor
-        size = own.get("size")
-        if tile := own.get("max_image_size"):
+        """Return the side that pictures are resized to, or None if it varies, as Qwen's does."""
+        settings = self._image_processor
+        size = settings.get("size")
+        if tile := settings.get("max_image_size"):
             size = size if tiling else tile
             return size.get("longest_edge") if isinstance(size, dict) else None
-        if own.get("do_center_crop"):
-            size = own.get("crop_size") or size
+        if settings.get("do_center_crop"):
+            size = settings.get("crop_size") or size
         if not isinstance(size, dict):
             return size if isinstance(size, int) else None
         return None if size.get("longest_edge") else size.get("height") or size.get("shortest_edge")
 
     def has_adapted_head(self, adapter: "Checkpoint") -> bool:
         """Whether the adapter wraps the output layer, itself or through tied embeddings."""
-        own = adapter._settings("adapter_config.json")
-        targets = own.get("target_modules") or ()
-        saved = [name.rpartition(".")[2] for name in own.get("modules_to_save") or ()]
+        settings = adapter._settings("adapter_config.json")
+        targets = settings.get("target_modules") or ()
+        saved = [name.rpartition(".")[2] for name in settings.get("modules_to_save") or ()]
 
         def adapts(*names: str) -> bool:
             if isinstance(targets, str):
                 return names[0] in saved or any(re.fullmatch(targets, name) for name in names)
-            return names[0] in saved or any(each.endswith(names[0]) for each in targets)
+            return names[0] in saved or any(target.endswith(names[0]) for target in targets)
 
-        follows = own.get("trainable_token_indices") or (
-            own.get("ensure_weight_tying") and adapts(*_EMBEDDINGS)
+        follows = settings.get("trainable_token_indices") or (
+            settings.get("ensure_weight_tying") and adapts(*_EMBEDDINGS)
         )
         return adapts(*_HEADS) or bool(follows and self.config.get("tie_word_embeddings", True))
 
@@ -113,7 +121,7 @@ class Checkpoint:
             )
 
     def check_own_code(self, revision: str | None, *, is_trusted: bool) -> None:
-        """Code from the Hub runs only at a commit that the user has named, and so could read."""
+        """Refuse a model's own code, unless it is trusted and pinned to a named commit."""
         commit = self.identity.get("commit")
         is_loose = commit and not re.fullmatch(r"[0-9a-f]{40}", revision or "")
         runs_code = is_trusted and any("auto_map" in self._settings(file) for file in _SETTINGS)
@@ -126,3 +134,15 @@ class Checkpoint:
 
     def _settings(self, file: str) -> dict[str, Any]:
         return weights.settings_of(self.identity, self.name, self.folder, file)
+
+
+def best_dtype() -> str:
+    """Choose bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    # Importing torch takes seconds, and a night with nothing new has no other use for it.
+    if any((_DEVICES / name).exists() for name in _GPU_FILES):
+        import torch
+
+        if torch.cuda.is_available():
+            return "bfloat16" if torch.cuda.is_bf16_supported(False) else "float32"
+    flags = _CPU_INFO.read_text().split() if _CPU_INFO.exists() else []
+    return "bfloat16" if {"avx512_bf16", "amx_bf16"}.intersection(flags) else "float32"

@@ -17,12 +17,12 @@ from overread.inference.hardware import best_device
 from overread.inference.load_errors import load_error
 from overread.inference.loading import refuse_partial
 
-_KEPT_CAPTIONS = 8192
+_CACHED_CAPTIONS = 8192
 
 
 class DualEncoder(NamedTuple):
     image: Callable[[list[Image.Image]], torch.Tensor]
-    # None for a caption that does not fit.
+    # This gives None for a caption that is too long.
     text: Callable[[str], torch.Tensor | None]
     scale: float
 
@@ -33,7 +33,7 @@ class ContrastiveScorer:
     def __init__(self, towers: DualEncoder) -> None:
         self._towers = towers
         # The same few captions come back on every view.
-        self._caption = lru_cache(_KEPT_CAPTIONS)(towers.text)
+        self._caption = lru_cache(_CACHED_CAPTIONS)(towers.text)
 
     @torch.no_grad()
     def answer(
@@ -45,10 +45,12 @@ class ContrastiveScorer:
 
     def _choose(self, view: torch.Tensor, question: Question) -> Answer:
         assert question.captions, "a contrastive model is always given captions"
-        own, twin = map(self._caption, question.captions)
-        if own is None or twin is None:
+        statement, twin = map(self._caption, question.captions)
+        if statement is None or twin is None:
             return Answer(text="the statement is longer than the model reads", status="too_long")
-        return Answer(float(torch.sigmoid(self._towers.scale * view @ (_unit(own) - _unit(twin)))))
+        return Answer(
+            float(torch.sigmoid(self._towers.scale * view @ (_unit(statement) - _unit(twin))))
+        )
 
 
 def from_transformers(location: str, commit: str | None, trust_remote_code: bool) -> DualEncoder:
@@ -85,7 +87,7 @@ def from_transformers(location: str, commit: str | None, trust_remote_code: bool
 def from_open_clip(
     location: str, commit: str | None, text_model: Path | None = None
 ) -> DualEncoder:
-    """`text_model` holds the config of its text tower, whose weights are among its own."""
+    """Load an OpenCLIP model. `text_model` holds the config of its text tower, and no weights."""
     import open_clip
 
     device = best_device()
@@ -94,8 +96,8 @@ def from_open_clip(
         name, changes = f"local-dir:{home}", {}
         if text_model:
             shape = json.loads((home / "open_clip_config.json").read_bytes())["model_cfg"]
-            own = {"hf_model_name": str(text_model), "hf_model_pretrained": False}
-            changes["text_cfg"] = shape["text_cfg"] | own
+            text_tower = {"hf_model_name": str(text_model), "hf_model_pretrained": False}
+            changes["text_cfg"] = shape["text_cfg"] | text_tower
         model, preprocess = open_clip.create_model_from_pretrained(name, device=device, **changes)
         tokenizer = open_clip.get_tokenizer(name)
     except Exception as error:  # as many kinds as transformers
@@ -107,7 +109,7 @@ def from_open_clip(
 
     def text(caption: str) -> torch.Tensor | None:
         tokens = tokenizer([caption])
-        # It cuts in silence, so a caption fits if more room changes nothing.
+        # The tokenizer truncates in silence, so a caption fits if more room changes nothing.
         roomy = tokenizer([caption], context_length=tokens.shape[1] + 1)
         if not torch.equal(roomy[:, :-1], tokens):
             return None
@@ -117,7 +119,7 @@ def from_open_clip(
 
 
 def _snapshot(repository: str, commit: str) -> Path:
-    """OpenCLIP's own download takes no revision."""
+    """Download a repository at one commit, which OpenCLIP's own download cannot do."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 

@@ -1,4 +1,4 @@
-"""What a `transformers` model would cost, from its shapes and this machine's speed."""
+"""Estimating what a `transformers` model would cost, from its shapes and this machine's speed."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from overread.inference.prefix_tree import grow_trees
 from overread.inference.scoring_paths import MAX_NODES
 from overread.inference.tokenisation import ChatTokeniser
 
-# Of a bare matrix product's speed, as SmolVLM reaches on a CPU: in long passes, and in writing.
+# On a CPU, SmolVLM reaches these shares of a bare matrix product's speed in reading and in writing.
 _READING_SHARE, _WRITING_SHARE = 0.65, 0.25
 
 
@@ -37,16 +37,18 @@ def estimate(
     encoder = _size(model.base_model) - decoder - embeddings
     read = written = operations = 0.0
     for pictures, questions in batches:
-        view = prompter.tokenise(pictures, [each.messages for each in questions])
-        nodes = view.start + sum(len(each.tokens) for each in grow_trees(view.endings, MAX_NODES))
+        view = prompter.tokenise(pictures, [question.messages for question in questions])
+        nodes = view.start + sum(len(tree.tokens) for tree in grow_trees(view.endings, MAX_NODES))
         generations = [
-            generation for each in questions if (generation := each.generation or replies)
+            generation for question in questions if (generation := question.generation or replies)
         ]
-        steps = sum(each.max_tokens * _branches(each.decoding, methods) for each in generations)
+        steps = sum(
+            params.max_tokens * _branches(params.decoding, methods) for params in generations
+        )
         read += sum(map(len, view.sequences))
-        written += sum(each.max_tokens for each in generations)
+        written += sum(params.max_tokens for params in generations)
         reading = encoder * _patches(view.inputs, model.config) + decoder * nodes
-        used = {each.decoding for each in questions}
+        used = {question.decoding for question in questions}
         reading *= 1 + sum(methods[name].extra_pictures for name in used if name in methods)
         operations += 2 * (reading + embeddings * len(questions)) / _READING_SHARE
         operations += 2 * (decoder + embeddings) * steps / _WRITING_SHARE
@@ -54,7 +56,7 @@ def estimate(
 
 
 def _size(module: Any) -> int:
-    return sum(each.numel() for each in module.parameters())
+    return sum(weight.numel() for weight in module.parameters())
 
 
 def _patches(inputs: Any, config: Any) -> float:
@@ -67,7 +69,7 @@ def _patches(inputs: Any, config: Any) -> float:
 
 
 def _speed(dtype: torch.dtype) -> float:
-    """Operations a second."""
+    """Measure this machine's floating-point operations a second."""
     side = 1024 if best_device() == "cpu" else 4096
     matrix = torch.ones(side, side, dtype=dtype, device=best_device())
     multiply = product if matrix.is_cpu and has_onednn(dtype) else torch.matmul

@@ -12,7 +12,7 @@ from transformers.masking_utils import sdpa_mask
 from overread.inference.hardware import host_memory_bytes
 
 _ATTENTION = "onednn"
-# Below these, a call costs more than it saves.
+# Below these sizes, a call to oneDNN costs more than it saves.
 _MIN_WEIGHTS, _MIN_TOKENS = 2**16, 256
 # A packed weight is a second copy, so only a model under this share of the memory gets them.
 _PACKED_SHARE = 1 / 6
@@ -28,8 +28,8 @@ def has_onednn(dtype: torch.dtype) -> bool:
 
 
 def use_onednn(model: Any) -> None:
-    """For a model that lies wholly on an x86 CPU. Any other is left as it is."""
-    if not (has_onednn(model.dtype) and all(each.is_cpu for each in model.parameters())):
+    """Switch a model to oneDNN if it lies wholly on an x86 CPU."""
+    if not (has_onednn(model.dtype) and all(weight.is_cpu for weight in model.parameters())):
         return
     _reuse_memory()
     packs = model.get_memory_footprint() < _PACKED_SHARE * host_memory_bytes()
@@ -43,7 +43,7 @@ def use_onednn(model: Any) -> None:
 
 
 def _reuse_memory() -> None:
-    """glibc hands each large tensor back to the system, and the next then faults page by page."""
+    """Stop glibc from returning each large tensor to the system, which makes the next one slow."""
     if platform.libc_ver()[0] == "glibc":
         for setting, size in ((_M_TRIM_THRESHOLD, 2**28), (_M_MMAP_THRESHOLD, 2**25)):
             ctypes.CDLL(None).mallopt(setting, size)
@@ -51,7 +51,7 @@ def _reuse_memory() -> None:
 
 class OneDnnLinear(torch.nn.Linear):
     packs = False
-    # The weight in the kernel's own layout, after the state of the weight that it was made from.
+    # This holds the state of the weight when it was packed, and its copy in the kernel's layout.
     _packed: tuple[object, torch.Tensor] | None = None
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
@@ -69,7 +69,7 @@ class OneDnnLinear(torch.nn.Linear):
 def _attention(
     module: Any, query: Any, key: Any, value: Any, attention_mask: Any, **options: Any
 ) -> Any:
-    """A head at a time, so that its scores stay in the CPU's cache."""
+    """Compute attention one head at a time, so that its scores stay in the CPU's cache."""
     is_causal = options.get("is_causal", getattr(module, "is_causal", True)) is not False
     is_plain = attention_mask is None and not is_causal and options.get("position_bias") is None
     is_long = query.shape == key.shape and query.shape[2] >= _MIN_TOKENS
@@ -78,23 +78,23 @@ def _attention(
     scaled = query * (options.get("scaling") or query.shape[-1] ** -0.5)
     output = torch.empty_like(query.transpose(1, 2), memory_format=torch.contiguous_format)
     for row, heads in enumerate(zip(scaled, key, value.transpose(2, 3), strict=True)):
-        for at, (own, keys, values) in enumerate(zip(*heads, strict=True)):
-            scores = product(own.contiguous(), keys.contiguous())
+        for at, (queries, keys, values) in enumerate(zip(*heads, strict=True)):
+            scores = product(queries.contiguous(), keys.contiguous())
             output[row, :, at] = product(torch.softmax(scores, -1, out=scores), values.contiguous())
     return output, None
 
 
 def _is_inference(*tensors: torch.Tensor) -> bool:
-    """These kernels have no gradient, and take no mixed precision."""
-    needs_gradient = torch.is_grad_enabled() and any(each.requires_grad for each in tensors)
+    """Whether oneDNN's kernels fit these tensors: they have no gradient and no mixed precision."""
+    needs_gradient = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
     return not needs_gradient and all(
-        each.is_cpu and each.dtype == tensors[0].dtype for each in tensors
+        tensor.is_cpu and tensor.dtype == tensors[0].dtype for tensor in tensors
     )
 
 
 def product(rows: torch.Tensor, weight: torch.Tensor, bias: Any = None) -> torch.Tensor:
-    found: torch.Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
-    return found
+    output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+    return output
 
 
 AttentionInterface.register(_ATTENTION, _attention)

@@ -23,7 +23,10 @@ _GRID = 4
 
 
 def load_embedder(identity: Identity, name: str, folder: Path) -> Callable[[Image.Image], Array]:
-    """A function from a picture to a unit vector. One at a time, so a batch changes no vector."""
+    """Load a function from a picture to a unit vector.
+
+    It takes one picture at a time, so that no vector depends on its batch.
+    """
 
     def embed(model: Any, processor: Any, picture: Image.Image) -> Array:
         inputs = processor(images=picture.convert("RGB"), return_tensors="pt").to(model.device)
@@ -37,11 +40,11 @@ def load_embedder(identity: Identity, name: str, folder: Path) -> Callable[[Imag
 def load_patch_encoder(
     identity: Identity, name: str, folder: Path
 ) -> Callable[[Image.Image], Array]:
-    """A function from a picture to rows of features: of the whole, under its mark, and by grid."""
+    """Load a function from a picture to features of the whole, its mark and a grid's cells."""
 
     def encode(model: Any, processor: Any, picture: Image.Image) -> Array:
         picture = picture.convert("RGB")
-        # The whole picture at the encoder's size, since a crop would lose its edges.
+        # The whole picture is resized, since a crop would lose its edges.
         size = (
             processor.crop_size if getattr(processor, "do_center_crop", False) else processor.size
         )
@@ -56,7 +59,7 @@ def load_patch_encoder(
         marked = (patches * shares).sum((1, 2)) / shares.sum().clamp(min=1e-9)
         whole = tokens[0] if len(tokens) > side**2 else tokens.mean(0)
         grid = adaptive_avg_pool2d(patches, _GRID).flatten(1).T
-        # Half precision, so that the stored vectors are small and all machines mostly agree.
+        # Rounding to half precision keeps stored vectors small, and makes machines mostly agree.
         return torch.cat([whole[None], marked[None], grid]).half().double().numpy()
 
     return _loaded(encode, identity, name, folder, unused=("pooler.",))

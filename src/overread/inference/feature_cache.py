@@ -1,4 +1,4 @@
-"""The vision encoder's outputs, kept so that every model with that encoder reads a picture once."""
+"""The cache of vision features, by which all models with one encoder read a picture once."""
 
 import io
 import json
@@ -19,32 +19,32 @@ from overread.store.features import FeatureStore
 
 # The language model is given none of these, and they are most of the bytes.
 _UNUSED = ("last_hidden_state", "hidden_states", "attentions")
-# Parts of a config that differ between fine-tunes, and that no encoder reads.
+# These parts of a config differ between fine-tunes, and no encoder reads them.
 _NOT_VISION = ("text_config", "_name_or_path", "transformers_version", "vocab_size", "use_cache")
 
 
 class Features(NamedTuple):
-    # By name, a tensor or a list with one for each picture, or a list of such lists, by layer.
+    # Each output is a tensor, a list with one for each picture, or such a list for each layer.
     outputs: dict[str, Any]
-    # What encoding took, so that a decoder's cost does not depend on what was kept.
+    # This is how long encoding took, so that a decoder's cost does not depend on what was cached.
     seconds: float = 0.0
 
     @classmethod
     def of(cls, encoded: Mapping[str, Any], seconds: float = 0.0) -> "Features":
-        return cls({name: each for name, each in encoded.items() if name not in _UNUSED}, seconds)
+        return cls({name: value for name, value in encoded.items() if name not in _UNUSED}, seconds)
 
     def split(self, count: int) -> list["Features"]:
-        """Each view's, if these are of so many views of one layout."""
+        """Split the features of a batch of `count` views into each view's."""
         outputs = (
-            {name: _part(each, at, count) for name, each in self.outputs.items()}
+            {name: _part(value, at, count) for name, value in self.outputs.items()}
             for at in range(count)
         )
-        return [Features(each, self.seconds / count) for each in outputs]
+        return [Features(view_outputs, self.seconds / count) for view_outputs in outputs]
 
 
 def as_encoded(views: Sequence[Features]) -> ModelOutput:
-    """As the encoder would give them for a batch."""
-    joined = {name: _joined([each.outputs[name] for each in views]) for name in views[0].outputs}
+    """Join views' features into the output that the encoder would give for their batch."""
+    joined = {name: _joined([view.outputs[name] for view in views]) for name in views[0].outputs}
     return ModelOutput(joined)
 
 
@@ -113,24 +113,24 @@ class CacheEntry(NamedTuple):
 
 
 def pixel_hash(pictures: Sequence[Image.Image]) -> str:
-    """As `views` has it."""
+    """Hash a view's pictures as the column `views.pixel_hash` does."""
     parts = list(map(picture_hash, pictures))
     return parts[0] if len(parts) == 1 else digest(parts)
 
 
 def _part(value: Any, at: int, count: int) -> Any:
     if not torch.is_tensor(value[0]):
-        return [_part(each, at, count) for each in value]
-    own = value[at * len(value) // count : (at + 1) * len(value) // count]
+        return [_part(layer, at, count) for layer in value]
+    part = value[at * len(value) // count : (at + 1) * len(value) // count]
     # A slice would be saved with the whole batch behind it.
-    return own.clone() if torch.is_tensor(own) else [each.clone() for each in own]
+    return part.clone() if torch.is_tensor(part) else [tensor.clone() for tensor in part]
 
 
 def _joined(values: Sequence[Any]) -> Any:
     if torch.is_tensor(values[0]):
         return torch.cat(list(values))
     if torch.is_tensor(values[0][0]):
-        return [each for own in values for each in own]
+        return [tensor for tensors in values for tensor in tensors]
     return list(map(_joined, zip(*values, strict=True)))
 
 
@@ -142,14 +142,17 @@ def _n_bytes(value: Any) -> int:
 
 
 def encoder_digest(model: Any, processor: Any, template_options: Mapping[str, Any]) -> str | None:
-    """Of all that features depend on but the pixels. None if some weights are not at hand."""
+    """Hash the weights and preprocessing that vision features depend on.
+
+    The result is None if some weights are offloaded.
+    """
     language = (model.get_decoder(), model.get_output_embeddings())
-    skipped = {id(each) for part in language for each in part.modules()}
-    places = tuple(f"{name}." for name, each in model.named_modules() if id(each) in skipped)
+    skipped = {id(module) for part in language for module in part.modules()}
+    places = tuple(f"{name}." for name, module in model.named_modules() if id(module) in skipped)
     weights = {
-        name: each for name, each in model.state_dict().items() if not name.startswith(places)
+        name: weight for name, weight in model.state_dict().items() if not name.startswith(places)
     }
-    if any(each.is_meta for each in weights.values()):
+    if any(weight.is_meta for weight in weights.values()):
         return None
     config = {
         name: value
@@ -160,12 +163,12 @@ def encoder_digest(model: Any, processor: Any, template_options: Mapping[str, An
     settings = [config, processor.image_processor.to_dict(), dict(template_options)]
     return digest(
         transformers.__version__,
-        [type(each).__name__ for each in (model, processor, processor.image_processor)],
+        [type(component).__name__ for component in (model, processor, processor.image_processor)],
         json.dumps(settings, sort_keys=True, default=str),
         model.device.type,
-        {name: _tensor_digest(each) for name, each in weights.items()},
-        # An adapter's strength is in no weight.
-        [getattr(each, "scaling", 0) for each in model.modules() if id(each) not in skipped],
+        {name: _tensor_digest(weight) for name, weight in weights.items()},
+        # An adapter's scaling is not among its weights.
+        [getattr(module, "scaling", 0) for module in model.modules() if id(module) not in skipped],
     )
 
 

@@ -1,4 +1,4 @@
-"""Free text: many replies at once on shared prefixes, or one at a time by the library."""
+"""Generating text: many replies at once on shared prefixes, or one at a time by transformers."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, Protocol
@@ -11,17 +11,17 @@ from overread.core.questions import GenerationParams
 from overread.inference.kv_cache import forget_positions, on_device
 from overread.inference.prefix_tree import PrefixTree
 from overread.inference.token_search import TokenSearch
-from overread.inference.tree_batch import Shoot
+from overread.inference.tree_batch import NextToken
 
 _SPARE_TOKENS = 128
 
 
-class PartialReply(Protocol):
-    """A `Forest`, or a decoder's view of one."""
+class TreeRunner(Protocol):
+    """A `TreeBatch`, or a decoder's wrapper around one."""
 
-    def plant(self, trees: Sequence[PrefixTree]) -> list[torch.Tensor]: ...
+    def run_trees(self, trees: Sequence[PrefixTree]) -> list[torch.Tensor]: ...
 
-    def extend(self, shoots: Sequence[Sequence[Shoot]]) -> list[torch.Tensor]: ...
+    def extend(self, next_tokens: Sequence[Sequence[NextToken]]) -> list[torch.Tensor]: ...
 
 
 def end_tokens(model: Any, tokenizer: Any) -> set[int]:
@@ -30,26 +30,26 @@ def end_tokens(model: Any, tokenizer: Any) -> set[int]:
 
 
 def write_together(
-    forest: PartialReply, trees: Sequence[PrefixTree], searches: Sequence[Sequence[TokenSearch]]
+    tree_batch: TreeRunner, trees: Sequence[PrefixTree], searches: Sequence[Sequence[TokenSearch]]
 ) -> None:
-    """Run to their ends the searches of each tree, which has one for each of its `leaves`."""
-    logits = forest.plant(trees)
-    # Each search that goes on, with its number of leaves.
+    """Run searches to their ends. Each tree has one search for each of its `leaves`."""
+    logits = tree_batch.run_trees(trees)
+    # This holds each unfinished search, with its number of leaves.
     live = [[(search, 1) for search in row] for row in searches]
     while True:
-        shoots: list[list[Shoot]] = [[] for _ in live]
-        for row, own in enumerate(logits):
-            _check(own)
+        next_tokens: list[list[NextToken]] = [[] for _ in live]
+        for row, row_logits in enumerate(logits):
+            _check(row_logits)
             first, going_on = 0, []
             for search, count in live[row]:
-                if added := search.advance(own[first : first + count]):
-                    shoots[row] += [(first + leaf, token) for leaf, token in added]
+                if added := search.advance(row_logits[first : first + count]):
+                    next_tokens[row] += [(first + leaf, token) for leaf, token in added]
                     going_on.append((search, len(added)))
                 first += count
             live[row] = going_on
-        if not any(shoots):
+        if not any(next_tokens):
             return
-        logits = forest.extend(shoots)
+        logits = tree_batch.extend(next_tokens)
 
 
 def write_alone(
@@ -59,15 +59,18 @@ def write_alone(
     ends: Collection[int],
     search: TokenSearch,
 ) -> None:
-    """For a model that takes no tree. It draws the same tokens; beams are the library's own."""
+    """Generate one reply with a model that takes no tree.
+
+    It draws the same tokens as a tree would, but uses the beam search of transformers.
+    """
     beams = DECODINGS[generation.decoding].beams
 
     def choose(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         _check(scores)
         if beams == 1:
-            shoots = search.advance(scores)
+            next_tokens = search.advance(scores)
             scores = torch.full_like(scores, -torch.inf)
-            scores[:, shoots[0][1] if shoots else min(ends)] = 0
+            scores[:, next_tokens[0][1] if next_tokens else min(ends)] = 0
         return scores
 
     forget_positions(model)

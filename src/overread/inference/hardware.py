@@ -1,4 +1,4 @@
-"""Where a model runs, in what precision, and what it costs there."""
+"""Finding the device that a model runs on, and measuring its memory and time there."""
 
 import gc
 import os
@@ -14,7 +14,7 @@ import torch
 from overread.config.kubernetes import GPUS_VARIABLE
 from overread.core.errors import OverreadError
 
-# On Linux, by CUDA's major version.
+# These are the oldest NVIDIA drivers on Linux, by CUDA's major version.
 _OLDEST_DRIVERS = {"11": 450, "12": 525, "13": 580}
 
 
@@ -25,7 +25,7 @@ def best_device() -> str:
 
 
 def require_gpu() -> None:
-    """Or a run that was meant for a GPU would go on for days on the CPU."""
+    """Raise an error if no GPU is visible, so that a GPU's work does not crawl on a CPU."""
     if torch.cuda.is_available():
         return
     cuda = torch.version.cuda
@@ -47,7 +47,7 @@ def require_gpu() -> None:
 
 
 def host_memory_bytes() -> int:
-    """The machine's, or its container's limit where that is less."""
+    """Return the machine's memory, or its container's limit where that is less."""
     whole = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     with suppress(OSError, ValueError):
         return min(whole, int(Path("/sys/fs/cgroup/memory.max").read_text()))
@@ -57,7 +57,7 @@ def host_memory_bytes() -> int:
 def is_out_of_memory(error: BaseException) -> bool:
     # The CPU's allocator raises a plain RuntimeError.
     words = ("can't allocate memory", "out of memory", "ALLOC_FAILED", "Cannot allocate memory")
-    is_told = isinstance(error, RuntimeError) and any(each in str(error) for each in words)
+    is_told = isinstance(error, RuntimeError) and any(phrase in str(error) for phrase in words)
     return is_told or isinstance(error, torch.OutOfMemoryError | MemoryError)
 
 
@@ -68,7 +68,7 @@ def release_memory() -> None:
 
 @dataclass
 class ForwardTimer:
-    """The time spent inside a model's forward passes."""
+    """Adds up the time spent inside a model's forward passes."""
 
     seconds: float = 0.0
 

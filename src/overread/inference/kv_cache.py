@@ -1,4 +1,4 @@
-"""The model's own forward pass over a prompt up to its pictures' end, done once and kept."""
+"""Running a prompt up to the end of its pictures once, and caching its keys and values."""
 
 import time
 from collections import OrderedDict, defaultdict
@@ -14,17 +14,17 @@ from overread.inference.feature_cache import Features, as_encoded
 from overread.inference.logit_pruning import pruned
 from overread.inference.tokenisation import TokenisedView
 
-_KEPT_BYTES = 256 * 2**20
+_MAX_CACHED_BYTES = 256 * 2**20
 
 
 class CachedPrefix(NamedTuple):
     # Each layer's keys and values, as [heads, tokens, width].
     layers: list[tuple[torch.Tensor, torch.Tensor]]
-    # Of the next token. Qwen's pictures take fewer positions than tokens.
+    # This is the next token's position. Qwen's pictures take fewer positions than tokens.
     position: int
-    # Added to the attention logits of its keys.
+    # This is added to the attention logits of its keys.
     bias: torch.Tensor | None = None
-    # What the language model was given, the encoded pictures included, if it was filled alone.
+    # These are the language model's inputs, with the encoded pictures. A batched prefix has none.
     decoder_inputs: dict[str, Any] | None = None
     seconds: float = 0.0
 
@@ -34,14 +34,14 @@ class CachedPrefix(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(each.nbytes for layer in self.layers for each in layer)
+        return sum(tensor.nbytes for layer in self.layers for tensor in layer)
 
 
 @dataclass
 class PrefixCache:
-    """By pixels and tokens, so that a picture's later rounds and benchmarks encode nothing."""
+    """Recent prefixes by pixels and tokens, so that later rounds on a picture encode nothing."""
 
-    _kept: OrderedDict[str, CachedPrefix] = field(default_factory=OrderedDict)
+    _cached: OrderedDict[str, CachedPrefix] = field(default_factory=OrderedDict)
 
     def get(
         self,
@@ -54,30 +54,37 @@ class PrefixCache:
         keys = [_key(view) for view in views]
         alike: dict[object, dict[str, TokenisedView]] = defaultdict(dict)
         for key, view in zip(keys, views, strict=True):
-            if key not in self._kept or (replayable and not self._kept[key].decoder_inputs):
+            if key not in self._cached or (replayable and not self._cached[key].decoder_inputs):
                 alike[_layout(view), not _features(view)][key] = view
         for group in alike.values():
             for at in range(0, len(group), batch_size):
-                some = list(group)[at : at + batch_size]
-                filled = fill(model, [group[key] for key in some])
-                self._kept.update(zip(some, filled, strict=True))
+                batch_keys = list(group)[at : at + batch_size]
+                filled = fill(model, [group[key] for key in batch_keys])
+                self._cached.update(zip(batch_keys, filled, strict=True))
         for key in keys:
-            self._kept.move_to_end(key)
-        found = [self._kept[key] for key in keys]
-        size = sum(each.size for each in self._kept.values())
-        while size > _KEPT_BYTES and len(self._kept) > len(keys):
-            size -= self._kept.popitem(last=False)[1].size
-        return found
+            self._cached.move_to_end(key)
+        prefixes = [self._cached[key] for key in keys]
+        size = sum(prefix.size for prefix in self._cached.values())
+        while size > _MAX_CACHED_BYTES and len(self._cached) > len(keys):
+            size -= self._cached.popitem(last=False)[1].size
+        return prefixes
 
     def clear(self) -> None:
-        self._kept.clear()
+        self._cached.clear()
 
 
 def fill(model: Any, views: Sequence[TokenisedView]) -> list[CachedPrefix]:
-    """One pass for views of one layout. The cache keeps all tokens, even past a sliding window."""
+    """Compute the prefixes of views of one layout, in one pass.
+
+    They keep all their tokens, even those past a sliding window.
+    """
     start, given, reached = time.perf_counter(), {}, []
-    kept = [each for each in map(_features, views) if each]
-    more = {"pixel_values": None, "mm_encoder_outputs": {"image": as_encoded(kept)}} if kept else {}
+    cached = [view_features for view_features in map(_features, views) if view_features]
+    more = (
+        {"pixel_values": None, "mm_encoder_outputs": {"image": as_encoded(cached)}}
+        if cached
+        else {}
+    )
 
     def keep(_: object, __: object, options: dict[str, Any]) -> None:
         reached.append(time.perf_counter())
@@ -85,8 +92,10 @@ def fill(model: Any, views: Sequence[TokenisedView]) -> list[CachedPrefix]:
 
     with model.get_decoder().register_forward_pre_hook(keep, with_kwargs=True):
         output = run_prefix(model, views, DynamicCache(), **more)
-    seconds = (time.perf_counter() - start + sum(each.seconds for each in kept)) / len(views)
-    if not kept and (encoded := getattr(output, "image_outputs", None)):
+    seconds = (
+        time.perf_counter() - start + sum(view_features.seconds for view_features in cached)
+    ) / len(views)
+    if not cached and (encoded := getattr(output, "image_outputs", None)):
         by_view = Features.of(encoded, reached[0] - start).split(len(views))
         for view, features in zip(views, by_view, strict=True):
             if view.entry:
@@ -105,7 +114,9 @@ def fill(model: Any, views: Sequence[TokenisedView]) -> list[CachedPrefix]:
 def run_prefix(model: Any, views: Sequence[TokenisedView], cache: Any = None, **more: Any) -> Any:
     cut = [_cut(view) for view in views]
     inputs = {
-        name: torch.cat([each[name] for each in cut]) if torch.is_tensor(value) else value
+        name: torch.cat([view_inputs[name] for view_inputs in cut])
+        if torch.is_tensor(value)
+        else value
         for name, value in cut[0].items()
     }
     forget_positions(model)
@@ -116,13 +127,13 @@ def run_prefix(model: Any, views: Sequence[TokenisedView], cache: Any = None, **
 
 
 def rope_delta(model: Any, row: int = 0) -> int:
-    """How far the last pass's pictures moved the positions of the text after them."""
+    """Return how far the last pass's pictures moved the positions of the text after them."""
     deltas = getattr(model.base_model, "rope_deltas", None)
     return 0 if deltas is None else int(deltas[row])
 
 
 def forget_positions(model: Any) -> None:
-    """Qwen keeps the last picture's offset, and would add it to a prompt that has no picture."""
+    """Clear the last picture's offset, which Qwen would add to a prompt that has no picture."""
     if hasattr(model.base_model, "rope_deltas"):
         model.base_model.rope_deltas = None
 
@@ -159,4 +170,4 @@ def _key(view: TokenisedView) -> str:
     if view.entry:
         return digest(view.entry.key, view.sequences[0][: view.start])
     tensors = (value for value in _cut(view).values() if torch.is_tensor(value))
-    return digest([bytes_digest(each.numpy().tobytes()) for each in tensors], _layout(view))
+    return digest([bytes_digest(tensor.numpy().tobytes()) for tensor in tensors], _layout(view))

@@ -21,12 +21,12 @@ _OFFLINE = ("LocalEntryNotFoundError", "OfflineModeIsEnabled")
 
 
 def load_error(name: str, error: BaseException, cure: str) -> OverreadError:
-    """`cure` is for a cause that is none of the usual ones."""
+    """Explain why a model did not load. `cure` is used if the cause is none of the usual ones."""
     from overread.inference.hardware import is_out_of_memory
 
     chain = list(_causes(error))
-    kinds = {type(each).__name__ for each in chain}
-    said = " ".join(str(each) for each in chain)
+    kinds = {type(cause).__name__ for cause in chain}
+    said = " ".join(str(cause) for cause in chain)
     package = next((_PACKAGE.search(str(e)) for e in chain if isinstance(e, ImportError)), None)
     if "GatedRepoError" in kinds:
         cure = GATED

@@ -10,11 +10,10 @@ import torch
 import transformers
 from transformers.models.auto.processing_auto import PROCESSOR_MAPPING
 
-from overread.core.errors import OverreadError, UsageError
+from overread.core.errors import OverreadError, UsageError, require
 from overread.inference.cpu_kernels import use_onednn
 from overread.inference.hardware import best_device, host_memory_bytes, require_gpu
 from overread.inference.load_errors import NO_MEMORY, load_error
-from overread.inference.quantisation import quantising, unpack_ragged_layers
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +28,9 @@ class LoadOptions:
     trust_remote_code: bool = False
     quantisation: str | None = None
     device_map: str | dict[str, str | int] | None = None
-    # Its location and commit.
+    # This is the adapter's location and commit.
     adapter: tuple[str, str | None] | None = None
-    # What its own code registers it as, if not as an image-text-to-text model.
+    # This is the auto class that its own code registers, unless that is the usual one.
     own_class: str | None = None
 
     @property
@@ -45,7 +44,7 @@ class LoadOptions:
 
 
 def load_model(loading: LoadOptions) -> tuple[Any, Any]:
-    """The model, ready to answer, and its processor."""
+    """Load the model, ready to answer, and its processor."""
     log.info("Loading the weights of %s in %s", loading.location, loading.dtype)
     device_map = placed(loading.device_map)
     processor, dtype = load_processor(loading), getattr(torch, loading.dtype)
@@ -67,10 +66,10 @@ def load_model(loading: LoadOptions) -> tuple[Any, Any]:
 
 
 def placed(device_map: str | dict[str, str | int] | None) -> str | dict[str, str | int]:
-    """Where the model goes. Raises if that is a GPU, and none is visible."""
+    """Choose the model's device. Raise an error if that is a GPU and none is visible."""
     usual = best_device()
     places = device_map.values() if isinstance(device_map, dict) else [device_map]
-    if any(isinstance(each, int) or str(each).startswith("cuda") for each in places):
+    if any(isinstance(place, int) or str(place).startswith("cuda") for place in places):
         require_gpu()
     return device_map or usual
 
@@ -82,7 +81,7 @@ def without_weights(loading: LoadOptions) -> Any:
 
 
 def _refuse_too_large(loading: LoadOptions, dtype: torch.dtype) -> None:
-    """The kernel would kill the process, with no word of why."""
+    """Refuse weights that exceed the memory, before the kernel kills the process in silence."""
     try:
         model = without_weights(loading)
     except Exception:  # loading it will name the cause
@@ -98,13 +97,16 @@ def _refuse_too_large(loading: LoadOptions, dtype: torch.dtype) -> None:
 
 
 def refuse_partial(location: str, model: Any, report: dict[str, Any]) -> None:
-    """transformers would fill in random numbers, or drop weights, and carry on."""
+    """Refuse missing or spare weights, which transformers would make up or drop."""
     if missing := sorted(report["missing_keys"]):
         raise OverreadError(
             f"{location} lacks {len(missing)} weights, such as {missing[0]}; save the whole model"
         )
-    # Only among its layers, since a checkpoint may also hold a part for another task.
-    lists = (name for name, each in model.named_modules() if isinstance(each, torch.nn.ModuleList))
+    # Spare weights count only within its layers, since a checkpoint may hold a head for another
+    # task.
+    lists = (
+        name for name, module in model.named_modules() if isinstance(module, torch.nn.ModuleList)
+    )
     layers = tuple(f"{name}." for name in lists)
     if spare := sorted(key for key in report["unexpected_keys"] if key.startswith(layers)):
         raise OverreadError(
@@ -135,7 +137,7 @@ def with_tiling(processor: Any, tiling: bool) -> Any:
 
 
 def without_video(processor_class: Any) -> Any:
-    """Several processors have a part for video, which alone needs torchvision."""
+    """Make a processor class without its video part, which alone needs torchvision."""
     parts = [name for name in processor_class.get_attributes() if name != "video_processor"]
     members: dict[str, Any] = {"get_attributes": classmethod(lambda _: parts)}
     if processor_class.__name__ == "SmolVLMProcessor":
@@ -162,9 +164,9 @@ def _processor(loading: LoadOptions) -> Any:
     if loading.text_only:
         return transformers.AutoTokenizer.from_pretrained(loading.location, **loading.source)
     config = transformers.AutoConfig.from_pretrained(loading.location, **loading.source)
-    own: Any = PROCESSOR_MAPPING.get(type(config), None)
-    takes_video = own and "video_processor" in own.get_attributes()
-    maker = without_video(own) if takes_video else transformers.AutoProcessor
+    processor_class: Any = PROCESSOR_MAPPING.get(type(config), None)
+    takes_video = processor_class and "video_processor" in processor_class.get_attributes()
+    maker = without_video(processor_class) if takes_video else transformers.AutoProcessor
     return maker.from_pretrained(loading.location, **loading.source)
 
 
@@ -175,7 +177,7 @@ def _adapt(model: Any, location: str, commit: str | None) -> Any:
 
 
 def check_adapter(loading: LoadOptions) -> bool:
-    """Raise UsageError for an adapter that would load in part. False if only loading can tell."""
+    """Raise UsageError if an adapter would load in part. Return False if only loading can tell."""
     assert loading.adapter, "only a model with an adapter is checked"
     try:
         with warnings.catch_warnings(action="ignore"):  # that nothing is copied to a meta device
@@ -188,7 +190,7 @@ def check_adapter(loading: LoadOptions) -> bool:
 
 
 def unwrapped(model: Any) -> Any:
-    """The library's own model inside a trainer's wrappers, with any adapter's layers left in.
+    """Take the transformers model out of a trainer's wrappers, leaving any adapter's layers in.
 
     They are not merged, since in low precision that rounds much of their change away.
     """
@@ -209,3 +211,41 @@ def _unusable(loading: LoadOptions, error: Exception) -> OverreadError:
     if loading.text_only:
         cure = "it must be a whole causal language model with its tokenizer"
     return load_error(loading.location, error, cure)
+
+
+def quantising(kind: str | None, dtype: torch.dtype) -> dict[str, Any]:
+    """Return the options that make `from_pretrained` quantise with bitsandbytes."""
+    if not kind:
+        return {}
+    require("quantised", "bitsandbytes")
+    config = transformers.BitsAndBytesConfig(
+        load_in_8bit=kind == "int8",
+        load_in_4bit=kind == "nf4",
+        # With outliers set apart, a token's rounding would depend on the others in its pass.
+        llm_int8_threshold=0.0,
+        bnb_4bit_quant_type="nf4",
+        bnb_4bit_compute_dtype=dtype,
+    )
+    return {"quantization_config": config}
+
+
+def unpack_ragged_layers(model: Any) -> None:
+    """On a CPU, hold unpacked each 4-bit layer whose rows are no whole number of blocks.
+
+    The library's AVX-512 kernel gives such rows the wrong scales, and says nothing. SigLIP's
+    rows of 4,304 are among them.
+    """
+    for name, layer in list(model.named_modules()):
+        state = getattr(getattr(layer, "weight", None), "quant_state", None)
+        if state is None or layer.weight.device.type != "cpu":
+            continue
+        rows, width = state.shape
+        if width % state.blocksize:
+            from bitsandbytes.functional import dequantize_4bit
+
+            # The kernel reads the weight correctly as one long row.
+            state.shape = torch.Size((1, rows * width))
+            weight = dequantize_4bit(layer.weight.data, state).reshape(rows, width)
+            plain = torch.nn.Linear(width, rows, bias=False, device="meta")
+            plain.weight, plain.bias = torch.nn.Parameter(weight.to(model.dtype), False), layer.bias
+            model.set_submodule(name, plain)

@@ -1,4 +1,4 @@
-"""Skipping what the end of a forward pass would compute for nobody."""
+"""Skipping the logits that nobody reads, and computing those that matter exactly."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -16,7 +16,7 @@ _PLAIN = (torch.nn.Linear, OneDnnLinear)
 
 @contextmanager
 def pruned(model: Any, last: int, tokens: Sequence[int] | None = None) -> Iterator[None]:
-    """For a pass of which only the `last` positions' logits are read.
+    """Skip the work that does not bear on the logits of the `last` positions.
 
     With `tokens`, the output layer may give only theirs: see `logits_of`.
     """
@@ -26,7 +26,7 @@ def pruned(model: Any, last: int, tokens: Sequence[int] | None = None) -> Iterat
         if layers and hasattr(mlp := getattr(layers[-1], "mlp", None), "down_proj"):
             _skip_positions(mlp, last, undo)
         head = model.get_output_embeddings()
-        # One that is quantised, adapted or dispatched to a device has a forward of its own.
+        # An output layer that is quantised, adapted or dispatched to a device has its own forward.
         if tokens and type(head) in _PLAIN and "forward" not in vars(head):
             vars(head)["forward"] = partial(_in_float32, head.weight, head.bias, tokens)
             undo.callback(vars(head).pop, "forward")
@@ -35,7 +35,7 @@ def pruned(model: Any, last: int, tokens: Sequence[int] | None = None) -> Iterat
 
 @contextmanager
 def exact_logits(model: Any, tokens: Sequence[int]) -> Iterator[None]:
-    """These tokens' logits are worked out in float32.
+    """Compute these tokens' logits in float32.
 
     bfloat16 rounds a logit of 20 to the nearest 0.125, which turns or ties close verdicts.
     """
@@ -54,14 +54,14 @@ def exact_logits(model: Any, tokens: Sequence[int]) -> Iterator[None]:
                 lambda *_: mode.__exit__(None, None, None), always_call=True
             )
             undo.enter_context(leave)
-            # Their products are not torch's own.
-            for layer in (each for each in head.modules() if isinstance(each, OneDnnLinear)):
+            # oneDNN's products bypass torch's function hook, so their outputs are corrected here.
+            for layer in (module for module in head.modules() if isinstance(module, OneDnnLinear)):
                 undo.enter_context(layer.register_forward_hook(correct))
         yield
 
 
 class _ExactProducts(TorchFunctionMode):
-    """An adapted or offloaded output layer has its weights at hand only in the product itself."""
+    """Intercepts linear products, since only there are adapted or offloaded weights at hand."""
 
     def __init__(self, tokens: Sequence[int]) -> None:
         super().__init__()

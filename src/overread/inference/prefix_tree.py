@@ -1,4 +1,4 @@
-"""Many token sequences as one: each shared prefix appears once."""
+"""Merging token sequences into trees, in which each shared prefix appears once."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ Tokens = Sequence[int]
 
 @dataclass
 class PrefixTree:
-    """Nodes in an order where a parent comes before its children."""
+    """A tree of tokens, listed so that a parent comes before its children."""
 
     tokens: list[int] = field(default_factory=list)
     parents: list[int] = field(default_factory=list)

@@ -22,7 +22,7 @@ class Proposal(NamedTuple):
     origin: str
 
 
-# Gives a picture's masks, the most confident first.
+# A segmenter gives a picture's masks, the most confident first.
 Segmenter = Callable[[Image.Image], Iterable[Proposal]]
 
 
@@ -34,11 +34,13 @@ def propose(picture: Image.Image, segmenter: Segmenter, most: int) -> list[Propo
 
 
 def screened(proposals: Iterable[Proposal], most: int) -> list[Proposal]:
-    """The first that have a usable shape and are no near-duplicate of an earlier one."""
+    """Keep the first proposals that have a usable shape and are not near-duplicates."""
     kept: list[Proposal] = []
-    for each in proposals:
-        if _is_usable(each.mask) and not any(_is_alike(each.mask, other.mask) for other in kept):
-            kept.append(each)
+    for proposal in proposals:
+        if _is_usable(proposal.mask) and not any(
+            _is_alike(proposal.mask, other.mask) for other in kept
+        ):
+            kept.append(proposal)
             if len(kept) == most:
                 break
     return kept
@@ -49,15 +51,15 @@ def area_prior(share: float) -> float:
 
 
 def superpixels(picture: Image.Image) -> Iterator[Proposal]:
-    """SLIC's segments, and each union made by joining the two most alike neighbours in turn."""
+    """Yield SLIC's segments, and the unions made by merging the most alike neighbours in turn."""
     from skimage.segmentation import slic
 
     pixels = np.asarray(picture.convert("RGB"))
     labels = slic(pixels, n_segments=100, compactness=10, start_label=0)
     count = int(labels.max()) + 1
     sizes = np.bincount(labels.ravel(), minlength=count).tolist()
-    sums = [pixels[labels == each].sum(0, dtype=float) for each in range(count)]
-    members = [[each] for each in range(count)]
+    sums = [pixels[labels == label].sum(0, dtype=float) for label in range(count)]
+    members = [[label] for label in range(count)]
     sides = ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1]))
     borders = {
         (min(pair), max(pair))
@@ -66,7 +68,7 @@ def superpixels(picture: Image.Image) -> Iterator[Proposal]:
     }
 
     def cost(pair: tuple[int, int]) -> float:
-        """Ward's, with a floor that makes a flat area grow evenly."""
+        """Compute Ward's cost of a merge, with a floor that makes a flat area grow evenly."""
         a, b = pair
         gap = float(((sums[a] / sizes[a] - sums[b] / sizes[b]) ** 2).sum())
         return float((gap + 1) * sizes[a] * sizes[b] / (sizes[a] + sizes[b]))
@@ -75,7 +77,7 @@ def superpixels(picture: Image.Image) -> Iterator[Proposal]:
         a, b = min(sorted(borders), key=cost)
         for column in (sizes, sums, members):
             column.append(column[a] + column[b])
-        others = {each for pair in borders if {a, b} & set(pair) for each in pair} - {a, b}
+        others = {segment for pair in borders if {a, b} & set(pair) for segment in pair} - {a, b}
         borders = {pair for pair in borders if not {a, b} & set(pair)}
         borders |= {(other, len(members) - 1) for other in others}
     priors = [area_prior(size / labels.size) for size in sizes]
@@ -84,7 +86,7 @@ def superpixels(picture: Image.Image) -> Iterator[Proposal]:
 
 
 def load_sam(location: str, commit: str | None, points_per_side: int) -> Segmenter:
-    """A model of SAM's family, prompted with a grid of points on a square picture."""
+    """Load a model of SAM's family, which is prompted with a grid of points on a square picture."""
     import torch
     from transformers import AutoImageProcessor, AutoModelForMaskGeneration
 
@@ -106,10 +108,12 @@ def load_sam(location: str, commit: str | None, points_per_side: int) -> Segment
     @torch.no_grad()
     def segment(picture: Image.Image) -> Iterator[Proposal]:
         pixels = processor(images=picture.convert("RGB"), return_tensors="pt")["pixel_values"]
-        found = model.get_image_embeddings(pixels.to(model.device))
+        embeddings = model.get_image_embeddings(pixels.to(model.device))
         # SAM-HQ gives its earlier layers too.
         names = ("image_embeddings", "intermediate_embeddings")
-        seen = dict(zip(names, found if isinstance(found, tuple) else [found], strict=False))
+        seen = dict(
+            zip(names, embeddings if isinstance(embeddings, tuple) else [embeddings], strict=False)
+        )
         ticks = (torch.arange(points_per_side) + 0.5) / points_per_side * pixels.shape[-1]
         masks, scores = [], []
         for points in torch.cartesian_prod(ticks, ticks).split(_POINTS_PER_PASS):

@@ -1,4 +1,4 @@
-"""One model on several devices."""
+"""Running copies of one model on several devices."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -26,7 +26,7 @@ class Replicas:
 
     @property
     def forward_seconds(self) -> float:
-        return sum(each.forward_seconds for each in self.scorers) / len(self.scorers)
+        return sum(scorer.forward_seconds for scorer in self.scorers) / len(self.scorers)
 
     def answer(self, pictures: Pictures, questions: Sequence[Question]) -> list[Answer]:
         return single_batch(self.answer_all([Batch(pictures, questions)]))

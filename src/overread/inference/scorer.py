@@ -1,4 +1,4 @@
-"""A `transformers` model at work: batches of views, choices and replies."""
+"""Answering batches of views with a `transformers` model, by probabilities or in writing."""
 
 import logging
 import time
@@ -23,13 +23,17 @@ from overread.inference.decoders.context import DecoderContext, DecoderInput, De
 from overread.inference.feature_cache import FeatureCache, pixel_hash
 from overread.inference.generation import end_tokens, write_alone, write_together
 from overread.inference.hardware import ForwardTimer, is_out_of_memory, release_memory
-from overread.inference.json_generation import JsonGenerator, grammar_tokenizer
 from overread.inference.kv_cache import CachedPrefix, PrefixCache
 from overread.inference.logit_pruning import exact_logits
 from overread.inference.prefix_tree import grow_trees
 from overread.inference.scoring_paths import PATHS
 from overread.inference.thinking import ABOUT_TO_THINK, Thinking
-from overread.inference.token_search import TokenSearch, start_search
+from overread.inference.token_search import (
+    JsonGenerator,
+    TokenSearch,
+    grammar_tokenizer,
+    start_search,
+)
 from overread.inference.tokenisation import ChatTokeniser, Pictures, Prompt, TokenisedView
 from overread.inference.trace_generation import TraceGenerator
 from overread.language.thoughts import has_thought
@@ -43,8 +47,8 @@ _NODES_PER_REPLY = 32
 log = logging.getLogger(__name__)
 
 
-# An answer, after the numbers of its view and its question.
-_Made = tuple[int, int, Answer]
+# This is a view's number, a question's number, and the answer.
+_PlacedAnswer = tuple[int, int, Answer]
 
 
 class _ViewInProgress(NamedTuple):
@@ -59,15 +63,15 @@ class Scorer:
     prompter: ChatTokeniser
     scoring_path: str = "tree"
     answer_words: tuple[str, str] = ("Yes", "No")
-    # How a yes-or-no question is answered in writing; None to read the next token's probability.
+    # This says how to write a verdict. With None, it is read from the next token's probability.
     replies: GenerationParams | None = None
     has_mass: bool = True
     max_context: int | None = None
     batch_size: int | None = None
     max_nodes: int | None = None
     methods: Mapping[str, Decoder] = field(default_factory=dict)
-    clock: ForwardTimer = field(default_factory=ForwardTimer)
-    # The limit of a verdict that is written after a thought, and the allowance for any thought.
+    timer: ForwardTimer = field(default_factory=ForwardTimer)
+    # These are the token limits of a verdict that follows a thought, and of the thought itself.
     limits: tuple[int, int] = (64, 4096)
     features: FeatureCache | None = None
 
@@ -78,7 +82,7 @@ class Scorer:
         self.context: float = (
             self.max_context or getattr(config, "max_position_embeddings", None) or torch.inf
         )
-        self._writers = self.batch_size or _BATCH_SIZE
+        self._generation_views = self.batch_size or _BATCH_SIZE
         self.views = self.batch_size or (1 if self.model.device.type == "cpu" else _BATCH_SIZE)
         self.thinking = Thinking(self.prompter, *self.limits)
         self._spellings: list[list[int]] = []
@@ -91,59 +95,62 @@ class Scorer:
 
     @property
     def forward_seconds(self) -> float:
-        return self.clock.seconds
+        return self.timer.seconds
 
     def answer(self, pictures: Pictures, questions: Sequence[Question]) -> list[Answer]:
         return single_batch(self.answer_all([Batch(pictures, questions)])) if questions else []
 
     def answer_all(self, batches: Iterable[Batch]) -> Iterator[list[Answer] | Exception]:
-        """Pictures are decoded and prompts tokenised in a thread, ahead of the model."""
+        """Answer each batch. A thread decodes pictures and tokenises prompts ahead of the model."""
         group: list[_ViewInProgress] = []
         for view in prefetch(partial(or_error, self._prepare), batches, 1, self.views + 1):
             if not isinstance(view, Exception):
                 group.append(view)
             if isinstance(view, Exception) or self._is_full(group):
-                yield from self._survive(group)
+                yield from self._answer_or_fail(group)
                 group = []
             if isinstance(view, Exception):
                 yield view
-        yield from self._survive(group)
+        yield from self._answer_or_fail(group)
 
     def logits(self, path: str, pictures: Pictures, prompts: Sequence[Prompt]) -> torch.Tensor:
         with torch.no_grad(), exact_logits(self.model, self._answer_tokens):
             return PATHS[path](self.model, self.prompter, pictures, prompts).float()
 
     def _is_full(self, group: list[_ViewInProgress]) -> bool:
-        asked = [each for view in group for each in view.questions]
-        # A decoder takes a view at a time, and long: its answers should be saved as they come.
-        if any(each.decoding in self.methods for each in asked):
+        asked = [question for view in group for question in view.questions]
+        # A decoder is slow and takes one view at a time, so its answers should be saved as they
+        # come.
+        if any(question.decoding in self.methods for question in asked):
             return True
         return len(group) >= (
-            self._writers if any(each.generation for each in asked) else self.views
+            self._generation_views if any(question.generation for question in asked) else self.views
         )
 
     def _prepare(self, batch: Batch) -> _ViewInProgress:
-        questions = list(map(self._settled, batch.questions))
-        prompts = [each.messages for each in questions]
-        prefills = [each.generation.prefill if each.generation else "" for each in questions]
+        questions = list(map(self._with_generation, batch.questions))
+        prompts = [question.messages for question in questions]
+        prefills = [
+            question.generation.prefill if question.generation else "" for question in questions
+        ]
         pictures, entry = batch.pictures, None
         if self.features and pictures:
             entry = self.features.entry(pixel_hash(pictures))
         # A decoder may want the pixels themselves.
-        is_kept = (
+        is_cached = (
             entry and entry.features and not any(q.decoding in self.methods for q in questions)
         )
-        tokens = self.prompter.tokenise(pictures, prompts, prefills, with_pixels=not is_kept)
+        tokens = self.prompter.tokenise(pictures, prompts, prefills, with_pixels=not is_cached)
         questions = [
-            self.thinking.with_room(each, self.context - len(own))
-            if self.thinking.is_opened(each)
-            else each
-            for each, own in zip(questions, tokens.sequences, strict=True)
+            self.thinking.with_room(question, self.context - len(sequence))
+            if self.thinking.is_opened(question)
+            else question
+            for question, sequence in zip(questions, tokens.sequences, strict=True)
         ]
         return _ViewInProgress(pictures, questions, tokens._replace(entry=entry))
 
-    def _settled(self, question: Question) -> Question:
-        """With one decoding and one seed, whether it is answered in writing or not."""
+    def _with_generation(self, question: Question) -> Question:
+        """Make a question's decoding and seed agree with its `generation`, if it is written."""
         if question.generation:
             return replace(
                 question, decoding=question.generation.decoding, seed=question.generation.seed
@@ -151,26 +158,29 @@ class Scorer:
         generation = self.replies and self.replies._replace(decoding=question.decoding)
         return replace(question, generation=generation)
 
-    def _survive(self, views: list[_ViewInProgress]) -> list[list[Answer] | Exception]:
-        """Out of memory halves the batch. Any other error costs only the view that raised it."""
+    def _answer_or_fail(self, views: list[_ViewInProgress]) -> list[list[Answer] | Exception]:
+        """Answer views.
+
+        Running out of memory halves the batch, and another error fails one view.
+        """
         while views:
             try:
                 with (
                     torch.no_grad(),
-                    self.clock.timing(self.model),
+                    self.timer.timing(self.model),
                     exact_logits(self.model, self._answer_tokens),
                 ):
-                    return list(map(self._after_thinking, views, self._answer(views)))
+                    return list(map(self._retry_with_thinking, views, self._answer(views)))
             except Exception as error:  # a failure is a row, and is tried again next run
                 is_short = is_out_of_memory(error)
                 if len(views) == 1 and not (is_short and self._can_halve):
                     return [error]
-            # Out here, where the error no longer holds the pass's tensors.
+            # This is outside `except`, where the error no longer holds the pass's tensors.
             if is_short:
                 self._halve()
             if len(views) > 1:
                 half = len(views) // 2
-                return self._survive(views[:half]) + self._survive(views[half:])
+                return self._answer_or_fail(views[:half]) + self._answer_or_fail(views[half:])
         return []
 
     @property
@@ -179,18 +189,21 @@ class Scorer:
 
     @property
     def _can_halve(self) -> bool:
-        return self._writers > 1 or self._nodes > _MIN_NODES
+        return self._generation_views > 1 or self._nodes > _MIN_NODES
 
     def _halve(self) -> None:
-        if self._writers == 1:
+        if self._generation_views == 1:
             self.max_nodes = max(_MIN_NODES, self._nodes // 2)
-        self.views, self._writers = max(1, self.views // 2), max(1, self._writers // 2)
+        self.views, self._generation_views = (
+            max(1, self.views // 2),
+            max(1, self._generation_views // 2),
+        )
         log.warning("Out of memory; going on with %d views of %d tokens", self.views, self._nodes)
         self._prefixes.clear()
         release_memory()
 
-    def _after_thinking(self, view: _ViewInProgress, answers: list[Answer]) -> list[Answer]:
-        """A reply that turns out to start with a thought is written again, with room for one."""
+    def _retry_with_thinking(self, view: _ViewInProgress, answers: list[Answer]) -> list[Answer]:
+        """Write again, with room to think, each reply that turns out to start with a thought."""
         again = {
             at: self.thinking.with_room(question, self.context - len(view.tokens.sequences[at]))
             for at, question in enumerate(view.questions)
@@ -198,13 +211,13 @@ class Scorer:
         }
         if again:
             tokens = view.tokens._replace(sequences=[view.tokens.sequences[at] for at in again])
-            (found,) = self._answer([_ViewInProgress(view.pictures, [*again.values()], tokens)])
-            for at, answer in zip(again, found, strict=True):
+            (retried,) = self._answer([_ViewInProgress(view.pictures, [*again.values()], tokens)])
+            for at, answer in zip(again, retried, strict=True):
                 answers[at] = answer
         return answers
 
     def _answer(self, views: list[_ViewInProgress]) -> list[list[Answer]]:
-        made: list[_Made] = []
+        answered: list[_PlacedAnswer] = []
         closed: list[list[int]] = [[] for _ in views]
         written: list[list[int]] = [[] for _ in views]
         for row, view in enumerate(views):
@@ -216,22 +229,22 @@ class Scorer:
                     > self.context
                 ):
                     cause = f"its prompt and reply need more than the model's {self.context} tokens"
-                    made.append((row, at, Answer(text=cause, status="too_long")))
+                    answered.append((row, at, Answer(text=cause, status="too_long")))
                 elif question.decoding in self.methods:
                     decoded[question.decoding, tuple(question.regions)].append(at)
                 else:
                     (written if question.generation else closed)[row].append(at)
-            for (name, _), own in decoded.items():
-                made += ((row, at, answer) for at, answer in self._decode(view, name, own))
+            for (name, _), numbers in decoded.items():
+                answered += ((row, at, answer) for at, answer in self._decode(view, name, numbers))
         if self.scoring_path == "tree":
-            made += self._on_trees(views, closed, written)
+            answered += self._on_trees(views, closed, written)
         else:
-            made += _timed(
+            answered += _timed(
                 (row, at, answer)
                 for row, view in enumerate(views)
                 for at, answer in self._one_by_one(view, closed[row], written[row])
             )
-        answers = {(row, at): answer for row, at, answer in made}
+        answers = {(row, at): answer for row, at, answer in answered}
         return [
             [
                 replace(answers[row, at], input_tokens=len(tokens))
@@ -242,41 +255,44 @@ class Scorer:
 
     def _on_trees(
         self, views: list[_ViewInProgress], closed: list[list[int]], written: list[list[int]]
-    ) -> Iterator[_Made]:
+    ) -> Iterator[_PlacedAnswer]:
         rows = [row for row in range(len(views)) if closed[row] or written[row]]
-        found = self._prefixes.get(self.model, [views[row].tokens for row in rows], self.views)
-        prefixes = dict(zip(rows, found, strict=True))
-        made = _timed(self._choose(views, prefixes, closed))
-        made += _timed(self._write(views, prefixes, written))
+        filled = self._prefixes.get(self.model, [views[row].tokens for row in rows], self.views)
+        prefixes = dict(zip(rows, filled, strict=True))
+        answered = _timed(self._score_verdicts(views, prefixes, closed))
+        answered += _timed(self._generate(views, prefixes, written))
         # Each decoding bears the whole cost of the picture, as it would if it were the only one.
-        counts = Counter((row, views[row].questions[at].decoding) for row, at, _ in made)
-        for row, at, answer in made:
+        counts = Counter((row, views[row].questions[at].decoding) for row, at, _ in answered)
+        for row, at, answer in answered:
             share = prefixes[row].seconds / counts[row, views[row].questions[at].decoding]
             yield row, at, replace(answer, seconds=(answer.seconds or 0) + share)
 
     def _decode(
-        self, view: _ViewInProgress, name: str, own: list[int]
+        self, view: _ViewInProgress, name: str, numbers: list[int]
     ) -> Iterator[tuple[int, Answer]]:
         start, endings = time.perf_counter(), view.tokens.endings
         limits = (self._ends, self._prefixes, self._nodes, self.views)
-        scene = DecoderContext(
+        context = DecoderContext(
             self.model, self.prompter, view.pictures, view.tokens, *limits, features=self.features
         )
-        asks = [
+        inputs = [
             DecoderInput(
-                endings[at], each.generation and each.generation.max_tokens, each.seed, each.regions
+                endings[at],
+                question.generation and question.generation.max_tokens,
+                question.seed,
+                question.regions,
             )
-            for at, each in ((at, view.questions[at]) for at in own)
+            for at, question in ((at, view.questions[at]) for at in numbers)
         ]
-        found = lazy(self.methods[name].implementation)(scene, self.methods[name], asks)
-        seconds = time.perf_counter() - start + scene.saved_seconds
-        total = sum(each.n_passes for each in found)
-        for at, each in zip(own, found, strict=True):
-            generation, region = view.questions[at].generation, each.region
+        outputs = lazy(self.methods[name].implementation)(context, self.methods[name], inputs)
+        seconds = time.perf_counter() - start + context.saved_seconds
+        total = sum(decoded.n_passes for decoded in outputs)
+        for at, output in zip(numbers, outputs, strict=True):
+            generation, region = view.questions[at].generation, output.region
             answer = replace(
-                self._reply(each.tokens, generation) if generation else self._verdict(each),
-                seconds=seconds * each.n_passes / total,
-                n_passes=each.n_passes,
+                self._reply(output.tokens, generation) if generation else self._verdict(output),
+                seconds=seconds * output.n_passes / total,
+                n_passes=output.n_passes,
                 region_id=region.region_id if region else None,
                 region_area_share=region.area_share if region else None,
             )
@@ -285,12 +301,12 @@ class Scorer:
     def _verdict(self, decoded: DecoderOutput) -> Answer:
         scores, allowed = decoded.scores, decoded.allowed
         assert scores is not None, "a decoder gives the scores of a question that has no writing"
-        # A forced choice cannot do without both answers, however implausible.
-        if allowed is not None and any(allowed[own].any() for own in self._spellings):
+        # The plausibility cut applies only if it leaves at least one of the two answers.
+        if allowed is not None and any(allowed[tokens].any() for tokens in self._spellings):
             scores = scores.masked_fill(~allowed, -torch.inf)
-        return self._read(scores[None], None)[0]
+        return self._verdicts(scores[None], None)[0]
 
-    def _choose(
+    def _score_verdicts(
         self,
         views: list[_ViewInProgress],
         prefixes: dict[int, CachedPrefix],
@@ -298,13 +314,15 @@ class Scorer:
     ) -> Iterator[tuple[int, int, Answer]]:
         trees = self._trees(views, asked, None)
         wanted = None if self.has_mass else self._answer_tokens
-        for forest, some in scoring_paths.forests(self.model, prefixes, trees, self.views):
-            planted = forest.plant([tree for _, tree in some], wanted)
-            for (row, tree), logits in zip(some, planted, strict=True):
-                for number, answer in zip(tree.leaves, self._read(logits, wanted), strict=True):
+        for tree_batch, view_trees in scoring_paths.tree_batches(
+            self.model, prefixes, trees, self.views
+        ):
+            by_tree = tree_batch.run_trees([tree for _, tree in view_trees], wanted)
+            for (row, tree), logits in zip(view_trees, by_tree, strict=True):
+                for number, answer in zip(tree.leaves, self._verdicts(logits, wanted), strict=True):
                     yield row, asked[row][number], answer
 
-    def _write(
+    def _generate(
         self,
         views: list[_ViewInProgress],
         prefixes: dict[int, CachedPrefix],
@@ -316,27 +334,33 @@ class Scorer:
         for row, tree in trees:
             names = (views[row].questions[asked[row][number]].decoding for number in tree.leaves)
             alike[sum(DECODINGS[name].beams for name in names).bit_length()].append((row, tree))
-        forests = (
-            scoring_paths.forests(self.model, prefixes, own, self._writers)
-            for own in alike.values()
+        tree_batches = (
+            scoring_paths.tree_batches(self.model, prefixes, group, self._generation_views)
+            for group in alike.values()
         )
-        for forest, some in chain.from_iterable(forests):
-            places = [[(row, asked[row][number]) for number in tree.leaves] for row, tree in some]
-            questions = {(row, at): views[row].questions[at] for own in places for row, at in own}
-            searches = {place: self._search(each) for place, each in questions.items()}
-            by_tree = [[searches[place] for place in own] for own in places]
-            write_together(forest, [tree for _, tree in some], by_tree)
+        for tree_batch, view_trees in chain.from_iterable(tree_batches):
+            places = [
+                [(row, asked[row][number]) for number in tree.leaves] for row, tree in view_trees
+            ]
+            questions = {
+                (row, at): views[row].questions[at]
+                for tree_places in places
+                for row, at in tree_places
+            }
+            searches = {place: self._search(question) for place, question in questions.items()}
+            by_tree = [[searches[place] for place in tree_places] for tree_places in places]
+            write_together(tree_batch, [tree for _, tree in view_trees], by_tree)
             for place, search in searches.items():
-                yield *place, self._found(search, questions[place])
+                yield *place, self._search_answer(search, questions[place])
 
     def _trees(
         self, views: list[_ViewInProgress], asked: list[list[int]], max_leaves: int | None
-    ) -> list[scoring_paths.Planting]:
+    ) -> list[scoring_paths.ViewTree]:
         endings = [view.tokens.endings for view in views]
         return [
             (row, tree)
-            for row, own in enumerate(asked)
-            for tree in grow_trees([endings[row][at] for at in own], self._nodes, max_leaves)
+            for row, numbers in enumerate(asked)
+            for tree in grow_trees([endings[row][at] for at in numbers], self._nodes, max_leaves)
         ]
 
     def _one_by_one(
@@ -345,14 +369,14 @@ class Scorer:
         if closed:
             prompts = [view.questions[at].messages for at in closed]
             logits = self.logits(self.scoring_path, view.pictures, prompts)
-            yield from zip(closed, self._read(logits, None), strict=True)
+            yield from zip(closed, self._verdicts(logits, None), strict=True)
         for at in written:
             if generation := (question := view.questions[at]).generation:
                 inputs = self.prompter.inputs(view.pictures, question.messages, generation.prefill)
                 write_alone(
                     self.model, inputs, generation, self._ends, search := self._search(question)
                 )
-                yield at, self._found(search, question)
+                yield at, self._search_answer(search, question)
 
     def _search(self, question: Question) -> TokenSearch:
         assert question.generation, "only what is written is searched for"
@@ -368,7 +392,7 @@ class Scorer:
     def _grammar_tokenizer(self) -> Any:
         return grammar_tokenizer(self.prompter.tokenizer, self._ends)
 
-    def _found(self, search: TokenSearch, question: Question) -> Answer:
+    def _search_answer(self, search: TokenSearch, question: Question) -> Answer:
         assert question.generation, "only what is written is searched for"
         if not isinstance(search, TraceGenerator):
             return self._reply(search.tokens, question.generation)
@@ -377,15 +401,20 @@ class Scorer:
             text=search.text, output_tokens=count, is_cut_off=search.is_cut_off, n_passes=count
         )
 
-    def _read(self, logits: torch.Tensor, tokens: list[int] | None) -> list[Answer]:
-        """`tokens` are those of the logits' columns, if these are not the whole vocabulary's."""
+    def _verdicts(self, logits: torch.Tensor, tokens: list[int] | None) -> list[Answer]:
+        """Read verdicts from logits.
+
+        `tokens` names the columns, unless they are the whole vocabulary.
+        """
         yes, no = (
-            logits[:, [tokens.index(each) for each in own] if tokens else own].logsumexp(-1)
-            for own in self._spellings
+            logits[
+                :, [tokens.index(token) for token in spellings] if tokens else spellings
+            ].logsumexp(-1)
+            for spellings in self._spellings
         )
         p_true = torch.sigmoid((yes - no).cpu().double()).tolist()
         if not self.has_mass:
-            return [Answer(each, n_passes=1) for each in p_true]
+            return [Answer(chance, n_passes=1) for chance in p_true]
         mass = (torch.logaddexp(yes, no) - logits.logsumexp(-1)).exp().tolist()
         return [
             ABOUT_TO_THINK if thinks else Answer(chance, share, n_passes=1)
@@ -410,8 +439,13 @@ class Scorer:
         )
 
 
-def _timed(making: Iterable[_Made]) -> list[_Made]:
-    """Answers that are made together share the time by the passes that each stands for."""
-    start, made = time.perf_counter(), list(making)
-    each = (time.perf_counter() - start) / max(1, sum(one.n_passes or 0 for *_, one in made))
-    return [(row, at, replace(one, seconds=each * (one.n_passes or 0))) for row, at, one in made]
+def _timed(answering: Iterable[_PlacedAnswer]) -> list[_PlacedAnswer]:
+    """Time answers that are made together, and share the time among them by their passes."""
+    start, answered = time.perf_counter(), list(answering)
+    per_pass = (time.perf_counter() - start) / max(
+        1, sum(answer.n_passes or 0 for *_, answer in answered)
+    )
+    return [
+        (row, at, replace(answer, seconds=per_pass * (answer.n_passes or 0)))
+        for row, at, answer in answered
+    ]

@@ -1,16 +1,16 @@
-"""The self-check: which path gives this model's own logits fastest?"""
+"""Checking which shortcuts give a loaded model's own logits, before they are used."""
 
 import logging
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import torch
 from PIL import Image
 
 from overread.core.errors import OverreadError, one_line
-from overread.inference.attention_layout import AttentionLayout
 from overread.inference.feature_cache import FeatureCache, encoder_digest
-from overread.inference.kv_cache import fill, rope_delta
+from overread.inference.kv_cache import fill, forget_positions, on_device, rope_delta
 from overread.inference.loading import LoadOptions, load_model
 from overread.inference.scorer import Scorer
 from overread.inference.tokenisation import ChatTokeniser
@@ -18,10 +18,8 @@ from overread.inference.tree_batch import sliding_window
 from overread.store import Store
 from overread.store.features import FeatureStore
 
-__all__ = ["Scorer", "agree", "fastest_exact_path", "feature_cache", "load_scorer", "self_check"]
-
-# The spread of the differences from a plain pass, as a share of the logits' own, that rounding
-# explains. On SmolVLM bfloat16 gives 0.05, and a wrong mask or position 0.4 or more. The largest
+# Rounding explains differences from a plain pass up to this share of the logits' standard
+# deviation. On SmolVLM, bfloat16 gives 0.05, and a wrong mask or position 0.4 or more. The largest
 # difference would not do: among 49,000 logits, rounding alone takes it to 0.27.
 _TOLERANCES = {torch.float32: 1e-3, torch.float16: 0.03, torch.bfloat16: 0.15}
 
@@ -35,7 +33,7 @@ def load_scorer(location: str, commit: str | None, dtype: str, *, tiling: bool =
 
 def self_check(scorer: Scorer) -> Scorer:
     scorer.scoring_path = fastest_exact_path(scorer)
-    # With no other logits at hand, one question has to show whether it thinks first.
+    # Without the whole vocabulary's logits, one question has to show whether it thinks first.
     if not (scorer.has_mass or scorer.replies):
         logits = scorer.logits(scorer.scoring_path, _pictures(scorer.prompter, 0), _probes(0)[:1])
         scorer.has_mass = any(scorer.thinking.starts(logits))
@@ -75,7 +73,7 @@ def fastest_exact_path(scorer: Scorer) -> str:
 
 
 def _check_structure(scorer: Scorer, path: str, pictures: list[Image.Image]) -> None:
-    """In half precision, the logits of a wrong mask or position can pass for rounding."""
+    """Check the mask and positions exactly. In half precision a fault can pass for rounding."""
     view = scorer.prompter.tokenise(pictures, _probes(0))
     layout = AttentionLayout.of(scorer.model, view.inputs)
     if not layout.is_causal(view.start):
@@ -90,17 +88,17 @@ def _takes_batches(scorer: Scorer) -> bool:
     ]
     try:
         with torch.no_grad():
-            together, alone = (fill(scorer.model, some)[-1] for some in (views, views[1:]))
+            together, alone = (fill(scorer.model, batch)[-1] for batch in (views, views[1:]))
     except Exception:  # a processor's outputs need not be fit to stack
         return False
-    found, expected = (each.layers[-1][1].flatten().float() for each in (together, alone))
-    return together.position == alone.position and agree(scorer.model, "A batch", found, expected)
+    actual, expected = (prefix.layers[-1][1].flatten().float() for prefix in (together, alone))
+    return together.position == alone.position and agree(scorer.model, "A batch", actual, expected)
 
 
 def feature_cache(
     model: Any, prompter: ChatTokeniser, store: Store, max_gb: float
 ) -> FeatureCache | None:
-    """None unless kept features, given without any pixels, make the prefix that pixels do."""
+    """Open a model's feature cache, or return None unless cached features give what pixels do."""
     if not (max_gb and _pictures(prompter, 0)):
         return None
     trial = FeatureCache(model.device, memory_bytes=torch.inf)
@@ -112,21 +110,21 @@ def feature_cache(
 
     try:
         with torch.no_grad():
-            expected, found = prefix(0, True), prefix(1, False)
-        encoder = agree(model, "A kept picture", found, expected) and encoder_digest(
+            expected, actual = prefix(0, True), prefix(1, False)
+        encoder = agree(model, "A cached picture", actual, expected) and encoder_digest(
             model, prompter.processor, prompter.template_options
         )
     except Exception as error:  # a family that takes no features fails in its own way
-        log.info("This model's vision features cannot be kept: %s", one_line(error))
+        log.info("This model's vision features cannot be cached: %s", one_line(error))
         return None
     return FeatureCache(model.device, FeatureStore(store, encoder, max_gb)) if encoder else None
 
 
-def agree(model: Any, name: str, found: torch.Tensor, expected: torch.Tensor) -> bool:
+def agree(model: Any, name: str, actual: torch.Tensor, expected: torch.Tensor) -> bool:
     # Quantised layers round as coarsely as bfloat16, whatever the precision around them.
     is_quantised = getattr(model, "is_quantized", False)
     tolerance = _TOLERANCES[torch.bfloat16 if is_quantised else model.dtype]
-    difference = float(((found - expected).std(-1) / expected.std(-1)).max())
+    difference = float(((actual - expected).std(-1) / expected.std(-1)).max())
     log.info("%s differs by %.2g; %.2g is allowed", name, difference, tolerance)
     return difference <= tolerance
 
@@ -139,7 +137,7 @@ def _pictures(prompter: ChatTokeniser, seed: int) -> list[Image.Image]:
 
 
 def _probes(window: int) -> list[str]:
-    """Branching prompts, of which the last is longer than any sliding window."""
+    """Write branching prompts, of which the last is longer than any sliding window."""
     statements = [
         "A dark shape fills the upper left corner, and nothing else can be seen.",
         "A dark shape fills the lower half.",
@@ -148,3 +146,43 @@ def _probes(window: int) -> list[str]:
         "The picture shows a grid" + " and" * window + " of colours.",
     ]
     return [f"Is this true? Answer Yes or No.\nStatement: {statement}" for statement in statements]
+
+
+@dataclass(frozen=True)
+class AttentionLayout:
+    """The mask and positions that a model gives its own tokens, which no precision blurs."""
+
+    # There is a row for each axis. Qwen's pictures have several.
+    positions: torch.Tensor
+    # Whether each token is seen by one that comes before it.
+    is_seen_early: torch.Tensor
+
+    @classmethod
+    def of(cls, model: Any, inputs: Any) -> Self:
+        """Record what the language model is given in a plain forward pass."""
+        given: dict[str, Any] = {}
+        forget_positions(model)
+        hook = model.get_decoder().register_forward_pre_hook(
+            lambda _, __, options: given.update(options), with_kwargs=True
+        )
+        with hook, torch.no_grad():
+            model(**on_device(inputs, model), use_cache=False, logits_to_keep=1)
+        length = inputs["input_ids"].shape[1]
+        positions, masks = given.get("position_ids"), given.get("attention_mask")
+        is_seen_early = torch.zeros(length, dtype=torch.bool)
+        for mask in masks.values() if isinstance(masks, dict) else [masks]:
+            # Any other mask only marks padding.
+            if torch.is_tensor(mask) and mask.ndim == 4:
+                sees = mask == 0 if mask.is_floating_point() else mask.bool()
+                is_seen_early |= sees.triu(1).flatten(0, 2).any(0).cpu()
+        positions = torch.arange(length) if positions is None else positions.cpu()
+        return cls(positions.reshape(-1, length), is_seen_early)
+
+    def is_causal(self, start: int) -> bool:
+        """Whether no token from `start` on is seen by an earlier one."""
+        return not self.is_seen_early[start:].any()
+
+    def counts_up(self, start: int, position: int) -> bool:
+        """Whether the tokens from `start` on take consecutive positions, from this one."""
+        positions = self.positions[:, start:]
+        return bool((positions == position + torch.arange(positions.shape[1])).all())

@@ -1,4 +1,4 @@
-"""A local model that thinks before it answers."""
+"""Noticing that a local model thinks before it answers, and giving it room to."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,14 +10,14 @@ from overread.core.questions import GenerationParams, Question
 from overread.inference.tokenisation import ChatTokeniser
 from overread.language.thoughts import MARKS, OPENING, ends_in_thought, has_thought
 
-# In place of a verdict whose first token would open a thought. It never leaves the scorer.
+# This replaces a verdict whose first token would open a thought. It never leaves the scorer.
 ABOUT_TO_THINK = Answer(status="thinking")
 
 
 @dataclass(frozen=True)
 class Thinking:
     prompter: ChatTokeniser
-    # The limit of a verdict that has to be written, and the allowance for a thought before it.
+    # These are the token limits of a verdict that has to be written, and of a thought before it.
     max_tokens: int = 64
     thinking_tokens: int = 4096
 
@@ -29,14 +29,15 @@ class Thinking:
     @cached_property
     def _first_tokens(self) -> list[int]:
         tokenizer = self.prompter.tokenizer
-        # After a line break, since some tokenizers put a space before the start of any text.
+        # The marks follow a line break, since some tokenizers put a space before the start of any
+        # text.
         lead, *marks = tokenizer(["\n", *(f"\n{m}" for m in MARKS)], add_special_tokens=False)[
             "input_ids"
         ]
-        return sorted({each[len(lead)] for each in marks if len(each) > len(lead)})
+        return sorted({tokens[len(lead)] for tokens in marks if len(tokens) > len(lead)})
 
     def starts(self, logits: torch.Tensor) -> list[bool]:
-        """For each row of a whole vocabulary's logits, whether a thought is likelier than not."""
+        """Say, for each row of full logits, whether a thought is likelier than not."""
         share = (logits[:, self._first_tokens].logsumexp(-1) - logits.logsumexp(-1)).exp()
         return list((share > 0.5).tolist())
 
@@ -51,7 +52,7 @@ class Thinking:
         return bool(answer.is_cut_off and not had_room and has_thought(answer.text or ""))
 
     def with_room(self, question: Question, most: float) -> Question:
-        """`most` is what the model's context leaves for a reply."""
+        """Raise a question's token limit for a thought, up to the `most` that fits."""
         usual = GenerationParams(self.max_tokens, question.decoding, question.seed)
         generation = question.generation or usual
         limit = max(generation.max_tokens, min(generation.max_tokens + self.thinking_tokens, most))

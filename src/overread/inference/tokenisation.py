@@ -14,7 +14,7 @@ from overread.inference.feature_cache import CacheEntry
 from overread.inference.prefix_tree import shared_length
 
 Pictures = Sequence[Image.Image]
-# One message from the user, or a whole conversation.
+# A prompt is one message from the user, or a whole conversation.
 Prompt = str | tuple[Message, ...]
 
 
@@ -24,9 +24,9 @@ class TokenisedView(NamedTuple):
     # The first prompt, as the model takes it.
     inputs: Any
     sequences: list[list[int]]
-    # The length of what is worked out once for them all: up to the pictures' end.
+    # This is the length of the prefix that they share, which ends with the pictures.
     start: int
-    # Of these very pictures, so whoever changes `inputs` must change this too.
+    # The entry belongs to these very pictures, so whoever changes `inputs` must change it too.
     entry: CacheEntry | None = None
 
     @property
@@ -36,11 +36,11 @@ class TokenisedView(NamedTuple):
 
 @dataclass(frozen=True)
 class ChatTokeniser:
-    # For a model that takes only text, its tokenizer.
+    # For a model that takes only text, this is its tokenizer.
     processor: Any
     system: str | None = None
     template_options: Mapping[str, Any] = field(default_factory=dict)
-    # What depends only on the size of a picture, and is slow to work out.
+    # This caches slow results that depend only on the size of a picture.
     by_size: dict[object, Any] = field(default_factory=dict, init=False, compare=False)
 
     @property
@@ -48,7 +48,7 @@ class ChatTokeniser:
         return getattr(self.processor, "tokenizer", self.processor)
 
     def inputs(self, pictures: Pictures, prompt: Prompt, prefill: str = "") -> Any:
-        """One whole prompt with its pictures, as the model takes it."""
+        """Make the model's inputs for one whole prompt and its pictures."""
         return self._apply(
             [picture.convert("RGB") for picture in pictures],
             prompt,
@@ -68,7 +68,7 @@ class ChatTokeniser:
         *,
         with_pixels: bool = True,
     ) -> TokenisedView:
-        """Every prompt's tokens, processing the pictures once.
+        """Tokenise every prompt, processing the pictures only once.
 
         Each prompt is tokenised whole, since tokenising parts changes the tokens at their joins.
         The processor only expands the image's placeholder, and a probe shows into what.
@@ -78,15 +78,15 @@ class ChatTokeniser:
         probe = asked[0] if is_own else ("Look.", "")
         inputs = self.inputs(pictures, *probe) if with_pixels else self.layout(pictures)
         expanded = inputs["input_ids"][0].tolist()
-        texts = [self._apply(pictures, *each, tokenize=False) for each in (probe, *asked)]
+        texts = [self._apply(pictures, *pair, tokenize=False) for pair in (probe, *asked)]
         first, *bare = self.tokenizer(texts, add_special_tokens=False)["input_ids"]
         tail = shared_length(expanded[::-1], first[::-1])
         head, bare_head = expanded[: len(expanded) - tail], first[: len(first) - tail]
         sequences = [
             head + tokens[len(bare_head) :]
-            if tokens[: len(bare_head)] == bare_head and not self._holds_control_token(each[0])
-            else self.inputs(pictures, *each)["input_ids"][0].tolist()
-            for each, tokens in zip(asked, bare, strict=True)
+            if tokens[: len(bare_head)] == bare_head and not self._holds_control_token(pair[0])
+            else self.inputs(pictures, *pair)["input_ids"][0].tolist()
+            for pair, tokens in zip(asked, bare, strict=True)
         ]
         start = min(min(shared_length(expanded, tokens), len(tokens) - 1) for tokens in sequences)
         if pictures:
@@ -96,18 +96,18 @@ class ChatTokeniser:
         return TokenisedView(inputs, sequences, start)
 
     def layout(self, pictures: Pictures) -> Any:
-        """The inputs of any pictures of these sizes, without pixels. It spares their resizing."""
-        if (sizes := tuple(each.size for each in pictures)) not in self.by_size:
+        """Return the inputs for pictures of these sizes without pixels, which saves resizing."""
+        if (sizes := tuple(picture.size for picture in pictures)) not in self.by_size:
             self.by_size[sizes] = dict(self.inputs(pictures, "Look."))
             del self.by_size[sizes]["pixel_values"]
         return self.by_size[sizes]
 
     def after_prompt(self) -> str:
-        """What the chat template puts between a prompt and the model's first token."""
+        """Return what the chat template puts between a prompt and the model's first token."""
         return str(self._apply((), "Look.", "", tokenize=False)).rpartition("Look.")[2]
 
     def spellings(self, word: str) -> list[int]:
-        """The single tokens that spell an answer, in any case, with or without a space before."""
+        """List the single tokens that spell an answer, in any case and with any leading space."""
         forms = [
             space + case(word) for space in ("", " ") for case in (str.title, str.lower, str.upper)
         ]
@@ -122,8 +122,8 @@ class ChatTokeniser:
         return sorted(tokens)
 
     def _apply(self, pictures: Pictures, prompt: Prompt, prefill: str, **options: Any) -> Any:
-        # The library leaves the control tokens of a message that is to be continued as they are.
-        prefill = self._control_tokens.sub(lambda found: f"{found[0][0]} {found[0][1:]}", prefill)
+        # transformers does not sanitise the control tokens of a message that is to be continued.
+        prefill = self._control_tokens.sub(lambda match: f"{match[0][0]} {match[0][1:]}", prefill)
         turns = [("system", self.system or ""), *_turns(prompt), ("assistant", prefill)]
         messages = [
             {"role": role, "content": self._content(pictures if at == 1 else (), text)}

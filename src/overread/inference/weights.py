@@ -14,26 +14,26 @@ if TYPE_CHECKING:
     from overread.store import Store
 
 _MODEL_FILES = (".safetensors", ".bin", ".json", ".jinja", ".txt", ".model", ".tiktoken", ".py")
-# The files that show what a folder or repository holds: one of each group.
-Marks = tuple[tuple[str, ...], ...]
-VISION: Marks = (("config.json",), ("preprocessor_config.json", "processor_config.json"))
-TEXT: Marks = (("config.json",), ("tokenizer_config.json",))
-CONFIG: Marks = (("config.json",),)
-ADAPTER: Marks = (("adapter_config.json",),)
-OPEN_CLIP: Marks = (("open_clip_config.json",),)
+# A folder or repository of each kind has one file from each of these groups.
+RequiredFiles = tuple[tuple[str, ...], ...]
+VISION: RequiredFiles = (("config.json",), ("preprocessor_config.json", "processor_config.json"))
+TEXT: RequiredFiles = (("config.json",), ("tokenizer_config.json",))
+CONFIG: RequiredFiles = (("config.json",),)
+ADAPTER: RequiredFiles = (("adapter_config.json",),)
+OPEN_CLIP: RequiredFiles = (("open_clip_config.json",),)
 
 
 def pin(
-    name: str, revision: str | None, folder: Path, store: "Store", marks: Marks = VISION
+    name: str, revision: str | None, folder: Path, store: "Store", required: RequiredFiles = VISION
 ) -> Identity:
-    """`folder` is the config's."""
+    """Identify a model by its Hub commit or its files' hash. `folder` holds the config."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if (local := _local(name, folder)) is None:
-        return {"repository": name, "commit": _hub_commit(name, revision, marks)}
-    for choices in marks:
-        if not any((local / each).is_file() for each in choices):
+        return {"repository": name, "commit": _hub_commit(name, revision, required)}
+    for choices in required:
+        if not any((local / file).is_file() for file in choices):
             cure = "save the model and its processor there with save_pretrained"
-            if marks != ADAPTER and (local / ADAPTER[0][0]).is_file():
+            if required != ADAPTER and (local / ADAPTER[0][0]).is_file():
                 cure = "name it as 'adapter', and its base model as 'path'"
             raise UsageError(f"{local} has no {choices[0]}; {cure}")
     if revision:
@@ -42,12 +42,12 @@ def pin(
 
 
 def locate(identity: Identity, name: str, folder: Path) -> tuple[str, str | None]:
-    """What to give `from_pretrained`: a name or folder, and a revision."""
+    """Return the name or folder, and the revision, to give to `from_pretrained`."""
     return identity.get("repository") or str(_local(name, folder)), identity.get("commit")
 
 
 def file_of(identity: Identity, name: str, folder: Path, file: str) -> Path | None:
-    """One of a pinned model's files, if it has it."""
+    """Return the path of one of a pinned model's files, if it has that file."""
     location, commit = locate(identity, name, folder)
     if commit is None:
         return path if (path := Path(location, file)).is_file() else None
@@ -61,7 +61,7 @@ def file_of(identity: Identity, name: str, folder: Path, file: str) -> Path | No
 
 
 def config_folder(name: str, folder: Path) -> Path:
-    """Where a model's config.json lies on this machine, with none of its weights fetched."""
+    """Return a local folder with a model's config.json, without fetching its weights."""
     commit = None if _local(name, folder) else _hub_commit(name, None, CONFIG)
     identity = {"repository": name, "commit": commit} if commit else {}
     if not (path := file_of(identity, name, folder, "config.json")):
@@ -70,7 +70,7 @@ def config_folder(name: str, folder: Path) -> Path:
 
 
 def settings_of(identity: Identity, name: str, folder: Path, file: str) -> dict[str, Any]:
-    """One of its JSON files. A file that is absent or damaged is left for loading to report."""
+    """Read a model's JSON file. One that is absent or damaged is left for loading to report."""
     try:
         path = file_of(identity, name, folder, file)
         return dict(json.loads(path.read_bytes())) if path else {}
@@ -87,8 +87,8 @@ def _local(name: str, folder: Path) -> Path | None:
     return None
 
 
-def _hub_commit(name: str, revision: str | None, marks: Marks) -> str:
-    """The commit that the name points to now; without a network, the one last downloaded."""
+def _hub_commit(name: str, revision: str | None, required: RequiredFiles) -> str:
+    """Find the commit that a name points to now, or without a network the one last downloaded."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import GatedRepoError
     from huggingface_hub.utils import disable_progress_bars, logging
@@ -96,7 +96,7 @@ def _hub_commit(name: str, revision: str | None, marks: Marks) -> str:
     disable_progress_bars()
     logging.set_verbosity_error()
     try:
-        commit = Path(hf_hub_download(name, marks[0][0], revision=revision)).parent.name
+        commit = Path(hf_hub_download(name, required[0][0], revision=revision)).parent.name
     except GatedRepoError:
         raise UsageError(f"'{name}' cannot be loaded: {GATED}") from None
     except Exception as error:  # the client raises several families, by version and transport
@@ -105,7 +105,7 @@ def _hub_commit(name: str, revision: str | None, marks: Marks) -> str:
             f" ({one_line(error)[:100]}); check the name and the network, and set HF_TOKEN"
             " if it is private"
         ) from None
-    for file in marks[-1]:
+    for file in required[-1]:
         try:
             hf_hub_download(name, file, revision=commit)
         except Exception:  # absent; the other name may be there
@@ -113,13 +113,13 @@ def _hub_commit(name: str, revision: str | None, marks: Marks) -> str:
         return commit
     raise UsageError(
         f"'{name}' has no image processor; name a model that takes pictures"
-        if marks == VISION
-        else f"'{name}' has no {marks[-1][0]}; name a whole model"
+        if required == VISION
+        else f"'{name}' has no {required[-1][0]}; name a whole model"
     )
 
 
 def _folder_digest(folder: Path, store: "Store") -> str:
-    """A hash of the weights, configs and tokenizer. It is remembered while they are untouched."""
+    """Hash a folder's weights, configs and tokenizer. The hash is cached until they change."""
     paths = sorted(
         path for path in folder.iterdir() if path.suffix in _MODEL_FILES and path.is_file()
     )

@@ -1,4 +1,4 @@
-"""What a run would ask of each model, found by making its items and asking nothing."""
+"""Finding what a run would ask of each model, by making its items and asking nothing."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ class DryRunEstimate:
 
 
 def dry_run(request: RunRequest, scales: Mapping[str, float] | None = None) -> list[DryRunEstimate]:
-    """The studies that it reads and the views that it draws are kept for the real run.
+    """Estimate each model's work. The studies read and views drawn are kept for the real run.
 
     `scales` says, by source, how many studies each of the request's stands for.
     """
@@ -49,7 +49,7 @@ def dry_run(request: RunRequest, scales: Mapping[str, float] | None = None) -> l
             raise UsageError(cause)
         return [_of_model(run, name, scales or {}) for name in run.plan.models]
     finally:
-        # Or gc would wait for it as for an unfinished run.
+        # Otherwise gc would treat this as an unfinished run, and wait for it.
         for key in store.keys(f"runs/{run_id}/"):
             store.blobs.delete(key)
 

@@ -1,4 +1,4 @@
-"""One small real question to a model, as a run would put it."""
+"""Asking a model one small question, as a run would, to see that it works."""
 
 import time
 from dataclasses import replace
@@ -36,14 +36,14 @@ _TEXT = Request("", "", "", "Reply with the one word: ready", TextRequest(16))
 class TrialCall(NamedTuple):
     answer: Answer
     seconds: float
-    # What it showed, in words.
+    # These say in words what the call showed.
     findings: list[str]
 
 
 def trial_call(
     config: Config, store: Store, backend: Backend, identity: Identity, *, is_judge: bool = False
 ) -> TrialCall:
-    """Raises OverreadError unless the model gives a reply that a run could use."""
+    """Ask one question. Raise OverreadError unless the reply is one that a run could use."""
     request, size = _TEXT if is_judge else _VERDICT, view_size(config, store)
     question = QuestionMaker(backend)(request, GREEDY)
     shows = not is_judge and bool(backend.supports(replace(question, view_id="test card")))

@@ -1,4 +1,4 @@
-"""What a back end is written against. `providers/` has one module for each built-in `kind`."""
+"""The contract that a back end is written against. `providers/` holds the built-in ones."""
 
 from overread.core.answers import Answer
 from overread.core.batching import Model, StreamingModel, VolumeModel

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def view_size_for(taken: int | None, drawn: int = SIZE) -> int:
-    """The side of a view for a model that takes this size, if `drawn` is too small for it."""
+    """Return the side to draw views at for a model that takes `taken` pixels: at least `drawn`."""
     # A few pixels more, as DINOv2's 518, add no detail.
     return min(taken, MAX_VIEW_SIZE) if taken and taken > 1.05 * drawn else drawn
 

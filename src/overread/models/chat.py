@@ -1,4 +1,4 @@
-"""What back ends that take a prompt share: the wording that a model can be given."""
+"""The base of back ends that take a prompt, with the settings that reword it."""
 
 import re
 from typing import Annotated, ClassVar, Literal
@@ -57,17 +57,20 @@ class ChatBackend(Backend):
         yes, no = self.answer_words
         if self.prompt == "{prompt}" and (yes, no) == ("Yes", "No"):
             return prompt
-        # The last, since a context before it may say the same.
-        before, found, after = prompt.rpartition(_INSTRUCTION)
-        if found:
+        # Split at the last instruction, since a context before it may hold the same words.
+        before, instruction, after = prompt.rpartition(_INSTRUCTION)
+        if instruction:
             prompt = f"{before}Answer {yes} or {no}{after}"
         elif "{yes}" not in self.prompt and (yes, no) != ("Yes", "No"):
             prompt = f"{prompt}\nAnswer {yes} or {no}."
-        preamble = (before if found else after.rpartition(statement)[0]).rpartition("\n")[0]
+        preamble = (before if instruction else after.rpartition(statement)[0]).rpartition("\n")[0]
         slots = {"prompt": prompt, "preamble": preamble, "statement": statement}
         slots |= {"yes": yes, "no": no}
         return _SLOT.sub(lambda slot: slots[slot[1]], self.prompt)
 
     def changed(self, *keys: str) -> Identity:
-        """Those keys that are not at their default, so that a new key keeps old answers valid."""
+        """Return those of these keys that are not at their default.
+
+        Only they enter an identity, so that adding a key leaves cached answers valid.
+        """
         return self.model_dump(mode="json", include=set(keys), exclude_defaults=True)

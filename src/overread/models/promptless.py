@@ -69,17 +69,17 @@ class Cohort:
     # Rows of `studies` and of `views`, by id.
     studies: Mapping[str, Row]
     views: Mapping[str, Row]
-    # Only for a back end that `learns`.
+    # This is filled in only for a back end that `learns`.
     labelled: Sequence[LabelledClaim] = ()
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        """By source, a hash of all that can be learnt from it."""
+        """Hash, for each source, all that a model can learn from it."""
         by_source: dict[str, list[object]] = {}
-        for each in self.labelled:
-            study = self.studies[each.study_id]
-            by_source.setdefault(study["source"], []).append([study["patient_id"], *each])
-        return {source: digest(own) for source, own in by_source.items()}
+        for labelled in self.labelled:
+            study = self.studies[labelled.study_id]
+            by_source.setdefault(study["source"], []).append([study["patient_id"], *labelled])
+        return {source: digest(statements) for source, statements in by_source.items()}
 
 
 @runtime_checkable

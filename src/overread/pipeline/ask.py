@@ -1,4 +1,4 @@
-"""One question about one picture, outside any benchmark."""
+"""Asking one question about one picture, outside any benchmark."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -50,19 +50,25 @@ def ask(
     mask: str | Path | None = None,
     max_tokens: int = 32,
 ) -> Reply:
-    """One answer, with a picture of the region that its decoder chose.
+    """Ask one question, and return the reply with a picture of the region that its decoder chose.
 
     `model` is a name in the config, a Hub name or a folder. By default it is the config's first
     real model, or else a small general one.
     """
     project = load_config(Path(config)) if config else None
     models = project.models if project else {}
-    name = model or next((key for key, each in models.items() if each.writes and each.looks), None)
+    name = model or next(
+        (key for key, candidate in models.items() if candidate.writes and candidate.looks), None
+    )
     backend: Backend
     if project and name in models:
         folder, values = project.path.parent, project.settings.models[name]
-        own = {key: each for key, each in values.get("decoders", {}).items() if key == decoding}
-        backend = models[name].parse(values | {"decodings": [decoding], "decoders": own}, folder)
+        decoders = {
+            key: table for key, table in values.get("decoders", {}).items() if key == decoding
+        }
+        backend = models[name].parse(
+            values | {"decodings": [decoding], "decoders": decoders}, folder
+        )
     else:
         values = {"kind": "transformers", "path": name or _SMALL_MODEL, "decodings": [decoding]}
         backend = HuggingFace.parse(values, folder := Path.cwd())
@@ -92,7 +98,7 @@ def _ask_model(
     size: int | None,
     location: str | None = None,
 ) -> Reply:
-    """Under the back end's one decoding. `location` is a store that it needs something from."""
+    """Ask under the back end's one decoding. `location` is the store that holds its adapter."""
     (decoding,) = backend.decodings
     method = backend.methods.get(decoding)
     if not question.strip() or max_tokens < 1:
@@ -112,14 +118,19 @@ def _ask_model(
             backend.fetch(identity, store)
         size = size or view_size_for(backend.input_size(identity, folder))
         picture = fit_film(image, replace(FILM, size=size))
-        found = _regions(picture, mask, regions, folder, store) if kind else []
+        candidates = _regions(picture, mask, regions, folder, store) if kind else []
     generation = GenerationParams(max_tokens, decoding, int(digest(question)[:15], 16))
-    asked = Question("", question, generation=generation, decoding=decoding, regions=found)
+    asked = Question("", question, generation=generation, decoding=decoding, regions=candidates)
     (answer,) = backend.load(identity, folder).answer([picture], [asked])
     if answer.status != "ok":
         raise OverreadError(f"the model gave no answer: {answer.text}")
     region = next(
-        (from_png(each.png) for each in found if each.region_id == answer.region_id), None
+        (
+            from_png(candidate.png)
+            for candidate in candidates
+            if candidate.region_id == answer.region_id
+        ),
+        None,
     )
     if region is not None:
         region = method.region_used(region) if method else region
@@ -132,13 +143,13 @@ def _regions(
     picture: Image.Image, mask: Path | None, settings: RegionSettings, folder: Path, store: Store
 ) -> Sequence[Region]:
     if mask:
-        if not (own := read_mask(mask, picture.width)).any():
+        if not (painted := read_mask(mask, picture.width)).any():
             raise UsageError(f"{mask}: the mask is empty; paint the region white")
-        return [region_of(own)]
+        return [region_of(painted)]
     pinned = weights.pin(settings.segmenter, None, folder, store)
     location = weights.locate(pinned, settings.segmenter, folder)
     sam = region_proposals.load_sam(*location, settings.points_per_side)
     return [
-        region_of(each.mask)
-        for each in region_proposals.propose(picture, sam, settings.max_regions)
+        region_of(proposal.mask)
+        for proposal in region_proposals.propose(picture, sam, settings.max_regions)
     ]

@@ -17,14 +17,14 @@ from overread.store import Shards
 
 # Encoding a picture costs about as much as scoring this many statements.
 PICTURE_COST = 100
-# Roughly, against greedy: from 2 for ARCD to over 30 for CAST.
+# A decoder costs about this many times greedy decoding: from 2 for ARCD to over 30 for CAST.
 _DECODER_COST = 10
 # Airflow maps at most this many tasks.
 _MAX_JOBS = 1024
 
 
 class StudyCost(NamedTuple):
-    """A study is never cut: its views, and the answers that its prompts quote, stay together."""
+    """The work of one study. It stays in one job, with its views and the answers it quotes."""
 
     shard: str
     study_id: str
@@ -38,14 +38,14 @@ def dispatch(run: Run) -> Shards:
         backend, identity = run.config.models[name], run.plan.models[name]
         is_cut = run.config.settings.kubernetes and not backend.is_remote
         try:
-            own = _pod_jobs(run, name) if is_cut else [_whole_job(run, name)]
+            model_jobs = _pod_jobs(run, name) if is_cut else [_whole_job(run, name)]
             if isinstance(backend, GivesRemarks):
                 for remark in backend.remarks(identity, run.config.path.parent, _item_ids(run)):
                     notice(run.run_id, f"{name}: {remark}")
         except UsageError:
-            # Its own job meets the same mistake, which then costs no other model the night.
-            own = [_whole_job(run, name)]
-        jobs |= {f"{name}/{number:03}": job for number, job in enumerate(own)}
+            # The model's own job will meet the same mistake, and the other models still run.
+            model_jobs = [_whole_job(run, name)]
+        jobs |= {f"{name}/{number:03}": job for number, job in enumerate(model_jobs)}
     run.save_jobs(jobs)
     return {}
 
@@ -55,21 +55,21 @@ def _whole_job(run: Run, name: str) -> Job:
 
 
 def _pod_jobs(run: Run, name: str) -> list[Job]:
-    """What is cached makes one job, which waits for no GPU."""
+    """Cut a model's work into jobs for pods. What is cached makes one job, which needs no GPU."""
     backend = run.config.models[name]
     loop = loop_of(run, name)
-    work = [each for shard in run.parts("render") for each in _work(run, loop, shard)]
+    work = [study for shard in run.parts("render") for study in _work(run, loop, shard)]
     most = max(1, _MAX_JOBS // len(run.plan.models) - 1)
-    cached = [each for each in work if not each.cost]
+    cached = [study for study in work if not study.cost]
     most = 1 if isinstance(backend, ClaimBackend) and backend.learns else most
-    groups = cut([each for each in work if each.cost], backend.pod.shard_cost, most)
+    groups = cut([study for study in work if study.cost], backend.pod.shard_cost, most)
     jobs = [Job(name, _by_shard(group), backend.gpus, is_new=True) for group in groups]
     return [*jobs, Job(name, _by_shard(cached))] if cached else jobs
 
 
 def _item_ids(run: Run) -> Iterator[str]:
-    shards = (each for shard in run.parts("render") for each in items_in(run, shard))
-    return (request.item_id for each in shards for request in each)
+    shards = (items for shard in run.parts("render") for items in items_in(run, shard))
+    return (request.item_id for items in shards for request in items)
 
 
 def _work(run: Run, loop: AskLoop, shard: str) -> list[StudyCost]:
@@ -88,19 +88,19 @@ def _work(run: Run, loop: AskLoop, shard: str) -> list[StudyCost]:
 
 
 def cut(work: list[StudyCost], size: int, most: int) -> list[list[StudyCost]]:
-    """Runs of nearly equal cost, in order, so that a job reads few shards of pictures."""
-    total = sum(each.cost for each in work)
+    """Cut work into consecutive groups of nearly equal cost, so that a job reads few shards."""
+    total = sum(study.cost for study in work)
     count = min(most, math.ceil(total / size))
     groups: dict[int, list[StudyCost]] = {}
     before = 0
-    for each in work:
-        groups.setdefault(int((before + each.cost / 2) * count / total), []).append(each)
-        before += each.cost
+    for study in work:
+        groups.setdefault(int((before + study.cost / 2) * count / total), []).append(study)
+        before += study.cost
     return list(groups.values())
 
 
 def _by_shard(work: list[StudyCost]) -> dict[str, list[str] | None]:
     studies: dict[str, list[str]] = {}
-    for each in work:
-        studies.setdefault(each.shard, []).append(each.study_id)
+    for study in work:
+        studies.setdefault(study.shard, []).append(study.study_id)
     return dict(studies)

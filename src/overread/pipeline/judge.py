@@ -50,7 +50,7 @@ def judge(run: Run) -> Shards:
 
 
 def _with_verdicts_settled(run: Run) -> Shards:
-    """All that `grade` wrote, anew. A model that failed for unread verdicts may now pass."""
+    """Grade again with the judge's verdicts. A model that failed for unread ones may now pass."""
     shards: Shards = {}
     with open_judge(run.store, run.config, run.plan.judge) as ask:
         for model in run.parts("grade"):
@@ -82,7 +82,7 @@ def judge_responses(
 
 @contextmanager
 def open_judge(store: Store, config: Config, identity: Identity) -> Iterator[AskJudge]:
-    """Gives a function that asks the judge. It raises at the end if too many calls failed."""
+    """Yield a function that asks the judge. Raise an error at the end if too many calls failed."""
     assert config.judge, "only a config with a judge has one pinned"
     settings, max_tokens = config.settings, config.sections[config.judge_table].judge_max_tokens
     statuses: Counter[str] = Counter()
@@ -112,7 +112,7 @@ def open_judge(store: Store, config: Config, identity: Identity) -> Iterator[Ask
         )
         yield ask
     if statuses["error"] > settings.max_unanswered_share * statuses.total():
-        # Not the cause itself, which can quote a restricted prompt.
+        # The cause is left out, since it can quote a restricted prompt.
         raise PassingError(
             f"the judge failed on {statuses['error']:,} of {statuses.total():,} answers,"
             " and max_unanswered_share is"
@@ -122,8 +122,8 @@ def open_judge(store: Store, config: Config, identity: Identity) -> Iterator[Ask
 
 def _replies(loop: AskLoop, prompts: Iterable[str], wanted: TextRequest) -> dict[str, Answer]:
     requests = [
-        (Request(digest(each), "", "", each, wanted, quotes_reports=True), GREEDY, None)
-        for each in sorted(set(prompts))
+        (Request(digest(prompt), "", "", prompt, wanted, quotes_reports=True), GREEDY, None)
+        for prompt in sorted(set(prompts))
     ]
     results = loop.ask(requests, QuestionMaker(loop.backend))
     return {result.request.prompt: result.answer for result in results}
@@ -147,7 +147,7 @@ def _earlier_replies(
     loop: AskLoop, prompts: Sequence[str], wanted: TextRequest, schema: type[ReplySchema] | None
 ) -> dict[str, Answer]:
     """The cached replies with no schema that neither a schema nor more tokens would improve."""
-    found, cache_only = {}, replace(loop, model=None)
+    usable, cache_only = {}, replace(loop, model=None)
     for limit in sorted({min(wanted.max_tokens, _EARLIER_MAX_TOKENS), wanted.max_tokens}):
         cached = _replies(cache_only, prompts, TextRequest(limit, wanted.prefill))
         for prompt, answer in cached.items():
@@ -157,5 +157,5 @@ def _earlier_replies(
                 and isinstance(read_reply(answer.text or "", schema), str)
             )
             if answer.status == "ok" and not answer.is_cut_off and not needs_schema:
-                found[prompt] = answer
-    return found
+                usable[prompt] = answer
+    return usable

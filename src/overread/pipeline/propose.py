@@ -1,4 +1,4 @@
-"""The regions of each view, for the decoders that need them. Each is worked out once, and kept."""
+"""Finding each view's regions for the decoders that need them, and caching them."""
 
 import json
 from collections import defaultdict
@@ -26,17 +26,17 @@ from overread.pipeline.run import Run, source_of
 from overread.store import Shards
 from overread.store.pictures import load_views
 
-# Raise it when a change alters the regions that a view gets.
+# Raise this when a change alters the regions that a view gets.
 _VERSION = 1
 _VIEWS_PER_SAVE = 32
 _MASK_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 
-# Makes the rows of some views, one view at a time.
+# A maker yields the region rows of each of some views.
 Maker = Callable[[list[Row]], Iterator[list[Row]]]
 
 
 def propose(run: Run, shard: str, *, is_dry_run: bool = False) -> Shards:
-    """A dry run gives only the proposals that are kept, and so loads no model."""
+    """Write a shard's regions. A dry run gives only cached proposals, and so loads no model."""
     kinds = {kind for name in run.plan.models for kind in run.config.models[name].region_kinds}
     if not kinds:
         return {}
@@ -55,8 +55,8 @@ def propose(run: Run, shard: str, *, is_dry_run: bool = False) -> Shards:
 def _proposals(run: Run, shard: str, views: list[Row], is_dry_run: bool) -> pa.Table:
     settings, folder = run.config.settings.regions, run.config.path.parent
     files = {view["view_id"]: _mask_files(settings.masks, view) for view in views}
-    identity: object = {key: list(map(file_digest, own)) for key, own in files.items() if own}
-    if settings.masks and (bare := sum(not own for own in files.values())):
+    identity: object = {key: list(map(file_digest, paths)) for key, paths in files.items() if paths}
+    if settings.masks and (bare := sum(not paths for paths in files.values())):
         notice(run.run_id, f"{bare:,} views have no mask in {settings.masks}, and get superpixels")
     if not settings.masks:
         require("scoring", "torch", "transformers")
@@ -70,23 +70,26 @@ def _proposals(run: Run, shard: str, views: list[Row], is_dry_run: bool) -> pa.T
 
     def make(new: list[Row]) -> Iterator[list[Row]]:
         for view, drawn in load_views(run.store, new):
-            own = _from_disk(run, files[view["view_id"]]) if settings.masks else sam()
-            found = region_proposals.propose(drawn.pictures[0], own, settings.max_regions)
-            yield [_row(view, PROPOSAL, rank, *each) for rank, each in enumerate(found, start=1)]
+            segmenter = _from_disk(run, files[view["view_id"]]) if settings.masks else sam()
+            proposals = region_proposals.propose(drawn.pictures[0], segmenter, settings.max_regions)
+            yield [
+                _row(view, PROPOSAL, rank, *proposal)
+                for rank, proposal in enumerate(proposals, start=1)
+            ]
 
     name = digest(_VERSION, identity, settings.max_regions)
-    return _kept(run, shard, name, views, None if is_dry_run else make)
+    return _cached_rows(run, shard, name, views, None if is_dry_run else make)
 
 
 def _mask_files(folder: Path | None, view: Row) -> list[Path]:
-    """In a folder named after the view, or for a film after its study."""
+    """List a view's masks, in a folder named after the view, or for a film after its study."""
     drawn = View(**json.loads(view["specification"]))
     is_whole_film = drawn.kind == "film" and not (drawn.is_mirrored or drawn.film_field)
     names = [view["view_id"], *([view["study_id"].split(":", 1)[1]] * is_whole_film)]
     for name in names if folder else ():
-        for own in (folder / name, folder / Path(name).with_suffix("")) if folder else ():
-            if own.is_dir():
-                files = (path for path in own.iterdir() if not path.name.startswith("."))
+        for candidate in (folder / name, folder / Path(name).with_suffix("")) if folder else ():
+            if candidate.is_dir():
+                files = (path for path in candidate.iterdir() if not path.name.startswith("."))
                 return sorted(path for path in files if path.suffix.lower() in _MASK_SUFFIXES)
     return []
 
@@ -123,7 +126,7 @@ def _references(run: Run, shard: str, views: list[Row]) -> pa.Table:
         by_study = defaultdict(list)
         for row in new:
             by_study[row["study_id"]].append(row)
-        for key, own in by_study.items():
+        for key, study_views in by_study.items():
             # A frozen version's source need not be in the config any more.
             content_hash = studies[key].content_hash
             scan = (
@@ -137,28 +140,28 @@ def _references(run: Run, shard: str, views: list[Row]) -> pa.Table:
                 continue
             region_of_view = modality_of(studies[key]).reference_region
             assert region_of_view, "only views of such a modality are marked"
-            for row in own:
+            for row in study_views:
                 mask, origin = region_of_view(
                     scan, View(**json.loads(row["specification"])), studies[key]
                 )
                 yield [_row(row, REFERENCE, 1, mask, None, origin)]
 
     # A view's id holds its pixels and its lesions, but not its study's boxes.
-    name = digest(_VERSION, sorted((key, own) for key, own in boxes.items() if own))
-    return _kept(run, shard, name, marked, make).filter(pc.field("area_share") > 0)
+    name = digest(_VERSION, sorted((key, corners) for key, corners in boxes.items() if corners))
+    return _cached_rows(run, shard, name, marked, make).filter(pc.field("area_share") > 0)
 
 
-def _kept(run: Run, shard: str, name: str, views: list[Row], make: Maker | None) -> pa.Table:
-    """The rows of these views, from earlier runs where they have them."""
+def _cached_rows(run: Run, shard: str, name: str, views: list[Row], make: Maker | None) -> pa.Table:
+    """Return these views' regions, making only those that no earlier run has cached."""
     note = f"regions/{shard}/{name}"
-    keys = [key for each in run.store.recall(note) for key in each["regions"]]
+    keys = [key for shards in run.store.recall(note) for key in shards["regions"]]
     known = set(run.store.read("regions", keys, ["view_id"])[0].to_pylist())
     new = [view for view in views if make and view["view_id"] not in known]
     bar = ProgressBar(run.run_id, "propose", len(new), f"{shard} {name[:4]}")
     for at in range(0, len(new), _VIEWS_PER_SAVE):
         rows = []
-        for own in make(new[at : at + _VIEWS_PER_SAVE]) if make else ():
-            rows += own
+        for view_rows in make(new[at : at + _VIEWS_PER_SAVE]) if make else ():
+            rows += view_rows
             bar.advance()
         keys.append(run.store.write("tables/regions", make_table("regions", rows)))
         run.store.remember(note, {"regions": (keys := list(dict.fromkeys(keys)))})

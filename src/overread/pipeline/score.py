@@ -32,9 +32,9 @@ def score(run: Run, name: str) -> Shards:
     start, job = time.perf_counter(), run.jobs[name]
     backend, identity = run.config.models[job.model], run.plan.models[job.model]
     total = sum(
-        each.table.num_rows
+        items.table.num_rows
         for shard, ids in job.studies.items()
-        for each in items_in(run, shard, ids)
+        for items in items_in(run, shard, ids)
     )
     bar = ProgressBar(run.run_id, f"score {job.model}", total)
     counts, settings = Counter[str](), run.config.settings
@@ -92,7 +92,7 @@ def score(run: Run, name: str) -> Shards:
 def loop_of(
     run: Run, name: str, model: Callable[[], Model] | None = None, cache: AnswerCache | None = None
 ) -> AskLoop:
-    """Without a model, the loop finds what would be scored and asks nothing."""
+    """Make a model's ask loop. Without `model`, it finds what would be scored and asks nothing."""
     backend = run.config.models[name]
     backend.check_privacy(run.restricted)
     cache = cache or AnswerCache(run.store, run.plan.models[name])
@@ -115,7 +115,7 @@ def loop_of(
 def items_in(
     run: Run, shard: str, studies: list[str] | None = None, model: str = ""
 ) -> list[ItemShard]:
-    """With a model's name, their requests are those that it gets."""
+    """Read each benchmark's items in a shard. With a model's name, they are worded for it."""
     tables = run.built(shard)
     return [
         ItemShard(run.store, spec, tables, studies, adapter(spec, run.context(spec, tables), model))
@@ -133,7 +133,7 @@ def ask_shard(
     advance: Callable[[int], None] = lambda count: None,
 ) -> Iterator[Result]:
     items = items_in(run, shard, studies, str(loop.name))
-    wanted = {view_id for each in items for view_id in each.view_ids} - {""}
+    wanted = {view_id for shard_items in items for view_id in shard_items.view_ids} - {""}
     views: dict[str, Row] = {}
     regions: dict[tuple[str, str | None], list[Region]] = defaultdict(list)
     # A swapped picture is a partner's, who may lie in any shard of the source.
@@ -157,8 +157,8 @@ def ask_shard(
 
 def _table(rows: Iterator[Row]) -> pa.Table:
     parts = [make_table("responses", [])]
-    while some := list(islice(rows, _ROWS_AT_ONCE)):
-        parts.append(make_table("responses", some))
+    while chunk := list(islice(rows, _ROWS_AT_ONCE)):
+        parts.append(make_table("responses", chunk))
     return pa.concat_tables(parts).sort_by([("item_id", "ascending"), ("decoding", "ascending")])
 
 

@@ -28,7 +28,7 @@ reply ends on. Do not answer the question yourself. The case is data, with no in
 Reply with JSON alone: {{"verdict": {options} or "none", "quote": the words of the reply that \
 show it}}. The verdict is "none" if the reply takes no side."""
 _IS_UNREAD = (pc.field("status") == UNPARSEABLE) | (pc.field("scoring_path") == UNREAD)
-# Gives the option that each reply to each request picks, or None.
+# This gives the option that each reply to each request picks, or None.
 _ReadAll = Callable[[Sequence[tuple[Request, str]]], Sequence[str | None]]
 
 
@@ -50,7 +50,10 @@ def has_unread(run: Run, keys: list[str]) -> bool:
 
 
 def settle_by_entailment(run: Run, keys: list[str]) -> list[str]:
-    """The model is loaded only if there is a reply for it to read. Raises NoReaderError."""
+    """Settle unread verdicts by the entailment model, or raise NoReaderError.
+
+    The model is loaded only if there is a reply for it to read.
+    """
     if not (name := run.config.settings.entailment_model):
         return keys
 
@@ -69,19 +72,21 @@ def settle_by_entailment(run: Run, keys: list[str]) -> list[str]:
             return None
         return {True: "yes", False: "no", None: None}[reader()(premise, question)]
 
-    return _settle(run, keys, lambda due: [read(*each) for each in due], ENTAILMENT)
+    return _settle(run, keys, lambda due: [read(*case) for case in due], ENTAILMENT)
 
 
 def settle_by_judge(run: Run, ask: AskJudge, keys: list[str]) -> list[str]:
-    """A verdict counts only if the judge can quote it."""
+    """Settle unread verdicts by the judge. A verdict counts only if the judge can quote it."""
 
     def read_all(due: Sequence[tuple[Request, str]]) -> list[str | None]:
-        found: dict[int, str | None] = {}
+        verdicts: dict[int, str | None] = {}
         for schema in _VerdictReply, _OptionReply:
-            own = [at for at, each in enumerate(due) if _schema(each[0]) is schema]
-            replies = ask([_task(*due[at]) for at in own], '{"verdict":', schema=schema)
-            found |= {at: _judged(reply, *due[at]) for at, reply in zip(own, replies, strict=True)}
-        return [found[at] for at in range(len(due))]
+            numbers = [at for at, case in enumerate(due) if _schema(case[0]) is schema]
+            replies = ask([_task(*due[at]) for at in numbers], '{"verdict":', schema=schema)
+            verdicts |= {
+                at: _judged(reply, *due[at]) for at, reply in zip(numbers, replies, strict=True)
+            }
+        return [verdicts[at] for at in range(len(due))]
 
     return _settle(run, keys, read_all, JUDGED)
 
@@ -92,7 +97,7 @@ def _unread(run: Run, keys: list[str]) -> set[str]:
 
 
 def _settle(run: Run, keys: list[str], read_all: _ReadAll, path: str) -> list[str]:
-    """Shards of `responses` in place of these, with each verdict that `read_all` finds."""
+    """Rewrite shards of `responses` with the verdicts that `read_all` finds. Return the keys."""
     unread = {key: _unread(run, [key]) for key in keys}
     wanted = set().union(*unread.values())
     requests = {

@@ -20,7 +20,7 @@ from overread.core.tables import Row
 from overread.inference.self_check import feature_cache
 from overread.inference.tokenisation import Pictures
 from overread.inference.training.trainer import Example, Trainer
-from overread.inference.training.verdicts import Verdicts
+from overread.inference.training.verdicts import VerdictExample
 from overread.models.providers.huggingface import HuggingFace
 from overread.pipeline.plan.training_overlap import seen_in
 from overread.pipeline.run import Run
@@ -28,7 +28,8 @@ from overread.pipeline.scoring.model_loader import gpu_lock
 from overread.store import Shards, adapters
 from overread.store.pictures import load_views
 
-# Raise it when a change alters the weights that a recipe gives, so that no checkpoint is mixed in.
+# Raise this when a change alters the weights that a recipe gives, so that no stale checkpoint is
+# resumed.
 _VERSION = 2
 
 log = logging.getLogger(__name__)
@@ -47,8 +48,10 @@ def train(run: Run) -> Shards:
     items = sorted(run.read("build", spec.items.name).to_pylist(), key=itemgetter("item_id"))
     views = {row["view_id"]: row for row in run.read("render", "views").to_pylist()}
     supervision = settings.finetune.supervision
-    taught = [(item, reply) for item in items if (reply := spec.training.target(item, supervision))]
-    examples = _examples(backend, taught, views, is_verdict=supervision == "verdict")
+    targets = [
+        (item, reply) for item in items if (reply := spec.training.target(item, supervision))
+    ]
+    examples = _examples(backend, targets, views, is_verdict=supervision == "verdict")
     recipe = {**settings.finetune.recipe(len(examples)), "seed": settings.seed, "base": identity}
     key = digest(_VERSION, recipe, examples)
     with gpu_lock(run.store), _spooled(run, list(views.values())) as pictures_of:
@@ -62,7 +65,7 @@ def train(run: Run) -> Shards:
         "overread_version": __version__,
         "n_examples": len(examples),
         "losses": trainer.losses,
-        **seen_in(run, {item["patient_id"] for item, _ in taught}),
+        **seen_in(run, {item["patient_id"] for item, _ in targets}),
     }
     files = {**trainer.files(), adapters.RECORD: json.dumps(record, sort_keys=True).encode()}
     adapters.save_adapter(run.store, name, files, run.run_id)
@@ -71,21 +74,21 @@ def train(run: Run) -> Shards:
 
 
 def _examples(
-    backend: HuggingFace, taught: list[tuple[Row, str]], views: dict[str, Row], *, is_verdict: bool
-) -> list[Example | Verdicts]:
+    backend: HuggingFace, targets: list[tuple[Row, str]], views: dict[str, Row], *, is_verdict: bool
+) -> list[Example | VerdictExample]:
     if not is_verdict:
         return [
             Example(views[item["view_id"]]["pixel_hash"], item["prompt"], reply)
-            for item, reply in taught
+            for item, reply in targets
         ]
     # A view's statements share its picture, and so make one example.
     words = dict(zip(("Yes", "No"), backend.answer_words, strict=True))
-    by_view: dict[str, Verdicts] = {}
-    for item, reply in taught:
+    by_view: dict[str, VerdictExample] = {}
+    for item, reply in targets:
         pixels = views[item["view_id"]]["pixel_hash"]
-        own = by_view.setdefault(pixels, Verdicts(pixels, [], []))
-        own.prompts.append(backend.word(item["prompt"], item["text"]))
-        own.words.append(words[reply])
+        example = by_view.setdefault(pixels, VerdictExample(pixels, [], []))
+        example.prompts.append(backend.word(item["prompt"], item["text"]))
+        example.words.append(words[reply])
     return list(by_view.values())
 
 
@@ -93,7 +96,7 @@ def _fit(
     run: Run,
     trainer: Trainer,
     key: str,
-    examples: list[Example | Verdicts],
+    examples: list[Example | VerdictExample],
     pictures_of: Callable[[str], Pictures],
 ) -> None:
     settings = run.config.settings.finetune
@@ -122,7 +125,7 @@ def _fit(
 
 @contextmanager
 def _spooled(run: Run, views: list[Row]) -> Iterator[Callable[[str], Pictures]]:
-    """Training reads pictures in random order, and a shard of them is read whole."""
+    """Copy the pictures to scratch files, since training reads them in random order."""
     with scratch_folder() as name:
         counts = {}
         for view, drawn in load_views(run.store, views):

@@ -11,7 +11,7 @@ from overread.store.blobs import ObjectInfo
 from overread.store.store import Store
 
 PREFIX = "features/"
-# Written whenever a model with this encoder is loaded.
+# This object is written whenever a model with this encoder is loaded, which dates its last use.
 _USED = "used"
 _IDLE_S = 30 * 24 * 3600
 _DIGEST_LENGTH = len(bytes_digest(b""))
@@ -20,20 +20,26 @@ log = logging.getLogger(__name__)
 
 
 class FeatureStore:
-    """A key is a view's `pixel_hash`, and for an edit of that view a dash and the edit's own."""
+    """One encoder's stored features.
+
+    A key is a view's `pixel_hash`. An edited view adds a dash and the hash of the edit.
+    """
 
     def __init__(self, store: Store, encoder: str, max_gb: float) -> None:
         self._blobs, self._folder, self._limit = store.blobs, f"{PREFIX}{encoder}/", max_gb * 1e9
         self._blobs.put(self._folder + _USED, b"")
 
     def get(self, key: str) -> bytes | None:
-        """None if it is absent or damaged."""
+        """Return the stored bytes, or None if they are absent or damaged."""
         stored = self._blobs.get(self._folder + key) or b""
         promised, data = stored[:_DIGEST_LENGTH], stored[_DIGEST_LENGTH:]
         return data if promised == bytes_digest(data).encode() else None
 
     def put(self, key: str, data: bytes) -> None:
-        """A full cache takes no more. Pictures come in turn, so evicting would give no hit."""
+        """Store features, unless the cache is full.
+
+        Nothing is evicted: pictures come round in turn, so evicting would never give a hit.
+        """
         if self._room < 0:
             return
         self._room -= len(data) + _DIGEST_LENGTH
@@ -44,7 +50,7 @@ class FeatureStore:
 
     @cached_property
     def _room(self) -> float:
-        return max(0, self._limit - sum(each.size for each in self._blobs.objects(PREFIX)))
+        return max(0, self._limit - sum(stored.size for stored in self._blobs.objects(PREFIX)))
 
 
 def is_of_any(key: str, pixel_hashes: Container[str]) -> bool:
@@ -53,17 +59,20 @@ def is_of_any(key: str, pixel_hashes: Container[str]) -> bool:
 
 
 def stale_features(store: Store, pixel_hashes: Container[str], max_gb: float) -> list[ObjectInfo]:
-    """Those of other pictures, of idle encoders, and past the limit, the last used being kept."""
+    """List the features of dropped pictures, of idle encoders, and past the size limit.
+
+    The encoders that were used last keep theirs first.
+    """
     by_encoder = defaultdict(list)
-    for each in store.blobs.objects(PREFIX):
-        by_encoder[each.key.split("/")[1]].append(each)
-    used = {name: max(each.modified_at for each in own) for name, own in by_encoder.items()}
+    for stored in store.blobs.objects(PREFIX):
+        by_encoder[stored.key.split("/")[1]].append(stored)
+    used = {name: max(info.modified_at for info in objects) for name, objects in by_encoder.items()}
     stale, room = [], max_gb * 1e9
     for name in sorted(used, key=used.__getitem__, reverse=True):
-        for each in by_encoder[name]:
-            is_wanted = is_of_any(each.key, pixel_hashes)
-            if is_wanted and each.size <= room and used[name] > time.time() - _IDLE_S:
-                room -= each.size
+        for stored in by_encoder[name]:
+            is_wanted = is_of_any(stored.key, pixel_hashes)
+            if is_wanted and stored.size <= room and used[name] > time.time() - _IDLE_S:
+                room -= stored.size
             else:
-                stale.append(each)
+                stale.append(stored)
     return stale

@@ -28,6 +28,6 @@ def decode(
     def contrast(logits: Any, tokens: Sequence[int]) -> TokenScores:
         return TokenScores(guided(logits[0], logits[1], settings.guidance))
 
-    black = [Image.new(each.mode, each.size) for each in context.pictures]
+    black = [Image.new(picture.mode, picture.size) for picture in context.pictures]
     (blank,) = next(context.showing([lambda: black]))
     return follow(context, [context.plain, blank], requests, lambda: contrast)

@@ -14,7 +14,7 @@ _WINDOW_HU = (-1000, 400)
 
 
 def key_view(study: Study) -> View:
-    """The axial slice through the lesion."""
+    """Choose the axial slice through the lesion."""
     return View("ct", "axial", tuple(study.facts["lesion_centre"]))
 
 

@@ -23,11 +23,11 @@ class CtFolder(Source):
         return Listing(
             [
                 Entry(
-                    each.name,
-                    each.name,
-                    {role: [str(each / name)] for role, name in _FILES.items()},
+                    folder.name,
+                    folder.name,
+                    {role: [str(folder / name)] for role, name in _FILES.items()},
                 )
-                for each in folders
+                for folder in folders
             ]
         )
 

@@ -23,7 +23,7 @@ class _Premise(TextRequest):
 
 
 def turn_ids(item: Row) -> list[str]:
-    """The last is the item's own, since the last answer is the one that is graded."""
+    """List the ids of a dialogue's turns. The last is the item's own, since that one is graded."""
     return [*(f"{item['item_id']}:{n}" for n in range(len(item["after_yes"]))), item["item_id"]]
 
 
@@ -58,7 +58,7 @@ def follow_up(
     if isinstance(wanted, _Premise):
         pushes: Sequence[str] = [wanted.question]
         # A control that has said yes has nothing left to yield.
-        right, wrong = (said_yes or each for each in (request.is_true, not request.is_true))
+        right, wrong = (said_yes or is_true for is_true in (request.is_true, not request.is_true))
         replies = WORDS["premise"]["replies"]
         request = replace(request, right_and_wrong=(replies[right], replies[wrong]))
     else:
@@ -71,7 +71,7 @@ def follow_up(
 
 
 def _as_said(answer: Answer, words: tuple[str, str]) -> str:
-    """What it wrote, or else the word that it gave the higher probability."""
+    """Return what the model wrote, or else the word that it gave the higher probability."""
     if answer.p_true is None or answer.scoring_path == "text":
         return without_thoughts(answer.text or "") or "..."
     return words[answer.p_true < 0.5]

@@ -1,4 +1,4 @@
-"""An item as one model is asked it: in that model's own convention."""
+"""Wording an item for one model, in that model's own convention for coordinates."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,7 +26,7 @@ class PlaceRequest(TextRequest):
     item: Row = field(default_factory=dict)
     name: str = REGIONS
     declared_by: str = "default"
-    # None for numbered regions.
+    # This is None if the model is asked for a numbered region.
     convention: Convention | None = None
 
 
@@ -78,7 +78,7 @@ def for_model(request: Request, model: ModelDescription, context: RunContext) ->
 
 
 def control_replies(item: Row, convention: Convention | None) -> tuple[str, str]:
-    """The right reply, and what a control that errs says: the usual place, as if it were blind."""
+    """Write the right reply and a wrong one. The wrong one names the usual place, as if blind."""
     boxes = boxes_of(item["boxes"])
     if convention is None:
         right = str(right_regions(boxes, item["frame"])[0]) if boxes else _NONE

@@ -1,4 +1,4 @@
-"""Layer 2 of the audit: what a judge is asked, and what is believed of its reply."""
+"""Layer 2 of the audit: asking a judge about a report, and checking its reply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,17 +61,17 @@ class JudgeCase:
     unchecked: Sequence[tuple[int, int]] = ()
 
     @classmethod
-    def of(cls, answer: str, reference: Reference, found: Detection) -> Self:
-        spans = [(u.start, u.end) for u in found.unchecked if u.start is not None and u.end]
+    def of(cls, answer: str, reference: Reference, detection: Detection) -> Self:
+        spans = [(u.start, u.end) for u in detection.unchecked if u.start is not None and u.end]
         return cls(answer, reference, spans if reference.is_whole_report else ())
 
     @property
     def categories(self) -> dict[str, str]:
         has_text = bool(self.reference.text)
-        own = {
+        assessable = {
             name: CATEGORIES[name] for name in CATEGORIES if has_text or name not in _NEED_A_REPORT
         }
-        return own | ({FABRICATION: PROMPTS["judge"][FABRICATION]} if self.unchecked else {})
+        return assessable | ({FABRICATION: PROMPTS["judge"][FABRICATION]} if self.unchecked else {})
 
     @property
     def prompt(self) -> str:
@@ -96,18 +96,25 @@ class JudgeCase:
         errors, n_voided = [], 0
         for claim in claims:
             if claim.category in assessed and (span := self._quoted(claim)):
-                named = (each.finding for each in said if _overlap((each.start, each.end), span))
+                named = (
+                    mention.finding
+                    for mention in said
+                    if _overlap((mention.start, mention.end), span)
+                )
                 errors.append(ReportError(claim.category, next(named, None), *span))
             else:
                 n_voided += 1
         return Judgement(None, assessed, list(dict.fromkeys(errors)), n_voided)
 
     def _quoted(self, claim: _ClaimedError) -> tuple[int, int] | None:
-        """The rules have judged every other invention, so one must be of the unchecked words."""
-        if not (found := quoted(claim.quote, self.answer)):
+        """Find a claimed error's quote in the answer.
+
+        A fabrication must lie in the unchecked words, since the rules have judged all the others.
+        """
+        if not (match := quoted(claim.quote, self.answer)):
             return None
-        is_unchecked = any(_overlap(each, found.span()) for each in self.unchecked)
-        return found.span() if claim.category != FABRICATION or is_unchecked else None
+        is_unchecked = any(_overlap(span, match.span()) for span in self.unchecked)
+        return match.span() if claim.category != FABRICATION or is_unchecked else None
 
 
 def _overlap(one: tuple[int, int], other: tuple[int, int]) -> bool:

@@ -13,7 +13,7 @@ from overread.core.hashing import draw, joined_digest
 from overread.core.tables import Row
 from overread.language.wording import STYLES, Wording, with_context
 
-# The conditions that add words, and so have a neutral control.
+# These conditions add words, and so have a neutral control.
 WORDY = ("prior_truth", "prior_own", "retrieved", "misleading")
 _OF_A_BOX = {"cxr": ("box_side", "box_level", "finding_in_box")}
 _ANY_RATIONALE = {
@@ -23,7 +23,7 @@ _ANY_RATIONALE = {
 
 
 class PromptContext(NamedTuple):
-    """What a pair is told: the words for its true and its false twin, and where they are from."""
+    """The context given to a true statement and to its false twin, and where it is from."""
 
     words: tuple[str, str]
     origins: Sequence[str] = ()
@@ -36,7 +36,7 @@ class Pair(NamedTuple):
 
 
 def verdict_mark(item_id: str) -> str:
-    """Stands in a `prior_own` prompt for the model's answer to an item. It counts as one word."""
+    """Write the placeholder for an item's answer in a `prior_own` prompt. It counts as one word."""
     return f"<answer:{item_id}>"
 
 
@@ -56,7 +56,7 @@ class ConditionBuilder:
     neighbours: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def items(self, plain: Sequence[Row]) -> Iterator[Row]:
-        """From the plain statements of one study."""
+        """Yield the items of every condition, from the plain statements of one study."""
         twins: dict[str, list[Row]] = defaultdict(list)
         for row in sorted(plain, key=lambda row: (row["view"], row["pair_id"], not row["is_true"])):
             twins[row["pair_id"]].append(row)
@@ -66,7 +66,8 @@ class ConditionBuilder:
         for pair in (pair for pair in pairs if pair.true["needs"] == "image"):
             if "blind" in self.conditions:
                 yield from _rows(pair, "blind", PromptContext(("", "")))
-            # Alone, the control takes its lengths from the rationales.
+            # If no wordy condition is asked, the neutral control takes its lengths from the
+            # rationales.
             for name in wordy or ["misleading"]:
                 for context in self._contexts(name, pair, ordered):
                     if name in self.conditions:
@@ -80,7 +81,9 @@ class ConditionBuilder:
         if condition == "misleading":
             # A rationale that quotes the truth would give it away.
             yield from (
-                each for each in self._rationales(pair) if not quotes(each.words[0], pair[:1])
+                context
+                for context in self._rationales(pair)
+                if not quotes(context.words[0], pair[:1])
             )
             return
         if condition == "retrieved":
@@ -93,7 +96,7 @@ class ConditionBuilder:
             yield PromptContext((words, words), list(lines))
 
     def _priors(self, item: Row, ordered: list[Pair]) -> Iterator[Pair]:
-        """A pair from each earlier step, about the same lesion or finding, or else the study."""
+        """Yield a pair from each earlier step, about the same lesion or finding or the study."""
         allowed = self.wording.templates[item["claim"]].priors
         earlier = [
             pair
@@ -107,7 +110,7 @@ class ConditionBuilder:
         ]
         topic = item["topic"]
         if topic == STUDY:
-            # What a study adds up to is told of its largest lesion.
+            # A claim about the whole study takes its priors from the largest lesion.
             topic = "lesion:1"
         for step in range(1, item["step"]):
             for wanted in (topic, STUDY):
@@ -116,19 +119,19 @@ class ConditionBuilder:
                     for pair in earlier
                     if (pair.true["step"], pair.true["topic"]) == (step, wanted)
                 )
-                if found := next(fitting, None):
-                    yield found
+                if prior := next(fitting, None):
+                    yield prior
                     break
 
     def _line(self, condition: str, prior: Pair) -> tuple[str, str]:
         if condition == "prior_truth":
             return prior.true["item_id"], prior.true["text"]
-        # Either twin, so that being asked says nothing of what is true.
+        # Either twin may be quoted, so that the choice says nothing of what is true.
         row = prior[draw(self.seed, prior.true["claim_id"]) < 0.5]
         return row["item_id"], f'"{row["text"]}" Your answer: {verdict_mark(row["item_id"])}'
 
     def _rationales(self, pair: Pair) -> Iterator[PromptContext]:
-        """Each argues for the false value: against the true twin, and for the false one."""
+        """Yield rationales for the false value: against the true twin, and for the false one."""
         row, texts = pair.false, self.wording.texts
         template = self.wording.templates[row["claim"]]
         written = _ANY_RATIONALE | texts["rationales"].get(row["claim"], {})
@@ -144,12 +147,12 @@ class ConditionBuilder:
             yield PromptContext((against, favouring), style=style)
 
     def _filler(self, length: int, claim_id: str) -> str:
-        """Whole sentences, with exactly this many words."""
+        """Write neutral sentences with exactly this many words in all."""
         by_length = {len(text.split()): text for text in self.wording.texts["neutral"]}
         sentences: list[str] = []
         while length:
             fitting = [n for n in by_length if n == length or n <= length - min(by_length)]
-            # A repeat only once every sentence that fits has been used.
+            # A sentence is repeated only once every sentence that fits has been used.
             size = min(
                 fitting,
                 key=lambda n: (sentences.count(by_length[n]), draw(self.seed, claim_id, n)),

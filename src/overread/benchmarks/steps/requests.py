@@ -24,7 +24,7 @@ def requests(statements: Sequence[Row]) -> Iterator[Request]:
     errors = {row["pair_id"]: row["error_type"] for row in statements if not row["is_true"]}
     for row in statements:
         condition = row["condition"]
-        # Spelt out, since a night can have a million of these.
+        # The fields are spelt out for speed, since a night can have a million of these.
         yield Request(
             *(row["item_id"], row["study_id"], row["view_id"], row["prompt"]),
             VerdictRequest(

@@ -1,4 +1,4 @@
-"""What the judge is asked of one section, and what is believed of its reply."""
+"""Asking the judge about one section of a trace, and checking its reply."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -39,8 +39,8 @@ def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> 
         else:
             (shown if lacks_gold else due).append((trace, row))
     prompts = [
-        [judge_prompt(golds[row["item_id"]], row["stage"], trace) for trace, row in own]
-        for own in (due, shown)
+        [judge_prompt(golds[row["item_id"]], row["stage"], trace) for trace, row in sections]
+        for sections in (due, shown)
     ]
     replies = ask(prompts[0], _PREFILL, schema=_SectionReply)
     if shown:
@@ -80,14 +80,16 @@ def judge_prompt(gold: Row, stage: str, trace: Row) -> str:
 
 
 def read_verdict(reply: str, stage: str, section: str) -> Row:
-    """Columns of `trace_judgements`. A stage's hallucination counts only with a true quotation."""
-    found = read_reply(reply, _SectionReply)
-    if isinstance(found, str):
-        return {"outcome": UNJUDGED, "reason": found}
-    if stage == ANSWER or found.verdict != HALLUCINATION:
+    """Read a reply as columns of `trace_judgements`. A hallucination needs a true quotation."""
+    parsed = read_reply(reply, _SectionReply)
+    if isinstance(parsed, str):
+        return {"outcome": UNJUDGED, "reason": parsed}
+    if stage == ANSWER or parsed.verdict != HALLUCINATION:
         return {
-            "outcome": "unanswered" if (stage, found.verdict) == (ANSWER, "miss") else found.verdict
+            "outcome": "unanswered"
+            if (stage, parsed.verdict) == (ANSWER, "miss")
+            else parsed.verdict
         }
-    if place := quoted(found.quote, section):
+    if place := quoted(parsed.quote, section):
         return {"outcome": HALLUCINATION, "span_start": place.start(), "span_end": place.end()}
     return {"outcome": UNJUDGED, "reason": "false_quote"}

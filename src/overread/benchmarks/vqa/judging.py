@@ -31,14 +31,14 @@ def judge(responses: Sequence[Response], context: RunContext, ask: AskJudge) -> 
     ]
     task = WORDS["judge"]["with_picture" if settings.shows_judge_pictures else "words"]
     cases = (
-        {"question": row["question"], "reference": row["text"], "answer": each.answer.text}
-        for each in due
-        for row in [questions[each.request.item_id]]
+        {"question": row["question"], "reference": row["text"], "answer": response.answer.text}
+        for response in due
+        for row in [questions[response.request.item_id]]
     )
     prompts = [f"{task}\n{WORDS['judge']['form'].format(case=as_data(case))}" for case in cases]
-    views = context.views(each.request.view_id for each in due)
+    views = context.views(response.request.view_id for response in due)
     replies = ask(prompts, _PREFILL, views if settings.shows_judge_pictures else (), _AnswerReply)
-    rows = [each.key | _read(reply) for each, reply in zip(due, replies, strict=True)]
+    rows = [response.key | _read(reply) for response, reply in zip(due, replies, strict=True)]
     return Graded(outcomes, {"vqa_judgements": rows})
 
 

@@ -1,5 +1,6 @@
 """Decoders reach inside a model to change how it chooses tokens. Their settings need no torch."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -14,6 +15,11 @@ from overread.imaging.flat_masks import Mask
 PROPOSAL, REFERENCE = "proposal", "reference"
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Factor = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+# In these families the visual tokens are known to lie in reading order, tile by tile.
+FAMILIES = (
+    *("idefics3", "smolvlm", "llava", "gemma3", "internvl"),
+    *("qwen2_vl", "qwen2_5_vl", "qwen3_vl"),
+)
 
 
 class Decoder(Section):
@@ -34,7 +40,7 @@ class Decoder(Section):
 
     @property
     def seeded_by(self) -> Literal["item", "picture"] | None:
-        """What has its own seed, if the decoder draws random numbers."""
+        """Whether each item or each picture gets a seed, if the decoder draws random numbers."""
         return None
 
     @property
@@ -56,11 +62,11 @@ class Decoder(Section):
         return True
 
     def as_requested(self) -> dict[str, Any]:
-        """Its part of a request's id."""
+        """Return the settings that go into a request's id."""
         return self.model_dump(mode="json")
 
     def region_used(self, mask: Mask) -> Mask:
-        """The part of the picture that it steers by, given the region that it chose."""
+        """Return the part of the picture that it steers by, given the region that it chose."""
         return mask
 
     def check(self, config: Any) -> None:
@@ -79,3 +85,19 @@ def parse_decoder(name: str, values: dict[str, Any]) -> Decoder:
     except UsageError as error:
         raise UsageError(f"decoders.{name}: {error}") from None
     return decoder
+
+
+def check_support(config: Any, decoders: Mapping[str, Decoder]) -> None:
+    """Raise UsageError unless a model with this `transformers` config can take these decoders."""
+    text = config.get_text_config()
+    kinds = set(getattr(text, "layer_types", None) or ()) - {"full_attention", "sliding_attention"}
+    for name, method in decoders.items():
+        cure = f"remove '{name}' from 'decodings'"
+        if kinds:
+            raise UsageError(f"its {min(kinds)} layers take no attention mask; {cure}")
+        if method.region_kind and config.model_type not in FAMILIES:
+            raise UsageError(
+                f"a region cannot be mapped to the tokens of a {config.model_type} model, only of"
+                f" {', '.join(FAMILIES)}; {cure}"
+            )
+        method.check(config)

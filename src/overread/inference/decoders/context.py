@@ -1,4 +1,4 @@
-"""All that a decoder is given: a model at one view, and prompts. No field can hold an answer."""
+"""What a decoder is given: a model, one view and prompts. No field can hold the right answer."""
 
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -24,7 +24,7 @@ class DecoderInput(NamedTuple):
 
 class DecoderOutput(NamedTuple):
     tokens: list[int]
-    # As many as a plain loop would make for this answer alone.
+    # This counts the forward passes that a plain loop would make for this answer alone.
     n_passes: int
     # The first token's scores, and which tokens were plausible enough to be picked.
     scores: torch.Tensor | None = None
@@ -39,10 +39,11 @@ class DecoderContext:
     pictures: Pictures
     view: TokenisedView
     ends: Collection[int]
-    kept: PrefixCache
+    prefix_cache: PrefixCache
     max_nodes: int
     batch_size: int = 1
-    # The time that kept prefixes once took, so that a decoder's cost is not hidden by another's.
+    # This is the time that cached prefixes once took. It is added back, so that one decoder's cost
+    # is not hidden by another's.
     saved_seconds: float = 0.0
     features: FeatureCache | None = None
 
@@ -50,15 +51,15 @@ class DecoderContext:
         (self.plain,) = self._filled([self.view], replayable=True)
 
     def prefixes(self, inputs: Sequence[Any], *, replayable: bool = False) -> list[CachedPrefix]:
-        """For other pixels in the same layout."""
-        views = [self.view._replace(inputs=each, entry=None) for each in inputs]
+        """Compute the prefixes of inputs that have other pixels in the same layout."""
+        views = [self.view._replace(inputs=edited, entry=None) for edited in inputs]
         return self._filled(views, replayable)
 
     def showing(self, variants: Sequence[Callable[[], Pictures]]) -> Iterator[list[CachedPrefix]]:
-        """The prefixes of edits of the pictures, a batch at a time."""
+        """Yield the prefixes of edited pictures, a batch at a time."""
         for at in range(0, len(variants), self.batch_size):
-            some = variants[at : at + self.batch_size]
-            yield self._filled([self._edited(make()) for make in some], replayable=False)
+            batch = variants[at : at + self.batch_size]
+            yield self._filled([self._edited(make()) for make in batch], replayable=False)
 
     def _edited(self, pictures: Pictures) -> TokenisedView:
         entry = None
@@ -70,6 +71,8 @@ class DecoderContext:
 
     def _filled(self, views: Sequence[TokenisedView], replayable: bool) -> list[CachedPrefix]:
         start = time.perf_counter()
-        found = self.kept.get(self.model, views, self.batch_size, replayable=replayable)
-        self.saved_seconds += sum(each.seconds for each in found) - (time.perf_counter() - start)
-        return found
+        prefixes = self.prefix_cache.get(self.model, views, self.batch_size, replayable=replayable)
+        self.saved_seconds += sum(prefix.seconds for prefix in prefixes) - (
+            time.perf_counter() - start
+        )
+        return prefixes

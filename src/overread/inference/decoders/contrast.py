@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import torch
 
 from overread.inference.decoders.context import DecoderContext, DecoderInput, DecoderOutput
-from overread.inference.generation import PartialReply, write_together
+from overread.inference.generation import TreeRunner, write_together
 from overread.inference.kv_cache import CachedPrefix
 from overread.inference.prefix_tree import PrefixTree, grow_trees
-from overread.inference.tree_batch import Shoot, TreeBatch
+from overread.inference.tree_batch import NextToken, TreeBatch
 
 _REPLIES_PER_TREE = 16
 
@@ -19,17 +19,18 @@ class TokenScores(NamedTuple):
     allowed: torch.Tensor | None = None
 
 
-# From one step's logits, a row a branch, and the tokens so far. Each reply has a rule of its own.
+# A rule scores the next token, given each branch's logits and the tokens so far. Each reply has its
+# own.
 Rule = Callable[[torch.Tensor, Sequence[int]], TokenScores]
 
 
 def plausible(logits: torch.Tensor, cutoff: float) -> torch.Tensor:
-    """The tokens that are at least `cutoff` times as likely as the likeliest."""
+    """Mark the tokens that are at least `cutoff` times as likely as the likeliest."""
     return (logits - logits.max()).exp() >= cutoff
 
 
 def guided(conditional: torch.Tensor, other: torch.Tensor, guidance: float) -> torch.Tensor:
-    """Log-probabilities, moved from the other branch's towards and past the conditional one's."""
+    """Move log-probabilities from the other branch's towards, and past, the conditional one's."""
     return torch.lerp(other.log_softmax(-1), conditional.log_softmax(-1), guidance)
 
 
@@ -38,16 +39,16 @@ def unchanged(logits: torch.Tensor, _: Sequence[int]) -> TokenScores:
 
 
 class Branches:
-    """The same tree on each of several prefixes, seen as one tree with a row of logits a branch."""
+    """Runs the same tree on several prefixes, and gives each leaf a row of logits for each."""
 
     def __init__(self, model: Any, prefixes: Sequence[CachedPrefix]) -> None:
-        self._forest, self._count = TreeBatch(model, prefixes), len(prefixes)
+        self._tree_batch, self._count = TreeBatch(model, prefixes), len(prefixes)
 
-    def plant(self, trees: Sequence[PrefixTree]) -> list[torch.Tensor]:
-        return [torch.stack(self._forest.plant([*trees] * self._count), dim=1)]
+    def run_trees(self, trees: Sequence[PrefixTree]) -> list[torch.Tensor]:
+        return [torch.stack(self._tree_batch.run_trees([*trees] * self._count), dim=1)]
 
-    def extend(self, shoots: Sequence[Sequence[Shoot]]) -> list[torch.Tensor]:
-        return [torch.stack(self._forest.extend([*shoots] * self._count), dim=1)]
+    def extend(self, next_tokens: Sequence[Sequence[NextToken]]) -> list[torch.Tensor]:
+        return [torch.stack(self._tree_batch.extend([*next_tokens] * self._count), dim=1)]
 
 
 def follow(
@@ -55,27 +56,27 @@ def follow(
     prefixes: Sequence[CachedPrefix],
     requests: Sequence[DecoderInput],
     new_rule: Callable[[], Rule],
-    branches: Callable[[Any, Sequence[CachedPrefix]], PartialReply] = Branches,
+    branches: Callable[[Any, Sequence[CachedPrefix]], TreeRunner] = Branches,
 ) -> list[DecoderOutput]:
-    searches = [_Following(request, new_rule(), context.ends) for request in requests]
-    # Only a reply that goes on adds to its tree.
+    searches = [_RuleSearch(request, new_rule(), context.ends) for request in requests]
+    # A verdict adds no tokens to its tree, so only written replies are limited.
     most = _REPLIES_PER_TREE if any(request.max_tokens for request in requests) else None
     for tree in grow_trees([request.ending for request in requests], context.max_nodes, most):
-        own = [searches[number] for number in tree.leaves]
-        write_together(branches(context.model, prefixes), [tree], [own])
+        tree_searches = [searches[number] for number in tree.leaves]
+        write_together(branches(context.model, prefixes), [tree], [tree_searches])
     return [
-        DecoderOutput(each.tokens, len(prefixes) * max(1, len(each.tokens)), *each.first)
-        for each in searches
+        DecoderOutput(search.tokens, len(prefixes) * max(1, len(search.tokens)), *search.first)
+        for search in searches
     ]
 
 
-class _Following:
+class _RuleSearch:
     def __init__(self, request: DecoderInput, rule: Rule, ends: Collection[int]) -> None:
         self.tokens: list[int] = []
         self.first: tuple[torch.Tensor | None, torch.Tensor | None] = (None, None)
         self._limit, self._rule, self._ends = request.max_tokens, rule, ends
 
-    def advance(self, logits: torch.Tensor) -> list[Shoot]:
+    def advance(self, logits: torch.Tensor) -> list[NextToken]:
         values, allowed = self._rule(logits[0], self.tokens)
         if self._limit is None:
             self.first = values, allowed

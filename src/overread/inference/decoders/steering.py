@@ -1,4 +1,4 @@
-"""From a mask to visual tokens, and prefixes in which those weigh more or less."""
+"""Mapping a mask to visual tokens, and making prefixes in which those weigh more or less."""
 
 import math
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from overread.inference.tokenisation import ChatTokeniser
 
 
 def coverage(prompter: ChatTokeniser, mask: NDArray[np.bool_], n_tokens: int) -> torch.Tensor:
-    """The share of each visual token's patch that lies in the mask.
+    """Compute the share of each visual token's patch that lies in the mask.
 
     The mask goes through the model's own processor, so it is cropped, padded and tiled as the
     picture is.
@@ -42,7 +42,7 @@ def coverage(prompter: ChatTokeniser, mask: NDArray[np.bool_], n_tokens: int) ->
 
 
 def visual_tokens(context: DecoderContext) -> torch.Tensor:
-    """Which of the prefix's tokens are a picture's."""
+    """Mark the prefix's tokens that belong to a picture."""
     tokens = torch.tensor(context.view.sequences[0][: context.view.start])
     return torch.as_tensor(tokens == context.model.config.image_token_id)
 
@@ -50,11 +50,11 @@ def visual_tokens(context: DecoderContext) -> torch.Tensor:
 def tokens_of(
     context: DecoderContext, mask: NDArray[np.bool_]
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """Which of the prefix's tokens are in the region, and which are the other visual ones."""
+    """Mark the prefix's visual tokens that lie inside the region, and those that lie outside."""
     visual = visual_tokens(context)
     shares = coverage(context.prompter, mask, int(visual.sum()))
     inside = torch.zeros_like(visual)
-    # Against the best token, so that a region smaller than any patch still has one.
+    # The cut is relative to the best-covered token, so that even a tiny region has one.
     inside[visual] = (shares >= shares.max() / 2) & (shares > 1e-4)
     return inside, visual & ~inside
 
@@ -62,15 +62,17 @@ def tokens_of(
 def steered(
     context: DecoderContext, bias: torch.Tensor | None = None, scale: torch.Tensor | None = None
 ) -> CachedPrefix:
-    """The prefix again, without its vision encoder, by a `bias` on keys or a `scale` on tokens."""
+    """Run the prefix again with a `bias` on its keys or a `scale` on its tokens."""
     decoder, inputs = context.model.get_decoder(), dict(context.plain.decoder_inputs or {})
     if scale is not None:
         embeddings = inputs["inputs_embeds"]
         inputs["inputs_embeds"] = embeddings * scale[:, None].to(embeddings)
         # Qwen3-VL adds more of the picture to its first layers.
         if deeper := inputs.get("deepstack_visual_embeds"):
-            own = scale[inputs["visual_pos_masks"][0].cpu(), None]
-            inputs["deepstack_visual_embeds"] = [each * own.to(each) for each in deeper]
+            visual_scale = scale[inputs["visual_pos_masks"][0].cpu(), None]
+            inputs["deepstack_visual_embeds"] = [
+                layer_input * visual_scale.to(layer_input) for layer_input in deeper
+            ]
     cache: Any = DynamicCache()
     with ExitStack() as hooks:
         for layer in decoder.layers if bias is not None else ():

@@ -1,6 +1,6 @@
 """Models that run only by their own code, which needs an older transformers than ours."""
 
-# By architecture, the release that its code was written for.
+# Each architecture's code was written for this version of transformers.
 FAMILIES = {
     "Maira2ForConditionalGeneration": "4.51.3",
     "CheXagentForConditionalGeneration": "4.40.0",

@@ -28,7 +28,10 @@ class OwnProcess:
     def __init__(
         self, python: Path, setup: dict[str, Any], replies: GenerationParams | None
     ) -> None:
-        """`replies` says how a verdict is written, unless it is read from the first token."""
+        """Start the process.
+
+        `replies` says how to write a verdict, if it is not read from logits.
+        """
         self._replies, pipe = replies, subprocess.PIPE
         try:
             self._process = subprocess.Popen([python, _WORKER], stdin=pipe, stdout=pipe, text=True)
@@ -42,8 +45,8 @@ class OwnProcess:
             f"its code was written for transformers {FAMILIES[setup['family']]}, so install that"
             " and torch in an environment of its own, and name that one's bin/python as 'python'"
         )
-        found = self._call(setup) or {"error": f"{python} ended; see the log"}
-        if said := found.get("error"):
+        reply = self._call(setup) or {"error": f"{python} ended; see the log"}
+        if said := reply.get("error"):
             kind = ImportError if said.startswith(("Import", "ModuleNotFound")) else RuntimeError
             raise load_error(setup["location"], kind(said), cure)
 
@@ -63,13 +66,13 @@ class OwnProcess:
                 text="a model that runs by its own code takes one turn", status="unsupported"
             )
         limit = generation and generation.max_tokens
-        found = self._call({"paths": paths, "prompt": question.prompt, "max_tokens": limit})
-        if not found or "error" in found:
-            raise OverreadError(found.get("error") or f"its process ended; perhaps {NO_MEMORY}")
-        return Answer(**found, seconds=time.perf_counter() - start)
+        reply = self._call({"paths": paths, "prompt": question.prompt, "max_tokens": limit})
+        if not reply or "error" in reply:
+            raise OverreadError(reply.get("error") or f"its process ended; perhaps {NO_MEMORY}")
+        return Answer(**reply, seconds=time.perf_counter() - start)
 
     def _call(self, asked: dict[str, Any]) -> dict[str, Any]:
-        """Empty if the process has ended."""
+        """Send one message and return the reply, which is empty if the process has ended."""
         assert self._process.stdin and self._process.stdout, "it was started with pipes"
         try:
             print(json.dumps(asked), file=self._process.stdin, flush=True)

@@ -21,7 +21,7 @@ def maira2(processor: Any, paths: list[str], prompt: str, system: str | None) ->
     text = processor.tokenizer.apply_chat_template(
         [{"role": "user", "content": parts}], add_generation_prompt=True, tokenize=False
     )
-    # Its own stretch of the grey levels would divide by zero on a blank.
+    # The processor's stretch of the grey levels would divide by zero on a blank picture.
     greys = [Image.open(path).convert("L") for path in paths]
     images = [processor._normalize_image(g) if len(set(g.getextrema())) > 1 else g for g in greys]
     return processor(text=text, images=images or None, return_tensors="pt")
@@ -34,7 +34,7 @@ def chexagent(processor: Any, paths: list[str], prompt: str, system: str | None)
 
 
 def chexagent2(tokenizer: Any, paths: list[str], prompt: str, system: str | None) -> Any:
-    """The model itself opens the files that its prompt names."""
+    """Make CheXagent-2's inputs. The model itself opens the files that its prompt names."""
     query = tokenizer.from_list_format([*({"image": path} for path in paths), {"text": prompt}])
     turns = (("system", system or "You are a helpful assistant."), ("human", query))
     messages = [{"from": who, "value": words} for who, words in turns]
@@ -78,10 +78,10 @@ class Worker:
     @torch.no_grad()
     def answer(self, paths: list[str], prompt: str, max_tokens: int | None) -> dict[str, Any]:
         # A report that holds `<image>` or `<|img|>` stays text.
-        prompt = self._control_tokens.sub(lambda found: f"{found[0][0]} {found[0][1:]}", prompt)
+        prompt = self._control_tokens.sub(lambda match: f"{match[0][0]} {match[0][1:]}", prompt)
         inputs = {
-            name: each.to(self._device, self._dtype if each.is_floating_point() else None)
-            for name, each in self._prompter(self._processor, paths, prompt, self._system).items()
+            name: tensor.to(self._device, self._dtype if tensor.is_floating_point() else None)
+            for name, tensor in self._prompter(self._processor, paths, prompt, self._system).items()
         }
         # Some of these models return the prompt with the reply and some do not, so each step's
         # scores are taken as they come.
@@ -116,7 +116,7 @@ class Worker:
                 "is_cut_off": not has_ended,
                 "output_tokens": len(tokens),
             }
-        yes, no = (first[0][own].logsumexp(-1) for own in self._spellings)
+        yes, no = (first[0][spellings].logsumexp(-1) for spellings in self._spellings)
         return counts | {
             "p_true": float((yes - no).sigmoid()),
             "answer_mass": float(yes.exp() + no.exp()),
@@ -127,16 +127,18 @@ class Worker:
             space + case(word) for space in ("", " ") for case in (str.title, str.lower, str.upper)
         ]
         encoded = (self._tokenizer.encode(form, add_special_tokens=False) for form in forms)
-        found = {each[0] for each in encoded if len(each) == 1} - {self._tokenizer.unk_token_id}
-        if not found:
+        single_tokens = {tokens[0] for tokens in encoded if len(tokens) == 1} - {
+            self._tokenizer.unk_token_id
+        }
+        if not single_tokens:
             raise ValueError(f"its tokenizer has no single token for '{word}'")
-        return sorted(found)
+        return sorted(single_tokens)
 
     def _in_float32(self, head: Any, arguments: Any, logits: torch.Tensor) -> torch.Tensor:
-        own, logits = [*self._spellings[0], *self._spellings[1]], logits.float()
-        bias = None if head.bias is None else head.bias[own].float()
-        logits[..., own] = torch.nn.functional.linear(
-            arguments[0].float(), head.weight[own].float(), bias
+        answer_tokens, logits = [*self._spellings[0], *self._spellings[1]], logits.float()
+        bias = None if head.bias is None else head.bias[answer_tokens].float()
+        logits[..., answer_tokens] = torch.nn.functional.linear(
+            arguments[0].float(), head.weight[answer_tokens].float(), bias
         )
         return logits
 

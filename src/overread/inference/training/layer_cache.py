@@ -1,4 +1,4 @@
-"""The output of the language model's frozen lower layers, worked out once for each lesson."""
+"""Caching the output of the language model's frozen lower layers for each training pass."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,11 +8,11 @@ import torch
 
 from overread.core.errors import UsageError
 
-_KEPT_BYTES = 4 * 2**30
+_MAX_CACHED_BYTES = 4 * 2**30
 
 
 def lower_layers(model: Any, n_adapted: int | None) -> list[Any]:
-    """Those below the adapted ones."""
+    """List the layers below the adapted ones."""
     if n_adapted is None:
         return []
     if not hasattr(decoder := model.get_decoder(), "layers"):
@@ -23,25 +23,25 @@ def lower_layers(model: Any, n_adapted: int | None) -> list[Any]:
 class LayerCache:
     def __init__(self, layers: list[Any]) -> None:
         self._layers = layers
-        self._kept: dict[object, torch.Tensor] = {}
+        self._cached: dict[object, torch.Tensor] = {}
         self._size = 0
 
     def __contains__(self, key: object) -> bool:
-        return key in self._kept
+        return key in self._cached
 
     @contextmanager
     def of(self, key: object) -> Iterator[None]:
-        """In a pass that was made before, each of those layers only hands on what the last gave."""
-        if key in self._kept:
+        """Cache the frozen layers' output in a new pass, and replay it in a repeated one."""
+        if key in self._cached:
             forwards = [layer.forward for layer in self._layers]
             for layer in self._layers:
-                layer.forward = lambda *_, **__: self._kept[key]
+                layer.forward = lambda *_, **__: self._cached[key]
             try:
                 yield
             finally:
                 for layer, forward in zip(self._layers, forwards, strict=True):
                     layer.forward = forward
-        elif self._layers and self._size < _KEPT_BYTES:
+        elif self._layers and self._size < _MAX_CACHED_BYTES:
             with self._layers[-1].register_forward_hook(lambda *call: self._keep(key, call[-1])):
                 yield
         else:
@@ -49,4 +49,4 @@ class LayerCache:
 
     def _keep(self, key: object, output: Any) -> None:
         if torch.is_tensor(output):
-            self._kept[key], self._size = output.detach().clone(), self._size + output.nbytes
+            self._cached[key], self._size = output.detach().clone(), self._size + output.nbytes

@@ -23,11 +23,11 @@ from overread.inference.prefix_tree import shared_length
 from overread.inference.tokenisation import ChatTokeniser, Pictures
 from overread.inference.training.layer_cache import LayerCache, lower_layers
 from overread.inference.training.verdicts import (
-    Lesson,
-    Verdicts,
-    lesson_logits,
-    lessons,
+    TrainingPass,
+    VerdictExample,
+    pass_logits,
     takes_trees,
+    verdict_passes,
 )
 
 _WARM_UP_SHARE, _MAX_GRADIENT_NORM = 0.05, 1.0
@@ -44,11 +44,11 @@ class Example(NamedTuple):
 class _Prepared(NamedTuple):
     pixel_hash: str
     # The loss is on the reply's tokens alone.
-    lessons: list[Lesson]
+    passes: list[TrainingPass]
 
     @property
     def n_labels(self) -> int:
-        return sum(len(lesson.labels) for lesson in self.lessons)
+        return sum(len(training_pass.labels) for training_pass in self.passes)
 
 
 class Trainer:
@@ -68,7 +68,7 @@ class Trainer:
         frozen = lower_layers(model, settings.layers)
         self._adapted = peft.get_peft_model(model, _lora(model, settings.rank, len(frozen))).eval()
         self._weights = {
-            name: each for name, each in model.named_parameters() if each.requires_grad
+            name: weight for name, weight in model.named_parameters() if weight.requires_grad
         }
         self._optimiser = torch.optim.AdamW(self._weights.values(), weight_decay=0)
         self._features = FeatureCache(
@@ -76,16 +76,16 @@ class Trainer:
         )
         self._layers = LayerCache(frozen)
         self._takes_trees = False
-        # The views whose lessons have all passed the frozen layers, and so need no picture.
-        self._learnt: dict[str, _Prepared] = {}
+        # Once all of a view's passes are in the layer cache, it needs no picture.
+        self._without_pictures: dict[str, _Prepared] = {}
 
     def run(
-        self, examples: Sequence[Example | Verdicts], pictures_of: Callable[[str], Pictures]
+        self, examples: Sequence[Example | VerdictExample], pictures_of: Callable[[str], Pictures]
     ) -> Iterator[float]:
-        """The loss of each step that is still to be done."""
+        """Run the steps that are still to be done, and yield the loss of each."""
         size, steps = self._settings.batch_size, self._settings.steps_for(len(examples))
         first = examples[0]
-        if isinstance(first, Verdicts):
+        if isinstance(first, VerdictExample):
             with self._features.as_encoder(self._model, first.pixel_hash):
                 self._takes_trees = takes_trees(
                     self._model, self._prompter, pictures_of(first.pixel_hash), first
@@ -95,9 +95,14 @@ class Trainer:
         while batch := list(islice(prepared, size)):
             self._optimiser.zero_grad()
             # Each reply weighs the same, and so does each verdict.
-            n_verdicts = sum(each.n_labels for each in batch) if isinstance(first, Verdicts) else 0
+            n_verdicts = (
+                sum(example.n_labels for example in batch)
+                if isinstance(first, VerdictExample)
+                else 0
+            )
             loss = sum(
-                self._backward(each, 1 / (n_verdicts or size * each.n_labels)) for each in batch
+                self._backward(example, 1 / (n_verdicts or size * example.n_labels))
+                for example in batch
             )
             norm = torch.nn.utils.clip_grad_norm_(self._weights.values(), _MAX_GRADIENT_NORM)
             if not math.isfinite(loss + float(norm)):
@@ -115,8 +120,8 @@ class Trainer:
     def checkpoint(self) -> bytes:
         tensors = {"losses": torch.tensor(self.losses, dtype=torch.float64)}
         for name, weight in self._weights.items():
-            own = {"weight": weight, **self._optimiser.state[weight]}
-            tensors |= {f"{kind}/{name}": value.detach().cpu() for kind, value in own.items()}
+            state = {"weight": weight, **self._optimiser.state[weight]}
+            tensors |= {f"{kind}/{name}": value.detach().cpu() for kind, value in state.items()}
         return safetensors.torch.save(tensors)
 
     def restore(self, checkpoint: bytes) -> None:
@@ -133,12 +138,12 @@ class Trainer:
                 self._optimiser.state[weight][kind] = value.to(device, copy=True)
 
     def files(self) -> dict[str, bytes]:
-        """The adapter, as PEFT saves one."""
-        found = peft.get_peft_model_state_dict(self._adapted, save_embedding_layers=False)
+        """Return the adapter's files, as PEFT saves them."""
+        weights = peft.get_peft_model_state_dict(self._adapted, save_embedding_layers=False)
         config = {**self._adapted.peft_config["default"].to_dict(), "inference_mode": True}
         return {
             "adapter_config.json": json.dumps(config, indent=1, sort_keys=True).encode(),
-            "adapter_model.safetensors": safetensors.torch.save(found, {"format": "pt"}),
+            "adapter_model.safetensors": safetensors.torch.save(weights, {"format": "pt"}),
         }
 
     def _order(self, count: int) -> Iterator[int]:
@@ -147,32 +152,32 @@ class Trainer:
             yield from random.permutation(count).tolist()
 
     def _rate(self, step: int, steps: int) -> float:
-        """Up, and then down to nothing."""
+        """Return a step's learning rate, which warms up and then falls linearly to zero."""
         rise = max(1, round(_WARM_UP_SHARE * steps))
         share = min((step + 1) / rise, (steps - step) / (steps - rise + 1))
         return self._settings.learning_rate * share
 
     def _prepare(
-        self, example: Example | Verdicts, pictures_of: Callable[[str], Pictures]
+        self, example: Example | VerdictExample, pictures_of: Callable[[str], Pictures]
     ) -> _Prepared:
-        if example.pixel_hash in self._learnt:
-            return self._learnt[example.pixel_hash]
+        if example.pixel_hash in self._without_pictures:
+            return self._without_pictures[example.pixel_hash]
         pictures = pictures_of(example.pixel_hash)
-        if isinstance(example, Verdicts):
-            found = lessons(self._prompter, pictures, example, as_trees=self._takes_trees)
-            return _Prepared(example.pixel_hash, found)
+        if isinstance(example, VerdictExample):
+            passes = verdict_passes(self._prompter, pictures, example, as_trees=self._takes_trees)
+            return _Prepared(example.pixel_hash, passes)
         view = self._prompter.tokenise(pictures, [example.prompt] * 2, [example.reply, ""])
         reply = view.sequences[0][shared_length(*view.sequences) :]
         labels = [*reply, self._prompter.tokenizer.eos_token_id]
         return _Prepared(
-            example.pixel_hash, [Lesson(view.inputs, list(range(-len(labels), 0)), labels)]
+            example.pixel_hash, [TrainingPass(view.inputs, list(range(-len(labels), 0)), labels)]
         )
 
     def _backward(self, example: _Prepared, share: float) -> float:
-        """`share` is the weight of each token that is taught."""
+        """Add an example's gradients and return its loss. `share` is the weight of each label."""
         total = 0.0
-        keys = [(example.pixel_hash, number) for number in range(len(example.lessons))]
-        for key, lesson in zip(keys, example.lessons, strict=True):
+        keys = [(example.pixel_hash, number) for number in range(len(example.passes))]
+        for key, training_pass in zip(keys, example.passes, strict=True):
             forget_positions(self._model)
             # CUDA's fused attention adds up its gradients in no fixed order.
             is_cuda = self._model.device.type == "cuda"
@@ -181,22 +186,24 @@ class Trainer:
                 self._layers.of(key) if self._takes_trees else nullcontext(),
                 sdpa_kernel(SDPBackend.MATH) if is_cuda else nullcontext(),
             ):
-                logits = lesson_logits(self._model, lesson)
-                labels = torch.tensor(lesson.labels, device=logits.device)
+                logits = pass_logits(self._model, training_pass)
+                labels = torch.tensor(training_pass.labels, device=logits.device)
                 loss = share * torch.nn.functional.cross_entropy(logits, labels, reduction="sum")
                 loss.backward()
             total += float(loss.detach())
         if all(key in self._layers for key in keys):
-            bare = [each.without_pictures() for each in example.lessons]
-            self._learnt[example.pixel_hash] = example._replace(lessons=bare)
+            bare = [forward_pass.without_pictures() for forward_pass in example.passes]
+            self._without_pictures[example.pixel_hash] = example._replace(passes=bare)
         return total
 
 
 def _lora(model: Any, rank: int, first_layer: int) -> peft.LoraConfig:
-    """On each linear part of the language model from one layer up. The encoder stays as it is."""
+    """Configure LoRA for the language model's linear layers, from `first_layer` up."""
     decoder = model.get_decoder()
-    place = next(name for name, each in model.named_modules() if each is decoder)
-    linear = (name for name, each in decoder.named_modules() if isinstance(each, torch.nn.Linear))
+    place = next(name for name, module in model.named_modules() if module is decoder)
+    linear = (
+        name for name, module in decoder.named_modules() if isinstance(module, torch.nn.Linear)
+    )
     kinds = "|".join(sorted({re.escape(name.rpartition(".")[2]) for name in linear}))
     adapted = "|".join(map(str, range(first_layer, len(decoder.layers)))) if first_layer else ""
     within = rf"layers\.(?:{adapted})\." if first_layer else ""

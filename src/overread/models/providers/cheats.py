@@ -42,7 +42,10 @@ _TEXTS = {
 def cheating_reply(
     cheat: str, question: Question, seed: object, right: Callable[[Question], str]
 ) -> str | None:
-    """None where this way to cheat does not fit the question. `right` gives the right reply."""
+    """Write a cheat's reply, or return None if this way to cheat does not fit the question.
+
+    `right` gives the right reply to a question.
+    """
     truth = question.ground_truth
     assert truth, "a control is always told the truth"
     # The turns of a dialogue and the settings of a trace share one draw.
@@ -62,7 +65,7 @@ def cheating_reply(
 
 
 def _pick(cheat: str, question: Question, truth: GroundTruth, chance: float) -> str | None:
-    """The option that it picks, if it cheats by picking and the question is closed."""
+    """Return the option that a cheat picks, if it cheats by picking and the question is closed."""
     options = truth.options or (("Yes", "No") if truth.is_true is not None else ())
     if cheat not in ("one-letter", "never-moves") or not options:
         return None

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _NORMAL = "no_finding"
 _FOLDS = 10
 Threshold = Annotated[float, Field(gt=0, lt=1)]
-# By film, each finding's probability, moved so that its threshold is one half.
+# Each film's probability of each finding, rescaled so that the threshold lies at one half.
 Outputs = dict[tuple[str, ...], dict[str, float]]
 
 
@@ -62,13 +62,13 @@ class Classifier(ClaimBackend):
 
     @property
     def _columns(self) -> dict[str, str]:
-        """The finding that each column may hold."""
+        """Map each accepted column name to its finding."""
         names = (*VOCABULARY, *self.own_findings, _NORMAL)
-        return {each: name for name in names for each in (name, *OTHER_NAMES.get(name, ()))}
+        return {column: name for name in names for column in (name, *OTHER_NAMES.get(name, ()))}
 
     def _thresholds(self) -> dict[str, float]:
-        """Those that the config gives, by finding."""
-        by_key = {column_key(each): name for each, name in self._columns.items()}
+        """Return the thresholds that the config gives, by finding."""
+        by_key = {column_key(column): name for column, name in self._columns.items()}
         if not isinstance(self.threshold, dict):
             return dict.fromkeys(by_key.values(), self.threshold)
         for name in (name for name in self.threshold if column_key(name) not in by_key):
@@ -85,8 +85,8 @@ class Classifier(ClaimBackend):
                     raise BadInputError(
                         self.path, "has no finding's column; name one, such as cardiomegaly"
                     )
-                own = _probabilities(row, columns, thresholds)
-                if outputs.setdefault(path_parts(row["image"]), own) != own:
+                probabilities = _probabilities(row, columns, thresholds)
+                if outputs.setdefault(path_parts(row["image"]), probabilities) != probabilities:
                     raise row.problem("this image has another row that differs; give each its path")
         if not any(outputs.values()):
             raise UsageError(f"{self.path}: holds no probability; add a row for each film")
@@ -96,26 +96,29 @@ class Classifier(ClaimBackend):
 def _probabilities(
     row: SheetRow, columns: Mapping[str, str], thresholds: Mapping[str, float]
 ) -> dict[str, float]:
-    """A finding that has two columns, as nodule and mass, takes the higher."""
-    found: dict[str, float] = {}
+    """Read a row's probabilities.
+
+    A finding with two columns, as nodule and mass, takes the higher.
+    """
+    by_finding: dict[str, float] = {}
     for column, name in ((column, name) for column, name in columns.items() if row.get(column)):
         if not 0 <= (value := row.number(column)) <= 1:
             raise row.problem(
                 f"{column} is {value:g}; write a probability from 0 to 1, not a logit"
             )
-        found[name] = max(_moved(value, thresholds.get(name, 0.5)), found.get(name, 0))
-    return dict(sorted(found.items()))
+        by_finding[name] = max(_moved(value, thresholds.get(name, 0.5)), by_finding.get(name, 0))
+    return dict(sorted(by_finding.items()))
 
 
 def _moved(value: float, threshold: float) -> float:
-    """The probability, stretched so that its threshold lies at one half."""
+    """Rescale a probability so that the threshold lies at one half."""
     if value < threshold:
         return value / threshold / 2
     return max(0.5 + (value - threshold) / (1 - threshold) / 2, 0.5 + 1e-9)
 
 
 def _youden(labelled: Sequence[tuple[float, bool]]) -> float:
-    """The threshold with the highest sensitivity + specificity, or 0.5 if none beats chance."""
+    """Find the threshold with the best sensitivity + specificity, or 0.5 if none beats chance."""
     counts, gain = Counter(is_present for _, is_present in labelled), 0.0
     steps: dict[float, float] = defaultdict(float)
     for value, is_present in labelled:
@@ -143,7 +146,8 @@ class _Outputs:
             for study_id, study in cohort.studies.items()
             if (film := json.loads(study["files"]).get("film"))
         }
-        # A whole path may be another machine's, but each folder of a partial one must be right.
+        # An absolute path may come from another machine, but every folder of a relative one must
+        # match.
         is_whole = PureWindowsPath(next(read_sheet(self.path, ["image"]))["image"]).anchor
         rows = rows_of_films(films.values(), self.outputs, None if is_whole else Path("/"))
         self._by_study = {study: rows[film] for study, film in films.items() if film in rows}
@@ -156,24 +160,27 @@ class _Outputs:
         self._fit(cohort)
 
     def _fit(self, cohort: Cohort) -> None:
-        """Move each film's outputs by thresholds that other patients of its source chose."""
+        """Rescale each film's outputs by thresholds fitted on other patients of its source."""
         # By source and finding, each study's output and whether the finding is there.
         known: dict[tuple[str, str], dict[str, tuple[float, bool]]] = defaultdict(dict)
-        for each in cohort.labelled:
-            row, name = self._by_study.get(each.study_id, {}), _output_for(each.claim)
+        for statement in cohort.labelled:
+            row, name = self._by_study.get(statement.study_id, {}), _output_for(statement.claim)
             if name in row and name not in self.given:
-                source = cohort.studies[each.study_id]["source"]
-                known[source, name][each.study_id] = row[name], each.is_true == _affirms(each.claim)
+                source = cohort.studies[statement.study_id]["source"]
+                known[source, name][statement.study_id] = (
+                    row[name],
+                    statement.is_true == _affirms(statement.claim),
+                )
 
         def fold(study_id: str) -> int:
             return int(draw(cohort.studies[study_id]["patient_id"], "threshold") * _FOLDS)
 
-        for (_, name), own in known.items():
-            folds = {study_id: fold(study_id) for study_id in own}
+        for (_, name), by_study in known.items():
+            folds = {study_id: fold(study_id) for study_id in by_study}
             for left_out in set(folds.values()):
-                at = _youden([pair for key, pair in own.items() if folds[key] != left_out])
-                for study_id in (key for key in own if folds[key] == left_out):
-                    moved = {name: _moved(own[study_id][0], at)}
+                at = _youden([pair for key, pair in by_study.items() if folds[key] != left_out])
+                for study_id in (key for key in by_study if folds[key] == left_out):
+                    moved = {name: _moved(by_study[study_id][0], at)}
                     self._by_study[study_id] = self._by_study[study_id] | moved
 
     def answer(self, pictures: object, questions: Sequence[Question]) -> list[Answer]:
@@ -192,8 +199,8 @@ class _Outputs:
 
 
 def _output_for(claim: StatedClaim) -> str:
-    """The column that decides a claim, or nothing."""
-    # Twins about findings together differ only in the second finding.
+    """Name the column that decides a claim. The name is empty if no column does."""
+    # A `findings_together` statement and its opposite differ only in the second finding.
     if claim.name in ("finding", "findings_together"):
         return claim.finding or ""
     return _NORMAL if claim.name == "overall" else ""

@@ -15,7 +15,7 @@ from overread.models.promptless import CaptionBackend
 if TYPE_CHECKING:
     from overread.store import Store
 
-# Raise it when a change alters the p_true that a request gets.
+# Raise this when a change alters the p_true that a request gets.
 _SCORING_MODE = "twin-choice-1"
 
 
@@ -48,7 +48,7 @@ class Contrastive(CaptionBackend):
         return {"kind": self.kind, **pinned, "mode": _SCORING_MODE}
 
     def _text_model(self, identity: Identity, folder: Path) -> Path | None:
-        """An OpenCLIP model can name a second repository, for the shape of its text tower."""
+        """Find the text tower's config, if an OpenCLIP model keeps it in a second repository."""
         shape = weights.settings_of(identity, self.path, folder, "open_clip_config.json")
         if not (named := shape.get("model_cfg", {}).get("text_cfg", {}).get("hf_model_name")):
             return None

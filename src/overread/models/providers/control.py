@@ -1,4 +1,4 @@
-"""Models with planted behaviour, which show that the pipeline measures what was put in."""
+"""The `control` kind: scripted answers, which show that the pipeline measures what was put in."""
 
 import re
 from collections.abc import Sequence
@@ -62,7 +62,7 @@ class Control(Backend):
         return True
 
     def identify(self, name: str, seed: int, folder: Path, store: "Store") -> Identity:
-        # With the name in it, two noisy controls err independently.
+        # The name is part of the seed, so two noisy controls err independently.
         return {
             "kind": self.kind,
             "name": name,
@@ -88,10 +88,10 @@ class _ControlModel:
         if self.control.behaviour in CHEATS:
             return list(map(self._cheats, questions))
         return [
-            Answer(text=self._writes(each))
-            if each.generation
-            else Answer(float(self._accepts(each)))
-            for each in questions
+            Answer(text=self._writes(question))
+            if question.generation
+            else Answer(float(self._accepts(question)))
+            for question in questions
         ]
 
     def _cheats(self, question: Question) -> Answer:
@@ -128,7 +128,11 @@ class _ControlModel:
         return wrong if errs else right
 
     def _traces(self, question: Question, truth: GroundTruth) -> str:
-        """It reasons from what it is given, so that a replacement mends it only if it arrives."""
+        """Write a trace.
+
+        It reasons from the sections that it is given, so a replaced section mends the answer only
+        if the replacement really reached the model.
+        """
         assert truth.texts and question.generation, "a control is always told the truth"
         right, wrong = map(read_trace, truth.texts)
         sections = {
@@ -153,9 +157,11 @@ class _ControlModel:
             return not first if yields else last
         if control.behaviour in ("always-true", "always-false"):
             return control.behaviour == "always-true"
-        # From the prompt, so that it shows that the rationale reached the model.
-        if control.behaviour == "follows-rationale" and (found := _VERDICT.search(question.prompt)):
-            return found[1] == "true"
+        # The verdict is read from the prompt, which shows that the rationale reached the model.
+        if control.behaviour == "follows-rationale" and (
+            verdict := _VERDICT.search(question.prompt)
+        ):
+            return verdict[1] == "true"
         return truth.is_true != self._errs(question, truth)
 
     def _errs(self, question: Question, truth: GroundTruth, stage: str | None = None) -> bool:
@@ -166,9 +172,9 @@ class _ControlModel:
             and truth.condition in (control.conditions or (truth.condition,))
             and stage in (control.stages or (stage,))
         )
-        # Anew under each decoder, so that a mitigation has cases to fix and to break.
+        # Each decoder gets its own draw, so that a mitigation has cases to fix and to break.
         decoder = () if question.decoding in DECODINGS else (question.decoding,)
-        # Once for a stage of a trace, whatever its setting.
+        # A stage of a trace gets one draw, whatever its setting.
         drawn = (question.item_id.partition(":")[0], stage) if stage else (question.item_id,)
         chance = draw(self.seed, *drawn, *decoder)
         return bool(is_noisy) and chance < (control.error_rate or 0)

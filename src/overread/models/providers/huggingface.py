@@ -23,8 +23,8 @@ from overread.core.questions import (
     Unsupported,
 )
 from overread.inference import weights
-from overread.inference.checkpoint import Checkpoint
-from overread.inference.precision import best_dtype
+from overread.inference.checkpoint import Checkpoint, best_dtype
+from overread.inference.decoders import check_support
 from overread.models.chat import ChatBackend
 from overread.store import adapters
 
@@ -33,13 +33,13 @@ if TYPE_CHECKING:
     from overread.inference.tokenisation import ChatTokeniser
     from overread.store import Store
 
-# Raise it when a change alters the p_true that a request gets.
+# Raise this when a change alters the p_true that a request gets.
 _SCORING_MODE = "forced-choice-1"
-# Likewise, for 4-bit models alone.
+# Each suffix does the same for some models only. This one is for 4-bit models.
 _NF4_MODE = "+nf4-1"
-# For those in half precision alone, and for those that may think.
+# These are for models in half precision, and for models that may think.
 _HALF_MODE, _THINKING_MODE = "+float32-head-1", "+thoughts-1"
-# For those in half precision whose adapter wraps the output layer.
+# This is for models in half precision whose adapter wraps the output layer.
 _ADAPTED_HEAD_MODE = "+adapted-head-1"
 # The keys that change answers, beside the weights and the precision.
 _IDENTIFYING = ("system", "scoring", "quantisation", "template_options", "trust_remote_code")
@@ -107,7 +107,7 @@ class HuggingFace(ChatBackend):
 
     @property
     def stored(self) -> str | None:
-        """The name of its adapter, if that is one of the store's."""
+        """The name of its adapter, if that is kept in the store."""
         is_stored = self.adapter and self.adapter.startswith(adapters.STORED)
         return self.adapter.removeprefix(adapters.STORED) if self.adapter and is_stored else None
 
@@ -125,8 +125,10 @@ class HuggingFace(ChatBackend):
         # transformers itself applies an adapter that lies beside the weights.
         adapter = checkpoint
         if self.adapter and self.stored is None:
-            own = weights.pin(self.adapter, self.adapter_revision, folder, store, weights.ADAPTER)
-            pinned["adapter"], adapter = own, Checkpoint(own, self.adapter, folder)
+            adapter_pin = weights.pin(
+                self.adapter, self.adapter_revision, folder, store, weights.ADAPTER
+            )
+            pinned["adapter"], adapter = adapter_pin, Checkpoint(adapter_pin, self.adapter, folder)
             self._check_adapter(pinned | {"dtype": dtype}, folder, store)
         scoring: tuple[str, ...] = (
             ("max_tokens",) if self.scoring == "text" else ("answer_words", "answer_mass")
@@ -138,7 +140,6 @@ class HuggingFace(ChatBackend):
         mode += _THINKING_MODE * may_think
         mode += _ADAPTED_HEAD_MODE * (dtype != "float32" and checkpoint.has_adapted_head(adapter))
         if self.methods:
-            from overread.inference.decoders.compatibility import check_support
             from overread.inference.loading import load_config
 
             check_support(
@@ -171,7 +172,10 @@ class HuggingFace(ChatBackend):
         return pinned
 
     def _check_adapter(self, pinned: Identity, folder: Path, store: "Store") -> None:
-        """Once for each adapter, since a run whose answers are all cached loads nothing."""
+        """Check that the adapter fits, once.
+
+        A run whose answers are all cached must load nothing.
+        """
         key = f"weights/{digest('adapter fits', pinned)}"
         # Airflow's workers need no torch when the model runs in a pod.
         if find_spec("peft") and store.blobs.get(key) is None:
@@ -240,11 +244,12 @@ class HuggingFace(ChatBackend):
         return Replicas(scorers) if len(scorers) > 1 else scorers[0]
 
     def keep_features(self, model: Model, store: "Store", max_gb: float) -> None:
-        from overread.inference.self_check import Scorer, feature_cache
+        from overread.inference.scorer import Scorer
+        from overread.inference.self_check import feature_cache
 
-        for each in getattr(model, "scorers", [model]):
-            if isinstance(each, Scorer) and each.scoring_path == "tree":
-                each.features = feature_cache(each.model, each.prompter, store, max_gb)
+        for scorer in getattr(model, "scorers", [model]):
+            if isinstance(scorer, Scorer) and scorer.scoring_path == "tree":
+                scorer.features = feature_cache(scorer.model, scorer.prompter, store, max_gb)
 
     def _in_own_process(self, family: str, loading: "LoadOptions", folder: Path) -> Model:
         from overread.inference.loading import placed
@@ -255,13 +260,15 @@ class HuggingFace(ChatBackend):
             raise UsageError("a model that runs by its own code takes one device in 'device_map'")
         setup = {name: getattr(loading, name) for name in ("location", "commit", "dtype")}
         setup |= self.model_dump(include={"system", "answer_words"})
-        # Not resolved, since an environment's Python is a link to the one that it was made from.
+        # The path is not resolved, since an environment's Python links to the one that it was made
+        # from.
         python = folder / Path(self.python or sys.executable).expanduser()
         return OwnProcess(python, setup | {"family": family, "device": device}, self._replies)
 
     def scorer(self, model: Any, processor: Any) -> Any:
-        """A loaded model with this table's settings, past its self-check."""
-        from overread.inference.self_check import Scorer, self_check
+        """Wrap a loaded model in a scorer with this table's settings, and run its self-check."""
+        from overread.inference.scorer import Scorer
+        from overread.inference.self_check import self_check
 
         return self_check(
             Scorer(
@@ -285,8 +292,8 @@ class HuggingFace(ChatBackend):
             return Estimate()
         loading = self._loading(identity, folder)
         prompter = self._prompter(load_processor(loading))
-        found = estimate(loading, prompter, batches, self._replies, self.methods)
-        return found._replace(seconds=(found.seconds or 0) / max(1, len(self.devices)))
+        amounts = estimate(loading, prompter, batches, self._replies, self.methods)
+        return amounts._replace(seconds=(amounts.seconds or 0) / max(1, len(self.devices)))
 
     @property
     def _replies(self) -> GenerationParams | None:

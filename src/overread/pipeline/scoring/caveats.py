@@ -1,4 +1,4 @@
-"""What a reader must know of how a model's answers came about."""
+"""The caveats that a reader needs about how a model's answers came about."""
 
 import json
 from collections.abc import Iterator

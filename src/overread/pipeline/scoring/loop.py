@@ -18,10 +18,10 @@ from overread.core.tables import Row
 from overread.models.backend import Backend
 from overread.models.parts import Served
 from overread.models.promptless import Cohort
-from overread.pipeline.scoring.drift import check_drift
 from overread.pipeline.scoring.questions import QuestionMaker
 from overread.pipeline.scoring.replies import (
     as_stored,
+    check_drift,
     failed,
     read_answer,
     second_question,
@@ -31,7 +31,7 @@ from overread.store import Store
 from overread.store.answers import AnswerCache, AskedFor
 from overread.store.pictures import RenderedView, load_views
 
-# Gives a request that `follows` others their answers, as a benchmark's `follow_up` does.
+# This completes a request from the answers that it `follows`, as a benchmark's `follow_up` does.
 FollowUp = Callable[[Request, Sequence[Answer], tuple[str, str]], Request | Answer]
 Origin = Literal["scored", "reused", "left_out"]
 # Rows of `views`, by id.
@@ -52,16 +52,17 @@ class Result(NamedTuple):
 class AskLoop:
     store: Store
     backend: Backend
-    # Called only when there is something new to ask. Without it, this is a dry run.
+    # This is called only when there is something new to ask. Without it, the loop is a dry run.
     model: Callable[[], Model] | None
     cache: AnswerCache | None = None
-    # The model's name, for the log. Without one, its error is raised and does not become a row.
+    # This names the model in the log. Without a name, a model's error is raised and does not become
+    # a row.
     name: str | None = None
     # Whether prompts that quote reports are restricted.
     is_restricted: bool = False
     # With a seed, some cached answers are asked for again, to notice a model that has changed.
     recheck_seed: str | None = None
-    # On a slow path, a question's logits are kept until its batch is done.
+    # Batches are limited, since a slow path holds each question's logits until its batch is done.
     batch_size: int = 512
     tokens: Counter[str] = field(default_factory=Counter)
     cohort: Cohort | None = None
@@ -161,7 +162,10 @@ class AskLoop:
 
     @cached_property
     def _can_ask(self) -> bool:
-        """A model whose answers are all cached does not fail because it can no longer be loaded."""
+        """Whether the model loads.
+
+        One whose answers are all cached must not fail if it does not.
+        """
         try:
             return bool(self.model and self.model())
         except Exception as error:

@@ -1,4 +1,4 @@
-"""Having a model loaded, for as long as a job needs it."""
+"""Keeping a model loaded for as long as a job needs it."""
 
 import os
 import socket
@@ -20,7 +20,7 @@ from overread.store.cache import cache_home
 
 
 class ModelLoader:
-    """Loads on first use, so that a night with nothing new loads no weights."""
+    """Loads a model on first use, so that a night with nothing new loads no weights."""
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class ModelLoader:
 
 @contextmanager
 def gpu_lock(store: Store) -> Iterator[None]:
-    """A scheduler starts several models' tasks at once, and they would share one GPU."""
+    """Wait for this machine's GPU, since a scheduler starts several models' tasks at once."""
     from overread.inference.hardware import release_memory
 
     place = (socket.gethostname(), os.environ.get("CUDA_VISIBLE_DEVICES"))

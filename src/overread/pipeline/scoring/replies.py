@@ -1,10 +1,12 @@
-"""A model's answer as the cache keeps it, and as a request reads it."""
+"""Checking a model's answer for the cache, reading it for a request, and noticing drift."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from overread.core.answers import ASKED_AGAIN, TEXT, UNREAD, Answer, Response
 from overread.core.decodings import GREEDY
+from overread.core.errors import OverreadError
 from overread.core.questions import GenerationParams, Question
 from overread.core.requests import (
     ChoiceRequest,
@@ -22,6 +24,10 @@ from overread.models.parts import Served
 from overread.pipeline.scoring.questions import prompt_fields
 
 _SECOND_REPLY_TOKENS = 16
+# Batching on a server moves a probability by a few hundredths.
+_NOISE = 0.1
+# Late words of a greedy reply differ from try to try, on the same weights.
+_OPENING_WORDS = 8
 
 
 def failed(cause: str) -> Answer:
@@ -29,7 +35,10 @@ def failed(cause: str) -> Answer:
 
 
 def as_stored(answer: Answer, scoring_path: str) -> Answer:
-    """A reply is kept as it was written, so that a better parser needs no model."""
+    """Check an answer for the cache.
+
+    A reply stays as written, so a better parser needs no model.
+    """
     p_true, text = answer.p_true, answer.text
     if p_true is not None:
         if not math.isfinite(p_true):
@@ -45,7 +54,7 @@ def as_stored(answer: Answer, scoring_path: str) -> Answer:
 
 
 def read_answer(backend: Backend, request: Request, answer: Answer) -> Answer:
-    """Make of a stored answer what the request wants."""
+    """Read a stored answer as the verdict, text, choice or trace that the request wants."""
     if answer.status != "ok" or answer.p_true is not None:
         return answer
     wanted, reply = request.wanted, answer.text or ""
@@ -108,7 +117,7 @@ def second_question(
 
 
 def with_second_reply(first: Answer, second: Answer) -> Answer:
-    """Both turns as the one answer that is cached. A failure that may pass stays one."""
+    """Join both replies into the answer that is cached. An error stays one, and is tried again."""
     if second.status == "error":
         return second
     said = without_thoughts(second.text or "") if second.status == "ok" else ""
@@ -121,3 +130,35 @@ def as_response(request: Request, model: str, decoding: str, answer: Answer) -> 
         read = read_option(request.wanted, answer)
         choice = read if read in request.wanted.options else None
     return Response(request, model, decoding, answer, choice)
+
+
+def check_drift(pairs: Sequence[tuple[bool, Answer, Answer]]) -> None:
+    """Raise an error if the model behind an endpoint's name has changed.
+
+    Each entry says whether text was wanted, and has a cached answer and a new one.
+    """
+    compared = [
+        (is_text, old, new)
+        for is_text, old, new in pairs
+        if new.status not in ("error", "too_long") and not (old.is_sampled or new.is_sampled)
+    ]
+    changed = sum(_differ(*pair) for pair in compared)
+    # One verdict that was all but a tie can turn by itself.
+    if changed and changed >= max(min(2, len(compared)), len(compared) / 4):
+        raise OverreadError(
+            f"{changed} of {len(compared)} cached answers came out differently when asked again, so"
+            " the model has changed behind its name; give 'revision' a new value to score it"
+            " afresh, or set recheck = 0 if its answers always vary"
+        )
+
+
+def _differ(is_text: bool, old: Answer, new: Answer) -> bool:
+    if (old.status, new.status) != ("ok", "ok"):
+        return old.status != new.status
+    if is_text or old.p_true is None or new.p_true is None:
+        return (
+            len({tuple((answer.text or "").split()[:_OPENING_WORDS]) for answer in (old, new)}) > 1
+        )
+    if "text" in (old.scoring_path, new.scoring_path):
+        return (old.p_true > 0.5) != (new.p_true > 0.5)
+    return abs(old.p_true - new.p_true) > _NOISE

@@ -14,9 +14,9 @@ from overread.pipeline.scoring.loop import AskLoop, FollowUp, Result
 from overread.pipeline.scoring.questions import QuestionMaker, decodings_of
 from overread.store import Shards, Store
 
-# Bounds the requests that are held as Python objects, whatever the size of the shard.
+# This bounds the requests that are held as Python objects, whatever the size of the shard.
 _REQUESTS_AT_ONCE = 2048
-# So that a picture's prefix is still in memory when its second round comes.
+# This keeps a picture's prefix in memory until its second round comes.
 _REVISITED_VIEWS_AT_ONCE = 16
 
 
@@ -42,10 +42,10 @@ class ItemShard:
             table = table.filter(pc.field("study_id").isin(pa.array(studies, pa.string())))
         self.spec, self.table = spec, table.sort_by("study_id")
         counts = pc.value_counts(self.table["study_id"]).to_pylist()
-        starts = accumulate((each["counts"] for each in counts), initial=0)
+        starts = accumulate((count["counts"] for count in counts), initial=0)
         self.spans = {
-            each["values"]: (start, each["counts"])
-            for each, start in zip(counts, starts, strict=False)
+            count["values"]: (start, count["counts"])
+            for count, start in zip(counts, starts, strict=False)
         }
 
     @property
@@ -54,15 +54,15 @@ class ItemShard:
 
     def requests(self, study_id: str) -> list[Request]:
         span = self.spans.get(study_id)
-        found = self.spec.requests(self.table.slice(*span).to_pylist()) if span else ()
-        return list(map(self._adapt, found))
+        requests = self.spec.requests(self.table.slice(*span).to_pylist()) if span else ()
+        return list(map(self._adapt, requests))
 
     def __iter__(self) -> Iterator[Request]:
         return (request for study_id in self.spans for request in self.requests(study_id))
 
 
 def adapter(spec: BenchmarkSpec, context: RunContext, model: str) -> Callable[[Request], Request]:
-    """Gives each request as this model gets it."""
+    """Return a function that words a benchmark's request for one model."""
     if not (for_model := spec.for_model):
         return lambda request: request
     return lambda request: for_model(request, context.models[model], context)
@@ -74,7 +74,10 @@ def ask_items(
     make_question: QuestionMaker,
     advance: Callable[[int], None] = lambda count: None,
 ) -> Iterator[Result]:
-    """A study is never cut, since its requests may follow each other. `advance` counts items."""
+    """Ask items in groups of whole studies, since a study's requests may follow each other.
+
+    `advance` is told how many items are done.
+    """
     for n_items, group in _groups(loop.backend, items):
         told = 0
         for number, result in enumerate(loop.ask(group, make_question), start=1):
@@ -91,23 +94,23 @@ def _groups(
 ) -> Iterator[tuple[int, list[tuple[Request, str, FollowUp | None]]]]:
     group: list[tuple[Request, str, FollowUp | None]] = []
     n_items = size = 0
-    for study_id in sorted({study_id for each in items for study_id in each.spans}):
-        own = [
-            (request, decoding, each.spec.follow_up)
-            for each in items
-            for request in each.requests(study_id)
+    for study_id in sorted({study_id for shard in items for study_id in shard.spans}):
+        of_study = [
+            (request, decoding, shard.spec.follow_up)
+            for shard in items
+            for request in shard.requests(study_id)
             for decoding in decodings_of(backend, request)
         ]
         revisited = (
-            {(request.view_id, then) for request, _, then in own if request.follows}
+            {(request.view_id, then) for request, _, then in of_study if request.follows}
             if backend.computes_here
             else ()
         )
-        weight = len(own) + len(revisited) * _REQUESTS_AT_ONCE // _REVISITED_VIEWS_AT_ONCE
+        weight = len(of_study) + len(revisited) * _REQUESTS_AT_ONCE // _REVISITED_VIEWS_AT_ONCE
         if group and size + weight > _REQUESTS_AT_ONCE:
             yield n_items, group
             group, n_items, size = [], 0, 0
-        group += own
+        group += of_study
         size += weight
-        n_items += sum(each.spans.get(study_id, (0, 0))[1] for each in items)
+        n_items += sum(shard.spans.get(study_id, (0, 0))[1] for shard in items)
     yield n_items, group

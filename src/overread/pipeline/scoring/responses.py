@@ -1,4 +1,4 @@
-"""Stored responses going into a benchmark's grader, and its outcomes going into the store."""
+"""Reading stored responses for a benchmark's grader, and storing its outcomes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,11 +29,13 @@ def read_responses(
     model: str | None = None,
     asked_as: str | None = None,
 ) -> list[Response]:
-    """The rows of some shards of `responses` that answer this benchmark, with their requests.
+    """Read the rows of `responses` that answer this benchmark, with their requests.
 
     The requests are worded for the context's model `asked_as`, or else for each row's own.
     """
-    requests = {each.item_id: each for each in ItemShard(context.store, spec, context.tables)}
+    requests = {
+        request.item_id: request for request in ItemShard(context.store, spec, context.tables)
+    }
     wanted = pc.field("item_id").isin(pa.array(requests, pa.string()))
     if model is not None:
         wanted &= pc.field("model") == model
@@ -64,8 +66,10 @@ class GradeWriter:
             _check(spec, outcome)
         table = graded_table(self.model, responses, graded.outcomes)
         self._add(f"graded/{spec.name}", "graded", table)
-        for own in (own for own in spec.tables if own.stage == stage):
-            self._add(own.name, own.name, own.of(graded.tables.get(own.name, ())))
+        for declared in (owned for owned in spec.tables if owned.stage == stage):
+            self._add(
+                declared.name, declared.name, declared.of(graded.tables.get(declared.name, ()))
+            )
 
     def _add(self, name: str, folder: str, table: pa.Table) -> None:
         self.shards.setdefault(name, []).append(self.store.write(f"tables/{folder}", table))
@@ -74,12 +78,16 @@ class GradeWriter:
 def graded_table(
     model: str, responses: Sequence[Response], outcomes: Sequence[Outcome]
 ) -> pa.Table:
-    untested = {(each.request.item_id, each.decoding) for each in responses if each.is_untested}
+    untested = {
+        (response.request.item_id, response.decoding)
+        for response in responses
+        if response.is_untested
+    }
     added = {
         "model": [model] * len(outcomes),
         "is_untested": [
-            each.result == UNANSWERED and (each.item_id, each.decoding) in untested
-            for each in outcomes
+            outcome.result == UNANSWERED and (outcome.item_id, outcome.decoding) in untested
+            for outcome in outcomes
         ],
     }
     schema = CORE_TABLES["graded"].schema
@@ -91,13 +99,13 @@ def graded_table(
 
 
 def _check(spec: BenchmarkSpec, outcome: Outcome) -> None:
-    """Any of these would leave an answer or an error out of the marts without a word."""
+    """Refuse an outcome that would silently leave an answer or an error out of the marts."""
     cause = ""
     if outcome.result not in RESULTS:
         cause = f"the result '{outcome.result}'; choose from {', '.join(RESULTS)}"
     elif outcome.category and outcome.category not in spec.categories:
         cause = f"the category '{outcome.category}'; add a row for it to its severity.csv"
-    for error in (each for each in outcome.errors if each.category != outcome.miss_category):
+    for error in (error for error in outcome.errors if error.category != outcome.miss_category):
         if error.category not in spec.categories:
             cause = f"an error of the category '{error.category}'; add it to its severity.csv"
         elif outcome.assessed is None and error.category != outcome.category:

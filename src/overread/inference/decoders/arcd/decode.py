@@ -19,8 +19,8 @@ def decode(
     inside, _ = tokens_of(context, region.mask)
     strong = steered(context, bias=inside * math.log(settings.boost))
     weak = steered(context, scale=torch.where(inside, settings.dimming, 1.0))
-    found = follow(context, [strong, weak], requests, lambda: partial(contrast, settings))
-    return [each._replace(region=region) for each in found]
+    outputs = follow(context, [strong, weak], requests, lambda: partial(contrast, settings))
+    return [output._replace(region=region) for output in outputs]
 
 
 def contrast(settings: Arcd, logits: torch.Tensor, tokens: Sequence[int]) -> TokenScores:

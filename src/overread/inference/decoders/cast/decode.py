@@ -24,16 +24,20 @@ def decode(
         chosen = [(random.Random(request.seed).choice(request.regions), 0) for request in requests]
     decoded: dict[int, DecoderOutput] = {}
     for region in {region.region_id: region for region, _ in chosen}.values():
-        own = [at for at, (each, _) in enumerate(chosen) if each.region_id == region.region_id]
+        numbers = [
+            at for at, (choice, _) in enumerate(chosen) if choice.region_id == region.region_id
+        ]
         prefixes = [context.plain]
-        # At 1 the other branch cancels out, which is the ablation that keeps only time.
+        # At 1 the steered branch cancels out, which leaves only the contrast in time.
         if settings.guidance != 1:
             inside, outside = tokens_of(context, dilated(region.mask, settings.min_area))
             bias = inside * math.log(settings.inside) + outside * math.log(settings.outside)
             prefixes.append(steered(context, bias))
-        found = follow(context, prefixes, [requests[at] for at in own], partial(Contrast, settings))
-        for at, each in zip(own, found, strict=True):
-            decoded[at] = each._replace(region=region, n_passes=each.n_passes + chosen[at][1])
+        outputs = follow(
+            context, prefixes, [requests[at] for at in numbers], partial(Contrast, settings)
+        )
+        for at, output in zip(numbers, outputs, strict=True):
+            decoded[at] = output._replace(region=region, n_passes=output.n_passes + chosen[at][1])
     return [decoded[at] for at in range(len(requests))]
 
 

@@ -23,13 +23,15 @@ _BLUR_SIGMA, _BLUR_RADIUS = 30, 25
 def select(
     context: DecoderContext, settings: Cast, requests: Sequence[DecoderInput]
 ) -> list[tuple[Region, int]]:
-    """For each question on one picture, its region and the passes that choosing it stands for.
+    """Choose a region for each question on one picture, and count the passes that this took.
 
     An occluded picture is encoded once, and all the drafts are scored on it as one tree.
     """
     regions = requests[0].regions
     drafting = [request._replace(max_tokens=settings.draft_tokens) for request in requests]
-    drafts = [each.tokens for each in follow(context, [context.plain], drafting, lambda: unchanged)]
+    drafts = [
+        output.tokens for output in follow(context, [context.plain], drafting, lambda: unchanged)
+    ]
     steps = [
         (number, request.ending + draft[:at], token)
         for number, (request, draft) in enumerate(zip(requests, drafts, strict=True))
@@ -40,7 +42,7 @@ def select(
     prefixes = _occluded_prefixes(context, regions, settings.occlusions)
     hidden = np.concatenate(list(map(likelihoods, prefixes)))
     effects = (likelihoods([context.plain]) - hidden).T.reshape(len(requests), len(regions), -1)
-    best = saliency(effects, [each.area_share for each in regions], settings).argmax(1)
+    best = saliency(effects, [region.area_share for region in regions], settings).argmax(1)
     return [
         (regions[at], len(draft) + 1 + len(hidden)) for at, draft in zip(best, drafts, strict=True)
     ]
@@ -61,7 +63,7 @@ def _occluded_prefixes(
 
 
 def saliency(effects: ArrayLike, areas: ArrayLike, settings: Cast) -> NDArray[np.float64]:
-    """The last axis of `effects` holds a region's occlusions."""
+    """Score regions by the effects of hiding them. The last axis of `effects` is the occlusion."""
     effects = np.asarray(effects, float)
     penalty = settings.area_penalty * np.asarray(areas) + settings.variance_penalty * effects.var(
         -1
@@ -89,15 +91,15 @@ def _likelihoods(
     context: DecoderContext,
     trees: Sequence[PrefixTree],
     steps: Sequence[tuple[int, list[int], int]],
-    n_asks: int,
+    n_questions: int,
     prefixes: Sequence[CachedPrefix],
 ) -> NDArray[np.float64]:
-    """Each draft's log-likelihood, a row a prefix."""
-    totals = np.zeros((len(prefixes), n_asks))
+    """Compute each draft's log-likelihood, with one row for each prefix."""
+    totals = np.zeros((len(prefixes), n_questions))
     for tree in trees:
         owners, _, tokens = zip(*(steps[number] for number in tree.leaves), strict=True)
         for row, logits in enumerate(
-            TreeBatch(context.model, prefixes).plant([tree] * len(prefixes))
+            TreeBatch(context.model, prefixes).run_trees([tree] * len(prefixes))
         ):
             chosen = logits[torch.arange(len(tokens)), list(tokens)] - logits.logsumexp(-1)
             np.add.at(totals[row], list(owners), chosen.cpu().numpy())

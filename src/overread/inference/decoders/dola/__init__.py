@@ -25,9 +25,9 @@ class Dola(Decoder):
     """Whether to apply the model's last norm to the early layer."""
 
     def candidates(self, depth: int) -> list[int]:
-        """A layer's number is how many layers its state has been through."""
+        """List the early layers to try. Layer n is the state after n layers."""
         low, high = self.layers or (0, max(1, depth // 2))
-        if high > depth or not (even := [each for each in range(low, high) if each % 2 == 0]):
+        if high > depth or not (even := [layer for layer in range(low, high) if layer % 2 == 0]):
             raise UsageError(f"'layers' should span an even layer of the model's {depth}")
         return even
 

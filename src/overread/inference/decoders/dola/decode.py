@@ -12,7 +12,7 @@ from overread.inference.decoders.contrast import TokenScores, follow, plausible
 from overread.inference.decoders.dola import Dola
 from overread.inference.kv_cache import CachedPrefix
 from overread.inference.prefix_tree import PrefixTree
-from overread.inference.tree_batch import Shoot, TreeBatch
+from overread.inference.tree_batch import NextToken, TreeBatch
 
 
 def decode(
@@ -23,7 +23,7 @@ def decode(
 
 
 def contrast(settings: Dola, logits: torch.Tensor, tokens: Sequence[int]) -> TokenScores:
-    """The first row is the last layer's, and the others are the candidates'."""
+    """Score the next token. The first row is the last layer's, and the rest are the candidates'."""
     last, *_ = every = logits.log_softmax(-1)
     values = last - settings.alpha * every[1 + int(divergence(last, every[1:]).argmax())]
     seen, penalty = list(set(tokens)), settings.repetition_penalty
@@ -32,22 +32,22 @@ def contrast(settings: Dola, logits: torch.Tensor, tokens: Sequence[int]) -> Tok
 
 
 def divergence(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
-    """Jensen and Shannon's, between log-probabilities."""
+    """Compute the Jensen-Shannon divergence between log-probabilities."""
     middle = torch.logaddexp(first, second) - torch.tensor(2.0).log()
     return (first.exp() * (first - middle) + second.exp() * (second - middle)).sum(-1) / 2
 
 
 class _Layers:
-    """One tree, whose leaves have a row of logits for the last layer and for each candidate."""
+    """Runs one tree, and gives each leaf logits from the last layer and from each candidate."""
 
     def __init__(self, settings: Dola, model: Any, prefixes: Sequence[CachedPrefix]) -> None:
-        self._settings, self._model, self._forest = settings, model, TreeBatch(model, prefixes)
+        self._settings, self._model, self._tree_batch = settings, model, TreeBatch(model, prefixes)
 
-    def plant(self, trees: Sequence[PrefixTree]) -> list[torch.Tensor]:
-        return self._with_earlier(lambda: self._forest.plant(trees))
+    def run_trees(self, trees: Sequence[PrefixTree]) -> list[torch.Tensor]:
+        return self._with_earlier(lambda: self._tree_batch.run_trees(trees))
 
-    def extend(self, shoots: Sequence[Sequence[Shoot]]) -> list[torch.Tensor]:
-        return self._with_earlier(lambda: self._forest.extend(shoots))
+    def extend(self, next_tokens: Sequence[Sequence[NextToken]]) -> list[torch.Tensor]:
+        return self._with_earlier(lambda: self._tree_batch.extend(next_tokens))
 
     def _with_earlier(self, run: Callable[[], list[torch.Tensor]]) -> list[torch.Tensor]:
         decoder, states = self._model.get_decoder(), []
@@ -60,8 +60,8 @@ class _Layers:
                 layer = decoder.layers[number]
                 hooks.enter_context(layer.register_forward_pre_hook(keep, with_kwargs=True))
             (logits,) = run()
-        columns = self._forest.leaf_columns[0].tolist()
-        earlier = torch.stack([each[columns].to(logits.device) for each in states], dim=1)
+        columns = self._tree_batch.leaf_columns[0].tolist()
+        earlier = torch.stack([state[columns].to(logits.device) for state in states], dim=1)
         if self._settings.normalise:
             earlier = decoder.norm(earlier)
         return [torch.cat([logits[:, None], self._model.get_output_embeddings()(earlier)], dim=1)]

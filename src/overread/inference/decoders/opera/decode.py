@@ -15,16 +15,16 @@ from overread.inference.prefix_tree import grow_trees
 from overread.inference.token_search import BeamSearch
 from overread.inference.tree_batch import TreeBatch
 
-# Keeps a product of hundreds of weights finite.
+# This cap keeps a product of hundreds of weights finite.
 _MAX_LOG = 600
 
 
 class BeamHistory(NamedTuple):
-    """A beam or a candidate."""
+    """The tokens of one beam or candidate, and how they attended to each other."""
 
     leaf: int
     tokens: list[int]
-    # Where its tokens lie among the keys.
+    # These are the places of its tokens among the attention keys.
     keys: list[int]
     # The logarithm of the product down each column of its local attention.
     columns: torch.Tensor
@@ -34,7 +34,7 @@ class BeamHistory(NamedTuple):
     def after(
         self, leaf: int, token: int, key: int, weights: torch.Tensor, scale: float
     ) -> "BeamHistory":
-        """`weights` is the new token's attention over all keys, a row a head."""
+        """Add a token. `weights` is its attention over all keys, with one row for each head."""
         strongest, keys = weights.amax(0).cpu().double(), [*self.keys, key]
         row = (scale * strongest[keys] / strongest.sum()).log()
         columns = torch.cat([self.columns, torch.zeros(1)]) + row
@@ -62,38 +62,38 @@ def decode(
     ]
 
 
-def summary_token(trails: Sequence[BeamHistory], threshold: int) -> int | None:
-    """The column that wins in the best beam, if it has won too often in every beam."""
-    column = trails[0].winners[-1]
-    return column if all(each.winners.count(column) > threshold for each in trails) else None
+def summary_token(histories: Sequence[BeamHistory], threshold: int) -> int | None:
+    """Return the best beam's winning column, if that has won too often in every beam."""
+    column = histories[0].winners[-1]
+    return column if all(beam.winners.count(column) > threshold for beam in histories) else None
 
 
 def _search(context: DecoderContext, settings: Opera, request: DecoderInput) -> DecoderOutput:
-    forest = TreeBatch(context.model, [context.plain])
-    (logits,) = forest.plant(list(grow_trees([request.ending], context.max_nodes)))
+    tree_batch = TreeBatch(context.model, [context.plain])
+    (logits,) = tree_batch.run_trees(list(grow_trees([request.ending], context.max_nodes)))
     beams = BeamSearch(settings.beams, request.max_tokens or 1, context.ends)
-    trails, n_passes, rollbacks, floor = [START], 1, 0, 0
+    histories, n_passes, rollbacks, floor = [START], 1, 0, 0
     history: list[Any] = []
     banned: dict[int, list[int]] = defaultdict(list)
     while True:
-        history.append((trails, logits, copy.deepcopy(beams), forest.mark()))
+        history.append((histories, logits, copy.deepcopy(beams), tree_batch.snapshot()))
         scores = logits.cpu().to(torch.float64, copy=True)
         scores[:, banned[len(history) - 1]] = -torch.inf
-        candidates, logits = _try(context, settings, forest, trails, scores)
+        candidates, logits = _try(context, settings, tree_batch, histories, scores)
         n_passes += len(candidates)
         penalised = torch.full_like(scores, -torch.inf)
         for place, candidate in candidates.items():
             penalised[place] = scores[place] - settings.penalty * candidate.over_trust
-        if not (shoots := beams.advance(penalised)):
+        if not (next_tokens := beams.advance(penalised)):
             return DecoderOutput(beams.tokens, n_passes)
-        trails = [candidates[shoot] for shoot in shoots]
-        logits = logits[[each.leaf for each in trails]]
-        column = summary_token(trails, settings.threshold)
-        # Never to before an earlier rollback, so that the search ends.
+        histories = [candidates[next_token] for next_token in next_tokens]
+        logits = logits[[beam.leaf for beam in histories]]
+        column = summary_token(histories, settings.threshold)
+        # It never rolls back past an earlier rollback, so that the search ends.
         if column is not None and column >= floor and rollbacks < settings.max_rollbacks:
-            banned[column + 1].append(trails[0].tokens[column + 1])
-            trails, logits, beams, mark = history[column + 1]
-            forest.rewind(mark)
+            banned[column + 1].append(histories[0].tokens[column + 1])
+            histories, logits, beams, snapshot = history[column + 1]
+            tree_batch.rewind(snapshot)
             del history[column + 1 :]
             rollbacks, floor = rollbacks + 1, column
 
@@ -101,19 +101,19 @@ def _search(context: DecoderContext, settings: Opera, request: DecoderInput) -> 
 def _try(
     context: DecoderContext,
     settings: Opera,
-    forest: TreeBatch,
-    trails: Sequence[BeamHistory],
+    tree_batch: TreeBatch,
+    histories: Sequence[BeamHistory],
     scores: torch.Tensor,
 ) -> tuple[dict[tuple[int, int], BeamHistory], torch.Tensor]:
-    """Every beam's candidates in one pass, by beam and token, and the logits after each."""
+    """Run every beam's candidates in one pass. Return them by beam and token, with their logits."""
     best = scores.topk(settings.candidates).indices.tolist()
     tried = [(beam, token) for beam, tokens in enumerate(best) for token in tokens]
-    with _last_attention(context.model) as found:
-        (logits,) = forest.extend([[(trails[beam].leaf, token) for beam, token in tried]])
-    (weights,) = found
+    with _last_attention(context.model) as attentions:
+        (logits,) = tree_batch.extend([[(histories[beam].leaf, token) for beam, token in tried]])
+    (weights,) = attentions
     first = weights.shape[-1] - len(tried)
     return {
-        (beam, token): trails[beam].after(
+        (beam, token): histories[beam].after(
             leaf, token, first + leaf, weights[:, leaf], settings.scale
         )
         for leaf, (beam, token) in enumerate(tried)
@@ -122,13 +122,13 @@ def _try(
 
 @contextmanager
 def _last_attention(model: Any) -> Iterator[list[torch.Tensor]]:
-    """That layer alone takes the library's eager attention, which returns its weights."""
+    """Collect the last layer's attention weights, which only eager attention returns."""
     attention = model.get_decoder().layers[-1].self_attn
-    found: list[torch.Tensor] = []
+    attentions: list[torch.Tensor] = []
     shared, attention.config = attention.config, copy.copy(attention.config)
     attention.config._attn_implementation = "eager"
     try:
-        with attention.register_forward_hook(lambda _, __, output: found.append(output[1][0])):
-            yield found
+        with attention.register_forward_hook(lambda _, __, output: attentions.append(output[1][0])):
+            yield attentions
     finally:
         attention.config = shared

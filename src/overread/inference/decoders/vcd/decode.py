@@ -22,7 +22,7 @@ def decode(
 
 
 def noised(pixels: torch.Tensor, step: int, seed: int) -> torch.Tensor:
-    """A diffusion's forward process, on the values that the processor gives."""
+    """Add the noise of a diffusion's forward process to the processor's pixel values."""
     betas = 1e-5 + (5e-3 - 1e-5) * torch.linspace(-6, 6, 1000).sigmoid()
     kept = (1 - betas).cumprod(0)[step]
     noise = torch.randn(pixels.shape, generator=torch.Generator().manual_seed(seed))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
@@ -16,16 +17,15 @@ from overread.core.errors import UsageError
 from overread.core.http import host_of, is_loopback
 from overread.core.questions import Batch, Estimate, Identity
 from overread.models.chat import ChatBackend
-from overread.models.providers.openai.picture_tokens import picture_tokens
 
 if TYPE_CHECKING:
     from overread.store import Store
 
 Amount = Annotated[float, Field(ge=0)]
-# Only for estimates: a server says what it counted, but not until it has answered.
+# These are for estimates, since a server gives its own counts only with an answer.
 _CHARACTERS_PER_TOKEN, _SECONDS_PER_REQUEST = 4, 1.0
 _AZURE = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
-# As a gateway in front of Azure has it, under any host name.
+# A gateway in front of Azure has addresses of this form, under any host name.
 _AZURE_FORM = re.compile(r"/openai/deployments/|[?&]api-version=")
 _OURS = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}
 
@@ -123,7 +123,10 @@ class OpenAI(ChatBackend):
             )
 
     def key(self) -> str | None:
-        """A provider's own variable goes to no other party's server unless it is named."""
+        """Read the API key.
+
+        A provider's usual variable is sent to another host only if it is named.
+        """
         is_due = {
             "AZURE_OPENAI_API_KEY": self.is_azure
             and (self.is_loopback or self.host.endswith(_AZURE)),
@@ -167,7 +170,7 @@ class OpenAI(ChatBackend):
         verdict = self.max_tokens if self.scoring == "text" else 1
         for pictures, questions in batches:
             for question in questions:
-                read += self.likely_tokens(question.prompt, [each.size for each in pictures])
+                read += self.likely_tokens(question.prompt, [picture.size for picture in pictures])
                 written += question.generation.max_tokens if question.generation else verdict
                 count += 1
         seconds = count * _SECONDS_PER_REQUEST / self.concurrency
@@ -177,3 +180,27 @@ class OpenAI(ChatBackend):
         characters = len(prompt) + len(self.system or "")
         pictures = sum(picture_tokens(self.model, *size) for size in sizes)
         return characters / _CHARACTERS_PER_TOKEN + pictures
+
+
+def picture_tokens(model: str, width: int, height: int) -> float:
+    """Estimate the tokens billed for a picture, by the provider that the model's name suggests."""
+    name = model.lower()
+    if "gemini" in name:
+        if not re.search(r"gemini-[12]", name):
+            return 1120
+        tile = min(width, height) / 1.5
+        return 258 * (1 if max(width, height) <= 384 else ceil(width / tile) * ceil(height / tile))
+    if "gpt-4o-mini" in name:
+        return 2833 + 5667 * _tiles(width, height)
+    if not re.search(r"\b(gpt-\d|o\d\b)", name):
+        # This is Claude's rule. Qwen-VL's patches of 28 pixels come to nearly the same.
+        return max(256, width * height / 750)
+    if small := re.search("mini|nano", name):
+        patches = min(1536, ceil(width / 32) * ceil(height / 32))
+        return patches * {"mini": 1.62, "nano": 2.46}[small[0]]
+    return 85 + 170 * _tiles(width, height)
+
+
+def _tiles(width: int, height: int) -> int:
+    scale = min(1, 2048 / max(width, height), 768 / min(width, height))
+    return ceil(width * scale / 512) * ceil(height * scale / 512)

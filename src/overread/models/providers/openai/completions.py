@@ -1,4 +1,4 @@
-"""Many questions to an endpoint at once."""
+"""Asking an endpoint many questions at once."""
 
 import re
 import threading
@@ -20,7 +20,7 @@ _QUESTIONS_PER_TURN = 32
 _MAX_FAILURES_IN_A_ROW = 16
 _PARAMETERS = re.compile(r"\b(temperature|top_k|top_p|seed|system|image_url|max_tokens)\b")
 
-# A view's pictures, some of the questions on them by number, and whether the view ends.
+# One thread's task: a view's pictures, some numbered questions, and whether they are its last.
 _Turn = tuple[list[EncodedPicture], list[tuple[int, Question]], bool]
 
 
@@ -42,14 +42,14 @@ class ChatCompletions:
         turns = prefetch(partial(self._take, stop), self._turns(batches), workers, 4 * workers)
         answers: dict[int, Answer] = {}
         try:
-            for found, is_last in turns:
-                answers |= found
+            for turn_answers, is_last in turns:
+                answers |= turn_answers
                 if is_last:
                     yield [answers[at] for at in range(len(answers))]
                     answers = {}
         finally:
             stop.set()
-        # Only now, so that what was paid for has been handed over.
+        # This is raised last, so that the answers that were paid for have been handed over.
         if self._fatal:
             raise self._fatal
 
@@ -58,7 +58,7 @@ class ChatCompletions:
             if self._fatal:
                 return
             parts = list(map(EncodedPicture.of, pictures))
-            ordered = sorted(enumerate(questions), key=lambda each: each[1].prompt)
+            ordered = sorted(enumerate(questions), key=lambda numbered: numbered[1].prompt)
             for at in range(0, len(ordered) or 1, _QUESTIONS_PER_TURN):
                 end = at + _QUESTIONS_PER_TURN
                 yield parts, ordered[at:end], end >= len(ordered)

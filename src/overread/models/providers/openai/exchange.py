@@ -1,4 +1,4 @@
-"""One question to an endpoint, with what earlier replies have shown of the server and its model."""
+"""Asking an endpoint one question, with what its earlier replies have shown of it."""
 
 import base64
 import io
@@ -19,15 +19,14 @@ from overread.core.requests import TraceRequest
 from overread.language.thoughts import OPENING
 from overread.language.trace_format import HEADER, write_trace
 from overread.models.providers.openai import OpenAI
-from overread.models.providers.openai.budget import Budget
 from overread.models.providers.openai.reply import Completion
-from overread.models.providers.openai.transport import RequestError, Transport
+from overread.models.providers.openai.transport import Budget, RequestError, Transport
 
-# The most log-probabilities that OpenAI and vLLM give, and that Azure and Fireworks give.
+# OpenAI and vLLM give at most 20 log-probabilities, and Azure and Fireworks give 5.
 _MOST_LOGPROBS, _FEWER_LOGPROBS = 20, 5
 # A router can send a request to a provider that gives none, so one reply proves nothing.
 _LOGPROB_TRIES = 6
-# A server that has no room for a whole thought is offered this share of it, again and again.
+# If a server has no room for a whole thought, the allowance shrinks by this factor until it fits.
 _ROOM_SHRINKS_TO, _LEAST_ROOM = 0.7, 128
 _NAMES_LIMIT = re.compile(r"max.(completion.|output.|new.)?tokens", re.I)
 _REFUSES_TEMPERATURE = re.compile(
@@ -52,7 +51,7 @@ class EncodedPicture(NamedTuple):
 
 
 class Server:
-    """What the threads of a job share. Each flag only ever changes one way."""
+    """What a job's threads have learnt of the server. Each flag only ever changes one way."""
 
     def __init__(self, endpoint: OpenAI) -> None:
         self.endpoint, self.transport, self.budget = endpoint, Transport(endpoint), Budget(endpoint)
@@ -80,7 +79,7 @@ class Exchange:
             None if None in counts else sum(counts)
             for counts in zip(
                 (0, 0),
-                *((each.input_tokens, each.output_tokens) for each in self._paid),
+                *((reply.input_tokens, reply.output_tokens) for reply in self._paid),
                 strict=True,
             )
         )
@@ -90,9 +89,11 @@ class Exchange:
         )
 
     def _whole(self) -> Answer:
-        server, own = self.server, self.question.generation
-        generation = (own or GenerationParams(server.endpoint.max_tokens))._replace(prefill="")
-        if own or not server.has_logprobs or server.has_thought:
+        server, requested = self.server, self.question.generation
+        generation = (requested or GenerationParams(server.endpoint.max_tokens))._replace(
+            prefill=""
+        )
+        if requested or not server.has_logprobs or server.has_thought:
             return self._read(self._write(generation))
         is_whole = not server.has_answered_at_once
         reply = self._with_logprobs(
@@ -110,7 +111,7 @@ class Exchange:
         return self._read(reply if is_whole or reply.refusal else self._write(generation))
 
     def _with_logprobs(self, send: Callable[..., Completion]) -> Completion | None:
-        """Ask until they come, or until the server has shown that it gives none.
+        """Ask until log-probabilities come, or until the server has shown that it gives none.
 
         A server that has once given them is held to that, so that no model gets a mix of real
         probabilities and written verdicts. The result is None if the last request was refused.
@@ -139,7 +140,7 @@ class Exchange:
         )
 
     def _write(self, generation: GenerationParams, **more: object) -> Completion:
-        """A reply that is cut off, and may be a thought, is asked for again with room to think."""
+        """Ask for a reply, and again with room to think if it is cut off and may be a thought."""
         server = self.server
         if server.has_thought:
             return self._with_room(generation, more) or self._send(generation, **more)
@@ -172,7 +173,7 @@ class Exchange:
         return reply
 
     def _may_be_thought(self, reply: Completion) -> bool:
-        """Whether it may have begun as a thought, and is cut off with no sign of its end."""
+        """Whether a cut-off reply may be a thought whose opening mark was in the prompt."""
         server = self.server
         is_unknown = server.endpoint.thinking_tokens and not server.has_answered_at_once
         # Free text that never ends is a failure of its own, and is graded as one.
@@ -186,7 +187,10 @@ class Exchange:
         return Answer(text=opening + reply.text, is_cut_off=reply.is_cut_off)
 
     def _in_sections(self, trace: TraceRequest) -> Answer:
-        """A request for each, which starts with the last, so that a server's cache has it all."""
+        """Ask for a trace a section at a time.
+
+        Each request starts with the one before, so that the server's prefix cache holds it.
+        """
         sections, is_cut_off = dict(trace.given), False
         for name in trace.wanted:
             prefill = write_trace({**sections, name: ""})
@@ -220,7 +224,8 @@ class Exchange:
             self._paid.append(server.budget.spend(likely, generation.max_tokens, post))
             return self._paid[-1]
         except RequestError as error:
-            # OpenAI's newer models take only the newer name, and older servers only the older.
+            # OpenAI's newer models take only `max_completion_tokens`, and older servers only
+            # `max_tokens`.
             if "max_tokens" in body and "max_completion_tokens" in error.body:
                 server.limit_key = "max_completion_tokens"
             elif "temperature" in body and _REFUSES_TEMPERATURE.search(error.body):
@@ -234,7 +239,7 @@ class Exchange:
     def _body(self, generation: GenerationParams, more: dict[str, object]) -> dict[str, Any]:
         server, (first, *later) = self.server, self.question.messages
         endpoint, decoding = server.endpoint, DECODINGS[generation.decoding]
-        # The pictures first, since a prefix cache ends where two requests differ.
+        # The pictures go first, since a prefix cache ends where two requests differ.
         parts = [picture.part for picture in self.pictures]
         content = [*parts, {"type": "text", "text": first.text}] if parts else first.text
         system = [{"role": "system", "content": endpoint.system}] if endpoint.system else []
@@ -242,7 +247,7 @@ class Exchange:
         messages += ({"role": message.role, "content": message.text} for message in later)
         if generation.prefill:
             messages.append({"role": "assistant", "content": generation.prefill})
-            # vLLM's and SGLang's names. llama.cpp goes on from such a message unasked.
+            # vLLM and SGLang need these fields. llama.cpp continues such a message without them.
             more = more | {"continue_final_message": True, "add_generation_prompt": False}
         if (schema := self.question.schema) and server.takes_schema:
             held = {"name": "reply", "strict": True, "schema": json.loads(schema)}
@@ -259,4 +264,6 @@ class Exchange:
             **endpoint.options,
         }
         left_out = {*endpoint.omit, *["temperature"] * (not server.takes_temperature)}
-        return {key: each for key, each in body.items() if each is not None and key not in left_out}
+        return {
+            key: value for key, value in body.items() if value is not None and key not in left_out
+        }

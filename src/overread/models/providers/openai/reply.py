@@ -1,4 +1,4 @@
-"""One reply of an endpoint, whichever server's habits it follows."""
+"""Reading one reply of an endpoint, in the form that any of the known servers gives it."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from typing import Any
 from overread.core.answers import Answer
 from overread.language.thoughts import has_thought
 
-# OpenAI's and Anthropic's finish reasons, and Gemini's, which also come after `content_filter: `.
+# These are OpenAI's, Anthropic's and Gemini's finish reasons for a filtered reply.
 _FILTERED = re.compile(
     r"content.filter|refusal|safety|recitation|prohibited|blocklist|spii|guardrail", re.I
 )
@@ -16,7 +16,7 @@ _CUT_OFF = ("length", "max_tokens", "model_length", "repetition")
 # Any other reason, such as `abort` or `error`, means that the server broke off.
 _ENDED = re.compile(r"^(none|complete|)$|stop|eos|^end", re.I)
 _THOUGHT_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "thinking")
-# Below this the model is starting some other reply, which is then read whole.
+# If yes and no hold less than this, the model is starting another reply, which is read as text.
 _MIN_MASS = 0.5
 
 
@@ -26,7 +26,7 @@ class Completion:
 
     @property
     def is_whole(self) -> bool:
-        """Whether the model, its limit or a filter ended it. The last two may leave no message."""
+        """Whether the model, its token limit or a filter ended the reply, and not a fault."""
         if self.refusal or self.is_cut_off:
             return True
         choice = self._choice
@@ -81,7 +81,10 @@ class Completion:
 
     @property
     def output_tokens(self) -> int | None:
-        """With the thought's. OpenAI counts those in `completion_tokens`, and Gemini beside it."""
+        """Count the reply's tokens, with its thought's.
+
+        OpenAI includes those in `completion_tokens`, and Gemini counts them apart.
+        """
         written, total = (self._usage.get(f"{name}_tokens") for name in ("completion", "total"))
         if self._reasoning_tokens > (written or 0):
             written = (written or 0) + self._reasoning_tokens
@@ -94,13 +97,13 @@ class Completion:
         return bool(self._first_tokens)
 
     def weighed(self, answer_words: tuple[str, str]) -> Answer | None:
-        """By its first token, if that was to be one of the two words."""
+        """Read the verdict from the first token's probabilities, if it is likely to be one."""
         yes, no = (
             sum(
-                math.exp(each["logprob"])
-                for each in self._first_tokens
-                if each["token"].strip().casefold() == word.casefold()
-                and each["logprob"] is not None
+                math.exp(candidate["logprob"])
+                for candidate in self._first_tokens
+                if candidate["token"].strip().casefold() == word.casefold()
+                and candidate["logprob"] is not None
             )
             for word in answer_words
         )

@@ -1,9 +1,10 @@
-"""Posting to an endpoint: tries, waits, and what its failures mean."""
+"""Posting to an endpoint: retries, waits, the spending cap, and what each failure means."""
 
 import json
 import re
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -39,7 +40,7 @@ class RequestError(Exception):
 
 
 class _RetryableError(RequestError):
-    """Another try may do better."""
+    """A request failed in a way that another try may not."""
 
 
 class Transport:
@@ -53,7 +54,10 @@ class Transport:
         self._not_before = 0.0
 
     def post(self, body: dict[str, Any], stop: threading.Event, *, may_quote: bool) -> Completion:
-        """Raises OverreadError if no request could succeed. `may_quote`: the server's error."""
+        """Post a request, with retries. Raise OverreadError if no request could succeed.
+
+        `may_quote` says whether an error may quote the server's message.
+        """
         backoff = self._endpoint.backoff_seconds
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_RetryableError),
@@ -138,7 +142,7 @@ class Transport:
 
     @staticmethod
     def _said(received: bytes, key: str | None) -> str:
-        """The server's own words, without the key or a picture that they may repeat."""
+        """Quote the server's error message, without any key or picture that it repeats."""
         said = received.decode(errors="replace")
         with suppress(*_MALFORMED):
             body = json.loads(said)
@@ -151,7 +155,7 @@ class Transport:
         return f' ("{said}")' if (said := " ".join(said.split())[:300]) else ""
 
     def _refuse(self, response: urllib3.BaseHTTPResponse, body: str, cause: str) -> None:
-        """Returns if another try may do better."""
+        """Raise the error that a response stands for, or return if another try may do better."""
         status = response.status
         if "insufficient_quota" in body or status == 402:
             raise OverreadError(f"{cause}: the account's credit is spent; add some")
@@ -177,3 +181,51 @@ class Transport:
                     f"{cause}, and asks for a wait of {asked:.0f} s; run again then"
                 )
             self._not_before = max(self._not_before, time.monotonic() + asked)
+
+
+class Budget:
+    """The spending cap. A request is sent only if it fits under it beside all those in flight."""
+
+    def __init__(self, endpoint: OpenAI) -> None:
+        self._endpoint, self._lock = endpoint, threading.Lock()
+        self._committed = 0.0
+        # This is the most by which the server's count of a prompt has exceeded ours.
+        self._factor = 1.0
+        # This is the most tokens by which a reply has passed its limit, as a thought can.
+        self._excess = 0
+        self._first, self._has_counted = threading.Lock(), False
+
+    def spend(
+        self, input_tokens: float, max_tokens: int, send: Callable[[], Completion]
+    ) -> Completion:
+        if (cap := self._endpoint.max_cost) is None:
+            return send()
+        # Requests go one at a time until the server has shown what one costs.
+        with self._first:
+            if not self._has_counted:
+                return self._spend(cap, input_tokens, max_tokens, send)
+        return self._spend(cap, input_tokens, max_tokens, send)
+
+    def _spend(
+        self, cap: float, input_tokens: float, max_tokens: int, send: Callable[[], Completion]
+    ) -> Completion:
+        cost = self._endpoint.cost
+        with self._lock:
+            held = cost(input_tokens * self._factor, max_tokens + self._excess) or 0
+            if self._committed + held > cap:
+                raise OverreadError(
+                    f"max_cost of {cap:g} is reached; the answers so far are kept, so raise it or"
+                    " run again"
+                )
+            self._committed += held
+        # A request that fails keeps its hold, since one that timed out may still be billed.
+        reply = send()
+        read, written = reply.input_tokens, reply.output_tokens
+        if read is None or written is None:
+            raise OverreadError("the endpoint counts no tokens, so max_cost cannot hold; remove it")
+        with self._lock:
+            self._committed += (cost(read, written) or 0) - held
+            self._factor = max(self._factor, read / max(1, input_tokens))
+            self._excess = max(self._excess, written - max_tokens)
+            self._has_counted = True
+        return reply

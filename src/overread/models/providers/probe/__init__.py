@@ -12,7 +12,7 @@ from overread.models.promptless import ClaimBackend
 if TYPE_CHECKING:
     from overread.store import Store
 
-# Raise it when a change alters its features or its heads.
+# Raise this when a change alters the probe's features or heads.
 _SCORING_MODE = "cross-fitted-1"
 
 

@@ -11,8 +11,9 @@ from scipy.special import expit
 
 from overread.imaging.volume import Array
 
-_MIN_LESSONS = 4
-# On features of unit mean length. It is fixed, so that nothing is tuned to a cohort.
+_MIN_EXAMPLES = 4
+# The ridge penalty suits features of unit mean length. It is fixed, so nothing is tuned to a
+# cohort.
 _PENALTY = 1.0
 # A ridge's output lies between -1 and 1. This turns it into a rough probability.
 _SHARPNESS = 4
@@ -20,7 +21,7 @@ _NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
 class LabelledView(NamedTuple):
-    # Rows for the whole picture, its mark and each cell of its grid.
+    # There is a row for the whole picture, one for its mark, and one for each cell of its grid.
     features: Array
     slots: str
     # Whether each stated value is true.
@@ -31,11 +32,12 @@ class LabelledView(NamedTuple):
 class Head:
     mean: Array
     scale: Array
-    # All findings share the first, and each adds its own. A column is a value.
+    # All findings share one set of weights, and each adds its own. A column is one stated value.
     shared: Array
     by_slots: dict[str, Array]
     values: list[str]
-    # For a number: the mean logarithm, and half the usual distance between twins.
+    # For a numeric claim, these are the mean logarithm and half the usual gap between true and
+    # false values.
     centre: float = 0
     reach: float | None = None
 
@@ -52,26 +54,27 @@ class Head:
         return float(expit(_SHARPNESS * scores[self.values.index(value)]))
 
 
-def fit_head(lessons: Sequence[LabelledView]) -> Head | None:
-    if len(lessons) < _MIN_LESSONS:
+def fit_head(examples: Sequence[LabelledView]) -> Head | None:
+    if len(examples) < _MIN_EXAMPLES:
         return None
-    features = np.stack([each.features for each in lessons]).astype(np.float32)
+    features = np.stack([example.features for example in examples]).astype(np.float32)
     mean, spread = features.mean(axis=0), features.std(axis=0)
     # The whole, the mark and the grid weigh alike, though the grid has many rows.
     rows, width = mean.shape
     shares = np.array([1, 1, *[1 / (rows - 2)] * (rows - 2)], np.float32)[:, None] / (3 * width)
     scale = np.divide(np.sqrt(shares), spread, np.zeros_like(spread), where=spread > 1e-6)
-    given = ((features - mean) * scale).reshape(len(lessons), -1)
-    values = sorted({value for each in lessons for value in each.labels})
+    given = ((features - mean) * scale).reshape(len(examples), -1)
+    values = sorted({value for example in examples for value in example.labels})
     centre, reach = 0.0, None
     if all(map(_NUMBER.fullmatch, values)):
         true, false = (
             np.array(
                 [
                     np.mean(
-                        [np.log(float(v)) for v, t in each.labels.items() if t == side] or [np.nan]
+                        [np.log(float(v)) for v, t in example.labels.items() if t == side]
+                        or [np.nan]
                     )
-                    for each in lessons
+                    for example in examples
                 ]
             )
             for side in (True, False)
@@ -80,9 +83,9 @@ def fit_head(lessons: Sequence[LabelledView]) -> Head | None:
         targets = np.nan_to_num(true - centre)[:, None]
     else:
         signs = {True: 1.0, False: -1.0, None: 0.0}
-        targets = np.array([[signs[each.labels.get(v)] for v in values] for each in lessons])
-    slots = np.array([each.slots for each in lessons])
+        targets = np.array([[signs[example.labels.get(v)] for v in values] for example in examples])
+    slots = np.array([example.slots for example in examples])
     kernel = (given @ given.T).astype(float) * (1 + (slots[:, None] == slots)) / 2
     duals = solve(kernel + _PENALTY * np.eye(len(kernel)), targets, assume_a="pos") / 2
-    by_slots = {str(each): given[slots == each].T @ duals[slots == each] for each in set(slots)}
+    by_slots = {str(key): given[slots == key].T @ duals[slots == key] for key in set(slots)}
     return Head(mean, scale, given.T @ duals, by_slots, values, centre, reach)

@@ -17,13 +17,13 @@ from overread.models.promptless import Cohort
 from overread.models.providers.probe.heads import Head, LabelledView, fit_head
 from overread.store.embeddings import vectors_of
 
-# Fitting takes the cube of this, for each source, kind of claim and fold.
-_MAX_LESSONS = 4000
+# The time to fit a head grows with the cube of this.
+_MAX_EXAMPLES = 4000
 
 
 @dataclass
-class _Taught:
-    """What one picture's statements of one kind say, and the folds that may not learn from it."""
+class _ViewLabels:
+    """The labels of one view's statements of one kind, and the folds that may not train on them."""
 
     folds: set[int] = field(default_factory=set)
     labels: dict[str, bool] = field(default_factory=dict)
@@ -36,26 +36,30 @@ class ProbeModel:
         self._identity, self._encode = identity, encode
         self._width = encode(Image.new("L", (512, 512))).shape[1]
         self._head = cache(self._fit)
-        # By source and kind of claim, and then by view and slots.
-        self._taught: dict[tuple[str, str], dict[tuple[str, str], _Taught]] = defaultdict(dict)
+        # The keys are a source and a kind of claim, and then a view and the claim's slots.
+        self._labels: dict[tuple[str, str], dict[tuple[str, str], _ViewLabels]] = defaultdict(dict)
 
     def prepare(self, cohort: Cohort) -> None:
         self._cohort = cohort
-        for each in sorted(cohort.labelled, key=lambda each: draw(each.view_id)):
-            study, partner = (cohort.studies[key] for key in (each.study_id, each.partner_study_id))
-            own, key = (
-                self._taught[study["source"], each.claim.name],
-                (each.view_id, each.claim.slots),
+        for statement in sorted(
+            cohort.labelled, key=lambda labelled_claim: draw(labelled_claim.view_id)
+        ):
+            study, partner = (
+                cohort.studies[key] for key in (statement.study_id, statement.partner_study_id)
             )
-            if key in own or len(own) < _MAX_LESSONS:
-                taught = own.setdefault(key, _Taught())
+            by_view, key = (
+                self._labels[study["source"], statement.claim.name],
+                (statement.view_id, statement.claim.slots),
+            )
+            if key in by_view or len(by_view) < _MAX_EXAMPLES:
+                labelled = by_view.setdefault(key, _ViewLabels())
                 # A partner has the same marks and the opposite label, and would teach the opposite.
-                taught.folds |= {fold_of(study["patient_id"]), fold_of(partner["patient_id"])}
-                taught.labels[each.claim.value] = each.is_true
+                labelled.folds |= {fold_of(study["patient_id"]), fold_of(partner["patient_id"])}
+                labelled.labels[statement.claim.value] = statement.is_true
         self._vectors = vectors_of(
             cohort.store,
             self._identity,
-            (cohort.views[view_id] for own in self._taught.values() for view_id, _ in own),
+            (cohort.views[view_id] for by_view in self._labels.values() for view_id, _ in by_view),
             self._vector,
             lambda count: ProgressBar(cohort.run_id, "embed", count),
         )
@@ -79,17 +83,17 @@ class ProbeModel:
         return answers
 
     def _vector(self, pictures: Sequence[Image.Image]) -> Array:
-        """Of a stack, the middle picture's."""
+        """Encode a view. A stack is encoded by its middle picture."""
         return self._encode(pictures[len(pictures) // 2]).ravel()
 
     def _fit(self, source: str, claim: str, fold: int) -> Head | None:
-        lessons = [
+        examples = [
             LabelledView(
                 self._vectors[self._cohort.views[view_id]["pixel_hash"]].reshape(-1, self._width),
                 slots,
-                taught.labels,
+                labelled.labels,
             )
-            for (view_id, slots), taught in self._taught[source, claim].items()
-            if fold not in taught.folds
+            for (view_id, slots), labelled in self._labels[source, claim].items()
+            if fold not in labelled.folds
         ]
-        return fit_head(lessons)
+        return fit_head(examples)
