@@ -56,7 +56,7 @@ def asked(request, tmp_path_factory):
         values = {"kind": "transformers", "path": "m", "dtype": "float32", "max_tokens": 4}
         backend = HuggingFace.parse(values | {"decodings": [decoding], **keys}, folder)
         identity = backend.identify("m", 0, folder, open_store(str(folder / "s"), create=True))
-        # So that what an earlier release read from inside a thought is not reused.
+        # A model that may think has its own identity, since its verdicts are read in another way.
         assert "thoughts" in identity["mode"]
         question = QuestionMaker(backend)(wanted, decoding)
         (answer,) = backend.load(identity, folder).answer([noise(0)], [question])

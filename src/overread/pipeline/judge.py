@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 
 from overread.benchmarks.context import RunContext
@@ -17,6 +16,7 @@ from overread.core.questions import Identity
 from overread.core.requests import Request, TextRequest
 from overread.core.tables import Row
 from overread.language.judge_replies import ReplySchema, json_schema, read_reply
+from overread.models.backend import Backend
 from overread.models.chat import ChatBackend
 from overread.pipeline.config import Config
 from overread.pipeline.grade import grade
@@ -24,14 +24,16 @@ from overread.pipeline.run import Run
 from overread.pipeline.scoring.loop import AskLoop
 from overread.pipeline.scoring.model_loader import ModelLoader
 from overread.pipeline.scoring.questions import QuestionMaker
+from overread.pipeline.scoring.replies import read_answer
 from overread.pipeline.scoring.responses import GradeWriter, read_responses
 from overread.pipeline.settling import has_unread, settle_by_judge
 from overread.store import Shards, Store
 from overread.store.answers import AnswerCache
+from overread.store.migrate.judge_replies import inherited_replies
 
 _PROMPTS_PER_BATCH = 16
-# Users' caches hold replies that were asked for with this limit, and with no schema.
-_EARLIER_MAX_TOKENS = 96
+# A case is a prompt and the id of the view shown with it, which is empty if there is none.
+_Case = tuple[str, str]
 
 
 def judge(run: Run) -> Shards:
@@ -94,12 +96,11 @@ def open_judge(store: Store, config: Config, identity: Identity) -> Iterator[Ask
         schema: type[ReplySchema] | None = None,
     ) -> list[Answer]:
         wanted = TextRequest(max_tokens, prefill, json_schema(schema) if schema else "")
-        if views:
-            replies = _replies_on(loop, prompts, wanted, views)
-        else:
-            by_prompt = _earlier_replies(loop, prompts, wanted, schema)
-            by_prompt |= _replies(loop, set(prompts) - by_prompt.keys(), wanted)
-            replies = [by_prompt[prompt] for prompt in prompts]
+        view_ids = [view["view_id"] for view in views] or [""] * len(prompts)
+        cases = list(zip(prompts, view_ids, strict=True))
+        by_case = {} if views else _usable_replies(loop.backend, cache, prompts, wanted, schema)
+        by_case |= _replies(loop, set(cases) - by_case.keys(), wanted, views)
+        replies = [by_case[case] for case in cases]
         statuses.update(reply.status for reply in replies)
         return replies
 
@@ -120,42 +121,32 @@ def open_judge(store: Store, config: Config, identity: Identity) -> Iterator[Ask
         )
 
 
-def _replies(loop: AskLoop, prompts: Iterable[str], wanted: TextRequest) -> dict[str, Answer]:
+def _replies(
+    loop: AskLoop, cases: Iterable[_Case], wanted: TextRequest, views: Sequence[Row]
+) -> dict[_Case, Answer]:
     requests = [
-        (Request(digest(prompt), "", "", prompt, wanted, quotes_reports=True), GREEDY, None)
-        for prompt in sorted(set(prompts))
-    ]
-    results = loop.ask(requests, QuestionMaker(loop.backend))
-    return {result.request.prompt: result.answer for result in results}
-
-
-def _replies_on(
-    loop: AskLoop, prompts: Sequence[str], wanted: TextRequest, views: Sequence[Row]
-) -> list[Answer]:
-    requests = [
-        (Request(str(at), "", view["view_id"], prompt, wanted, quotes_reports=True), GREEDY, None)
-        for at, (prompt, view) in enumerate(zip(prompts, views, strict=True))
+        (Request(digest(prompt), "", view_id, prompt, wanted, quotes_reports=True), GREEDY, None)
+        for prompt, view_id in sorted(cases)
     ]
     make_question = QuestionMaker(loop.backend, views={view["view_id"]: view for view in views})
-    answers = {
-        result.request.item_id: result.answer for result in loop.ask(requests, make_question)
+    return {
+        (request.prompt, request.view_id): answer
+        for request, _, answer, _ in loop.ask(requests, make_question)
     }
-    return [answers[request.item_id] for request, *_ in requests]
 
 
-def _earlier_replies(
-    loop: AskLoop, prompts: Sequence[str], wanted: TextRequest, schema: type[ReplySchema] | None
-) -> dict[str, Answer]:
-    """The cached replies with no schema that neither a schema nor more tokens would improve."""
-    usable, cache_only = {}, replace(loop, model=None)
-    for limit in sorted({min(wanted.max_tokens, _EARLIER_MAX_TOKENS), wanted.max_tokens}):
-        cached = _replies(cache_only, prompts, TextRequest(limit, wanted.prefill))
-        for prompt, answer in cached.items():
-            needs_schema = (
-                isinstance(loop.backend, ChatBackend)
-                and schema
-                and isinstance(read_reply(answer.text or "", schema), str)
-            )
-            if answer.status == "ok" and not answer.is_cut_off and not needs_schema:
-                usable[prompt] = answer
+def _usable_replies(
+    backend: Backend,
+    cache: AnswerCache,
+    prompts: Sequence[str],
+    wanted: TextRequest,
+    schema: type[ReplySchema] | None,
+) -> dict[_Case, Answer]:
+    """Read the replies that the migration finds, unless the schema would now improve them."""
+    usable = {}
+    for prompt, stored in inherited_replies(cache, prompts, wanted):
+        reply = read_answer(backend, Request("", "", "", prompt, wanted), stored)
+        is_broken = schema and isinstance(read_reply(reply.text or "", schema), str)
+        if not (is_broken and isinstance(backend, ChatBackend)):
+            usable[prompt, ""] = reply
     return usable

@@ -31,9 +31,8 @@ def requests(statements: Sequence[Row]) -> Iterator[Request]:
                 row["text"],
                 texts.get((row["pair_id"], not row["is_true"])),
                 _stated(row["claim"], row["value"], row["slots"], row["finding"]),
-                # A version that an earlier release froze has neither column.
-                row.get("partner_study_id"),
-                row.get("needs") != "marks",
+                row["partner_study_id"],
+                row["needs"] != "marks",
             ),
             condition,
             row["step"],

@@ -65,7 +65,7 @@ def judge_prompt(gold: Row, stage: str, trace: Row) -> str:
         "question": gold["question"],
         "premises": [gold[name] for name in before],
         "reference": WORDS["judge"]["picture"]
-        if gold.get("origin") == QUESTION and stage != ANSWER
+        if gold["origin"] == QUESTION and stage != ANSWER
         else gold[stage],
         "section": trace[stage],
         **(

@@ -42,9 +42,7 @@ def read_responses(
     responses, adapters = [], cache(partial(adapter, spec, context))
     for key in keys:
         stored = context.store.read("responses", [key]).filter(wanted)
-        # An earlier release stored fewer of an answer's fields, and the later ones come last.
-        names = [name for name in _ANSWER if name in stored.column_names]
-        table = stored.select(["item_id", "model", "decoding", *names])
+        table = stored.select(["item_id", "model", "decoding", *_ANSWER])
         for item_id, name, decoding, *answer in zip(*table.to_pydict().values(), strict=True):
             request = adapters(asked_as or name)(requests[item_id])
             responses.append(as_response(request, name, decoding, Answer(*answer)))
