@@ -150,9 +150,9 @@ def test_nothing_on_the_models_device_is_float64(load):
     scorer = load(decodings=["greedy", "opera", "vcd", "dola"])
     scorer.model.get_input_embeddings().register_forward_hook(lambda *c: c[-1].as_subclass(OnMps))
     asked = [
-        Question("", "Is it?", decoding=name, writing=writing)
+        Question("", "Is it?", decoding=name, generation=generation)
         for name in ("greedy", "opera", "vcd", "dola")
-        for writing in (None, GenerationParams(3, name))
+        for generation in (None, GenerationParams(3, name))
     ]
     assert {each.status for each in scorer.answer([noise(0)], asked)} == {"ok"}
 

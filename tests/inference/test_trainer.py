@@ -6,12 +6,12 @@ import torch
 
 from overread.config.finetune import FinetuneSettings
 from overread.inference import self_check
+from overread.inference.feature_cache import FeatureCache
 from overread.inference.kv_cache import on_device
 from overread.inference.loading import LoadOptions, load_model
 from overread.inference.tokenisation import ChatTokeniser
 from overread.inference.training.trainer import Example, Trainer
 from overread.inference.training.verdicts import VerdictExample, takes_trees
-from overread.inference.training.vision_cache import VisionCache
 from tests.models import families
 from tests.models.views import noise
 from tests.support import SMOL
@@ -151,5 +151,5 @@ def test_the_frozen_layers_run_once_for_each_view_and_change_no_weight(tmp_path,
 def test_half_precision_still_teaches_a_view_in_one_pass():
     model, processor = load_model(LoadOptions(SMOL, None, "bfloat16"))
     example = VerdictExample("0", ["Is it a grid?", "Is it a cat?"], ["Yes", "No"])
-    with VisionCache(model).of("0"):
+    with FeatureCache(model.device, memory_bytes=2**30).as_encoder(model, "0"):
         assert takes_trees(model, ChatTokeniser(processor), pictures_of("0"), example)
