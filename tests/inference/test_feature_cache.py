@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
+from overread.inference.feature_cache import FeatureCache, Features
 from overread.inference.loading import LoadOptions, load_model
 from overread.inference.scorer import Scorer
 from overread.inference.self_check import feature_cache, load_scorer
@@ -52,6 +53,19 @@ def test_kept_features_give_the_same_answers_in_any_batch(scorer, store):
         found, runs = asked(replace(kept, batch_size=size), views)
         assert found == pytest.approx(expected, abs=1e-5)
         assert runs == n_runs
+
+
+def test_features_stay_in_memory_up_to_a_limit_and_are_all_stored(store):
+    features = {key: Features({"pooler_output": torch.full((250,), ord(key))}) for key in "abc"}
+    stored = FeatureStore(store, "encoder", 1)
+    # Each takes 250 times 8 bytes.
+    cache = FeatureCache(torch.device("cpu"), stored, memory_bytes=4000)
+    for key in features:
+        cache.put(key, features[key])
+    assert [cache.get(key) is features[key] for key in "abc"] == [True, True, False]
+    later = FeatureCache(torch.device("cpu"), stored)
+    assert [int(later.get(key).outputs["pooler_output"][0]) for key in "abc"] == [97, 98, 99]
+    assert later.get("d") is None
 
 
 def test_only_a_change_to_what_features_depend_on_misses(tmp_path, store):
