@@ -13,7 +13,3 @@ models:
       +materialized: table
     marts:
       +materialized: table
-
-seeds:
-  # The fast way reads a seed from the folder of the run that parsed the project.
-  +fast: false

@@ -3,7 +3,7 @@
 Exits with 1 on over 5% of false alarms, or if it finds under 90% of rises in the first design.
 """
 
-from tests.reporting.comparison.simulation import alarms, verdicts
+from tests.pipeline.compare.simulation import alarms, verdicts
 
 EQUAL, RISEN, TRADED = (0.2, 0.2), (0.25, 0.2), (0.1, 0.3)
 DESIGNS = {

@@ -27,7 +27,6 @@ from measure.million import MAX_GIB, PHANTOMS, SETTINGS, STUDIES, measured
 from overread.core.outcomes import Error
 from overread.core.schemas import make_table
 from overread.pipeline.attempt import run_stage
-from overread.pipeline.history import with_history
 from overread.pipeline.run import Run, new_run_id
 from overread.reporting.viewer.server import Viewer
 from overread.reporting.viewer.site import OVERVIEW, assets
@@ -135,7 +134,7 @@ def repeat_night(location: str) -> None:
     run, shards = next_night(last), last.output("dbt")
     for model in run.plan.models:
         run.record("grade", model, last.output("grade", model))
-    run.record("dbt", "all", with_history(run, shards))
+    run.record("dbt", "all", shards)
     run_stage(run, "publish")
 
 

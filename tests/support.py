@@ -8,17 +8,20 @@ import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
+import duckdb
 import nibabel as nib
 import numpy as np
+from jinja2 import Template
 
-from overread.benchmarks.installed import items_sql, load_benchmark, with_built_in
-from overread.benchmarks.runs import open_run, outcome_marts, policy_sql
-from overread.benchmarks.severity import default_policy
+from overread.benchmarks.installed import load_benchmark, with_built_in
+from overread.benchmarks.runs import DBT_PROJECT, open_run
 from overread.cli import main
 from overread.core.facts import join_facts
 from overread.core.schemas import CORE_TABLES
+from overread.core.scratch import scratch_folder
 from overread.modalities import modality_of
 from overread.pipeline import dbt, publish
 from overread.pipeline.attempt import run_stage
@@ -28,8 +31,7 @@ from overread.pipeline.dbt.project import run_dbt
 from overread.pipeline.plan import plan
 from overread.pipeline.run import new_run_id
 from overread.pipeline.stages import STAGES
-from overread.store import Manifest, open_store
-from overread.store.query import StoredRun, connect
+from overread.store import open_store
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -166,16 +168,38 @@ def small_study(folder, suv=8.0, names=("PET.nii.gz", "CT.nii.gz", "mask.nii.gz"
     return folder
 
 
+@cache
+def _macros(patterns):
+    paths = (path for name in patterns for path in DBT_PROJECT.glob(f"macros/**/{name}.sql"))
+    return "".join(path.read_text() for path in paths if "one_row" not in path.name)
+
+
+def rendered(text, macros=("*",), schema=""):
+    """Render SQL that calls the dbt project's macros, since starting dbt takes seconds."""
+    return Template(_macros(macros) + text, extensions=["jinja2.ext.do"]).render(
+        ref=str, source=lambda _, name: schema + name, config=lambda **_: ""
+    )
+
+
+@cache
+def model_sql(name, *options):
+    (path,) = DBT_PROJECT.glob(f"models/**/{name}.sql")
+    return rendered(path.read_text(), *options)
+
+
 def without_dbt(monkeypatch):
     """dbt takes seconds. This builds only the marts that the gate reads, from the same SQL."""
+    marts = ("outcomes", "errors", "outcome_counts")
 
     def build_marts(store, inputs, specs, *_):
-        sql = outcome_marts("from graded", items_sql(specs), policy_sql(default_policy(specs)))
-        with connect("", main=StoredRun(store, Manifest("", None, inputs, ""), sql)) as database:
-            marts = {
-                name: database.sql(f"from {name} order by all").to_arrow_table() for name in sql
-            }
-        return store.write_tables(**marts)
+        with scratch_folder() as folder:
+            create_sources(folder / "marts.duckdb", store, inputs, specs)
+            with duckdb.connect(folder / "marts.duckdb") as database:
+                for name in ("stg_models", "int_benchmark_versions", "int_graded", *marts):
+                    select = model_sql(name, ("grain", "severity"), "store.")
+                    database.execute(f"create view {name} as {select}")
+                tables = {name: database.table(name).order("all") for name in marts}
+                return store.write_tables(**{k: v.to_arrow_table() for k, v in tables.items()})
 
     monkeypatch.setattr(dbt, "build_marts", build_marts)
     monkeypatch.setattr(publish, "find_warnings", lambda *_: [])

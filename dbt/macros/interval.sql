@@ -47,7 +47,7 @@
             t_975 as t_below,
             lead(degrees_of_freedom) over (order by degrees_of_freedom) as df_above,
             lead(t_975) over (order by degrees_of_freedom) as t_above
-        from {{ ref('t_quantiles') }}
+        from {{ source('store', 't_quantiles') }}
     )
 
     -- The logarithm of t is all but linear in 1 / df, so it is interpolated on those scales.

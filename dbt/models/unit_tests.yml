@@ -51,7 +51,7 @@ unit_tests:
           1,b,4,0,0,2,2,0,1,4,3,t,2,2,2,2,0,1
           2,a,4,4,0,0,0,0,0,0,0,t,2,2,0,0,0,0
       - &no_probabilities {input: ref('int_probabilities'), rows: []}
-      - input: ref('t_quantiles')
+      - input: source('store', 't_quantiles')
         rows: []
     expect:
       rows:
@@ -73,7 +73,7 @@ unit_tests:
         rows: [{model: "no"}, {model: reader}, {model: shy}]
       - input: ref('outcome_counts')
         rows: []
-      - input: ref('t_quantiles')
+      - input: source('store', 't_quantiles')
         rows: []
     expect:
       rows:
@@ -97,7 +97,7 @@ unit_tests:
         rows: [{item_id: i, patient_id: a, category: lesion_omission, severity: 3, is_assessed: true}]
       - input: source('store', 'error_categories')
         rows: []
-      - input: ref('t_quantiles')
+      - input: source('store', 't_quantiles')
         rows: []
     expect:
       rows:

@@ -1,15 +1,12 @@
 """Seeded cohorts, put through the very SQL of the decision marts. Each cohort is one `model`."""
 
-from functools import cache
-
 import duckdb
 import numpy as np
 import pandas as pd
-from jinja2 import Template
 
-from overread.benchmarks.runs import DBT_PROJECT
 from overread.config.settings import Settings
-from overread.pipeline.dbt.decision import decision_tables
+from overread.pipeline.dbt.definitions import definitions
+from tests.support import model_sql
 
 SAME = {
     "is_control": False,
@@ -20,28 +17,10 @@ SAME = {
 }
 
 
-def sql(text):
-    macros = "".join(
-        path.read_text()
-        for path in DBT_PROJECT.glob("macros/**/*.sql")
-        if "one_row" not in path.name
-    )
-    return Template(macros + text, extensions=["jinja2.ext.do"]).render(
-        ref=str, source=lambda _, name: name, config=lambda **_: ""
-    )
-
-
-@cache
-def model_sql(name):
-    (path,) = DBT_PROJECT.glob(f"models/**/{name}.sql")
-    return sql(path.read_text())
-
-
 def build(names, settings=None, **tables):
     """The last of these models, given the tables that they read."""
     with duckdb.connect() as database:
-        database.read_csv(DBT_PROJECT / "seeds/t_quantiles.csv").create("t_quantiles")
-        for table, rows in decision_tables(Settings.model_validate(settings or {})).items():
+        for table, rows in definitions([], (), Settings.model_validate(settings or {})).items():
             database.from_arrow(table.of(rows)).create(table.name)
         for name, frame in tables.items():
             database.register("given", frame).execute(f"create table {name} as from given")

@@ -8,14 +8,13 @@ from scipy import stats
 
 from tests.decision import simulation
 from tests.decision.simulation import build, cohorts, gaps
+from tests.support import rendered
 
 
 @pytest.mark.parametrize("tail", [0.025, 1e-3, 1e-4])
 def test_the_t_quantile_is_scipys(tail):
     for df in (3, 4.5, 9, 30, 5000):
-        ((found,),) = duckdb.sql(
-            simulation.sql(f"select {{{{ t_quantile({tail}, {df}) }}}}")
-        ).fetchall()
+        ((found,),) = duckdb.sql(rendered(f"select {{{{ t_quantile({tail}, {df}) }}}}")).fetchall()
         assert 0.98 < found / stats.t.isf(tail, df) < (1.02 if df >= 9 else 1.1)
 
 

@@ -12,10 +12,8 @@ from tests.support import mart_names, rows
 
 REPORT_MARKER, PATIENT_NAME = "zebrafinch-4471", "Quillfeather"
 SECRETS = (REPORT_MARKER, PATIENT_NAME, SECRET_KEY)
-# The others compare a run with the one before it.
 MARTS = sorted(
     {*(path.stem for path in DBT_PROJECT.glob("models/marts/*.sql")), *mart_names("steps")}
-    - {"rate_trends", "version_changes"}
 )
 
 

@@ -67,7 +67,6 @@ def test_a_quiet_night_starts_no_gate_and_no_dbt_and_publishes_what_they_would(n
 
 def test_each_changed_input_remakes_what_depends_on_it(night, films, tmp_path, monkeypatch):
     without_dbt(monkeypatch)
-    monkeypatch.setattr("overread.pipeline.dbt.brought_up_to_date", lambda _, shards: shards)
     folder = families.save(families.idefics3, tmp_path / "model")
     (wording := tmp_path / "wording.yaml").write_text("{}")
     text = "[steps]\nmax_wordings = 1\nwording = 'wording.yaml'\n"

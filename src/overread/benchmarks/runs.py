@@ -18,7 +18,6 @@ from overread.store.query import StoredRun, literal
 from overread.store.versions import LATEST, manifest_of
 
 DBT_PROJECT = Path(__file__).parent.parent / "dbt"
-_ADDED_MARTS = ("outcomes", "errors", "outcome_counts")
 
 
 def open_run(
@@ -49,46 +48,6 @@ def specs_of(store: Store, manifest: Manifest) -> list[BenchmarkSpec]:
     counts = store.read("outcome_counts", manifest.tables["outcome_counts"], ["benchmark"])
     names = counts["benchmark"].unique().to_pylist()
     return with_built_in(set(names).intersection(BENCHMARKS.names()))
-
-
-def policy_sql(policy: Iterable[Row]) -> str:
-    rows = (
-        f"({literal(row['error_type'])}, {literal(row['finding'])}, {row['severity']:d}::bigint)"
-        for row in policy
-    )
-    return f"from (values {', '.join(rows)}) as policy (error_type, finding, severity)"
-
-
-def outcome_marts(graded: str, items: str, policy: str) -> dict[str, str]:
-    """Each as one SELECT that needs no dbt, given a SELECT of each of its sources."""
-    sources = {"graded": graded, "items": items, "severity_policy": policy, "models": "from models"}
-
-    @cache
-    def ref(model: str) -> str:
-        sql = _template(model).render(
-            ref=ref, source=lambda _, name: f"({sources[name]})", config=lambda **_: ""
-        )
-        return f"({sql}\n)"
-
-    return {name: f"from {ref(name)}" for name in _ADDED_MARTS}
-
-
-def with_macros(text: str) -> str:
-    """SQL that calls the dbt project's macros for skill, as it runs without dbt."""
-    return _with_macros(text, "skill", "sums").render()
-
-
-@cache
-def _template(model: str) -> JinjaTemplate:
-    (path,) = DBT_PROJECT.glob(f"models/**/{model}.sql")
-    return _with_macros(path.read_text("utf-8"), "grain", "severity")
-
-
-@cache
-def _with_macros(text: str, *files: str) -> JinjaTemplate:
-    macros = ((DBT_PROJECT / f"macros/{name}.sql").read_text("utf-8") for name in files)
-    template: JinjaTemplate = JinjaTemplate("".join([*macros, text]))
-    return template
 
 
 def benchmarks_in(run: StoredRun) -> list[BenchmarkSpec]:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from overread.benchmarks.runs import open_project
 from overread.cli.output import print_cautions
+from overread.pipeline.compare.versions import freeze_run
 from overread.pipeline.version_names import note_versions
-from overread.reporting.comparison.versions import freeze_run
 
 
 def freeze(config: Path, name: str) -> None:

@@ -6,8 +6,8 @@ from overread.benchmarks.runs import open_run
 from overread.cli.output import print_result
 from overread.config.settings import load_settings
 from overread.core.errors import UsageError
-from overread.reporting.comparison.versions import list_versions, version_changes
 from overread.reporting.render.text import text_table
+from overread.pipeline.compare.versions import changed_items, item_counts, list_versions
 from overread.store import open_store
 from overread.store.versions import frozen_versions
 
@@ -18,14 +18,19 @@ def versions(config: Path, old: str | None, new: str, items: bool, form: str) ->
         if items or form != "table":
             raise UsageError("--items and --format go with a comparison; name a version")
         print(text_table(("name", "benchmark_version", "items", "run_id"), list_versions(store)))
-        for each in (each for each in frozen_versions(store).values() if each.amended_at):
-            print(f"'{each.name}' was amended on {each.amended_at}: a patient was forgotten.")
+        for name, version in frozen_versions(store).items():
+            if version.amended_at:
+                print(f"'{name}' was amended on {version.amended_at}: a patient was forgotten.")
         return
     before, after = open_run(store, old), open_run(store, new)
-    with version_changes(before, after, items=items) as ((kept, added, removed), result):
-        if form == "table":
-            print(
-                f"From {old} ({before.version}) to {new} ({after.version}):"
-                f" {kept:,} items kept, {added:,} added, {removed:,} removed.\n"
-            )
+    if form == "table":
+        counts = item_counts(before, after)
+        kept, added, removed = (
+            sum(row[name] for row in counts) for name in ("n_kept", "n_added", "n_removed")
+        )
+        print(
+            f"From {old} ({before.version}) to {new} ({after.version}):"
+            f" {kept:,} items kept, {added:,} added, {removed:,} removed.\n"
+        )
+    with changed_items(before, after, one_by_one=items) as result:
         print_result(result, form)

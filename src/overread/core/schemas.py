@@ -111,6 +111,76 @@ _GROUNDS = [
         ("hallucination_rate", FLOAT, "This run's rate on all its `plain` items."),
     )
 ]
+_BASELINE = [
+    column("baseline", TEXT, "`previous`, or a frozen version's name."),
+    column("baseline_run_id", TEXT, "That run."),
+]
+_BASELINE_VERSION = column("baseline_version", TEXT, "Its benchmark version.")
+_VERSION = column(
+    "benchmark_version", TEXT, "Hash of the benchmark's items in this run.", null=True
+)
+_STEP = column(
+    "step", INT, "The diagnostic step, 1 to 4. Null in a benchmark that has none.", null=True
+)
+_CONDITION = column("condition", TEXT, "`plain`, or another of the conditions.")
+_TREND_FIGURES = {
+    "hallucination_rate": "This run's rate on the shared items.",
+    "miss_rate": "This run's rate on the shared items.",
+    "hallucination_change": "The rate now less the baseline's.",
+    "miss_change": "The rate now less the baseline's.",
+    "skill": "This run's skill on the shared items.",
+    "skill_change": "The skill now less the baseline's.",
+}
+_RATE_TRENDS = [
+    RESPONSE_KEY[1],
+    column("is_control", BOOL, "Whether its answers are planted."),
+    RESPONSE_KEY[2],
+    BENCHMARK_NAME,
+    _VERSION,
+    SOURCE,
+    _STEP,
+    column(
+        "part",
+        TEXT,
+        "The kind of question, or the stage of a trace. Null in a benchmark that has no parts.",
+        null=True,
+    ),
+    _CONDITION,
+    *_BASELINE,
+    _BASELINE_VERSION,
+    column("model_changed", BOOL, "Whether its weights or settings differ now.", null=True),
+    column("basis", TEXT, "Says that the row rests on the shared items alone."),
+    column("n_patients", INT, "Patients behind the row."),
+    column("n_shared", INT, "Items answered in both runs."),
+    column("n_not_shared", INT, "Items answered in this run only, which are left out."),
+    column("n_false_shared", INT, "The shared items on which a model can hallucinate."),
+    column("n_hallucinations", INT, "Hallucinations on those in this run."),
+    column("n_hallucinations_before", INT, "Hallucinations on those in the baseline."),
+    column("n_misses", INT, "Misses on the shared items in this run."),
+    column("n_misses_before", INT, "Misses on the shared items in the baseline."),
+    *(
+        column(name + end, FLOAT, doc, null=True)
+        for name, meaning in _TREND_FIGURES.items()
+        for end, doc in (
+            ("", meaning),
+            ("_ci_low", "The low end of the 95% interval, with the patient as the unit."),
+            ("_ci_high", "The high end of the 95% interval, with the patient as the unit."),
+        )
+    ),
+]
+_VERSION_CHANGES = [
+    *_BASELINE,
+    BENCHMARK_NAME,
+    _BASELINE_VERSION,
+    _VERSION,
+    SOURCE,
+    _STEP,
+    column("claim", TEXT, "What is claimed, or the kind of question.", null=True),
+    _CONDITION,
+    column("n_kept", INT, "Items in both."),
+    column("n_added", INT, "Items in this run only."),
+    column("n_removed", INT, "Items in the baseline only."),
+]
 _GRADED = [
     *RESPONSE_KEY,
     column("result", TEXT, "What the answer is worth."),
@@ -355,6 +425,20 @@ _TABLES = (
             column("earlier_p_true", FLOAT, "Likewise.", null=True),
             column("earlier_text", TEXT, "Likewise.", null=True),
         ],
+    ),
+    Table(
+        "rate_trends",
+        "A row of `hallucination_rates`, against each baseline that has a model of the same name,"
+        " on only the items that both runs answered.",
+        _RATE_TRENDS,
+        order=[field.name for field in _RATE_TRENDS],
+    ),
+    Table(
+        "version_changes",
+        "One row a baseline, benchmark, source, claim and condition: how this run's items differ"
+        " from the baseline's.",
+        _VERSION_CHANGES,
+        order=[field.name for field in _VERSION_CHANGES],
     ),
     Table(
         "shard_studies",

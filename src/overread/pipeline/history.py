@@ -7,25 +7,24 @@ from overread.pipeline.run import Run
 from overread.store import Shards
 
 SUFFIX = "_history"
-
-
 KEPT_IN_HISTORY = (
     *("hallucination_rates", "pooled_rates", "hallucination_severity", "leaderboard"),
     *("rate_trends", "regressions", "acceptance"),
 )
 
 
-def with_history(run: Run, shards: Shards) -> Shards:
-    """These tables, and this run's rows of their histories."""
-    histories = {}
-    for name in shards.keys() & KEPT_IN_HISTORY:
-        table = run.store.read(name, shards[name])
-        histories[name + SUFFIX] = table.add_column(0, "run_id", pa.repeat(run.run_id, len(table)))
-    return shards | run.store.write_tables(**histories)
+def histories(run: Run, shards: Shards) -> Shards:
+    """Add this run's rows to the history of each of these tables that has one."""
+    extended = {}
+    for name in (name for name in KEPT_IN_HISTORY if name in shards):
+        table, history = run.store.read(name, shards[name]), name + SUFFIX
+        rows = table.add_column(0, "run_id", pa.repeat(run.run_id, len(table)))
+        extended[history] = appended(run, history, [run.store.write(f"tables/{history}", rows)])
+    return extended
 
 
 def appended(run: Run, table: str, tonight: list[str]) -> list[str]:
-    """The shards of the run before, and then these."""
+    """List a table's whole shards in the run before, and then tonight's."""
     keys = run.store.manifest(run.plan.parent).tables.get(table, []) if run.plan.parent else []
     whole = run.store.whole(keys)
     for key in set(keys).difference(whole):

@@ -1,4 +1,4 @@
-"""Write the run's manifest, and then move the pointer to it."""
+"""Compare the run with earlier ones, write its manifest, and then move the pointer to it."""
 
 from datetime import UTC, datetime
 
@@ -7,10 +7,11 @@ import pyarrow.compute as pc
 
 from overread import __version__
 from overread.benchmarks.runs import open_run
+from overread.core.progress import recorded_notices
 from overread.core.schemas import make_table
-from overread.pipeline.compare import regressions
-from overread.pipeline.compare.newly_wrong import newly_wrong
-from overread.pipeline.history import SUFFIX, appended, with_history
+from overread.pipeline.compare.nightly import gate_tables
+from overread.pipeline.compare.trends import trend_tables
+from overread.pipeline.history import appended, histories
 from overread.pipeline.run import Run
 from overread.pipeline.shard_studies import shard_studies
 from overread.pipeline.warnings import find_warnings
@@ -25,16 +26,13 @@ def publish(run: Run) -> Shards:
     if run.config.needs_regions and run.is_done("propose", run.parts("propose")[0]):
         tables |= run.output("propose")
     tonight = open_run(run.store, Manifest(run.run_id, run.plan.parent, tables, run.data_docs))
-    warnings = make_table("warnings", find_warnings(tonight, run.notices()))
+    with recorded_notices() as notices:
+        tables |= run.store.write_tables(**trend_tables(tonight))
+    warnings = make_table("warnings", find_warnings(tonight, [*run.notices(), *notices]))
     tables |= run.store.write_tables(warnings=warnings, shard_studies=shard_studies(tonight))
     if not run.plan.evaluation:
-        rows = regressions(run, tonight.manifest)
-        verdicts = {
-            "regressions": make_table("regressions", rows),
-            "newly_wrong": newly_wrong(tonight, rows),
-        }
-        tables |= with_history(run, run.store.write_tables(**verdicts))
-    tables |= {name: appended(run, name, tables[name]) for name in tables if name.endswith(SUFFIX)}
+        tables |= run.store.write_tables(**gate_tables(run, tonight))
+    tables |= histories(run, tables)
     tables |= run.store.write_tables(runs=_runs(run))
     # A shard that was lost on the way must not be published.
     run.store.paths(key for keys in tables.values() for key in keys)
@@ -49,7 +47,7 @@ def publish(run: Run) -> Shards:
 
 
 def _runs(run: Run) -> pa.Table:
-    """Every published run, the newest first."""
+    """List every published run, the newest first."""
     models = run.store.read("models", run.graded()["models"])
     row = {
         "run_id": run.run_id,

@@ -65,7 +65,6 @@ KINDS = (
     _of_run("request.json", Holds.RECORD, "The config and the flags of a run."),
     _of_run("plan.json", Holds.RECORD, "The studies, wording and models that it fixed."),
     _of_run("jobs.json", Holds.RECORD, "Its scoring jobs."),
-    _of_run("recipes.json", Holds.NOTHING, "The SQL of the marts that read earlier runs."),
     _of_run("remarks.json", Holds.NOTHING, "A banner for its pages, and its words for its rates."),
     _of_run("stopped.json", Holds.NOTHING, "It marks a run that ended unpublished."),
     _of_run("amended.json", Holds.NOTHING, "It marks a run that `forget` changed."),

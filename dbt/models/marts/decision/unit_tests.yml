@@ -41,7 +41,7 @@ unit_tests:
           - {name: prevalences, value: 0.5}
           - {name: prevalences, finding: pneumothorax, value: 0.2}
           - {name: differences, value: 0.1}
-      - &no_t {input: ref('t_quantiles'), rows: []}
+      - &no_t {input: "source('store', 't_quantiles')", rows: []}
     expect:
       rows:
         - {subgroup: female, skill: 0.75, present_share: 0.75, is_small: false}

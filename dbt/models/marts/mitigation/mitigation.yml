@@ -160,7 +160,7 @@ unit_tests:
           b,ok,false,false,true,false,false,false,true,,,false,true,,
           c,unsupported,false,false,true,,,,,,,,,,1
           c,ok,false,true,false,true,false,false,false,,,false,false,,
-      - input: ref('t_quantiles')
+      - input: source('store', 't_quantiles')
         rows: []
     expect:
       rows:

@@ -1,4 +1,4 @@
-"""Pairs of models put through the gate: what `overread compare` and a night both do."""
+"""Putting pairs of models through the gate, as `overread compare` and a night both do."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +11,16 @@ from overread.marts.published import PublishedRun
 from overread.pipeline.compare import reasons
 from overread.pipeline.compare.gate import GateVerdict, count_tests, gate_verdict
 from overread.pipeline.compare.regrading import regraded, with_replies
-from overread.pipeline.compare.scored_models import ScoredModel
-from overread.pipeline.compare.slices import Slice, answers, paired_slices
-from overread.store.query import connect, literal
+from overread.pipeline.compare.scored_models import ScoredModel, differ
+from overread.pipeline.compare.slices import (
+    ACROSS_SOURCES,
+    KEYS,
+    POOLED,
+    Slice,
+    paired_slices,
+    stored_outcomes,
+)
+from overread.store.query import connect
 
 
 @dataclass(frozen=True)
@@ -26,12 +33,12 @@ class ComparisonPair:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One pair on one benchmark."""
+    """The result of one pair on one benchmark."""
 
     a: ScoredModel
     b: ScoredModel
     is_gated: bool
-    # Its `plain` items, pooled, on which the verdict rests.
+    # The verdict rests on this cell, which pools the benchmark's `plain` items.
     pooled: Slice
     verdict: GateVerdict
     cells: list[Slice]
@@ -42,13 +49,13 @@ class Comparison:
 
     @property
     def model_changed(self) -> bool | None:
-        return _differ(self.a.model_hash, self.b.model_hash)
+        return differ(self.a.model_hash, self.b.model_hash)
 
     @property
     def fields(self) -> Row:
         """The verdict and its grounds as columns of `regressions`, in which A is the baseline."""
         cell = self.pooled
-        rate_a, rate_b = cell.own_rates.get("hallucination", (None, None))
+        rate_a, rate_b = cell.published_rates.get("hallucination", (None, None))
         row = vars(self.verdict) | {
             "is_standing": False,
             "baseline_run_id": self.a.run_id,
@@ -85,62 +92,53 @@ class Comparison:
 
 def compare_pairs(
     runs: Mapping[str, PublishedRun],
-    wanted: Sequence[ComparisonPair],
+    pairs: Sequence[ComparisonPair],
     settings: RegressionSettings,
     *,
     detail: bool,
 ) -> list[Comparison]:
-    used = sorted({side.run_id for each in wanted for side in (each.a, each.b)})
-    schemas = {run_id: f"run_{number}" for number, run_id in enumerate(used)}
-    measured = []
-    with connect(
-        "outcomes", **{schema: runs[run_id] for run_id, schema in schemas.items()}
-    ) as connection:
-        for each in wanted:
-            sides, again = (each.a, each.b), _graded_apart(runs, each)
-            own = [f"{schemas[side.run_id]}.outcomes" for side in sides]
-            for at, side in enumerate(sides if again else ()):
-                table = regraded(runs[side.run_id], side, runs[each.b.run_id], each.b.model, again)
-                connection.register(f"regraded_{at}", table)
-                own[at] = _with_regraded(own[at], f"regraded_{at}", side.model)
-            a, b = (
-                answers(relation, side.model, side.decoding, each.benchmarks)
-                for relation, side in zip(own, sides, strict=True)
-            )
-            cells = paired_slices(connection, a, b, detail=detail)
-            for benchmark in sorted(each.benchmarks):
-                some = [cell for cell in cells if cell.benchmark == benchmark]
-                empty = Slice(benchmark, PLAIN, None, None, None, 0, 0, 0, 0, {}, {})
-                candidates = (cell for cell in some if cell.is_pooled and cell.condition == PLAIN)
-                measured.append((each, next(candidates, empty), some))
-    n_tests = count_tests([pooled for each, pooled, _ in measured if each.is_gated])
-    findings = []
-    for each, pooled, some in measured:
-        a_side, b_side = each.a, each.b
-        is_same = _differ(a_side.model_hash, b_side.model_hash) is False
+    """Compare each pair on its benchmarks. Without `detail`, only the gate's cell is made."""
+    sliced = []
+    for pair in pairs:
+        slices = _slices(runs, pair, detail)
+        for benchmark in sorted(pair.benchmarks):
+            cells = [cell for cell in slices if cell.benchmark == benchmark]
+            empty = Slice(benchmark, PLAIN, None, None, None, 0, 0, 0, 0, {}, {})
+            candidates = (cell for cell in cells if cell.is_pooled and cell.condition == PLAIN)
+            sliced.append((pair, next(candidates, empty), cells))
+    n_tests = count_tests([pooled for pair, pooled, _ in sliced if pair.is_gated])
+    comparisons = []
+    for pair, pooled, cells in sliced:
+        is_same = differ(pair.a.model_hash, pair.b.model_hash) is False
         verdict = gate_verdict(pooled, settings, n_tests, is_same_model=is_same)
-        if is_same and a_side.grading != b_side.grading and pooled.n_changed:
+        if is_same and pair.a.grading != pair.b.grading and pooled.n_changed:
             # A classifier's thresholds and a family's convention are settled before it answers.
             verdict = replace(verdict, verdict=INCONCLUSIVE, basis=reasons.ASKING_CHANGED, moves=())
-        findings.append(Comparison(a_side, b_side, each.is_gated, pooled, verdict, some))
-    return findings
+        comparisons.append(Comparison(pair.a, pair.b, pair.is_gated, pooled, verdict, cells))
+    return comparisons
+
+
+def _slices(runs: Mapping[str, PublishedRun], pair: ComparisonPair, detail: bool) -> list[Slice]:
+    run_a, run_b = runs[pair.a.run_id], runs[pair.b.run_id]
+    to_regrade, selects = _graded_apart(runs, pair), []
+    with connect("outcomes", run_a=run_a, run_b=run_b) as connection:
+        for schema, side in (("run_a", pair.a), ("run_b", pair.b)):
+            outcomes = stored_outcomes(schema, side.model, side.decoding, pair.benchmarks)
+            if to_regrade:
+                table = regraded(runs[side.run_id], side, run_b, pair.b.model, to_regrade)
+                connection.register(fresh := f"regraded_{schema}", table)
+                # An item that only this side has keeps its stored outcome, and is only counted.
+                outcomes = f"""
+                    from ({outcomes}) anti join {fresh} using (item_id) union all from {fresh}
+                """
+            selects.append(outcomes if detail else f"from ({outcomes}) where condition = 'plain'")
+        groupings = (POOLED, ACROSS_SOURCES, KEYS) if detail else (POOLED,)
+        return paired_slices(connection, selects[0], selects[1], groupings, with_skill=detail)
 
 
 def _graded_apart(runs: Mapping[str, PublishedRun], pair: ComparisonPair) -> set[str]:
-    """The benchmarks in which the two sides' written replies were read by different rules."""
+    """Name the benchmarks in which the two sides' written replies were read by different rules."""
     if pair.a.grading == pair.b.grading:
         return set()
     written = (with_replies(runs[side.run_id], side) for side in (pair.a, pair.b))
     return set().union(*written).intersection(pair.benchmarks, pair.a.versions, pair.b.versions)
-
-
-def _with_regraded(stored: str, regraded: str, model: str) -> str:
-    """An item that only this side has keeps its stored outcome, and is only counted."""
-    return f"""(
-        from {stored} where item_id not in (select item_id from {regraded})
-        union all by name select * replace ({literal(model)} as model) from {regraded}
-    )"""
-
-
-def _differ(a: str | None, b: str | None) -> bool | None:
-    return a != b if a and b else None

@@ -1,7 +1,6 @@
 """The difference of two rates on the same items, with the patient as the unit.
 
-The variance and interval are those of the dbt macro `difference`, which is fixed at 95% and has no
-p-value.
+The intervals are those of the dbt macros `difference` and `interval`, which have no p-value.
 """
 
 import math
@@ -15,18 +14,41 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
 POWER = 0.8
-# Below this a sum of fractions, or a variance, is rounding error.
-_TINY = 1e-9
+# Below this, a sum of fractions or a standard error is only rounding.
+TINY = 1e-9
+
+Floats = NDArray[np.float64]
+Interval = tuple[float, float]
+
+
+def effective_patients(sizes: Floats) -> float:
+    """Give Kish's effective number of patients, from each patient's number of items."""
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+
+def jackknife_error(left_out: Floats) -> float:
+    """Give a figure's standard error, from its values with one patient left out at a time.
+
+    A value is NaN if the figure does not exist without that patient.
+    """
+    known = left_out[~np.isnan(left_out)]
+    error = math.sqrt((len(left_out) - 1) * known.var()) if len(known) else 0.0
+    return error if error > TINY else 0.0
+
+
+def unseen_rate(t: float, n_patients: int) -> float:
+    """Give the highest rate that this many patients allow, if none of them shows it."""
+    return t**2 / (n_patients + t**2)
 
 
 @dataclass(frozen=True)
 class PairedRates:
-    """For each patient with a shared item: how many, and each side's total over them."""
+    """For each patient, the number `n` of shared items, and each side's total over those items."""
 
-    n: NDArray[np.float64]
-    a: NDArray[np.float64]
-    b: NDArray[np.float64]
-    # The most that a difference can be.
+    n: Floats
+    a: Floats
+    b: Floats
+    # The largest possible difference.
     limit: ClassVar[float] = 1.0
 
     @classmethod
@@ -47,8 +69,8 @@ class PairedRates:
 
     @property
     def n_differing(self) -> int:
-        """The patients on whom the two sides differ."""
-        return int((abs(self.b - self.a) > _TINY).sum())
+        """The number of patients on whom the two sides differ."""
+        return int((abs(self.b - self.a) > TINY).sum())
 
     @property
     def rates(self) -> tuple[float, float]:
@@ -56,38 +78,52 @@ class PairedRates:
 
     @property
     def difference(self) -> float:
-        """B less A."""
+        """B's rate minus A's."""
         return float((self.b - self.a).sum() / self.n.sum())
 
     @cached_property
-    def _freedom(self) -> float:
-        """Kish's effective number of patients, less one. Under 1 there is no t."""
-        return float(self.n.sum() ** 2 / (self.n**2).sum() - 1)
+    def freedom(self) -> float:
+        """The degrees of freedom. Under 1, no test is made."""
+        return effective_patients(self.n) - 1
 
     @cached_property
     def _error(self) -> float:
-        """The standard error, from the differences with one patient left out at a time."""
-        totals = self.b - self.a
-        left_out = (totals.sum() - totals) / (self.n.sum() - self.n)
-        error = math.sqrt((self.n_patients - 1) * left_out.var())
-        return error if error > _TINY else 0.0
+        return self._error_of(self.b - self.a)
+
+    def _error_of(self, totals: Floats) -> float:
+        return jackknife_error((totals.sum() - totals) / (self.n.sum() - self.n))
 
     @property
-    def interval(self) -> tuple[float, float]:
-        """Of 95%. If all patients show the same difference, as wide as for a rate never seen."""
-        if self._freedom < 1:
+    def interval(self) -> Interval:
+        """The 95% interval of the difference."""
+        t = float(stdtrit(self.freedom, 0.975)) if self.freedom >= 1 else None
+        return self.difference_interval(t)
+
+    def difference_interval(self, t: float | None) -> Interval:
+        """If all patients show the same difference, the width is that of a rate never seen."""
+        if t is None:
             return -self.limit, self.limit
-        t = float(stdtrit(self._freedom, 0.975))
-        half_width = t * self._error or t**2 / (self.n_patients + t**2)
+        half_width = t * self._error or unseen_rate(t, self.n_patients)
         low, high = self.difference - half_width, self.difference + half_width
         return max(-self.limit, low), min(self.limit, high)
 
+    def rate_interval(self, t: float | None) -> Interval:
+        """Give Wilson's interval of B's rate, on as many trials as its variance is worth."""
+        if t is None:
+            return 0.0, 1.0
+        rate, error = self.rates[1], self._error_of(self.b)
+        n_trials = min(self.n_items, rate * (1 - rate) / error**2) if error else self.n_patients
+        shrink = t**2 / n_trials
+        centre = (rate + shrink / 2) / (1 + shrink)
+        half_width = math.sqrt(shrink * rate * (1 - rate) + shrink**2 / 4) / (1 + shrink)
+        return max(0.0, centre - half_width), min(1.0, centre + half_width)
+
     def p_above(self, margin: float = 0) -> float:
-        """One-sided, against B being no more than `margin` above A."""
+        """Give the one-sided p-value against B being no more than `margin` above A."""
         excess = self.difference - margin
-        if self._freedom < 1 or (not self._error and excess <= _TINY):
+        if self.freedom < 1 or (not self._error and excess <= TINY):
             return 1.0
-        by_t = float(stdtr(self._freedom, -excess / self._error)) if self._error else 0.0
+        by_t = float(stdtr(self.freedom, -excess / self._error)) if self._error else 0.0
         # Between equals, each patient who differs is a coin's toss. With few, t claims too much.
         return max(by_t, 0.5**self.n_differing)
 
@@ -96,10 +132,10 @@ class PairedRates:
         return min(1.0, 2 * min(self.p_above(), self.swapped().p_above()))
 
     def detectable(self, level: float) -> float | None:
-        """The least true difference that a one-sided test at `level` finds 4 times in 5."""
-        if self._freedom < 1 or 0.5**self.n_patients > level:
+        """Give the least true difference that a one-sided test at `level` finds 4 times in 5."""
+        if self.freedom < 1 or 0.5**self.n_patients > level:
             return None
-        errors = float(stdtrit(self._freedom, 1 - level) + stdtrit(self._freedom, POWER))
+        errors = float(stdtrit(self.freedom, 1 - level) + stdtrit(self.freedom, POWER))
         # A real difference d adds d / n to the variance that is seen: d² = errors² (seen + d / n).
         half = errors**2 / self.n_items / 2
         least = half + math.hypot(half, errors * self._error)
@@ -108,12 +144,11 @@ class PairedRates:
 
 @dataclass(frozen=True, kw_only=True)
 class PairedSkills(PairedRates):
-    """`a` and `b` hold each side's skill with one patient left out at a time."""
+    """Here `a` and `b` hold each side's skill with one patient left out at a time."""
 
     skills: tuple[float, float]
-    # The fewer of the patients with a true item and those with a false one.
-    most_patients: int
-    # The patients on whom the two sides differ.
+    degrees_of_freedom: float
+    # The number of patients on whom the two sides differ.
     n_changed: int
     limit: ClassVar[float] = 2.0
 
@@ -133,17 +168,16 @@ class PairedSkills(PairedRates):
         return self.skills[1] - self.skills[0]
 
     @cached_property
-    def _freedom(self) -> float:
-        return min(float(self.n.sum() ** 2 / (self.n**2).sum()), self.most_patients) - 1
+    def freedom(self) -> float:
+        return self.degrees_of_freedom
 
     @cached_property
     def _error(self) -> float:
-        error = math.sqrt((self.n_patients - 1) * (self.b - self.a).var())
-        return error if error > _TINY else 0.0
+        return jackknife_error(self.b - self.a)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that the chance of any false finding among them is the level that is used."""
+    """Adjust p-values by Holm's method, which bounds the chance of any false finding among them."""
     order = np.argsort(p_values, kind="stable")
     stepped = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
     adjusted = np.minimum(1, np.maximum.accumulate(stepped))

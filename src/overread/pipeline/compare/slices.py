@@ -1,44 +1,35 @@
 """Two sides' outcomes, joined by item and added up by patient."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import duckdb
 import numpy as np
+import pyarrow as pa
 
-from overread.core.requests import PLAIN
-from overread.pipeline.compare.paired import PairedRates, PairedSkills
-from overread.pipeline.compare.skills import paired_skills
+from overread.pipeline.compare.paired import PairedRates
+from overread.pipeline.compare.skills import VERDICT_COUNTS, Verdicts
 from overread.store.query import literal
 
-# Each is 0 to 1, and null where the item is not at risk of it or was not answered. `failure` is a
-# wrong answer or none. The stages of an item give its rates of errors, and its final answer gives
-# its accuracy.
+KEYS = ("benchmark", "condition", "source", "step", "part")
+# The sets of keys that cells are made by.
+POOLED, ACROSS_SOURCES = ("benchmark", "condition"), ("benchmark", "condition", "step", "part")
+# These are all the columns of `outcomes` that a comparison reads.
+COMPARED_COLUMNS = (
+    *("item_id", "patient_id", *KEYS, "outcome", "is_answered", "can_hallucinate", "can_miss"),
+    *("is_miss", "is_stage", "recall", "verdicts"),
+)
+# Each is from 0 to 1, and null where the item is not at risk of it or was not answered. `failure`
+# is a wrong answer or none. The stages of an item give its rates of errors, and its final answer
+# gives its accuracy.
 MEASURES = {
     "hallucination": "if(can_hallucinate and is_answered, outcome = 'hallucination', null)",
     "miss": "if(can_miss and is_answered, is_miss, null)",
     "unanswered": "outcome = 'unanswered'",
-    "accuracy": "if(is_stage, null, is_right)",
+    "accuracy": "if(is_answered and not is_stage, outcome = 'correct', null)",
     "recall": "recall",
-    "failure": "1 - coalesce((is_right or outcome = 'unchecked')::double, recall, 0)",
+    "failure": "1 - if(is_answered, (outcome in ('correct', 'unchecked'))::int, coalesce(recall, 0))",
 }
-KEYS = ("benchmark", "condition", "source", "step", "part")
-_POOLED = "(benchmark, condition, patient_id)"
-_IN_DETAIL = f"""{_POOLED},
-    (benchmark, condition, step, part, patient_id),
-    (benchmark, condition, source, step, part, patient_id)"""
-# A run of an earlier release has no `verdicts`. Its skill is that of its answered yes-or-no items.
-_LATER_COLUMNS = """
-    select null::boolean as is_untested,
-        null::struct(topic varchar, is_present boolean, says_present boolean)[] as verdicts
-    where false
-"""
-_EARLIER_VERDICTS = """if(
-    is_answered and assessed is null and can_hallucinate != can_miss
-        and (says_yes is not null or n_words is null),
-    [{topic: '', is_present: can_miss, says_present: is_right = can_miss}],
-    null
-)"""
 _COUNTS = {
     "n_shared": "a.item_id = b.item_id",
     "n_only_a": "b.item_id is null",
@@ -48,10 +39,13 @@ _COUNTS = {
     ),
 }
 
+Groupings = Sequence[Sequence[str]]
+CellKey = tuple[object, ...]
+
 
 @dataclass(frozen=True)
 class Slice:
-    """A key is None where the cell pools over it."""
+    """The two sides in one cell. A key is None where the cell pools over it."""
 
     benchmark: str
     condition: str
@@ -61,98 +55,152 @@ class Slice:
     n_shared: int
     n_only_a: int
     n_only_b: int
-    # Shared items with another outcome.
+    # The number of shared items with another outcome.
     n_changed: int
-    # Those that have a shared item.
+    # The measures that any shared item has.
     measures: dict[str, PairedRates]
-    # Each side's rate on all of its own items, as its marts give it.
-    own_rates: dict[str, tuple[float | None, float | None]]
+    # Each side's rate on all its items, as its marts give it.
+    published_rates: dict[str, tuple[float | None, float | None]]
     has_stages: bool = False
-    # Only in detail, and where the shared items can show one.
-    skill: PairedSkills | None = None
+    # Only if skill was asked for, and the cell has any verdict.
+    verdicts: Verdicts | None = None
+
+    @property
+    def key(self) -> CellKey:
+        return tuple(getattr(self, name) for name in KEYS)
 
     @property
     def is_pooled(self) -> bool:
         return self.source is None and self.step is None and self.part is None
 
 
-def answers(outcomes: str, model: str, decoding: str, benchmarks: Iterable[str]) -> str:
-    """SQL for one side. What `trained_on` or the judge left out says nothing of the model."""
+def stored_outcomes(schema: str, model: str, decoding: str, benchmarks: Iterable[str]) -> str:
+    """Select one side's COMPARED_COLUMNS from a run's `outcomes`."""
     return f"""
-        select item_id, patient_id, {", ".join(KEYS)}, is_stage,
-            if(is_untested is null, {_EARLIER_VERDICTS}, verdicts) as verdicts,
-            {", ".join(f"{sql} as {name}" for name, sql in MEASURES.items())}
-        from (
-            select *, if(is_answered, outcome = 'correct', null) as is_right
-            from (from {outcomes} union all by name {_LATER_COLUMNS})
-        )
+        select {", ".join(COMPARED_COLUMNS)} from {schema}.outcomes
         where model = {literal(model)} and decoding = {literal(decoding)}
             and benchmark in ({", ".join(map(literal, benchmarks))})
-            and outcome not in ('excluded', 'unjudged')
+    """
+
+
+def measured(outcomes: str) -> str:
+    """Select each item's MEASURES. What `trained_on` or the judge left out is not the model's."""
+    return f"""
+        select item_id, patient_id, {", ".join(KEYS)}, is_stage,
+            {", ".join(f"{sql} as {name}" for name, sql in MEASURES.items())}
+        from ({outcomes}) where outcome not in ('excluded', 'unjudged')
     """
 
 
 def paired_slices(
-    connection: duckdb.DuckDBPyConnection, a: str, b: str, *, detail: bool
+    connection: duckdb.DuckDBPyConnection,
+    a: str,
+    b: str,
+    groupings: Groupings,
+    *,
+    with_skill: bool,
 ) -> list[Slice]:
-    """Without `detail`, only what the gate needs: each benchmark's `plain` items, pooled."""
-    table = connection.sql(_query(a, b, detail)).to_arrow_table()
-    lists = {name: table[name] for name in table.column_names if name.endswith("_by_patient")}
-    skills, cells = paired_skills(connection, a, b, KEYS, _IN_DETAIL) if detail else {}, []
-    for number, row in enumerate(table.drop_columns(list(lists)).to_pylist()):
-        measures = {
-            name: PairedRates.of(*(np.asarray(each) for each in patients.flatten()))
-            for name in MEASURES
-            if (patients := lists[f"{name}_by_patient"][number].values)
-        }
-        own = {name: (row[f"{name}_own_a"], row[f"{name}_own_b"]) for name in MEASURES}
-        named = {name: row[name] for name in (*KEYS, *_COUNTS)}
-        skill, own["skill"] = skills.get(tuple(row[name] for name in KEYS), (None, (None, None)))
-        cells.append(
-            Slice(
-                **named, measures=measures, own_rates=own, has_stages=row["has_stages"], skill=skill
-            )
+    """Pair two SELECTs of COMPARED_COLUMNS, in a cell for each value of each set of keys."""
+    table = connection.sql(_measures_sql(a, b, groupings)).to_arrow_table()
+    lists = {name: table[f"{name}_by_patient"] for name in MEASURES}
+    rows = table.drop_columns([f"{name}_by_patient" for name in MEASURES]).to_pylist()
+    verdicts = _verdicts(connection, a, b, groupings) if with_skill else {}
+    return [
+        Slice(
+            **{name: row[name] for name in (*KEYS, *_COUNTS, "has_stages")},
+            measures={
+                name: PairedRates.of(*_arrays(patients))
+                for name in MEASURES
+                if (patients := lists[name][number].values)
+            },
+            published_rates={name: (row[f"{name}_a"], row[f"{name}_b"]) for name in MEASURES},
+            verdicts=verdicts.get(tuple(row[name] for name in KEYS)),
         )
-    return cells
+        for number, row in enumerate(rows)
+    ]
 
 
-def _query(a: str, b: str, detail: bool) -> str:
+def _arrays(structs: pa.StructArray) -> list[np.ndarray]:
+    return [np.asarray(field) for field in structs.flatten()]
+
+
+def _by_patient(relation: str, groupings: Groupings, columns: Iterable[str], *more: str) -> str:
+    """Aggregate `columns` for each cell, patient and value of `more`."""
+    keys = [key if any(key in names for names in groupings) else f"null as {key}" for key in KEYS]
+    sets = (f"({', '.join([*names, 'patient_id', *more])})" for names in groupings)
+    # Without a step or a part, a cell across sources would count the pooled cell's items again.
+    is_apart = "grouping(source, step) != 2 or step is not null or part is not null"
+    return f"""
+        select {", ".join([*keys, "patient_id", *more, *columns])}
+        from {relation} group by grouping sets ({", ".join(sets)})
+        having {is_apart if ACROSS_SOURCES in groupings else "true"}
+    """
+
+
+def _measures_sql(a: str, b: str, groupings: Groupings) -> str:
     by_patient = [f"count(*) filter (where {test}) as {name}" for name, test in _COUNTS.items()]
     by_cell = [f"sum({name})::bigint as {name}" for name in _COUNTS]
     by_patient.append("bool_or(a.is_stage or b.is_stage) is true as has_stages")
     by_cell.append("bool_or(has_stages) as has_stages")
     for name in MEASURES:
-        both = f"filter (where a.{name} is not null and b.{name} is not null)"
-        by_patient.append(f"count(*) {both} as {name}_n")
+        on_both = f"filter (where a.{name} is not null and b.{name} is not null)"
+        by_patient.append(f"count(*) {on_both} as {name}_n")
         for side in "ab":
             by_patient += [
-                f"sum({side}.{name}::double) {both} as {name}_{side}",
+                f"sum({side}.{name}::double) {on_both} as {name}_shared_{side}",
                 f"sum({side}.{name}::double) as {name}_total_{side}",
                 f"count({side}.{name}) as {name}_count_{side}",
             ]
-            by_cell.append(
-                f"sum({name}_total_{side}) / sum({name}_count_{side}) as {name}_own_{side}"
-            )
+            by_cell.append(f"sum({name}_total_{side}) / sum({name}_count_{side}) as {name}_{side}")
         by_cell.append(
-            f"list({{n: {name}_n, a: {name}_a, b: {name}_b}}) filter (where {name}_n > 0)"
-            f" as {name}_by_patient"
+            f"list({{n: {name}_n, a: {name}_shared_a, b: {name}_shared_b}} order by patient_id)"
+            f" filter (where {name}_n > 0) as {name}_by_patient"
         )
     keys = ", ".join(KEYS)
     named = ", ".join(f"coalesce(b.{key}, a.{key}) as {key}" for key in (*KEYS, "patient_id"))
-    wanted = "true" if detail else f"condition = '{PLAIN}'"
-    grouped = keys if detail else "benchmark, condition, null as source, null as step, null as part"
     return f"""
         with joined as (
-            select {named}, a, b
-            from (from ({a}) where {wanted}) as a
-            full join (from ({b}) where {wanted}) as b
+            select {named}, a, b from ({measured(a)}) as a
+            full join ({measured(b)}) as b
                 on a.item_id = b.item_id and a.part is not distinct from b.part
-        ),
-        patients as (
-            select {grouped}, {", ".join(by_patient)}
-            from joined group by grouping sets ({_IN_DETAIL if detail else _POOLED})
         )
-        select {keys}, {", ".join(by_cell)} from patients group by {keys}
-        order by benchmark, condition != '{PLAIN}', condition, source nulls first,
+        select {keys}, {", ".join(by_cell)}
+        from ({_by_patient("joined", groupings, by_patient)}) group by {keys}
+        order by benchmark, condition != 'plain', condition, source nulls first,
             step nulls first, part nulls first
     """
+
+
+def _verdicts(
+    connection: duckdb.DuckDBPyConnection, a: str, b: str, groupings: Groupings
+) -> dict[CellKey, Verdicts]:
+    keys = ", ".join(KEYS)
+    counts = [f"count(*) filter (where {test}) as {name}" for name, test in VERDICT_COUNTS.items()]
+    table = connection.sql(f"""
+        with sides as (
+            select *, (count(*) over (partition by item_id, part) < 2)::int as is_unshared
+            from (select 0 as side, * from ({a}) union all select 1, * from ({b}))
+            where verdicts is not null and outcome != 'unjudged'
+        ),
+        said as (
+            select *, verdict.topic from (select *, unnest(verdicts) as verdict from sides)
+        ),
+        numbered as (
+            select * replace (
+                dense_rank() over (partition by {keys} order by patient_id) - 1 as patient_id,
+                dense_rank() over (partition by {keys} order by topic) - 1 as topic
+            )
+            from ({_by_patient("said", groupings, counts, "is_unshared", "side", "topic")})
+        )
+        select {keys},
+            list(struct_pack(is_unshared, side, patient_id, topic, {", ".join(VERDICT_COUNTS)}))
+                as counts
+        from numbered group by all
+    """).to_arrow_table()
+    cells = {}
+    for row, listed in zip(table.select(KEYS).to_pylist(), table["counts"], strict=True):
+        is_unshared, side, patient, topic, *values = _arrays(listed.values)
+        cube = np.zeros((2, 2, len(values), patient.max() + 1, topic.max() + 1))
+        cube[is_unshared, side, :, patient, topic] = np.transpose(values)
+        cells[tuple(row.values())] = Verdicts(*cube)
+    return cells

@@ -18,36 +18,12 @@ from overread.core.errors import OverreadError, one_line
 from overread.core.hashing import bytes_digest, digest
 from overread.core.parallel import worker_count
 from overread.core.schemas import CORE_TABLES
-from overread.core.tables import BENCHMARK_NAME, INT, TEXT, Row, Table, column
-from overread.pipeline.dbt.decision import CRITERIA, DECISION_SETTINGS
+from overread.core.tables import Row, Table
+from overread.pipeline.dbt.definitions import definitions
 from overread.store.blobs import atomic_write
 from overread.store.cache import cache_folder
 
-BASELINE_COLUMNS = {
-    "statements": "item_id, benchmark, source, step, claim, condition",
-    "grades": "item_id, model, decoding, outcome",
-    "models": "model, identity",
-}
 DATABASE = "marts.duckdb"
-SEVERITY_POLICY = Table(
-    "severity_policy",
-    "One row an error type and finding. A finding's own row wins over the row for `any`.",
-    [
-        column("error_type", TEXT, "A category."),
-        column("finding", TEXT, "Or `any`."),
-        column("severity", INT, "1 to 3."),
-    ],
-)
-COVERAGE_REASONS = Table(
-    "coverage_reasons",
-    "One row a reason why a claim is not asked.",
-    [column("reason", TEXT, "As in `claim_counts`."), column("explanation", TEXT, "In words.")],
-)
-ERROR_CATEGORIES = Table(
-    "error_categories",
-    "One row a benchmark and kind of error.",
-    [BENCHMARK_NAME, column("category", TEXT, "As in `errors`.")],
-)
 _PARSED = "target/partial_parse.msgpack"
 
 log = logging.getLogger(__name__)
@@ -60,16 +36,15 @@ class TableDescription(NamedTuple):
     columns: dict[str, str]
     # The folder that a mart lies in: a benchmark's name, `mitigation`, `decision`, or none.
     group: str = ""
+    # The ORDER BY of its stored rows.
     order: str = "all"
-    # For a mart that reads an earlier run: the name and compiled SQL of each model that it needs.
-    recipe: Sequence[Sequence[str]] = ()
 
     @classmethod
     def of(cls, table: Table, group: str = "") -> Self:
         return cls(
             table.name,
             table.grain,
-            {each.name: each.metadata[b"doc"].decode() for each in table.schema},
+            {field.name: field.metadata[b"doc"].decode() for field in table.schema},
             group,
         )
 
@@ -77,7 +52,7 @@ class TableDescription(NamedTuple):
 def run_dbt(
     folder: Path, specs: Sequence[BenchmarkSpec], *arguments: str
 ) -> list[TableDescription]:
-    """Run dbt on `folder/marts.duckdb`. Returns the marts that it built, or else parsed."""
+    """Run dbt on `folder/marts.duckdb`. Returns the marts that it built or parsed."""
     project = folder / "project"
     files = _files(specs, described=arguments[0] == "docs")
     for name, data in files.items():
@@ -125,32 +100,27 @@ def run_dbt(
 
 
 def _files(specs: Sequence[BenchmarkSpec], *, described: bool) -> dict[str, bytes]:
-    """dbt writes beside its project, so it gets a copy."""
+    """Collect the project's files by path. dbt writes beside its project, so it gets a copy."""
     files = {}
     for name, root in (("", DBT_PROJECT), *((spec.name, spec.folder / "dbt") for spec in specs)):
         for path in sorted(root.rglob("*")):
             if path.suffix in (".sql", ".yml", ".md", ".csv"):
                 files[_place(name, path.relative_to(root))] = path.read_bytes()
-    tables = [*CORE_TABLES.values(), SEVERITY_POLICY, COVERAGE_REASONS, ERROR_CATEGORIES]
-    tables += (CRITERIA, DECISION_SETTINGS)
+    tables = [*CORE_TABLES.values(), *definitions(specs)]
     tables += (table for spec in specs for table in spec.tables)
     sources: list[Row] = [
         {
-            "name": each.name,
-            "description": each.grain,
+            "name": table.name,
+            "description": table.grain,
             "columns": [
-                {"name": k, "description": v} for k, v in each.columns.items() if described
+                {"name": name, "description": meaning}
+                for name, meaning in table.columns.items()
+                if described
             ],
         }
-        for each in map(TableDescription.of, tables)
+        for table in map(TableDescription.of, tables)
     ]
-    sources += (
-        {"name": name}
-        for name in (
-            "items",
-            *(f"earlier_{table}" for table in BASELINE_COLUMNS),
-        )
-    )
+    sources.append({"name": "items"})
     store = {
         "name": "store",
         "description": "Views of the run's Parquet shards.",
@@ -160,7 +130,7 @@ def _files(specs: Sequence[BenchmarkSpec], *, described: bool) -> dict[str, byte
 
 
 def _place(benchmark: str, path: Path) -> str:
-    """A benchmark's model is a mart, unless it lies under `staging` or `intermediate`."""
+    """Give a file's path in the project. A benchmark's models are marts by default."""
     top, *rest = path.parts
     if not benchmark:
         return path.as_posix()

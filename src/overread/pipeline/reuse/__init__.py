@@ -7,7 +7,6 @@ import pyarrow as pa
 from overread.core.errors import OverreadError
 from overread.core.hashing import digest
 from overread.core.progress import notice, recorded_notices
-from overread.core.registry import lazy
 from overread.core.schemas import make_table
 from overread.pipeline.reuse.inputs import INPUTS, cached_answers
 from overread.pipeline.run import Run
@@ -45,8 +44,6 @@ def _reused(run: Run, stage: str, part: str, name: str, state: str) -> Shards | 
             return None
         shards = run.store.get_json(earlier + task_file("stages", stage, part))
         run.store.paths(key for keys in shards.values() for key in keys)
-        if stage == "dbt":
-            return dict(lazy("overread.pipeline.dbt:brought_up_to_date")(run, shards))
     except OverreadError:  # missing or damaged, so it is made again
         return None
     if stage == "validate":

@@ -94,7 +94,7 @@ unit_tests:
           c,true,false,3,3
           d,true,true,,3
           e,false,true,2,3
-      - input: ref('t_quantiles')
+      - input: source('store', 't_quantiles')
         rows: []
     expect:
       rows:
@@ -107,7 +107,7 @@ unit_tests:
       - input: ref('int_pushed_answers')
         format: csv
         rows: *answers
-      - input: ref('t_quantiles')
+      - input: source('store', 't_quantiles')
         rows: []
     expect:
       rows:

@@ -103,7 +103,7 @@ unit_tests:
           e,present,unanswered,false,off_scale,,,,,
           e,absent,hallucination,true,box,,,,,
           f,absent,correct,true,none,,,,,
-      - input: ref('t_quantiles')
+      - input: source('store', 't_quantiles')
         rows: []
     expect:
       rows:

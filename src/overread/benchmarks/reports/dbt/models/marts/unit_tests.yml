@@ -53,7 +53,7 @@ unit_tests:
           open,true,a,fit,5,hallucination
           open,true,b,fit,9,correct
           open,true,c,test,9,hallucination
-      - input: ref('t_quantiles')
+      - input: source('store', 't_quantiles')
         rows: []
     expect:
       rows:

@@ -172,7 +172,7 @@ unit_tests:
           b,ok,true,
           b,malformed,,true
           c,excluded,,
-      - input: ref('t_quantiles')
+      - input: source('store', 't_quantiles')
         rows: []
     expect:
       rows:

@@ -113,7 +113,7 @@ unit_tests:
         rows:
           - {model: m, decoding: greedy, source: s, n_picked: 3, n_right_here: 2}
           - {model: m, decoding: greedy, source: s, n_picked: 1, n_right_here: 2}
-      - input: ref('t_quantiles')
+      - input: source('store', 't_quantiles')
         rows: []
     expect:
       rows:

@@ -60,7 +60,7 @@ unit_tests:
           a,open,false,scored,false,,0.5,1,2
           b,open,false,scored,false,,0,0.25,4
           b,open,false,unanswered,false,unparseable,,,0
-      - input: ref('t_quantiles')
+      - input: source('store', 't_quantiles')
         rows: []
     expect:
       rows:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from overread.pipeline.compare.paired import PairedRates, holm
-from tests.reporting.comparison.simulation import alarms, verdicts
+from tests.pipeline.compare.simulation import alarms, verdicts
 
 EQUAL = (0.2, 0.2)
 

@@ -1,0 +1,146 @@
+"""The tables that follow a run from its baselines: the run before, and each frozen version."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from overread.benchmarks.runs import benchmarks_in, open_run
+from overread.core.progress import notice
+from overread.core.schemas import make_table
+from overread.core.tables import Row
+from overread.marts.published import PublishedRun
+from overread.pipeline.compare.paired import Interval
+from overread.pipeline.compare.scored_models import differ
+from overread.pipeline.compare.slices import KEYS, Slice, paired_slices, stored_outcomes
+from overread.pipeline.compare.versions import item_counts
+from overread.pipeline.student_t import tabled_t
+from overread.store.query import connect
+from overread.store.versions import PREVIOUS, frozen_versions
+
+_NO_COUNTS = dict.fromkeys(
+    (
+        *("n_patients", "n_shared", "n_not_shared", "n_false_shared"),
+        *("n_hallucinations", "n_hallucinations_before", "n_misses", "n_misses_before"),
+    ),
+    0,
+)
+
+
+def trend_tables(tonight: PublishedRun) -> dict[str, pa.Table]:
+    """Make `rate_trends` and `version_changes`."""
+    rates: list[Row] = []
+    changes: list[Row] = []
+    for run_id, names in _baseline_names(tonight).items():
+        if not (baseline := _whole_run(tonight, run_id)):
+            notice(
+                tonight.manifest.run_id,
+                f"a shard of run {run_id} is damaged, so no trend starts from it",
+            )
+            continue
+        for rows, compare in ((rates, _rate_trends), (changes, _version_changes)):
+            rows += (
+                row | {"baseline": name, "baseline_run_id": run_id}
+                for row in compare(baseline, tonight)
+                for name in names
+            )
+    return {
+        "rate_trends": make_table("rate_trends", rates),
+        "version_changes": make_table("version_changes", changes),
+    }
+
+
+def _baseline_names(tonight: PublishedRun) -> dict[str, list[str]]:
+    """List the names of each baseline run. The run before may be a frozen version too."""
+    names = defaultdict(list)
+    for name, version in frozen_versions(tonight.store).items():
+        names[version.run_id].append(name)
+    if tonight.manifest.parent:
+        names[tonight.manifest.parent].append(PREVIOUS)
+    return names
+
+
+def _whole_run(tonight: PublishedRun, run_id: str) -> PublishedRun | None:
+    """Open a baseline, or return None if a shard that a trend reads is damaged."""
+    store, manifest = tonight.store, tonight.store.manifest(run_id)
+
+    def are_whole(*tables: str) -> bool:
+        keys = [key for table in tables for key in manifest.tables.get(table, ())]
+        return store.whole(keys) == keys
+
+    if not are_whole("models", "outcomes", "outcome_counts"):
+        return None
+    baseline = open_run(store, manifest)
+    return baseline if are_whole(*(spec.items.name for spec in benchmarks_in(baseline))) else None
+
+
+def _versions(run: PublishedRun) -> dict[str, str]:
+    return {row["benchmark"]: row["benchmark_version"] for row in run.counts}
+
+
+def _version_changes(baseline: PublishedRun, tonight: PublishedRun) -> Iterator[Row]:
+    before, now = _versions(baseline), _versions(tonight)
+    for row in item_counts(baseline, tonight):
+        if (name := row["benchmark"]) in before:
+            yield row | {"baseline_version": before[name], "benchmark_version": now.get(name)}
+
+
+def _rate_trends(baseline: PublishedRun, tonight: PublishedRun) -> Iterator[Row]:
+    """Follow each row of `hallucination_rates` whose model and benchmark the baseline has."""
+    versions = _versions(baseline)
+    before, now = (
+        {row["model"]: row["identity"] for row in run.models} for run in (baseline, tonight)
+    )
+    by_model = defaultdict(list)
+    for row in tonight.mart("hallucination_rates"):
+        if row["model"] in before and row["benchmark"] in versions:
+            by_model[row["model"], row["decoding"]].append(row)
+    with connect("outcomes", baseline=baseline, tonight=tonight) as connection:
+        for (model, decoding), rows in by_model.items():
+            a, b = (
+                f"from ({stored_outcomes(schema, model, decoding, versions)}) where is_answered"
+                for schema in ("baseline", "tonight")
+            )
+            slices = paired_slices(connection, a, b, [KEYS], with_skill=True)
+            cells = {cell.key: cell for cell in slices}
+            for row in rows:
+                cell = cells.get(tuple(row[name] for name in KEYS))
+                yield {
+                    **{name: row[name] for name in (*KEYS, "is_control", "benchmark_version")},
+                    "model": model,
+                    "decoding": decoding,
+                    "baseline_version": versions[row["benchmark"]],
+                    "model_changed": differ(before[model], now[model]),
+                    "basis": "items answered in both runs",
+                    **_NO_COUNTS,
+                    **(_figures(cell) if cell else {}),
+                }
+
+
+def _figures(cell: Slice) -> Row:
+    row: Row = {"n_shared": cell.n_shared, "n_not_shared": cell.n_only_b}
+    if every_item := cell.measures.get("failure"):
+        row["n_patients"] = every_item.n_patients
+    if false_items := cell.measures.get("hallucination"):
+        row["n_false_shared"] = false_items.n_items
+    for name, count in (("hallucination", "n_hallucinations"), ("miss", "n_misses")):
+        if paired := cell.measures.get(name):
+            t = tabled_t(paired.freedom)
+            row |= {count: int(paired.b.sum()), f"{count}_before": int(paired.a.sum())}
+            row |= _with_interval(f"{name}_rate", paired.rates[1], paired.rate_interval(t))
+            row |= _with_interval(
+                f"{name}_change", paired.difference, paired.difference_interval(t)
+            )
+    # Only pictures with the finding are occluded, so there always asserting it would score 1.
+    if cell.verdicts and cell.verdicts.skills and cell.condition != "occluded":
+        before, now = cell.verdicts.skills
+        for name, skill in (("skill", now), ("skill_change", now - before)):
+            interval = skill.interval(tabled_t(skill.freedom))
+            row |= _with_interval(name, round(skill.value, 12) + 0, interval)
+    return row
+
+
+def _with_interval(name: str, value: float, interval: Interval) -> Row:
+    """Round the ends as the marts do, and keep the value between them."""
+    low, high = (round(end, 10) for end in interval)
+    return {name: value, f"{name}_ci_low": min(low, value), f"{name}_ci_high": max(high, value)}
