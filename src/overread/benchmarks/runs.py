@@ -1,20 +1,16 @@
 """Opening a stored run for reading."""
 
-from collections.abc import Iterable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-
-from jinja2 import Template as JinjaTemplate
 
 from overread.benchmarks.installed import items_sql, with_built_in, with_tables
 from overread.benchmarks.restriction import restricted_now
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.config.settings import Settings, load_settings
 from overread.core.registry import BENCHMARKS
-from overread.core.tables import Row
 from overread.marts.published import PublishedRun
 from overread.store import Manifest, Store, open_store
-from overread.store.query import StoredRun, literal
+from overread.store.query import StoredRun
 from overread.store.versions import LATEST, manifest_of
 
 DBT_PROJECT = Path(__file__).parent.parent / "dbt"

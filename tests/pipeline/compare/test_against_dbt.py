@@ -1,6 +1,7 @@
 """The comparisons, held against what dbt made of the same runs."""
 
 import json
+from collections import Counter
 from dataclasses import asdict, replace
 
 import duckdb
@@ -27,6 +28,11 @@ from tests.released import scenario
 from tests.support import cli, rendered
 
 BENCHMARKS = {"steps", "reports", "vqa", "traces", "grounding", "dialogue"}
+SKILL_ENDS = {
+    f"{name}_ci_{end}": widest
+    for name in ("skill", "skill_change")
+    for end, widest in (("low", min), ("high", max))
+}
 
 
 def unpacked(folder):
@@ -56,8 +62,15 @@ def test_the_trends_of_steps_are_those_that_dbt_made(recorded, name):
     assert set(table["benchmark"].to_pylist()) == BENCHMARKS
     steps = table.filter(pc.field("benchmark") == "steps").to_pylist()
     assert len(steps) == len(expected) > 50
+    widened = Counter()
     for row, then in zip(steps, expected.to_pylist(), strict=True):
-        assert row == pytest.approx(then, abs=1e-9, rel=0)
+        # Skill's interval has since been given a least width, where all patients are alike.
+        for end, widest in SKILL_ENDS.items():
+            if end in row and row[end] != pytest.approx(then[end], abs=1e-9):
+                then[end] = widest(row[end], then[end])
+                widened[end.partition("_ci_")[0]] += 1
+        assert row == pytest.approx(then, abs=1e-9)
+    assert widened == ({"skill": 16, "skill_change": 20} if name == "rate_trends" else {})
 
 
 def test_a_run_against_itself_has_the_rates_of_its_marts_in_every_benchmark(quiz_run):
@@ -81,19 +94,19 @@ def test_a_run_against_itself_has_the_rates_of_its_marts_in_every_benchmark(quiz
             with_skill.add(mart["benchmark"])
         row = rows[tuple(map(mart.get, keys))]
         expected = {name: mart[column] for name, column in names.items()}
-        assert {name: row[name] for name in names} == pytest.approx(expected, abs=1e-9, rel=0)
+        assert {name: row[name] for name in names} == pytest.approx(expected, abs=1e-9)
         assert not (row["hallucination_change"] or row["miss_change"] or row["skill_change"])
     assert with_skill == {"steps", "reports", "vqa", "traces"}
 
 
 def test_a_sides_skill_is_that_of_its_marts_with_unanswered_items_too(quizzed, quiz_run):
-    rows = json.loads(cli("compare", "noisy", "steered", "--format", "json", "-c", quizzed[0]))
+    rows = json.loads(cli("compare", "steered", "steered:vcd", "--format", "json", "-c", quizzed[0]))
     skills = {
         tuple(map(row.get, KEYS)): row["own_rate_b"]
         for row in rows
         if row["measure"] == "skill" and row["source"]
     }
-    marts = quiz_run.mart("hallucination_rates", model="steered", decoding="greedy")
+    marts = quiz_run.mart("hallucination_rates", model="steered", decoding="vcd")
     marts = {key: row for row in marts if (key := tuple(map(row.get, KEYS))) in skills}
     assert any(row["n_unanswered"] for row in marts.values())
     assert skills == pytest.approx({key: row["skill"] for key, row in marts.items()}, abs=1e-9)

@@ -100,7 +100,7 @@ def _grading_context(run: PublishedRun, spec: BenchmarkSpec) -> RunContext:
         _valid_settings(spec.settings, config.get(spec.name, {}), folder),
         seed=config.get("seed", 0),
         wording=plan.wording,
-        pinned=(plan.pinned or {}).get(spec.name, {}),
+        pinned=plan.pinned.get(spec.name, {}),
         run_id=run_id,
         folder=folder,
         view_size=Plan.load(run.store, plan.origin or run_id).view_size,

@@ -28,7 +28,7 @@ MEASURES = {
     "unanswered": "outcome = 'unanswered'",
     "accuracy": "if(is_answered and not is_stage, outcome = 'correct', null)",
     "recall": "recall",
-    "failure": "1 - if(is_answered, (outcome in ('correct', 'unchecked'))::int, coalesce(recall, 0))",
+    "failure": "1 - if(is_answered, (outcome in ('correct', 'unchecked'))::int, ifnull(recall, 0))",
 }
 _COUNTS = {
     "n_shared": "a.item_id = b.item_id",

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-import pyarrow as pa
 
 from overread.benchmarks.installed import items_sql
 from overread.benchmarks.spec import BenchmarkSpec
@@ -64,8 +63,5 @@ def _write(
 ) -> list[str]:
     """Store a mart's rows in a fixed order, so that equal marts are equal shards."""
     connection.execute("set enable_progress_bar = false")
-    batches = connection.sql(f"from {mart.name} order by {mart.order}").to_arrow_reader(
-        _ROWS_PER_SHARD
-    )
-    keys = [store.write(f"tables/{mart.name}", pa.table(batch)) for batch in batches]
-    return keys or [store.write(f"tables/{mart.name}", batches.schema.empty_table())]
+    rows = connection.sql(f"from {mart.name} order by {mart.order}")
+    return store.write_batches(mart.name, rows.to_arrow_reader(_ROWS_PER_SHARD))
