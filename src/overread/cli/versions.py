@@ -6,8 +6,8 @@ from overread.benchmarks.runs import open_run
 from overread.cli.output import print_result
 from overread.config.settings import load_settings
 from overread.core.errors import UsageError
-from overread.reporting.render.text import text_table
 from overread.pipeline.compare.versions import changed_items, item_counts, list_versions
+from overread.reporting.render.text import text_table
 from overread.store import open_store
 from overread.store.versions import frozen_versions
 

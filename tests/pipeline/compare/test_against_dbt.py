@@ -100,13 +100,15 @@ def test_a_run_against_itself_has_the_rates_of_its_marts_in_every_benchmark(quiz
 
 
 def test_a_sides_skill_is_that_of_its_marts_with_unanswered_items_too(quizzed, quiz_run):
-    rows = json.loads(cli("compare", "steered", "steered:vcd", "--format", "json", "-c", quizzed[0]))
+    rows = json.loads(
+        cli("compare", "steered", "steered:arcd", "--format", "json", "-c", quizzed[0])
+    )
     skills = {
         tuple(map(row.get, KEYS)): row["own_rate_b"]
         for row in rows
         if row["measure"] == "skill" and row["source"]
     }
-    marts = quiz_run.mart("hallucination_rates", model="steered", decoding="vcd")
+    marts = quiz_run.mart("hallucination_rates", model="steered", decoding="arcd")
     marts = {key: row for row in marts if (key := tuple(map(row.get, KEYS))) in skills}
     assert any(row["n_unanswered"] for row in marts.values())
     assert skills == pytest.approx({key: row["skill"] for key, row in marts.items()}, abs=1e-9)

@@ -1,6 +1,6 @@
 """Two sides' outcomes, joined by item and added up by patient."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import duckdb
@@ -99,21 +99,22 @@ def paired_slices(
     groupings: Groupings,
     *,
     with_skill: bool,
+    measures: Collection[str] = MEASURES,
 ) -> list[Slice]:
     """Pair two SELECTs of COMPARED_COLUMNS, in a cell for each value of each set of keys."""
-    table = connection.sql(_measures_sql(a, b, groupings)).to_arrow_table()
-    lists = {name: table[f"{name}_by_patient"] for name in MEASURES}
-    rows = table.drop_columns([f"{name}_by_patient" for name in MEASURES]).to_pylist()
+    table = connection.sql(_measures_sql(a, b, groupings, measures)).to_arrow_table()
+    lists = {name: table[f"{name}_by_patient"] for name in measures}
+    rows = table.drop_columns([f"{name}_by_patient" for name in measures]).to_pylist()
     verdicts = _verdicts(connection, a, b, groupings) if with_skill else {}
     return [
         Slice(
             **{name: row[name] for name in (*KEYS, *_COUNTS, "has_stages")},
             measures={
                 name: PairedRates.of(*_arrays(patients))
-                for name in MEASURES
+                for name in measures
                 if (patients := lists[name][number].values)
             },
-            published_rates={name: (row[f"{name}_a"], row[f"{name}_b"]) for name in MEASURES},
+            published_rates={name: (row[f"{name}_a"], row[f"{name}_b"]) for name in measures},
             verdicts=verdicts.get(tuple(row[name] for name in KEYS)),
         )
         for number, row in enumerate(rows)
@@ -137,12 +138,12 @@ def _by_patient(relation: str, groupings: Groupings, columns: Iterable[str], *mo
     """
 
 
-def _measures_sql(a: str, b: str, groupings: Groupings) -> str:
+def _measures_sql(a: str, b: str, groupings: Groupings, measures: Iterable[str]) -> str:
     by_patient = [f"count(*) filter (where {test}) as {name}" for name, test in _COUNTS.items()]
     by_cell = [f"sum({name})::bigint as {name}" for name in _COUNTS]
     by_patient.append("bool_or(a.is_stage or b.is_stage) is true as has_stages")
     by_cell.append("bool_or(has_stages) as has_stages")
-    for name in MEASURES:
+    for name in measures:
         on_both = f"filter (where a.{name} is not null and b.{name} is not null)"
         by_patient.append(f"count(*) {on_both} as {name}_n")
         for side in "ab":

@@ -18,6 +18,8 @@ from overread.pipeline.student_t import tabled_t
 from overread.store.query import connect
 from overread.store.versions import PREVIOUS, frozen_versions
 
+# Every item has a `failure`, so that measure counts the patients.
+_MEASURES = ("hallucination", "miss", "failure")
 _NO_COUNTS = dict.fromkeys(
     (
         *("n_patients", "n_shared", "n_not_shared", "n_false_shared"),
@@ -101,7 +103,7 @@ def _rate_trends(baseline: PublishedRun, tonight: PublishedRun) -> Iterator[Row]
                 f"from ({stored_outcomes(schema, model, decoding, versions)}) where is_answered"
                 for schema in ("baseline", "tonight")
             )
-            slices = paired_slices(connection, a, b, [KEYS], with_skill=True)
+            slices = paired_slices(connection, a, b, [KEYS], with_skill=True, measures=_MEASURES)
             cells = {cell.key: cell for cell in slices}
             for row in rows:
                 cell = cells.get(tuple(row[name] for name in KEYS))

@@ -18,8 +18,6 @@ from overread.store.query import create_views
 
 # This selector of dbt's picks the marts that compare decodings.
 DECODER_MARTS = "int_decoded+"
-# These pick the marts that a decision needs.
-DECISION_MARTS = ("int_plain_outcomes+", "int_confidence+", "study_subgroups")
 _ROWS_PER_SHARD = 500_000
 _LIMITS: dict[str, Any] = {"memory_limit": "2GB"}
 

@@ -6,8 +6,8 @@ from itertools import groupby
 from overread.core.tables import Row
 from overread.marts.formats import model_label
 from overread.pipeline.compare.comparisons import Comparison
-from overread.reporting.render.text import text_table, wrapped
 from overread.pipeline.compare.side_by_side import Compared
+from overread.reporting.render.text import text_table, wrapped
 
 _HEADS = ("condition", "source", "step or part", "measure", "patients", "items", "A", "B")
 _LEGEND = (
