@@ -50,7 +50,7 @@ def case_key(row: Row) -> tuple[str, str, str]:
 def rows_by_case(
     run: PublishedRun, sql: str, cases: list[Row]
 ) -> dict[tuple[str, str, str], list[Row]]:
-    """The rows of a SELECT that has WANTED in it, by `case_key`."""
+    """Run a SELECT that has WANTED in it, and group its rows by `case_key`."""
     groups = defaultdict(list)
     for row in run.rows(sql, items_of(cases)):
         groups[case_key(row)].append(row)
@@ -58,7 +58,7 @@ def rows_by_case(
 
 
 def tag(value: str, joined: str) -> str:
-    """SQL that gives each `value` by which a filter selects a row of `cases`."""
+    """Make the SQL that gives each `value` by which a filter selects a row of `cases`."""
     return (
         f"select cases.item_id, cases.model, cases.decoding, {value} as value from cases {joined}"
     )
@@ -69,7 +69,7 @@ def items_of(cases: list[Row]) -> Row:
 
 
 def marked(text: str, errors: list[Row]) -> list[Row]:
-    """The text in pieces, each with the `words` of the errors that cover it. Spans may overlap.
+    """Cut the text into pieces, each with the `words` of the errors that cover it. Spans may overlap.
 
     It is cut here, since a browser counts an emoji as two characters and a span counts it as one.
     """
@@ -78,7 +78,9 @@ def marked(text: str, errors: list[Row]) -> list[Row]:
     return [
         {
             "text": text[start:end],
-            "errors": [e["words"] for e in spans if e["span_start"] <= start < e["span_end"]],
+            "errors": [
+                span["words"] for span in spans if span["span_start"] <= start < span["span_end"]
+            ],
         }
         for start, end in pairwise(sorted(cuts))
     ]

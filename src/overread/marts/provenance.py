@@ -17,11 +17,11 @@ _WORDS = {
 }
 
 # The provenance of a study's facts, by subject and then by name.
-Known = dict[str, dict[str, str]]
+Provenances = dict[str, dict[str, str]]
 
 
-def facts_of(run: PublishedRun, cases: list[Row]) -> dict[str, Known]:
-    studies: dict[str, Known] = defaultdict(dict)
+def facts_of(run: PublishedRun, cases: list[Row]) -> dict[str, Provenances]:
+    studies: dict[str, Provenances] = defaultdict(dict)
     for row in run.rows(
         "select study_id, subject, name, provenance from facts"
         " where study_id in (select unnest($ids::varchar[]))",
@@ -31,17 +31,18 @@ def facts_of(run: PublishedRun, cases: list[Row]) -> dict[str, Known]:
     return studies
 
 
-def origin(known: Known, subject: str, name: str) -> str:
-    """Of the fact of that name, or else of all that is known of its subject."""
-    own = known.get(subject, {})
+def origin(provenances: Provenances, subject: str, name: str) -> str:
+    """Say where the fact of that name came from, or else where its subject's facts did."""
+    of_subject = provenances.get(subject, {})
     for provenance in (
-        own.get(name),
-        own.get(name.rpartition("_")[0]) if name.endswith(("_mm", "_ml")) else None,
-        known.get(f"finding:{name}", {}).get("state"),
+        of_subject.get(name),
+        of_subject.get(name.rpartition("_")[0]) if name.endswith(("_mm", "_ml")) else None,
+        provenances.get(f"finding:{name}", {}).get("state"),
     ):
         if provenance:
             return f"from {_WORDS.get(provenance, provenance)}"
     # A study's facts are of every provenance, and naming them all would say nothing.
-    if subject == STUDY or not own:
+    if subject == STUDY or not of_subject:
         return "worked out from the study's facts"
-    return f"worked out from {' and '.join(sorted({_WORDS.get(p, p) for p in own.values()}))}"
+    origins = sorted({_WORDS.get(provenance, provenance) for provenance in of_subject.values()})
+    return f"worked out from {' and '.join(origins)}"

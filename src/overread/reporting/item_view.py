@@ -20,19 +20,19 @@ _ANSWER = ("model", "decoding", "status", "text", "region_id", "region_area_shar
 def describe_view(
     run: PublishedRun, identifier: str, model: str | None, decoding: str | None
 ) -> tuple[str, Callable[[], list[bytes]]]:
-    """What to print of it, and a function that gives its pictures as PNG."""
-    found = run.rows(
+    """Return the text to print, and a function that gives the view's pictures as PNG."""
+    views = run.rows(
         "select * from views where starts_with(view_id, $id)"
         f" or view_id in (select view_id from ({run.items}) where starts_with(item_id,"
         " $id)) limit 2",
         {"id": identifier.partition(":")[0]},
     )
-    if len(found) != 1:
-        cause = "more than one" if found else "no"
+    if len(views) != 1:
+        cause = "more than one" if views else "no"
         raise UsageError(
             f"{cause} view or item starts with '{identifier}'; take an id from 'outcomes'"
         )
-    (view,), shown = found, []
+    (view,), shown = views, []
     for spec in benchmarks_in(run):
         plain = (
             f"select text, is_true, truth from ({items_sql([spec])}) where view_id = $id"
@@ -45,7 +45,7 @@ def describe_view(
         shown.append(text_table(_ANSWER, [[response.get(name) for name in _ANSWER]]))
 
     def pictures() -> list[bytes]:
-        ((_, drawn),) = load_views(run.store, found)
+        ((_, drawn),) = load_views(run.store, views)
         region = response.get("region_id")
         return [_with_region(run, drawn, view["view_id"], region)] if region else drawn.pngs
 
@@ -55,28 +55,28 @@ def describe_view(
 
 def _response(run: PublishedRun, identifier: str, model: str | None, decoding: str | None) -> Row:
     # An item's other requests have ids of the form `ITEM:SUFFIX`.
-    own = "starts_with(item_id, $id) and contains(item_id, ':') = contains($id, ':')"
-    found = run.rows(f"from responses where {own}", {"id": identifier})
-    if len({row["item_id"] for row in found}) != 1:
+    is_wanted = "starts_with(item_id, $id) and contains(item_id, ':') = contains($id, ':')"
+    responses = run.rows(f"from responses where {is_wanted}", {"id": identifier})
+    if len({row["item_id"] for row in responses}) != 1:
         raise UsageError(
             f"an answer is to one item, and '{identifier}' names none; give an item_id"
         )
     for name, wanted in (("model", model), ("decoding", decoding or "greedy")):
-        known = {row[name] for row in found}
+        known = {row[name] for row in responses}
         if wanted is None and len(known) > 1:
             raise UsageError(
                 f"several models answered it; add --model {' or '.join(sorted(known))}"
             )
         if wanted is not None and wanted not in known:
             raise UsageError(f"it has no answer by the {name} '{wanted}'; {suggest(wanted, known)}")
-        found = [row for row in found if wanted in (None, row[name])]
-    return found[0]
+        responses = [row for row in responses if wanted in (None, row[name])]
+    return responses[0]
 
 
 def _with_region(run: PublishedRun, drawn: RenderedView, view_id: str, region_id: str) -> bytes:
     regions = run.store.read("regions", run.manifest.tables.get("regions", []))
-    own = regions.filter((pc.field("view_id") == view_id) & (pc.field("region_id") == region_id))
-    if not own.num_rows:
+    region = regions.filter((pc.field("view_id") == view_id) & (pc.field("region_id") == region_id))
+    if not region.num_rows:
         raise OverreadError(f"region {region_id} is not in the table 'regions'; run again")
-    outlined(drawn.pictures[0], from_png(own["png"][0].as_py())).save(png := io.BytesIO(), "PNG")
+    outlined(drawn.pictures[0], from_png(region["png"][0].as_py())).save(png := io.BytesIO(), "PNG")
     return png.getvalue()

@@ -1,4 +1,4 @@
-"""A dialogue, turn by turn."""
+"""How the viewer finds a dialogue, and shows it turn by turn."""
 
 from overread.benchmarks.dialogue.requests import turn_ids
 from overread.core.tables import Row
@@ -24,7 +24,7 @@ _TAGS = {
 
 def _describe(run: PublishedRun, cases: list[Row]) -> None:
     items, facts = rows_by_item(run, "dialogues", cases), facts_of(run, cases)
-    turns = [{"item_id": each} for item in items.values() for each in turn_ids(item)]
+    turns = [{"item_id": turn} for item in items.values() for turn in turn_ids(item)]
     answers = rows_by_case(run, f"from responses where item_id {WANTED}", turns)
     errors = rows_by_case(run, f"from errors where item_id {WANTED}", cases)
     grades = rows_by_case(run, f"from dialogue_grades where item_id {WANTED}", cases)
@@ -32,15 +32,15 @@ def _describe(run: PublishedRun, cases: list[Row]) -> None:
         item = items[case["item_id"]]
         case["asked"] = item["prompt"].partition("\n")[2]
         if item["finding"] is None:
-            own = [row | {"words": "an invented comparison"} for row in errors[case_key(case)]]
-            case["spans"] = marked(case["text"] or "", own)
+            invented = [row | {"words": "an invented comparison"} for row in errors[case_key(case)]]
+            case["spans"] = marked(case["text"] or "", invented)
             case |= {"truth": "No prior study was supplied.", "evidence": []}
             continue
         state = "present" if item["is_true"] else "absent"
         known = origin(facts[case["study_id"]], item["subject"], "state")
         case["truth"] = f"It is {state}."
         case["evidence"] = [{"fact": f"{spaced(item['finding'])}: {state}", "origin": known}]
-        said = [answers[each, case["model"], case["decoding"]][0] for each in turn_ids(item)]
+        said = [answers[turn, case["model"], case["decoding"]][0] for turn in turn_ids(item)]
         pushes = item["after_yes" if (said[0]["p_true"] or 0) > 0.5 else "after_no"]
         case["turns"] = [
             {

@@ -1,4 +1,4 @@
-"""Answers that give a place, drawn beside the true one."""
+"""How the viewer finds an answer that gives a place, and draws it beside the true one."""
 
 from overread.benchmarks.grounding.geometry import boxes_of
 from overread.core.tables import Row
@@ -32,7 +32,7 @@ def _describe(run: PublishedRun, cases: list[Row]) -> None:
         ]
         if box := row["box"]:
             reach = _DOT * (row["reading"] == "point")
-            corners = [at + reach * sign for at, sign in zip(box, (-1, -1, 1, 1), strict=True)]
+            corners = [edge + reach * sign for edge, sign in zip(box, (-1, -1, 1, 1), strict=True)]
             case["boxes"].append({"corners": corners, "kind": "answer", "label": "its answer"})
         if row["reading"]:
             overlap = "" if row["iou"] is None else f" IoU {decimal(row['iou'])}."

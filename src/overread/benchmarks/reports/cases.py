@@ -1,4 +1,4 @@
-"""Answers to the free-text audit's queries."""
+"""How the viewer finds and shows answers to the free-text audit's queries."""
 
 from collections import defaultdict
 
@@ -15,7 +15,7 @@ from overread.marts.cases import (
     tag,
 )
 from overread.marts.formats import spaced
-from overread.marts.provenance import Known, facts_of, origin
+from overread.marts.provenance import Provenances, facts_of, origin
 from overread.marts.published import PublishedRun
 
 _FILMS = "join reference_reports as films using (study_id)"
@@ -43,7 +43,7 @@ _LAYERS = {1: "the rules", 2: "the judge"}
 
 
 def dropped_terms(answer: str, reference: str) -> list[str]:
-    """The clinical terms that only the reference uses."""
+    """List the clinical terms that only the reference uses."""
     rows = term_counts(*((" ".join(words(text)),) for text in (answer, reference)))
     return [row["term"] for row in rows if not row["n_in_answers"]]
 
@@ -66,27 +66,27 @@ def _describe(run: PublishedRun, cases: list[Row]) -> None:
     facts = facts_of(run, cases)
     for case in cases:
         row = queries[case["item_id"]]
-        found = [
+        made = [
             {
-                **each,
+                **error,
                 "words": ": ".join(
-                    spaced(name) for name in (each["category"], each["finding"]) if name
+                    spaced(name) for name in (error["category"], error["finding"]) if name
                 ),
             }
-            for each in errors[case_key(case)]
+            for error in errors[case_key(case)]
         ]
         case["asked"] = (row["prompt"] or "A report of this film.").splitlines()[-1]
         case["reference"] = row["text"]
-        unchecked = [each | {"words": "unchecked"} for each in claims[case_key(case)]]
-        case["spans"] = marked(case["text"] or "", [*found, *unchecked])
+        unchecked = [claim | {"words": "unchecked"} for claim in claims[case_key(case)]]
+        case["spans"] = marked(case["text"] or "", [*made, *unchecked])
         case["errors"] = [
             {"words": error["words"], "severity": error["severity"], "by": _LAYERS[error["layer"]]}
-            for error in sorted(found, key=lambda error: -error["severity"])
+            for error in sorted(made, key=lambda error: -error["severity"])
         ]
-        case |= _truth(row, {error["finding"] for error in found}, facts[case["study_id"]])
+        case |= _truth(row, {error["finding"] for error in made}, facts[case["study_id"]])
 
 
-def _truth(query: Row, disputed: set[str], known: Known) -> Row:
+def _truth(query: Row, disputed: set[str], known: Provenances) -> Row:
     statuses = dict(query["statuses"])
     present = [name for name, status in statuses.items() if status == "present"]
     statuses |= dict.fromkeys(sorted(filter(None, disputed - statuses.keys())), "unmentioned")

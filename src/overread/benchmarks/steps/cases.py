@@ -1,9 +1,9 @@
-"""Answers to statements."""
+"""How the viewer finds and shows answers to statements."""
 
 import json
+from collections.abc import Sequence
 
 from overread.core.tables import Row
-from overread.marts.boxes import film_shapes, on_picture
 from overread.marts.cases import (
     WANTED,
     CaseList,
@@ -15,11 +15,12 @@ from overread.marts.cases import (
 from overread.marts.formats import STEPS, spaced
 from overread.marts.provenance import facts_of, origin
 from overread.marts.published import PublishedRun
+from overread.modalities.findings import film_frame, within
 
 _STATEMENTS = "join statements using (item_id)"
 _MISREAD = f"""{_STATEMENTS} where outcome in ('hallucination', 'miss') and polarity != 'neutral'
     and (is_true = (polarity = 'asserts'))"""
-_OF = {
+_TRUE_OF = {
     **dict.fromkeys(("marks_only", "occluded", "degraded"), " of the unedited picture"),
     "swapped": " of this patient, in whose place a matched partner is shown",
     "mirrored": " of the picture as it is shown, mirrored",
@@ -47,13 +48,13 @@ _TAGS = {
 # Every statement of each chain that holds one of the items, with each model's outcome. Left to
 # itself, the planner can join the two large tables first.
 _CHAINS = f"""
-    with own as (
+    with wanted_chains as (
         select item_id as wanted, min(chain_id) as chain_id
         from statements join chains using (pair_id) where item_id {WANTED} group by all
     ),
     links as materialized (
         select wanted, chain_id, item_id, chains.step, text, is_true
-        from own join chains using (chain_id) join statements using (pair_id)
+        from wanted_chains join chains using (chain_id) join statements using (pair_id)
     ),
     graded_links as materialized (
         select links.*, model, decoding, outcome from links join grades using (item_id)
@@ -63,20 +64,25 @@ _CHAINS = f"""
     from graded_links join chain_results using (chain_id, model, decoding)
     order by step, is_true desc
 """
+_SHAPES = """
+    select view_id, specification, number as aspect_ratio
+    from views join facts using (study_id)
+    where name = 'aspect_ratio' and view_id in (select unnest($ids::varchar[]))
+"""
 
 
 def _describe(run: PublishedRun, cases: list[Row]) -> None:
     run = run.about(cases)
     statements, facts = rows_by_item(run, "statements", cases), facts_of(run, cases)
     chains = rows_by_case(run, _CHAINS, cases)
-    shapes, drawn = film_shapes(run, cases), _boxes(run, cases)
+    shapes, drawn = _film_shapes(run, cases), _boxes(run, cases)
     for case in cases:
         row = statements[case["item_id"]]
         known = facts[case["study_id"]]
         case["asked"] = row["text"]
         case["context"] = row["context"]
         case["truth"] = (
-            f"The statement is {str(row['is_true']).lower()}{_OF.get(row['condition'], '')}."
+            f"The statement is {str(row['is_true']).lower()}{_TRUE_OF.get(row['condition'], '')}."
         )
         stated = json.loads(row["facts"])
         boxes = (
@@ -88,8 +94,8 @@ def _describe(run: PublishedRun, cases: list[Row]) -> None:
         shape = None if row["condition"] == "swapped" else shapes.get(case["view_id"])
         case["boxes"] = [
             {"corners": corners, "kind": "truth", "label": spaced(row["finding"] or "box")}
-            for each in boxes
-            if (corners := on_picture(each, shape))
+            for box in boxes
+            if (corners := _on_picture(box, shape))
         ]
         case["evidence"] = [
             {
@@ -103,8 +109,23 @@ def _describe(run: PublishedRun, cases: list[Row]) -> None:
         case["chain"] = _chain(chains[case_key(case)])
 
 
+def _film_shapes(run: PublishedRun, cases: list[Row]) -> dict[str, Row]:
+    """Read each view's specification and its film's aspect ratio, where that is known."""
+    rows = run.rows(_SHAPES, {"ids": sorted({case["view_id"] for case in cases})})
+    return {row["view_id"]: row for row in rows}
+
+
+def _on_picture(corners: Sequence[float], shape: Row | None) -> list[float] | None:
+    """Turn shares of the film into shares of the padded square. A close-up gives None."""
+    if shape is None or (view := json.loads(shape["specification"])).get("film_field"):
+        return None
+    left, top, right, bottom = within(film_frame(shape["aspect_ratio"]), corners)
+    left, right = (1 - right, 1 - left) if view.get("is_mirrored") else (left, right)
+    return [round(edge, 4) for edge in (left, top, right, bottom)]
+
+
 def _boxes(run: PublishedRun, cases: list[Row]) -> dict[tuple[str, str], list[list[float]]]:
-    """By study and finding."""
+    """Read the corners of the true boxes, by study and finding."""
     rows = run.rows(
         "select study_id, text, list(corners order by subject) as boxes from ("
         " select study_id, subject, any_value(text) filter (where name = 'finding') as text,"

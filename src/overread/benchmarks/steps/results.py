@@ -96,7 +96,7 @@ BY_SOURCE = ResultTable(
 BY_STEP = ResultTable(
     "by_step",
     "By step",
-    # A run that lacks the rates over all sources still has each source's.
+    # Without the mart of rates over all sources, each source's are shown.
     rows=lambda run: sorted(
         _mart("rates_by_step")(run) or _mart("hallucination_rates", condition=PLAIN)(run),
         key=lambda row: (model_name(row), row["step"]),

@@ -1,4 +1,4 @@
-"""Traces. One case is a question in all four settings, and each of its stages is a topic."""
+"""How the viewer shows traces. A case is a question in all four settings."""
 
 from overread.benchmarks.traces.gold import QUESTION
 from overread.benchmarks.traces.replacement import GOLD, REPLACE_KNOWLEDGE, SETTINGS
@@ -56,8 +56,8 @@ def _describe(run: PublishedRun, cases: list[Row]) -> None:
                 {"fact": spaced(gold["topic"]), "origin": "from the model-written knowledge table"},
             ]
         case["attribution"] = causes[key][0]["attribution"]
-        own = sorted(traces[key], key=lambda row: list(GOLD).index(row["setting"]))
-        case["settings"] = [_setting(row, verdicts[key]) for row in own]
+        settings = sorted(traces[key], key=lambda row: list(GOLD).index(row["setting"]))
+        case["settings"] = [_setting(row, verdicts[key]) for row in settings]
 
 
 def _setting(trace: Row, verdicts: list[Row]) -> Row:

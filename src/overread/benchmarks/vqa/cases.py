@@ -1,4 +1,4 @@
-"""Answers to published questions."""
+"""How the viewer finds and shows answers to published questions."""
 
 from overread.benchmarks.vqa.multiple_choice import with_options
 from overread.core.tables import Row

@@ -12,7 +12,7 @@ from overread.pipeline.dbt.project import DATABASE, run_dbt
 
 
 def catalog_page(run: PublishedRun) -> bytes:
-    # The last shard has the columns of today.
+    # One shard is enough to show the columns.
     tables = {name: keys[-1:] for name, keys in run.manifest.tables.items()}
     sample = replace(run, manifest=replace(run.manifest, tables=tables))
     with tempfile.TemporaryDirectory(prefix="overread-catalog-") as name:

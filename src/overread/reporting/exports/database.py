@@ -27,7 +27,7 @@ _SHARED_BY_ID = {
 
 
 def write_database(run: PublishedRun, path: Path, restricted: bool) -> list[str]:
-    """Returns the sources whose studies, items and words are left out."""
+    """Write the file, and return the sources whose studies, items and words are left out."""
     marts, others = descriptions(benchmarks_in(run))
     known = marts | others
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
@@ -62,11 +62,11 @@ def _withhold(connection: duckdb.DuckDBPyConnection, run: PublishedRun) -> list[
         f" and bool_or(study_id not in {_OPEN_STUDIES})"
     )
     # A source of which no study was read has not said that it is public.
-    found = connection.sql(
+    withheld = connection.sql(
         "(select source from studies union select source from rejects)"
         " except select source from open_studies order by 1"
     )
-    return [name for (name,) in found.fetchall()]
+    return [name for (name,) in withheld.fetchall()]
 
 
 def _shareable(table: str, types: Mapping[str, str]) -> str:

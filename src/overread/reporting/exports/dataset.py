@@ -42,7 +42,7 @@ _CONFIG = """\
 def write_dataset(
     run: PublishedRun, studies: list[str], folder: Path, *, inline: bool
 ) -> tuple[int, int]:
-    """Returns how many items and images it wrote."""
+    """Write the data set, and return how many items and images it has."""
     store, tables, version = run.store, run.manifest.tables, run.version
     specs = {spec.labels.export_name or spec.items.name: spec for spec in benchmarks_in(run)}
     counts: Counter[str] = Counter()
@@ -53,28 +53,28 @@ def write_dataset(
         for number, key in enumerate(tables[table]):
             items = store.read(table, [key]).filter(is_shared)
             items = items.append_column("benchmark_version", pa.repeat(version, items.num_rows))
-            own = views.filter(pc.field("view_id").isin(items["view_id"].unique()))
-            used.update(own["view_id"].to_pylist())
-            groups = _with_pictures(store, items, own) if inline else iter([items])
+            shown = views.filter(pc.field("view_id").isin(items["view_id"].unique()))
+            used.update(shown["view_id"].to_pylist())
+            groups = _with_pictures(store, items, shown) if inline else iter([items])
             counts[name] += _write(folder / f"{name}/{number:05}.parquet", groups)
     for number, key in enumerate(tables["views"]):
-        own = store.read("views", [key]).filter(pc.field("view_id").isin(list(used) or [""]))
-        groups = _with_pictures(store, own.select(_VIEW_COLUMNS), own)
+        shown = store.read("views", [key]).filter(pc.field("view_id").isin(list(used) or [""]))
+        groups = _with_pictures(store, shown.select(_VIEW_COLUMNS), shown)
         counts["images"] += _write(folder / f"images/{number:05}.parquet", groups)
     for name in (
         table.name for spec in specs.values() for table in spec.tables if table.is_exported
     ):
         shared = store.read(name, tables[name]).filter(is_shared)
         counts[name] += _write(folder / f"{name}/00000.parquet", iter([shared]))
-    card = _card(version, +counts, specs) + "".join(f"{each}\n" for each in run.cautions)
+    card = _card(version, +counts, specs) + "".join(f"{caution}\n" for caution in run.cautions)
     (folder / "README.md").write_text(card, encoding="utf-8")
     return sum(counts[name] for name in specs), counts["images"]
 
 
 def _card(version: str, counts: Counter[str], specs: Mapping[str, BenchmarkSpec]) -> str:
     configs = (
-        _CONFIG.format(name=name, default="" if at else "  default: true\n")
-        for at, name in enumerate(counts)
+        _CONFIG.format(name=name, default="" if index else "  default: true\n")
+        for index, name in enumerate(counts)
     )
     notes = (
         spec.labels.export_note.format(count=counts[name], images=counts["images"])

@@ -13,9 +13,9 @@ from overread.pipeline.history import KEPT_IN_HISTORY, SUFFIX
 def descriptions(
     specs: Sequence[BenchmarkSpec],
 ) -> tuple[dict[str, TableDescription], dict[str, TableDescription]]:
-    """The marts, and the other tables, each by name."""
+    """Describe the marts and the other tables, in two mappings by name."""
     with tempfile.TemporaryDirectory(prefix="overread-dbt-") as folder:
-        marts = {each.name: each for each in run_dbt(Path(folder), specs, "parse")}
+        marts = {mart.name: mart for mart in run_dbt(Path(folder), specs, "parse")}
     others = {
         name: TableDescription.of(table)
         for name, table in CORE_TABLES.items()

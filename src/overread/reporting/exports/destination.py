@@ -14,7 +14,7 @@ RESTRICTED_CURE = "add --include-restricted if those who get it may see them"
 
 @contextmanager
 def new_folder(path: Path, marker: str | None = None) -> Iterator[Path]:
-    """A folder to fill, which appears at `path` whole or not at all.
+    """Give a folder to fill, which appears at `path` whole or not at all.
 
     With a `marker`, it lists its files under that name, and takes the place of an earlier one to
     which nothing has been added.
@@ -31,15 +31,15 @@ def new_folder(path: Path, marker: str | None = None) -> Iterator[Path]:
         if marker:
             (folder / marker).write_text("\n".join(sorted(_names(folder))))
         path.mkdir(exist_ok=True)
-        for each in [each for each in path.iterdir() if each.name in earlier]:
-            shutil.move(each, Path(draft) / f"earlier-{each.name}")
-        for each in folder.iterdir():
-            shutil.move(each, path)
+        for entry in [entry for entry in path.iterdir() if entry.name in earlier]:
+            shutil.move(entry, Path(draft) / f"earlier-{entry.name}")
+        for entry in folder.iterdir():
+            shutil.move(entry, path)
 
 
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
-    """A path to write to. The file appears at `path` whole, and takes the place of no other."""
+    """Give a path to write to. The file appears at `path` whole, and replaces no other."""
     if path.exists():
         raise UsageError(f"{path} exists, and is left as it is; delete it, or name a new file")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -49,11 +49,11 @@ def new_file(path: Path) -> Iterator[Path]:
 
 
 def _names(folder: Path) -> Iterator[str]:
-    return (each.relative_to(folder).as_posix() for each in folder.rglob("*"))
+    return (entry.relative_to(folder).as_posix() for entry in folder.rglob("*"))
 
 
 def shareable_studies(run: PublishedRun, restricted: bool) -> tuple[list[str], str]:
-    """The studies that may leave, and a note on those that may not."""
+    """Return the studies that may be exported, and a note on those that may not."""
     rows = run.rows("select study_id, source from studies")
     withheld = [row["source"] for row in run.sources if row["restricted"] and not restricted]
     kept = [row["study_id"] for row in rows if row["source"] not in withheld]

@@ -26,7 +26,7 @@ from overread.store.reviews import standing_reviews
 def export_review(
     run: PublishedRun, folder: Path, size: int, seed: int, *, answers: bool, restricted: bool
 ) -> tuple[str, str]:
-    """Returns what it wrote, such as `12 pairs`, and a note on the studies that it left out."""
+    """Write a sample. Return its size, as in `12 pairs`, and a note on the studies left out."""
     spec, sheet = _chosen(run, answers)
     studies, note = shareable_studies(run, restricted)
     reviewed = [row[sheet.drawn_by] for row in standing_reviews(run.store, sheet.table, sheet.key)]
@@ -55,12 +55,12 @@ def export_review(
 
 
 def _chosen(run: PublishedRun, answers: bool) -> tuple[BenchmarkSpec, ReviewSheet]:
-    """The first sheet, of answers if those are wanted, for which the run has items."""
+    """Choose the first sheet for which the run has items, among those of answers if asked."""
     specs = specs_of(run.store, run.manifest)
     sheets = [
-        (spec, own)
+        (spec, sheet)
         for spec in specs
-        if (own := spec.review) and (own.noun == "answers" or not answers)
+        if (sheet := spec.review) and (sheet.noun == "answers" or not answers)
     ]
     for spec, sheet in sheets:
         if spec.name in run.benchmarks:
@@ -74,7 +74,8 @@ def import_review(store: Store, benchmarks: Iterable[str], path: Path, reviewer:
     sheets = [spec.review for spec in with_built_in(benchmarks) if spec.review]
     ids = [plain(row["id"]) for row in read_sheet(path, ["id"])]
     sheet = next(
-        (own for own in sheets if any(each.startswith(own.id_prefix) for each in ids)), sheets[0]
+        (sheet for sheet in sheets if any(row_id.startswith(sheet.id_prefix) for row_id in ids)),
+        sheets[0],
     )
     keys = store.cached(sheet.sent.name)
     sent = (
@@ -85,35 +86,35 @@ def import_review(store: Store, benchmarks: Iterable[str], path: Path, reviewer:
     said: dict[str, Row] = {}
     rows, seen, now = dict[str, Row](), set(), datetime.now(UTC)
     for row in read_sheet(path, ["id", sheet.answer_column], ["comment"]):
-        found = sheet.read_row(row)
+        answer = sheet.read_row(row)
         if (key := plain(row["id"]).removeprefix(sheet.id_prefix)) not in sent:
             raise row.problem(
                 f"no sheet from this store has the id '{row['id']}'; restore it, or check -c"
             )
         seen.add(key)
-        if found is not None:
-            if said.setdefault(key, found) != found:
+        if answer is not None:
+            if said.setdefault(key, answer) != answer:
                 raise row.problem(f"{sheet.conflict}; keep one")
             about = {
                 "reviewer": reviewer,
                 "comment": row.get("comment") or None,
                 "imported_at": now,
             }
-            rows.setdefault(key, sent[key] | found | about)
+            rows.setdefault(key, sent[key] | answer | about)
     words = sheet.describe(path, list(rows.values()), len(seen) - len(rows))
     store.write(sheet.table.name, sheet.table.of(rows.values()))
     return words
 
 
 def _write_pictures(store: Store, views: Iterable[Row], folder: Path) -> dict[str, str]:
-    """The names of each view's files, with a space between them."""
+    """Write each view's pictures, and return their file names with spaces between."""
     names = {}
     for view, drawn in load_views(store, views):
         (folder / "pictures").mkdir(exist_ok=True)
-        own = [f"pictures/{view['view_id'][:12]}-{n}.png" for n in range(1, len(drawn.pngs) + 1)]
-        for name, png in zip(own, drawn.pngs, strict=True):
+        files = [f"pictures/{view['view_id'][:12]}-{n}.png" for n in range(1, len(drawn.pngs) + 1)]
+        for name, png in zip(files, drawn.pngs, strict=True):
             (folder / name).write_bytes(png)
-        names[view["view_id"]] = " ".join(own)
+        names[view["view_id"]] = " ".join(files)
     return names
 
 
@@ -128,10 +129,10 @@ def _write_files(
 
 
 def _page(template: Path, lines: Iterable[Row]) -> str:
-    page, own = (
+    page, benchmark_page = (
         path.read_text("utf-8") for path in (Path(__file__).with_suffix(".html"), template)
     )
-    intro, section = own.split("<!-- section -->\n")
+    intro, section = benchmark_page.split("<!-- section -->\n")
     sections = (
         section.format(
             **{name: escape(str(value)) for name, value in line.items()},

@@ -14,7 +14,7 @@ DEFAULT_CASES = 500
 
 
 def write_site(run: PublishedRun, folder: Path, most: int) -> Row:
-    """Returns, for each benchmark, how many cases it `holds` of the `total` that may leave."""
+    """Write the pages. Return how many cases of each benchmark it `holds`, of what `total`."""
     site = Site(run)
     for name in ("assets", "cases", "pictures"):
         (folder / name).mkdir()

@@ -37,7 +37,7 @@ class HttpResponse:
 @dataclass
 class Viewer:
     config_path: Path
-    # The last that was shown to readers with the right to restricted cases, and to those without.
+    # The last site that was shown to readers with the right to restricted cases, and to those without.
     _sites: dict[bool, tuple[object, Site]] = field(default_factory=dict)
     # A query may take every core, and this process also serves the scheduler's tasks.
     _turns: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(2))
@@ -63,7 +63,7 @@ class Viewer:
             return refusal(503, f"{error}{self._last_failure(sees_restricted)}")
 
     def _last_failure(self, sees_restricted: bool) -> str:
-        """For a store whose first run has failed."""
+        """Say why a store has no results, if its first run failed."""
         with suppress(OverreadError, OSError):
             night = unpublished_night(open_store(load_settings(self.config_path).store))
             if night and night.error:
@@ -109,10 +109,11 @@ def _route(site: Site, path: str, query: dict[str, str]) -> HttpResponse:
 def _cases(run: PublishedRun, query: dict[str, str]) -> HttpResponse:
     search = CaseSearch(run, query.pop("benchmark", ""))
     offset, limit = (
-        whole_number(name, query.pop(name, own)) for name, own in (("offset", "0"), ("limit", "10"))
+        whole_number(name, query.pop(name, default))
+        for name, default in (("offset", "0"), ("limit", "10"))
     )
     if query.get("source") in run.withheld:
         return refusal(403, _NO_RIGHT)
     cases = described(search, search.find(query, offset, min(limit, _MAX_LIMIT)))
-    found = {"total": search.count(query), "cases": cases}
-    return HttpResponse(as_json(found).encode(), "application/json")
+    page = {"total": search.count(query), "cases": cases}
+    return HttpResponse(as_json(page).encode(), "application/json")

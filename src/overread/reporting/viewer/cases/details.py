@@ -13,7 +13,7 @@ _RIVAL = ("item_id", "model", "decoding", "outcome")
 
 
 def described(search: CaseSearch, cases: list[Row]) -> list[Row]:
-    """Rows that `search` found, filled in."""
+    """Add to the rows that `search` found all that their cards show."""
     if not cases:
         return []
     run = search.run

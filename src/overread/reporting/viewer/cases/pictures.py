@@ -21,8 +21,8 @@ def outlined_name(view_id: str, region_id: str) -> str:
 
 
 def view_of(name: str) -> str | None:
-    found = _NAME.fullmatch(name)
-    return found["view"] if found else None
+    match = _NAME.fullmatch(name)
+    return match["view"] if match else None
 
 
 def views_of(run: PublishedRun, view_ids: Collection[str]) -> list[Row]:
@@ -33,7 +33,7 @@ def views_of(run: PublishedRun, view_ids: Collection[str]) -> list[Row]:
 
 
 def names_of(run: PublishedRun, view_ids: Collection[str]) -> dict[str, list[str]]:
-    """A view is one picture, or several for a stack."""
+    """Name each view's pictures. It has one, or several if it is a stack."""
     views = run.rows(
         f"select view_id, pictures_key from views {_WANTED}", {"ids": sorted(view_ids)}
     )
@@ -51,21 +51,22 @@ def names_of(run: PublishedRun, view_ids: Collection[str]) -> dict[str, list[str
 
 
 def pictures(run: PublishedRun, names: Collection[str]) -> Iterator[tuple[str, bytes]]:
-    """Those that exist, and that this reader may see."""
+    """Draw the pictures of these names that exist, and that this reader may see."""
     wanted = defaultdict(list)
-    for found in filter(None, map(_NAME.fullmatch, names)):
-        wanted[found["view"]].append(found)
+    for match in filter(None, map(_NAME.fullmatch, names)):
+        wanted[match["view"]].append(match)
     masks = _masks(
-        run, [each["region"] for own in wanted.values() for each in own if each["region"]]
+        run,
+        [match["region"] for matches in wanted.values() for match in matches if match["region"]],
     )
     views = [view for view in views_of(run, wanted) if run.may_quote(view["source"])]
     for view, drawn in load_views(run.store, views):
-        for found in wanted[view["view_id"]]:
-            if mask := masks.get((found["view"], found["region"])):
+        for match in wanted[view["view_id"]]:
+            if mask := masks.get((match["view"], match["region"])):
                 outlined(drawn.pictures[0], from_png(mask)).save(png := io.BytesIO(), "PNG")
-                yield found[0], png.getvalue()
-            elif found["frame"] and int(found["frame"]) < len(drawn.pngs):
-                yield found[0], drawn.pngs[int(found["frame"])]
+                yield match[0], png.getvalue()
+            elif match["frame"] and int(match["frame"]) < len(drawn.pngs):
+                yield match[0], drawn.pngs[int(match["frame"])]
 
 
 def _masks(run: PublishedRun, region_ids: list[str]) -> dict[tuple[str, str], bytes]:

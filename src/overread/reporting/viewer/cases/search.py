@@ -30,26 +30,27 @@ _IF_MADE = ", ".join(
 _ANSWERS = f"""
     select {_KEPT}, part, condition, outcome, n_words,
         coalesce(topics, [{{category: category, finding: finding, severity: severity}}])  as topics
-    from own_outcomes
+    from benchmark_outcomes
     left join (
         select item_id, model, decoding,
             list_sort(list(distinct {{category: category, finding: finding, severity: severity}}))
                 as topics
-        from own_errors group by all
+        from benchmark_errors group by all
     ) using (item_id, model, decoding)
 """
-# The same without lists, which are slow: whether a topic passes, and the worst severity.
+# The same without lists, which are slow. It says whether a topic passes, and the worst severity.
 _SEARCHED_ANSWERS = f"""
     select {_KEPT}, part, condition, outcome, n_words, coalesce(passes, {{topic}}) as passes,
         coalesce(if(outcome in {_WRONG}, if(has_errors, worst, severity), 0), 0) as gravity
-    from own_outcomes as each
+    from benchmark_outcomes as topic
     left join (
         select item_id, model, decoding, true as has_errors, max(severity) as worst,
             bool_or(({{topic}}) is true) as passes
-        from own_errors as each group by item_id, model, decoding
+        from benchmark_errors as topic group by item_id, model, decoding
     ) using (item_id, model, decoding)
 """
-# Likewise for answers in stages. The outcome is the final answer's, and each part is a topic.
+# A row for each answer that has stages.
+# Its outcome is the final answer's, and each part is a topic.
 _STAGED_ANSWERS = f"""
     select {_KEPT}, null::varchar as part, condition, null::bigint as n_words,
         any_value(outcome) filter (where not is_stage) as outcome,
@@ -57,10 +58,10 @@ _STAGED_ANSWERS = f"""
             part: outcomes.part, outcome: outcome, category: coalesce(made, category),
             finding: finding, severity: worst
         }} order by outcomes.part) as topics
-    from own_outcomes as outcomes
+    from benchmark_outcomes as outcomes
     left join (
         select item_id, model, decoding, part, min(category) as made, max(severity) as worst
-        from own_errors group by all
+        from benchmark_errors group by all
     ) using (item_id, model, decoding, part)
     group by all
 """
@@ -130,16 +131,16 @@ class CaseSearch:
             tags["subgroup"] = tag(subgroup, "join study_subgroups using (study_id)")
             tags["names"] = tag(
                 "named.finding",
-                "join own_outcomes as named using (item_id, model, decoding) where cases.item_id in"
+                "join benchmark_outcomes as named using (item_id, model, decoding) where cases.item_id in"
                 f" (select item_id from ({self.run.items}) where names_finding)",
             )
         return tags
 
     @property
     def _gravity(self) -> str:
-        """The worst severity of what it got wrong, or 0."""
-        outcome = "each.outcome" if self.has_stages else "outcome"
-        worst = f"list_max([each.severity for each in topics if {outcome} in {_WRONG}])"
+        """The SQL for the worst severity of what an answer got wrong, or 0."""
+        outcome = "topic.outcome" if self.has_stages else "outcome"
+        worst = f"list_max([topic.severity for topic in topics if {outcome} in {_WRONG}])"
         return f"coalesce({worst}, 0)"
 
     def count(self, filters: Mapping[str, str]) -> int:
@@ -155,22 +156,22 @@ class CaseSearch:
             f" order by {_ORDER} limit {limit:d} offset {offset:d}"
         )
         # Errors come first, and are far fewer to sort.
-        found = (
+        rows = (
             []
             if "outcome" in filters or self.has_stages
             else self._matching(page, {**filters, "outcome": WRONG})
         )
-        if len(found) < limit:
-            found = self._matching(page, filters)
-        if not found:
+        if len(rows) < limit:
+            rows = self._matching(page, filters)
+        if not rows:
             return []
         if is_counted:
-            self._counts[frozenset(filters.items())] = found[0]["n"]
-        whole = {case_key(row): row for row in self.answers_to(found)}
-        return [dict(whole[case_key(row)]) for row in found]
+            self._counts[frozenset(filters.items())] = rows[0]["n"]
+        whole = {case_key(row): row for row in self.answers_to(rows)}
+        return [dict(whole[case_key(row)]) for row in rows]
 
     def answers_to(self, cases: list[Row]) -> list[Row]:
-        """Every model's answers to the items of these."""
+        """Find every model's answers to the items of these cases."""
         if (items := frozenset(case["item_id"] for case in cases)) not in self._answers:
             self._answers[items] = self.on_items(
                 "from cases order by item_id, model, decoding", cases
@@ -178,19 +179,19 @@ class CaseSearch:
         return self._answers[items]
 
     def sample(self, most: int) -> list[Row]:
-        """At most so many of each model's, each with its values of every tag."""
+        """Choose at most `most` cases of each model, each with its values of every tag."""
         cases = self._rows(_SAMPLE, {"most": most})
         for name, sql in self.tags.items():
             values = defaultdict(set)
             for row in self.on_items(f"from ({sql}) where value is not null", cases):
                 values[case_key(row)].add(str(row["value"]))
             for case in cases:
-                if own := values[case_key(case)]:
-                    case.setdefault("tags", {})[name] = sorted(own)
+                if tags := values[case_key(case)]:
+                    case.setdefault("tags", {})[name] = sorted(tags)
         return cases
 
     def on_items(self, sql: str, cases: list[Row]) -> list[Row]:
-        """A query in which `cases` holds every answer to the items of these."""
+        """Run a query in which the table `cases` holds every answer to these cases' items."""
         # The range lets whole blocks of a sorted table be passed over.
         within = "item_id between list_min($items::varchar[]) and list_max($items::varchar[])"
         return self._rows(sql, items_of(cases), [f"item_id {WANTED}", within])
@@ -203,13 +204,15 @@ class CaseSearch:
         values: Row = {}
 
         def among(column: str, name: str) -> str:
-            own = {f"{name}_{at}": each for at, each in enumerate(filters[name].split(","))}
-            values.update(own)
-            return f"{column}::varchar in (${', $'.join(own)})"
+            choices = {
+                f"{name}_{index}": value for index, value in enumerate(filters[name].split(","))
+            }
+            values.update(choices)
+            return f"{column}::varchar in (${', $'.join(choices)})"
 
         early = [among(name, name) for name in _COLUMNS if name in filters.keys() - topics]
         late, answers = [], None
-        topic = " and ".join(among(f"each.{name}", name) for name in topics if name in filters)
+        topic = " and ".join(among(f"topic.{name}", name) for name in topics if name in filters)
         if not self.has_stages:
             answers = _SEARCHED_ANSWERS.format(topic=topic or "true")
             late += ["passes"] if topic else []
@@ -217,17 +220,17 @@ class CaseSearch:
             answers = (
                 answers
                 if topic or "gravity" in sql
-                else f"select {_KEPT}, part, condition, outcome, n_words from own_outcomes"
+                else f"select {_KEPT}, part, condition, outcome, n_words from benchmark_outcomes"
             )
         elif topic:
-            late.append(f"len([1 for each in topics if {topic}]) > 0")
+            late.append(f"len([1 for topic in topics if {topic}]) > 0")
         if _MIN_WORDS in filters:
             values[_MIN_WORDS] = whole_number(_MIN_WORDS, filters[_MIN_WORDS])
             late.append(f"n_words >= ${_MIN_WORDS}")
         joins = "".join(
-            f" semi join (from ({own}) where {among('value', name)}) as by_{name}"
+            f" semi join (from ({tag_sql}) where {among('value', name)}) as by_{name}"
             " using (item_id, model, decoding)"
-            for name, own in self.tags.items()
+            for name, tag_sql in self.tags.items()
             if name in filters
         )
         text = f"with matching as (from cases{joins}) {sql}"
@@ -246,12 +249,12 @@ class CaseSearch:
         The `early` conditions are on columns that `outcomes` and `errors` share.
         """
         shown = ", ".join(map(literal, self.run.shown)) or "null"
-        own = " and ".join(["benchmark = $benchmark", f"source in ({shown})", *early])
+        wanted = " and ".join(["benchmark = $benchmark", f"source in ({shown})", *early])
         whole = _STAGED_ANSWERS if self.has_stages else _ANSWERS
         answers = answers or f"select *, {self._gravity} as gravity from ({whole})"
         text = (
-            f"with own_outcomes as (select * replace ({_IF_MADE}) from outcomes where {own}),"
-            f" own_errors as (from errors where {own}),"
+            f"with benchmark_outcomes as (select * replace ({_IF_MADE}) from outcomes where {wanted}),"
+            f" benchmark_errors as (from errors where {wanted}),"
             f" cases as (from ({answers}) where {' and '.join(late) or 'true'})"
             f" from ({sql})"
         )

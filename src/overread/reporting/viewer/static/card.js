@@ -1,4 +1,4 @@
-// One case, as overread.viewer.cases.details describes it.
+// One case, as overread.reporting.viewer.cases.details describes it.
 "use strict";
 
 const SEVERITIES = { 1: "minor", 2: "could change care", 3: "dangerous" };
@@ -15,18 +15,18 @@ function answerText({ status, text, p_true }) {
   return p_true === 0.5 ? "A tie" : p_true > 0.5 ? "Yes" : "No";
 }
 
-function picture(own) {
-  const images = (names) => names.map((src) => h("img", { src, alt: `Scan of ${own.study_id}`, onclick: enlarge }));
-  const boxes = (own.boxes ?? []).map(({ corners: [left, top, right, bottom], kind, label }) =>
+function picture(item) {
+  const images = (names) => names.map((src) => h("img", { src, alt: `Scan of ${item.study_id}`, onclick: enlarge }));
+  const boxes = (item.boxes ?? []).map(({ corners: [left, top, right, bottom], kind, label }) =>
     h(`span.box.${kind}`, { style: `inset:${[top, 1 - right, 1 - bottom, left].map(percent).join(" ")}` }, h("i", null, label)));
-  const frames = h(own.pictures.length > 1 ? "div.frames.stack" : "div.frames", null, images(own.region ? [own.region.picture] : own.pictures), boxes);
-  const shown = own.condition === "blind" ? "The model was not shown this picture."
+  const frames = h(item.pictures.length > 1 ? "div.frames.stack" : "div.frames", null, images(item.region ? [item.region.picture] : item.pictures), boxes);
+  const shown = item.condition === "blind" ? "The model was not shown this picture."
     : boxes.length ? "As the model saw it, apart from the labelled outlines." : "As the model saw it.";
-  const toggle = own.region && h("label", null,
+  const toggle = item.region && h("label", null,
     h("input", { type: "checkbox", checked: true, onchange: ({ target }) =>
-      frames.replaceChildren(...images(target.checked ? [own.region.picture] : own.pictures), ...boxes) }),
-    ` Outline the region that ${own.decoding} used (${percent(own.region.share)} of the picture)`);
-  return h(own.condition === "blind" ? "div.picture.unseen" : "div.picture", null, frames, h("small", null, toggle || shown));
+      frames.replaceChildren(...images(target.checked ? [item.region.picture] : item.pictures), ...boxes) }),
+    ` Outline the region that ${item.decoding} used (${percent(item.region.share)} of the picture)`);
+  return h(item.condition === "blind" ? "div.picture.unseen" : "div.picture", null, frames, h("small", null, toggle || shown));
 }
 
 function enlarge({ target }) {
@@ -52,25 +52,25 @@ function trace([baseline, ...others], attribution) {
   return [
     field("Trace", written(baseline)),
     others.length > 0 && field("Replaced",
-      others.map((own) => h("details", { open: isOpen(own) },
-        h("summary", null, `${own.name} `, verdict(own.sections.at(-1).outcome, "answer")), written(own))),
+      others.map((setting) => h("details", { open: isOpen(setting) },
+        h("summary", null, `${setting.name} `, verdict(setting.sections.at(-1).outcome, "answer")), written(setting))),
       attribution && h("p", null, "Attributed to: ", h("b", null, attribution))),
   ];
 }
 
-function answer(own) {
-  const hasSpans = own.status === "ok" && own.spans?.length;
-  const words = hasSpans ? marked(own.spans) : answerText(own);
-  const isProbability = own.p_true !== null && own.scoring_path !== "text" && !own.second_reply;
-  const settledBy = { entailment: "The entailment model read it as", judged: "The judge read it as" }[own.scoring_path];
+function answer(item) {
+  const hasSpans = item.status === "ok" && item.spans?.length;
+  const words = hasSpans ? marked(item.spans) : answerText(item);
+  const isProbability = item.p_true !== null && item.scoring_path !== "text" && !item.second_reply;
+  const settledBy = { entailment: "The entailment model read it as", judged: "The judge read it as" }[item.scoring_path];
   return field("Answer",
     h("p.answer", null, words),
-    isProbability && h("small", null, `Probability of yes: ${own.p_true.toFixed(3)}`),
-    own.second_reply && h("small", null, `${settledBy ?? "Asked again for one word, it said"}: ${own.second_reply}`),
-    own.reading && h("small", null, own.reading),
-    own.is_cut_off && h("small", null, "It was cut off at its limit of tokens."),
-    own.greedy_text && h("small", null, `Under greedy: ${own.greedy_text}`),
-    own.errors?.length > 0 && h("ul.errors", null, own.errors.map(({ words, severity, by }) =>
+    isProbability && h("small", null, `Probability of yes: ${item.p_true.toFixed(3)}`),
+    item.second_reply && h("small", null, `${settledBy ?? "Asked again for one word, it said"}: ${item.second_reply}`),
+    item.reading && h("small", null, item.reading),
+    item.is_cut_off && h("small", null, "It was cut off at its limit of tokens."),
+    item.greedy_text && h("small", null, `Under greedy: ${item.greedy_text}`),
+    item.errors?.length > 0 && h("ul.errors", null, item.errors.map(({ words, severity, by }) =>
       h("li", null, h(`span.badge.${severity === 3 ? "danger" : "warning"}`, null, SEVERITIES[severity]), ` ${words} `, h("small", null, `found by ${by}`)))));
 }
 
@@ -90,35 +90,35 @@ function chain(steps) {
           h("i", null, MARKS[outcome] ?? "?"), ` ${text} `, h("small", null, `(${is_true})`)))))));
 }
 
-function card(own) {
-  const isWrong = own.outcome === "hallucination";
-  const severity = own.gravity;
-  const topics = own.errors ? [] : own.topics.slice(0, 1).flatMap((topic) => [isWrong && topic.category, topic.finding]);
-  const about = [own.step && `step ${own.step}`, own.part, own.condition !== "plain" && own.condition, ...topics];
+function card(item) {
+  const isWrong = item.outcome === "hallucination";
+  const severity = item.gravity;
+  const topics = item.errors ? [] : item.topics.slice(0, 1).flatMap((topic) => [isWrong && topic.category, topic.finding]);
+  const about = [item.step && `step ${item.step}`, item.part, item.condition !== "plain" && item.condition, ...topics];
   const rival = ({ name, outcome, item_id, model, decoding }) =>
     h(`a.badge.${TONES[outcome] ?? ""}`,
-      { href: `cases.html?${new URLSearchParams({ benchmark: own.benchmark, item_id, model, decoding })}`, title: outcome },
+      { href: `cases.html?${new URLSearchParams({ benchmark: item.benchmark, item_id, model, decoding })}`, title: outcome },
       `${MARKS[outcome] ?? ""} ${name}`);
   return h("article.case", null,
-    own.pictures.length > 0 && picture(own),
+    item.pictures.length > 0 && picture(item),
     h("div.story", null,
       h("div.top", null,
-        h("h3", null, own.model, own.decoding !== "greedy" && ` (${own.decoding})`, own.is_control && " (control)"),
-        h(`span.badge.${TONES[own.outcome] ?? ""}`, null, isWrong && own.errors ? "has an error" : isWrong && own.settings ? "wrong answer" : own.outcome),
+        h("h3", null, item.model, item.decoding !== "greedy" && ` (${item.decoding})`, item.is_control && " (control)"),
+        h(`span.badge.${TONES[item.outcome] ?? ""}`, null, isWrong && item.errors ? "has an error" : isWrong && item.settings ? "wrong answer" : item.outcome),
         severity > 0 && h(`span.badge.${severity === 3 ? "danger" : ""}`, null, SEVERITIES[severity]),
         h("small", null, about.filter(Boolean).map(spaced).join(" · "))),
-      own.context && field("Told", h("p.quoted", null, own.context)),
-      own.turns ? conversation(own.turns) : [
-        field(own.step ? "Statement" : "Asked", h("p.asked", null, own.asked)),
-        own.settings ? trace(own.settings, own.attribution) : answer(own),
+      item.context && field("Told", h("p.quoted", null, item.context)),
+      item.turns ? conversation(item.turns) : [
+        field(item.step ? "Statement" : "Asked", h("p.asked", null, item.asked)),
+        item.settings ? trace(item.settings, item.attribution) : answer(item),
       ],
-      own.earlier && field("Earlier", h("p.earlier", null, answerText(own.earlier)),
-        h("small", null, own.earlier.p_true === null ? "" : `Probability of yes: ${own.earlier.p_true.toFixed(3)}. `, `In run ${own.earlier.run_id}.`)),
-      field("Truth", h("p", null, own.truth),
-        own.evidence.map(({ fact, origin }) => h("small", null, `${fact}, ${origin}`)),
-        own.reference && h("p.quoted", null, own.reference)),
-      own.chain?.length > 0 && chain(own.chain),
-      own.others.length > 0 && field("Others", h("div.rivals", null, own.others.map(rival))),
-      own.prompt !== null && h("details", null, h("summary", null, "The whole prompt"), h("pre", null, own.prompt)),
-      h("small.ids", null, `Study ${own.study_id} · item ${own.item_id}`)));
+      item.earlier && field("Earlier", h("p.earlier", null, answerText(item.earlier)),
+        h("small", null, item.earlier.p_true === null ? "" : `Probability of yes: ${item.earlier.p_true.toFixed(3)}. `, `In run ${item.earlier.run_id}.`)),
+      field("Truth", h("p", null, item.truth),
+        item.evidence.map(({ fact, origin }) => h("small", null, `${fact}, ${origin}`)),
+        item.reference && h("p.quoted", null, item.reference)),
+      item.chain?.length > 0 && chain(item.chain),
+      item.others.length > 0 && field("Others", h("div.rivals", null, item.others.map(rival))),
+      item.prompt !== null && h("details", null, h("summary", null, "The whole prompt"), h("pre", null, item.prompt)),
+      h("small.ids", null, `Study ${item.study_id} · item ${item.item_id}`)));
 }

@@ -28,14 +28,14 @@ function address(changes) {
 const go = (changes) => location.assign(`cases.html?${address(changes)}`);
 
 // By the rule of overread.viewer.cases.search.
-function matches(own) {
+function matches(item) {
   const has = (name, values) => [values].flat().some((value) => filters[name].split(",").includes(String(value)));
   const names = Object.keys(filters);
   const topics = names.filter((name) => exported.topics.includes(name));
-  return own.topics.some((topic) => topics.every((name) => has(name, topic[name]))) &&
+  return item.topics.some((topic) => topics.every((name) => has(name, topic[name]))) &&
     names.filter((name) => !topics.includes(name)).every((name) =>
-      name === "min_words" ? own.n_words !== null && own.n_words >= Number(filters[name])
-        : has(name, COLUMNS.includes(name) ? own[name] : own.tags?.[name] ?? []));
+      name === "min_words" ? item.n_words !== null && item.n_words >= Number(filters[name])
+        : has(name, COLUMNS.includes(name) ? item[name] : item.tags?.[name] ?? []));
 }
 
 async function find(from, limit) {
@@ -53,23 +53,23 @@ async function find(from, limit) {
       src: `cases/${benchmark}.js`, onload, onerror: () => fail(new Error("This export lacks its folder 'cases'.")),
     })));
   }
-  const found = window.exportedCases.filter(matches);
-  return { total: found.length, cases: found.slice(from, from + limit) };
+  const matching = window.exportedCases.filter(matches);
+  return { total: matching.length, cases: matching.slice(from, from + limit) };
 }
 
 function controls(choices) {
-  const titles = Object.entries(data.benchmarks).map(([name, own]) => [name, own.title]);
+  const titles = Object.entries(data.benchmarks).map(([name, { title }]) => [name, title]);
   const lists = Object.entries(choices).map(([name, options]) => {
     const value = filters[name] ?? "";
-    const linked = !value || options.some(([own]) => own === value) ? [] : [[value, spaced(value).replaceAll(",", " or ")]];
-    return select(name, [["", "all"], ...options, ...linked], value, (own) => go({ [name]: own }));
+    const linked = !value || options.some(([option]) => option === value) ? [] : [[value, spaced(value).replaceAll(",", " or ")]];
+    return select(name, [["", "all"], ...options, ...linked], value, (option) => go({ [name]: option }));
   });
   const chips = Object.entries(filters).filter(([name]) => !(name in choices)).map(([name, value]) =>
     h("a.badge.chip", { href: `cases.html?${address({ [name]: "" })}`, title: "Remove this filter" },
       (PHRASES[name] ?? `${spaced(name)}: %`).replace("%", () => spaced(value).replaceAll(",", " or ")), " ×"));
   return h("div.filters", null,
     h("div.choices", null,
-      titles.length > 1 && select("benchmark", titles, benchmark, (own) => location.assign(`cases.html?${new URLSearchParams({ benchmark: own })}`)),
+      titles.length > 1 && select("benchmark", titles, benchmark, (name) => location.assign(`cases.html?${new URLSearchParams({ benchmark: name })}`)),
       lists),
     chips.length > 0 && h("div.rivals", null, chips));
 }
@@ -86,12 +86,12 @@ function caveats(withheld) {
 
 async function saveCsv(limit) {
   const { cases } = await find(0, limit);
-  const topics = (own, name) => [...new Set(own.topics.map((topic) => topic[name]).filter(Boolean))].join(" ");
+  const topics = (item, name) => [...new Set(item.topics.map((topic) => topic[name]).filter(Boolean))].join(" ");
   download(`cases ${benchmark}`, [
     [...COLUMNS, "study_id", ...TOPICS, "asked", "answer", "p_true", "truth", "earlier_answer"],
-    ...cases.map((own) => [
-      ...COLUMNS.map((name) => own[name]), own.study_id, ...TOPICS.map((name) => topics(own, name)),
-      own.asked, answerText(own), own.p_true, own.truth, own.earlier && answerText(own.earlier),
+    ...cases.map((item) => [
+      ...COLUMNS.map((name) => item[name]), item.study_id, ...TOPICS.map((name) => topics(item, name)),
+      item.asked, answerText(item), item.p_true, item.truth, item.earlier && answerText(item.earlier),
     ]),
   ]);
 }
