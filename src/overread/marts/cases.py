@@ -69,9 +69,10 @@ def items_of(cases: list[Row]) -> Row:
 
 
 def marked(text: str, errors: list[Row]) -> list[Row]:
-    """Cut the text into pieces, each with the `words` of the errors that cover it. Spans may overlap.
+    """Cut the text into pieces, each with the `words` of the errors that cover it.
 
-    It is cut here, since a browser counts an emoji as two characters and a span counts it as one.
+    Spans may overlap. It is cut here, since a browser counts an emoji as two characters
+    and a span counts it as one.
     """
     spans = [error for error in errors if error["span_start"] is not None]
     cuts = {0, len(text), *(error[end] for error in spans for end in ("span_start", "span_end"))}

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from overread.core.tables import Row
-from overread.marts.formats import NOTHING, counted, model_name, percent, points
+from overread.marts.formats import NOTHING, counted, decimal, model_name, percent, points
 
 # The name of one of a row's columns, or a function of the row.
 Value = str | Callable[[Row], Any]
@@ -69,6 +69,8 @@ class Column:
     # Its link opens the row's cases that pass these filters. A function may return None for no
     # link, or a string for another address.
     cases: Filters | Callable[[Row], Filters | str | None] | None = None
+    # False if the link opens another unit than `count` counts, as with chains or votes.
+    counts_cases: bool = True
     # Pages put these in small print below the value. Text and files give each its own column.
     details: Sequence["Column"] = ()
     # The wording of small print: `unit` makes "12 patients" of 12, and `template` surrounds that.
@@ -89,8 +91,11 @@ class Column:
         return self.tone if isinstance(self.tone, str) else self.tone(row)
 
     def words(self, row: Row) -> str:
-        value = read(self.value, row)
-        return self.nothing if value is None else self.form_of(row)(value)
+        if (value := read(self.value, row)) is None:
+            return self.nothing
+        words = self.form_of(row)(value)
+        has_total = self.total and not isinstance(self, Estimate)
+        return f"{words} of {read(self.total, row):,}" if has_total else words
 
     def link(self, row: Row) -> str:
         cases = self.cases(row) if callable(self.cases) else self.cases
@@ -118,8 +123,6 @@ class Estimate(Column):
     _: KW_ONLY
     # The interval is in the columns CI_low and CI_high, where `{}` stands for `value`.
     ci: str | None = "{}_ci"
-    # False if the link opens another unit than `count` counts, as with chains or votes.
-    counts_cases: bool = True
     # Chooses the format, in a table whose rows hold different measures.
     form_by_row: Callable[[Row], Format] | None = None
     # Says why a row has no value.
@@ -170,6 +173,8 @@ class Change(Estimate):
 
 
 def _plain(value: object) -> str:
+    if isinstance(value, float):
+        return decimal(value)
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 

@@ -112,10 +112,8 @@ def _lines(columns: Sequence[Column], rows: Sequence[Row]) -> list[list[str]]:
 
 def _words(column: Column, row: Row) -> str:
     words = column.words(row).replace("\n", "; ")
-    if read(column.value, row) is None:
+    if not isinstance(column, Estimate) or read(column.value, row) is None:
         return words
-    if not isinstance(column, Estimate):
-        return f"{words} of {read(column.total, row):,}" if column.total else words
     fraction = column.fraction(row)
     return " ".join(filter(None, (words, column.interval(row), fraction and f"({fraction})")))
 

@@ -3,7 +3,7 @@
 Both set every string as text.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from importlib.resources import files
 from itertools import groupby
@@ -13,7 +13,7 @@ from jinja2 import Environment, StrictUndefined
 
 from overread.core.tables import Row
 from overread.marts.columns import CARD, Column, Estimate, Flags, Place, Remark, read
-from overread.marts.formats import NOTHING, counted
+from overread.marts.formats import counted
 from overread.marts.published import PublishedRun
 from overread.marts.results import AnyResult, Note, PageSection, ResultFigure
 from overread.reporting.render import layout
@@ -111,41 +111,55 @@ def _table(run: PublishedRun, result: AnyResult, rows: Sequence[Row], place: Pla
     return {"columns": headings, "rows": lines}
 
 
-def _cell(column: Column, row: Row, place: Place) -> Any:
+def _cell(column: Column, row: Row, place: Place) -> Row | str | int | None:
     """Give a bare string or count, or else a cell's `text` with whatever else it has."""
-    value = read(column.value, row)
-    if isinstance(column, Flags):
-        return {"text": "", "flags": value}
-    if isinstance(column, Remark):
-        return {"text": "", "detail": value}
-    if isinstance(column, Estimate) and value is None:
-        return {"text": NOTHING, "detail": column.why_missing(row)}
-    if type(column) is Column and column.cases is None and not (column.details or column.tone):
-        return column.words(row) if column.form else value
-    details = [detail for detail in column.details if place in detail.shown]
-    flags = [
-        flag for detail in details if isinstance(detail, Flags) for flag in read(detail.value, row)
-    ]
-    small = [_small_print(detail, row) for detail in details if not isinstance(detail, Flags)]
-    cell: Row = {"href": column.link(row), "tone": column.tone_of(row), "flags": flags}
-    text, separator, n_cases = column.words(row), ", ", read(column.count, row)
-    if isinstance(column, Estimate):
-        small, separator = [column.interval(row), column.fraction(row), *small], " · "
-        n_cases = n_cases if column.counts_cases else None
-        if cell["tone"] in _BAR_TONES:
-            low, high = column.ends(row) if column.ci else (0, value)
-            cell["bar"] = [max(0, number) for number in (value, low, high)]
-    elif column.total:
-        text = f"{text} of {read(column.total, row):,}"
-    cell["detail"] = separator.join(filter(None, small))
-    cell = {name: part for name, part in cell.items() if part}
-    return {"text": text, **cell, **({"n_cases": n_cases} if "href" in cell else {})}
+    value: Any = read(column.value, row)
+    match column:
+        case Flags():
+            return {"text": "", "flags": value}
+        case Remark():
+            return {"text": "", "detail": value}
+        case Estimate() if value is None:
+            return {"text": column.nothing, "detail": column.why_missing(row)}
+        case Estimate():
+            return _full_cell(column, row, place) | _estimate_parts(column, row, place)
+    if column.details or column.tone or column.cases is not None:
+        return _full_cell(column, row, place)
+    is_bare = isinstance(value, int | None) and not (column.form or column.total)
+    return value if is_bare else column.words(row)
 
 
-def _small_print(column: Column, row: Row) -> str:
-    if (value := read(column.value, row)) is None:
-        return ""
-    return column.template.format(counted(value, column.unit) if column.unit else column.words(row))
+def _full_cell(column: Column, row: Row, place: Place) -> Row:
+    flags = [detail for detail in column.details if isinstance(detail, Flags)]
+    parts = {
+        "detail": ", ".join(_small_print(column, row, place)),
+        "href": column.link(row),
+        "tone": column.tone_of(row),
+        "flags": [words for detail in flags for words in read(detail.value, row)],
+    }
+    cell: Row = {"text": column.words(row)} | {name: part for name, part in parts.items() if part}
+    # It is the length of the list that the link opens.
+    if parts["href"] and column.count and column.counts_cases:
+        cell["n_cases"] = read(column.count, row)
+    return cell
+
+
+def _estimate_parts(column: Estimate, row: Row, place: Place) -> Row:
+    small = (column.interval(row), column.fraction(row), *_small_print(column, row, place))
+    parts: Row = {"detail": " · ".join(filter(None, small))}
+    if column.tone_of(row) in _BAR_TONES:
+        value = read(column.value, row)
+        low, high = column.ends(row) if column.ci else (0, value)
+        parts["bar"] = [max(0, number) for number in (value, low, high)]
+    return parts
+
+
+def _small_print(column: Column, row: Row, place: Place) -> Iterator[str]:
+    for detail in column.details:
+        value = read(detail.value, row)
+        if place in detail.shown and value not in (None, "") and not isinstance(detail, Flags):
+            words = counted(value, detail.unit) if detail.unit else detail.words(row)
+            yield detail.template.format(words)
 
 
 def _point_cells(figure: ResultFigure, row: Row) -> list[Any]:

@@ -29,15 +29,16 @@ def result_text(run: PublishedRun, result: AnyResult) -> str:
         names = (", ".join(column.words(row) for column in columns[:-1]) for row in rows)
         lines = map("{}: {}.".format, names, map(remark.words, rows))
         return f"{title}\n{wrapped(map(printable, lines))}"
-    return f"{title}\n{columns_text(columns, rows)}"
+    return f"{title}\n{columns_text(columns, rows, may_fold=True)}"
 
 
-def columns_text(columns: Sequence[Column], rows: Sequence[Row]) -> str:
+def columns_text(columns: Sequence[Column], rows: Sequence[Row], *, may_fold: bool = False) -> str:
+    """Write rows as a table. If it is too wide and `may_fold`, its headings take several lines."""
     lines = [[_cell(column, row) for column in columns] for row in rows]
     headings = list(map(_heading, columns))
     table = text_table(headings, lines)
     is_too_wide = max(map(cell_len, table.splitlines())) > _TABLE_WIDTH
-    return text_table(headings, lines, folds_headings=True) if is_too_wide else table
+    return text_table(headings, lines, folds_headings=True) if may_fold and is_too_wide else table
 
 
 def _heading(column: Column) -> str:
@@ -60,11 +61,10 @@ def _cell(column: Column, row: Row) -> object:
         return f"{_number(value, form)} [{_number(low, form)}, {_number(high, form)}]"
     if value is None:
         return "-"
-    if column.total:
-        return f"{value:,} of {read(column.total, row):,}"
     if isinstance(value, float):
         return _number(value, form)
-    return value if isinstance(value, int) and not column.form else column.words(row)
+    is_count = isinstance(value, int) and not (column.form or column.total)
+    return value if is_count else column.words(row)
 
 
 def _number(value: float, form: Format) -> str:

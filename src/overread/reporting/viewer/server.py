@@ -37,7 +37,7 @@ class HttpResponse:
 @dataclass
 class Viewer:
     config_path: Path
-    # The last site that was shown to readers with the right to restricted cases, and to those without.
+    # The last site shown to readers with the right to restricted cases, and to those without.
     _sites: dict[bool, tuple[object, Site]] = field(default_factory=dict)
     # A query may take every core, and this process also serves the scheduler's tasks.
     _turns: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(2))

@@ -131,7 +131,8 @@ class CaseSearch:
             tags["subgroup"] = tag(subgroup, "join study_subgroups using (study_id)")
             tags["names"] = tag(
                 "named.finding",
-                "join benchmark_outcomes as named using (item_id, model, decoding) where cases.item_id in"
+                "join benchmark_outcomes as named using (item_id, model, decoding)"
+                " where cases.item_id in"
                 f" (select item_id from ({self.run.items}) where names_finding)",
             )
         return tags
@@ -253,7 +254,8 @@ class CaseSearch:
         whole = _STAGED_ANSWERS if self.has_stages else _ANSWERS
         answers = answers or f"select *, {self._gravity} as gravity from ({whole})"
         text = (
-            f"with benchmark_outcomes as (select * replace ({_IF_MADE}) from outcomes where {wanted}),"
+            f"with benchmark_outcomes as (select * replace ({_IF_MADE}) from outcomes"
+            f" where {wanted}),"
             f" benchmark_errors as (from errors where {wanted}),"
             f" cases as (from ({answers}) where {' and '.join(late) or 'true'})"
             f" from ({sql})"
