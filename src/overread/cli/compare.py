@@ -7,7 +7,7 @@ from pathlib import Path
 from overread.cli.output import print_rows
 from overread.config.settings import load_settings
 from overread.pipeline.compare.side_by_side import COLUMNS, check_gate, compare_sides
-from overread.reporting.comparison.text import comparison_text
+from overread.reporting.comparison import comparison_text
 from overread.reporting.render.text import wrapped
 
 

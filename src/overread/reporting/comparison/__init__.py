@@ -1,1 +1,0 @@
-"""Paired differences between models, decodings and runs, and tables for papers."""
