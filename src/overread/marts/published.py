@@ -90,7 +90,7 @@ class PublishedRun(StoredRun):
 
     @cached_property
     def night(self) -> Row:
-        """Its own row of `runs`. An audit has none."""
+        """Its own row of `runs`, which it lacks until it is published."""
         return next(iter(self.mart("runs", run_id=self.manifest.run_id)), {})
 
     @property
