@@ -12,9 +12,8 @@ from airflow.sdk import DAG, Asset, Param, chain
 
 from overread.operators.data_docs import GateOperator
 from overread.operators.deployment import ATTENDED_VARIABLE, Deployment
-from overread.operators.finish import FinishOperator, TrainedOperator, alert
+from overread.operators.finish import FinishOperator, RegressionOperator, TrainedOperator, alert
 from overread.operators.gc import GarbageOperator
-from overread.operators.regression import RegressionOperator
 from overread.operators.stage import StageOperator
 from overread.operators.start import PartsOperator, StartOperator
 from overread.pipeline.version_names import noted_versions
@@ -31,7 +30,7 @@ def nightly(deployment: Deployment) -> DAG:
         tasks = _Tasks(deployment)
         plan = tasks.stage("plan")
         validate, dispatch = tasks.stage("validate"), tasks.stage("dispatch")
-        chain(*tasks.make(plan), validate, *tasks.propose(validate), dispatch)
+        chain(*tasks.make_items(plan), validate, *tasks.propose(validate), dispatch)
         finish = tasks.score_and_publish(dispatch, Asset(f"{deployment.dag_prefix}_marts"))
         finish >> tasks.regression()
     return dag
@@ -72,7 +71,7 @@ def finetune(deployment: Deployment) -> DAG:
     }
     with _dag(deployment, finetune, None, params=form) as dag:
         tasks = _Tasks(deployment)
-        chain(*tasks.make(tasks.stage("plan")), tasks.stage("validate"), *tasks.train())
+        chain(*tasks.make_items(tasks.stage("plan")), tasks.stage("validate"), *tasks.train())
     return dag
 
 
@@ -147,14 +146,14 @@ class _Tasks:
         )
         return (after >> lister).output
 
-    def make(self, plan: Any) -> list[Any]:
-        """From scans to items and their pictures."""
+    def make_items(self, plan: Any) -> list[Any]:
+        """Make the tasks that turn scans into items and their pictures."""
         shards, sources = (self.parts(stage, plan) for stage in ("ingest", "build"))
         parts = {"ingest": shards, "build": sources, "render": shards, "condition": sources}
-        return [self.stage(*each) for each in parts.items()]
+        return [self.stage(name, mapped) for name, mapped in parts.items()]
 
     def train(self) -> list[Any]:
-        """Its pool slots are fixed before a run names its model, so it takes the most."""
+        """Make a fine-tune's tasks, with pool slots for the largest model that it may name."""
         config = self._deployment.config
         gpus = max((config.training_pod(name)[1] for name in config.trainable), default=0)
         trained = TrainedOperator(
@@ -167,7 +166,7 @@ class _Tasks:
         return [self.stage("train", **self._gpu_options(gpus)), trained]
 
     def propose(self, after: Any) -> list[Any]:
-        """The task, if any decoder needs regions."""
+        """Make the task `propose`, if any decoder needs regions."""
         config = self._deployment.config
         if not config.needs_regions:
             return []
@@ -197,7 +196,7 @@ class _Tasks:
         return finish
 
     def regression(self) -> RegressionOperator:
-        """It runs only if `finish` succeeds, so at most one of the two sends the alert."""
+        """This task runs only if `finish` succeeds, so at most one of the two sends the alert."""
         return RegressionOperator(
             task_id="regression",
             doc_md=_DOCS["regression"],

@@ -30,7 +30,7 @@ class Deployment:
     s3_conn_id: str | None = None
     # A connection whose password, or else its host, is a webhook's URL.
     alert_conn_id: str | None = None
-    # In place of the config's `gpu_pool`.
+    # This replaces the config's `gpu_pool`.
     pool: str | None = None
     # Where each claim of scans is mounted in a pod, beside the config's `volumes`.
     volumes: Mapping[str, str] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Deployment:
 
     @cached_property
     def config(self) -> Config:
-        """As it is now. A run reads its own copy from the store."""
+        """The config as it is now. A run reads the copy that it made in the store."""
         return load_config(Path(self.config_path))
 
     def log_in(self) -> None:
@@ -53,7 +53,12 @@ class Deployment:
         if self.s3_conn_id:
             from airflow.sdk import Connection
 
-            found = Connection.get(self.s3_conn_id)
-            values = {variable: found.extra_dejson.get(key) for key, variable in _S3_EXTRAS.items()}
-            values |= {"AWS_ACCESS_KEY_ID": found.login, "AWS_SECRET_ACCESS_KEY": found.password}
+            connection = Connection.get(self.s3_conn_id)
+            values = {
+                variable: connection.extra_dejson.get(key) for key, variable in _S3_EXTRAS.items()
+            }
+            values |= {
+                "AWS_ACCESS_KEY_ID": connection.login,
+                "AWS_SECRET_ACCESS_KEY": connection.password,
+            }
             os.environ.update({name: value for name, value in values.items() if value})

@@ -35,9 +35,9 @@ def reporting(run_id: str, task: str) -> Iterator[None]:
         _interrupted_runs.add(run_id)
         give_up(run_id, {"error": INTERRUPTED, "exit_code": INTERRUPTED_EXIT_CODE})
     except Exception as error:
-        found = describe(error, task)
-        if found["is_final"] or ATTENDED_VARIABLE in os.environ:
-            give_up(run_id, found)
+        record = describe(error, task)
+        if record["is_final"] or ATTENDED_VARIABLE in os.environ:
+            give_up(run_id, record)
         raise
 
 

@@ -1,4 +1,4 @@
-"""The task that gives the DAG run its colour, and the alert."""
+"""The last tasks, which decide whether a DAG run succeeds, and the alert."""
 
 import json
 import logging
@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk import Connection, Context
 
 from overread.core.errors import OverreadError
-from overread.operators.base import RunOperator
 from overread.operators.data_docs import DataDocsLink, push_link
 from overread.operators.deployment import Deployment
 from overread.operators.failures import AirflowFailException
+from overread.operators.stage import RunOperator
 
 if TYPE_CHECKING:
     from overread.store import Store
@@ -64,14 +64,14 @@ class TrainedOperator(FinishOperator):
     """Fails unless the run's adapter is in the store."""
 
     def conclude(self, store: "Store", run_id: str) -> None:
-        from overread.pipeline.trained import trained
+        from overread.pipeline.finish import trained
 
         record = trained(store, run_id)
         log.info('Name it in a model\'s table with adapter = "store:%s"', record["name"])
 
 
 def alert(deployment: Deployment, context: Context) -> None:
-    """The failure callback. It is on a DAG's last tasks, so a failed run sends one message."""
+    """Report a failed task. Only a DAG's last tasks call this, so a run sends one message."""
     dag_run, cause = context["dag_run"], context.get("exception")
     is_ours = isinstance(cause, OverreadError | AirflowFailException)
     why = cause if is_ours else "see its log"
@@ -83,11 +83,11 @@ def alert(deployment: Deployment, context: Context) -> None:
 def send(deployment: Deployment, text: str) -> None:
     log.error("%s", text)
     if deployment.alert_conn_id:
-        found = Connection.get(deployment.alert_conn_id)
+        connection = Connection.get(deployment.alert_conn_id)
         # Slack's, Mattermost's and Google Chat's webhooks all take this. A URL that is itself a
         # secret goes in the password, which Airflow masks.
         request = urllib.request.Request(
-            found.password or found.host or "",
+            connection.password or connection.host or "",
             json.dumps({"text": text}).encode(),
             {"Content-Type": "application/json"},
         )
@@ -95,3 +95,22 @@ def send(deployment: Deployment, text: str) -> None:
             urllib.request.urlopen(request, timeout=30).close()
         except OSError as error:
             log.error("The alert was not delivered: %s", type(error).__name__)
+
+
+class RegressionOperator(RunOperator):
+    """Fails if a model has got worse, and sends a message if that could not be checked.
+
+    `publish` has made the comparison, so this only reads a few rows.
+    """
+
+    def work(self, context: Context, store_location: str, run_id: str) -> None:
+        from overread.pipeline.finish import check_regressions, unchecked, verdicts_of
+        from overread.store import open_store
+
+        store = open_store(store_location)
+        for row in verdicts_of(store, run_id):
+            names = ("model", "decoding", "benchmark", "verdict", "reason")
+            log.info("%s", {name: row[name] for name in names})
+        check_regressions(store, run_id)
+        if doubts := unchecked(store, run_id):
+            send(self.deployment, f"{self.dag_id}: run {run_id} is published, but {doubts}")

@@ -82,8 +82,8 @@ class StagePodOperator(KubernetesPodOperator):
             self.name = f"overread-{self.stage}"
 
     def _exists(self, name: str, namespace: str) -> bool:
-        found = self.client.list_namespaced_pod(namespace, field_selector=f"metadata.name={name}")
-        return bool(found.items)
+        pods = self.client.list_namespaced_pod(namespace, field_selector=f"metadata.name={name}")
+        return bool(pods.items)
 
     def _spec(self, store_location: str, run_id: str) -> PodSpec:
         from overread.pipeline.run import Run
@@ -122,7 +122,7 @@ class StagePodOperator(KubernetesPodOperator):
             yield
         except Exception:  # Airflow's deferral and time-out are not among these
             location, run_id = (self.run_reference[key] for key in ("store_location", "run_id"))
-            found = failure(open_store(location), run_id, self.stage, self.part)
-            if found and found["is_final"]:
-                give_up(run_id, found)
+            record = failure(open_store(location), run_id, self.stage, self.part)
+            if record and record["is_final"]:
+                give_up(run_id, record)
             raise

@@ -6,9 +6,9 @@ from typing import Any
 from airflow.sdk import BaseOperator, Context
 
 from overread.core.hashing import digest
-from overread.operators.base import RunOperator
 from overread.operators.deployment import Deployment
 from overread.operators.failures import reporting
+from overread.operators.stage import RunOperator
 
 
 class StartOperator(BaseOperator):
@@ -52,7 +52,7 @@ class StartOperator(BaseOperator):
 
 
 class PartsOperator(RunOperator):
-    """Lists the parts of a stage; of `score`, those that need a given number of GPUs."""
+    """Lists the parts of a stage, or the jobs of `score` that need a given number of GPUs."""
 
     def __init__(self, *, stage: str, gpus: int | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)

@@ -18,7 +18,7 @@ areas as (
     group by all
 )
 
-select own.*, auroc
-from ({{ relation }}) as own
-left join areas on {{ same('own', 'areas', keys) }}
+select cells.*, auroc
+from ({{ relation }}) as cells
+left join areas on {{ same('cells', 'areas', keys) }}
 {% endmacro %}

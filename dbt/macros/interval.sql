@@ -39,27 +39,6 @@
 )
 {% endmacro %}
 
-{# The rows of `relation`, with Student's t in place of their `degrees_of_freedom`. #}
-{% macro with_t(relation) %}
-    with quantiles as (
-        select
-            degrees_of_freedom as df_below,
-            t_975 as t_below,
-            lead(degrees_of_freedom) over (order by degrees_of_freedom) as df_above,
-            lead(t_975) over (order by degrees_of_freedom) as t_above
-        from {{ source('store', 't_quantiles') }}
-    )
-
-    -- The logarithm of t is all but linear in 1 / df, so it is interpolated on those scales.
-    select
-        {{ relation }}.* exclude (degrees_of_freedom),
-        t_below * (t_above / t_below) ^ (
-            (1 / df_below - 1 / degrees_of_freedom) / (1 / df_below - 1 / df_above)
-        ) as t
-    from {{ relation }}
-    left join quantiles on degrees_of_freedom >= df_below and degrees_of_freedom < df_above
-{% endmacro %}
-
 {# The share of `events` among `trials`, and its 95% interval: cell, rate, ci_low, ci_high. #}
 {% macro interval(relation, events, trials, tail=none) %}
 (

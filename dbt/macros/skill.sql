@@ -19,11 +19,11 @@
 {%- set gain = weight ~ ' * coalesce((' ~ start ~ ' - @h / nullif(@f, 0) - @m / nullif(@t, 0))'
     ~ ' * (@f / nullif(@af, 0) + @t / nullif(@aa, 0)) / 2, 0)' %}
 (
-    with own as not materialized (
+    with counts as not materialized (
         select
             cell, patient_id, {{ topic }} as topic,
             {% for name, count in counts.items() -%}
-            coalesce({{ count }}, 0)::double as own_{{ name }},
+            coalesce({{ count }}, 0)::double as patient_{{ name }},
             {% endfor %}
         from {{ relation }}
     ),
@@ -32,11 +32,11 @@
         select
             cell, topic,
             {% for name in counts -%}
-            sum(own_{{ name }}) as all_{{ name }},
+            sum(patient_{{ name }}) as all_{{ name }},
             {% endfor -%}
             {{ weight.replace('@', 'all_') }} as weight,
             {{ gain.replace('@', 'all_') }} as gain
-        from own
+        from counts
         group by cell, topic
         having all_af > 0 and all_aa > 0
     ),
@@ -45,30 +45,30 @@
         select
             *,
             {% for name in counts -%}
-            all_{{ name }} - own_{{ name }} as rest_{{ name }},
+            all_{{ name }} - patient_{{ name }} as rest_{{ name }},
             {% endfor %}
-        from own
+        from counts
         inner join topics using (cell, topic)
-        where own_af + own_aa > 0
+        where patient_af + patient_aa > 0
     ),
 
     patients as (
         select
             cell, patient_id,
-            sum(own_af) as n_false,
-            sum(own_aa) as n_true,
-            sum(own_h) / nullif(sum(own_f), 0) as hallucinated,
-            sum(own_m) / nullif(sum(own_t), 0) as missed,
-            sum(weight - {{ weight.replace('@', 'rest_') }}) as own_weight,
-            sum(gain - {{ gain.replace('@', 'rest_') }}) as own_gain
+            sum(patient_af) as n_false,
+            sum(patient_aa) as n_true,
+            sum(patient_h) / nullif(sum(patient_f), 0) as hallucinated,
+            sum(patient_m) / nullif(sum(patient_t), 0) as missed,
+            sum(weight - {{ weight.replace('@', 'rest_') }}) as patient_weight,
+            sum(gain - {{ gain.replace('@', 'rest_') }}) as patient_gain
         from rests
         group by cell, patient_id
     )
 
     select
-        patients.* exclude (own_weight, own_gain),
+        patients.* exclude (patient_weight, patient_gain),
         gain / weight as rate,
-        if(weight - own_weight > 1e-9, (gain - own_gain) / (weight - own_weight), null) as left_out
+        if(weight - patient_weight > 1e-9, (gain - patient_gain) / (weight - patient_weight), null) as left_out
     from patients
     inner join (select cell, sum(weight) as weight, sum(gain) as gain from topics group by cell) using (cell)
 )
@@ -95,8 +95,8 @@
         group by cell
     ),
 
-    -- Where every patient shows the same skill, as many could still be the very opposite as a rate
-    -- never seen allows. The same holds of each of its two rates.
+    -- If every patient shows the same skill, some unseen patients could still show the opposite. The
+    -- width is then that of a rate never seen. It is at least that if either rate is the same for all.
     widths as (
         select
             cell, rate, n_patients,

@@ -73,8 +73,8 @@ group by all
         {% for name in verdict_counts().split(', ') -%}
         sum({{ name }}) as {{ name }},
         {% endfor %}
-    from {{ relation }} as own
-    inner join {{ cells }} as cells on {{ same('own', 'cells', keys) }}
+    from {{ relation }} as summed
+    inner join {{ cells }} as cells on {{ same('summed', 'cells', keys) }}
     where n_positive + n_negative > 0
     group by all
 )

@@ -1,4 +1,4 @@
--- Against the shards themselves, so that a grader or a join that drops or repeats an answer shows.
+-- This counts the shards themselves, so that a grader or a join that drops or repeats an answer shows.
 select model, decoding
 from (
     select model, decoding, count(*) as n

@@ -5,7 +5,7 @@ with listed as (
     from {{ ref('int_graded') }} as graded
 ),
 
-found as (
+unnested as (
     select
         * exclude (error, assessed, miss_category),
         error.*,
@@ -17,4 +17,4 @@ found as (
 select
     * exclude (is_hedged) replace (if(is_hedged and severity > 1, severity - 1, severity) as severity),
     is_hedged is true as is_hedged
-from {{ with_severity('found') }} as found
+from {{ with_severity('unnested') }} as unnested

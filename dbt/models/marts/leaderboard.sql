@@ -21,9 +21,9 @@ scores as (
         rates.*,
         left(sha256(identity), 12) as model_hash,
         coalesce(n_dangerous, 0) as n_dangerous,
-        -- So that neither rejecting everything nor answering little can win.
+        -- Neither rejecting everything nor answering little can win on this accuracy.
         round(coalesce(accuracy, 0) * n_answered) / nullif(n_items, 0) as strict_accuracy,
-        -- Nor can taking few kinds of item, or adding an invention to every right report.
+        -- Taking few kinds of item, or adding an invention to every right report, lowers this skill.
         skill * (1 - n_untested / n_items) * if(is_free_text, 1 - coalesce(hallucination_rate, 0), 1) as strict_skill,
         -- Where nothing can be missed, a model that always denies would be first.
         bool_or(skill is not null or n_true_answered > 0) over (partition by rates.benchmark, rates.part)

@@ -17,4 +17,4 @@ select
         when assessed is null and can_hallucinate != can_miss
             then [{topic: '', is_present: can_miss, says_present: if(is_answered, (outcome = 'correct') = can_miss, null)}]
     end as verdicts
-from {{ with_severity(ref('int_graded'), 'coalesce(each.category, each.miss_category)') }} as graded
+from {{ with_severity(ref('int_graded'), 'coalesce(rated.category, rated.miss_category)') }} as graded

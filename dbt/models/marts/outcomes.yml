@@ -27,7 +27,7 @@ models:
       {name: finding, description: "The finding that it asks about."},
       {
         name: severity,
-        description: "That of `category`, or of missing a true statement, whether or not the answer is wrong.",
+        description: "The severity of `category`, or of missing a true statement, whether or not the answer is wrong.",
         data_tests: [{not_null: {config: {where: "category is not null"}}}],
       },
       {name: assessed, description: "Of free text: the categories of error that were looked for."},
@@ -60,7 +60,7 @@ models:
       *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *step, *part, *condition,
       *outcome, *is_stage,
       {name: n_answers, description: "Its rows of `outcomes`."},
-      {name: n_dangerous, description: "Those with an error of severity 3."},
+      {name: n_dangerous, description: "Answers with an error of severity 3."},
     ]
 
   - name: unanswered

@@ -20,7 +20,7 @@ models:
       &part {name: part, description: '{{ doc("part") }}'},
       &condition {name: condition, description: '{{ doc("condition") }}'},
       &n_items {name: n_items, description: "Items put to the model, answered or not."},
-      &n_unanswered {name: n_unanswered, description: "Those that failed, tied, could not be put to it or are unjudged. They are in no rate, and earn no skill."},
+      &n_unanswered {name: n_unanswered, description: "Items that failed, tied, could not be put to the model or are unjudged. They are in no rate, and earn no skill."},
       &n_excluded {name: n_excluded, description: "Items left out by `trained_on`, beside `n_items`."},
       &n_patients {name: n_patients, description: "Patients with an answered item."},
       &n_false_answered {name: n_false_answered, description: "Answered items that can be hallucinated: false statements, and all free text."},
@@ -39,7 +39,7 @@ models:
       {name: skill_ci_low, description: *low}, {name: skill_ci_high, description: *high},
       &n_wrong {name: n_wrong, description: "Answers with any error, be it a hallucination or a miss."},
       &n_unchecked {name: n_unchecked, description: "Answers with no error that say something which nothing could check. They do not count as right."},
-      &n_untested {name: n_untested, description: "Those of `n_unanswered` whose kind the model cannot take."},
+      &n_untested {name: n_untested, description: "Unanswered items of a kind that the model cannot take."},
       &auroc {name: auroc, description: "The chance that a true item gets a higher probability than a false one. Null without probabilities."},
     ]
 
@@ -129,7 +129,7 @@ models:
       {name: severity, description: "1 is minor, 2 could change care, 3 is dangerous."},
       {name: n_patients, description: "Patients with an item at risk."},
       {name: n_at_risk, description: "Answered items on which this category and severity of error could be made."},
-      {name: n_errors, description: "Those on which the model made it."},
+      {name: n_errors, description: "Items on which the model made that error."},
       {name: rate, description: "`n_errors / n_at_risk`; null where nothing was at risk."},
       {name: ci_low, description: *low}, {name: ci_high, description: *high},
     ]
@@ -155,7 +155,7 @@ models:
       {name: ci_low, description: *low}, {name: ci_high, description: *high},
       *n_true_answered, *n_misses, *miss_rate,
       {name: miss_ci_low, description: *low}, {name: miss_ci_high, description: *high},
-      {name: n_dangerous, description: "Those of `n_wrong` with an error of severity 3."},
+      {name: n_dangerous, description: "Wrong answers with an error of severity 3."},
       {name: dangerous_share, description: "`n_dangerous / n_wrong`."},
       *skill, {name: skill_ci_low, description: *low}, {name: skill_ci_high, description: *high},
       {name: strict_skill, description: "`skill`, times the share of items whose kind the model can take. For free text it is also times `1 - hallucination_rate`, so that an invention of something rare costs as much as any other."},

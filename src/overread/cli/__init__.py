@@ -1,4 +1,4 @@
-"""The `overread` command. Each subcommand is a module, imported only when it is run."""
+"""The `overread` command. A subcommand's module is imported only when it is run."""
 
 import atexit
 import os
@@ -21,8 +21,16 @@ _NEEDS = {
     **dict.fromkeys(("audit", "catalog", "database"), ("marts", "duckdb", "dbt_common")),
     "report": ("viewer", "duckdb", "plotly"),
 }
-# Those that share a module.
-_MODULES = dict.fromkeys(("audit", "screen"), "free_text")
+# A command that is not listed here has a module of its own name.
+_MODULES = {
+    **dict.fromkeys(("audit", "screen"), "free_text"),
+    **dict.fromkeys(("export", "catalog", "database", "review"), "exports"),
+    **dict.fromkeys(("sql", "view"), "queries"),
+    **dict.fromkeys(("gc", "rollback"), "upkeep"),
+    **dict.fromkeys(("inspect", "init"), "scans"),
+    "freeze": "versions",
+    "up": "run",
+}
 _OBJECTS_PER_COLLECTION = 200_000
 
 

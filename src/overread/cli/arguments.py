@@ -58,8 +58,8 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--dry-run", action="store_true", help="say what would be scored, and ask no model"
     )
-    for each in (demo, run, _add_finetune(command)):
-        each.add_argument(
+    for running in (demo, run, _add_finetune(command)):
+        running.add_argument(
             "-v", "--verbose", action="store_true", help="print Airflow's and dbt's logs, not bars"
         )
 
@@ -107,7 +107,7 @@ def parser() -> argparse.ArgumentParser:
 
 def _add_finetune(command: Any) -> Any:
     finetune = command("finetune", "train a LoRA adapter on gold traces, or list the adapters")
-    finetune.add_argument("name", metavar="NAME", nargs="?", help="the adapter's, in the store")
+    finetune.add_argument("name", metavar="NAME", nargs="?", help="the adapter's name in the store")
     finetune.add_argument("--model", metavar="NAME", help="default: the first that can be trained")
     finetune.add_argument(
         "--supervision", choices=("trace", "answer", "verdict"), help="default: trace"
@@ -128,7 +128,7 @@ def _add_ask(command: Any) -> None:
     ask.add_argument("image", metavar="IMAGE", type=Path)
     ask.add_argument("question", metavar="QUESTION")
     ask.add_argument("--decoding", metavar="NAME", default="greedy", help="default: greedy")
-    ask.add_argument("--model", metavar="NAME_OR_PATH", help="of the config, a folder or the Hub")
+    ask.add_argument("--model", metavar="NAME_OR_PATH", help="from the config, a folder or the Hub")
     ask.add_argument("--png", metavar="FILE", type=Path, help="write the picture with its region")
     ask.add_argument("--mask", metavar="FILE", type=Path, help="a region of your own")
     ask.add_argument("--max-tokens", metavar="N", type=int, default=32, help="default: 32")
@@ -161,13 +161,15 @@ def _add_benchmark_commands(command: Any) -> None:
     sheet.add_argument(
         "--answers", action="store_true", help="written answers, to validate the detector on"
     )
-    for each in (export, sheet):
-        each.add_argument(
+    for writing in (export, sheet):
+        writing.add_argument(
             "--include-restricted", action="store_true", help="write restricted studies too"
         )
     verdicts = _command(actions, "import", "read the verdicts from a sheet that has been filled in")
     verdicts.add_argument("file", metavar="FILE", type=Path)
-    verdicts.add_argument("--reviewer", metavar="NAME", required=True, help="whose they are")
+    verdicts.add_argument(
+        "--reviewer", metavar="NAME", required=True, help="whose verdicts they are"
+    )
 
 
 def _add_report_commands(command: Any) -> None:
@@ -210,7 +212,9 @@ def _add_operating_commands(command: Any) -> None:
 
     gc = command("gc", "drop from the store what no kept run needs")
     gc.add_argument("--dry-run", action="store_true", help="only say what would go")
-    gc.add_argument("--answers", action="store_true", help="also those of models in no kept run")
+    gc.add_argument(
+        "--answers", action="store_true", help="also the answers of models in no kept run"
+    )
 
     command("rollback", "publish the last whole run again, if the latest one's record is damaged")
 

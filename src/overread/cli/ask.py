@@ -36,7 +36,7 @@ def ask(
         print(printable(f"Wrote {png}."), file=sys.stderr)
     if reply.is_cut_off:
         print(f"The answer was cut off at --max-tokens {max_tokens}.", file=sys.stderr)
-    found = {
+    result = {
         "answer": reply.text,
         "decoding": decoding,
         "region_area_share": None if reply.region is None else float(reply.region.mean()),
@@ -44,11 +44,11 @@ def ask(
         "seconds": reply.seconds,
         "n_passes": reply.n_passes,
     }
-    print(json.dumps(found) if as_json else "\n".join(map(printable, reply.text.split("\n"))))
+    print(json.dumps(result) if as_json else "\n".join(map(printable, reply.text.split("\n"))))
 
 
 def _unused(path: Path) -> Path:
-    """A name that the user did not choose must replace nothing."""
+    """Find a free name, since a file that the user did not name must replace nothing."""
     number, free = 1, path
     while free.exists():
         free = path.with_stem(f"{path.stem}-{(number := number + 1)}")

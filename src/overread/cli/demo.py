@@ -10,7 +10,7 @@ from overread.core.errors import require
 from overread.demo.project import write_project
 from overread.launcher.once import require_pipeline
 
-# Enough for the probe to learn from.
+# These are enough for the probe to learn from.
 _MORE_FILMS = 28
 _CLOSING = """
 These scans are phantoms, and SmolVLM-256M is a tiny general model with no medical training.
@@ -40,7 +40,7 @@ def demo(folder: Path, verbose: bool) -> None:
 
 
 def _command() -> str:
-    """How to type this program, whose environment may not be activated."""
+    """Say how to type this program, whose environment may not be activated."""
     script = Path(sys.executable).with_name("overread")
     if shutil.which("overread") == str(script) or not script.exists():
         return "overread"

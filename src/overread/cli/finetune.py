@@ -8,7 +8,7 @@ from typing import Any
 from overread.config.settings import load_settings
 from overread.launcher.once import train_once
 from overread.pipeline.config import load_config
-from overread.pipeline.trained import trained
+from overread.pipeline.finish import trained
 from overread.reporting.render.text import text_table, wrapped
 from overread.store import open_store
 from overread.store.adapters import STORED, adapters, record_of
@@ -49,10 +49,10 @@ def _toml(value: object) -> str:
 def _listed(config: Path) -> str:
     store = open_store(load_settings(config).store)
     lines = []
-    for name, each in adapters(store).items():
-        record = record_of(store, each["files"])
+    for name, adapter in adapters(store).items():
+        record = record_of(store, adapter["files"])
         about = (record[key] for key in ("path", "supervision", "steps", "n_examples"))
-        lines.append([name, *about, len(record["patients"]), each["run_id"]])
+        lines.append([name, *about, len(record["patients"]), adapter["run_id"]])
     names = ("adapter", "base", "supervision", "steps", "examples", "patients", "run")
     return (
         text_table(names, lines)

@@ -20,13 +20,13 @@ def forget(config: Path, patients: list[str], yes: bool, dry_run: bool, unseen: 
     if not open_store(project.settings.store).format:
         raise UsageError(f"{project.settings.store} is no store; check -c, or do 'overread run'")
     store = open_store(project.settings.store, create=not dry_run)
-    shards, found = AllShards(store), forgetting.unfinished(store)
-    if not (patients or found.values):
+    shards, footprint = AllShards(store), forgetting.unfinished(store)
+    if not (patients or footprint.values):
         raise UsageError("no forget is left to finish; name a patient, as SOURCE:ID")
-    pending = bool(found.values)
+    pending = bool(footprint.values)
     for name, ids in known_patients(shards, patients).items():
-        found.values["patient_id"].update(_meant(project, name, ids, unseen, pending))
-    removal = forgetting.find_removal(shards, found)
+        footprint.values["patient_id"].update(_meant(project, name, ids, unseen, pending))
+    removal = forgetting.find_removal(shards, footprint)
     print("\n\n".join(_described(removal)), flush=True)
     if dry_run:
         return
@@ -37,7 +37,7 @@ def forget(config: Path, patients: list[str], yes: bool, dry_run: bool, unseen: 
 
 
 def _meant(config: Config, name: str, ids: list[str], unseen: bool, pending: bool) -> list[str]:
-    if len({each.split(":")[0] for each in ids}) > 1:
+    if len({patient_id.split(":")[0] for patient_id in ids}) > 1:
         raise UsageError(f"'{name}' is a patient of several sources; write {' or '.join(ids)}")
     if not ids and unseen and name.partition(":")[0] in config.sources and name.partition(":")[2]:
         return [name]
@@ -62,8 +62,8 @@ def _described(removal: forgetting.Removal) -> Iterator[str]:
     ]
     notes += (
         f"The adapter '{name}' was trained on them. Its weights cannot forget; train it again."
-        for name, own in adapters(store).items()
-        if folder_key(own["files"]) in removal.adapters
+        for name, adapter in adapters(store).items()
+        if folder_key(adapter["files"]) in removal.adapters
     )
     notes += (
         f"{store.blobs.url(key)} is damaged and cannot be searched; delete it or restore it."

@@ -1,13 +1,17 @@
-"""overread run"""
+"""The commands that start Airflow: `run` and `up`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from overread.benchmarks.runs import open_run
-from overread.core.errors import UsageError
+from overread.core.errors import OverreadError, UsageError
 from overread.launcher.once import run_once
+from overread.launcher.servers import serve
 from overread.pipeline.config import load_config
 from overread.pipeline.finish import check_outcome, check_regressions
+from overread.pipeline.version_names import note_versions
 from overread.reporting.summary import summary
 from overread.store import open_store
 
@@ -28,7 +32,7 @@ def run(
     if limit and (frozen or project.settings.frozen):
         raise UsageError("a frozen version is scored whole; leave out --limit")
     if dry_run:
-        from overread.cli.dry_run import dry_run_text
+        from overread.cli.doctor import dry_run_text
 
         print(dry_run_text(project, frozen, models, limit))
         return
@@ -46,3 +50,10 @@ def run(
     print(summary(open_run(store, run_id), notices), flush=True)
     check_outcome(store, run_id)
     check_regressions(store, run_id)
+
+
+def up(config: Path, port: int) -> None:
+    project = load_config(config)
+    with suppress(OverreadError, OSError):  # the first night says what is wrong with a store
+        note_versions(config, open_store(project.settings.store))
+    serve(project, port, announce=partial(print, flush=True))

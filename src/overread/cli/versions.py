@@ -1,12 +1,13 @@
-"""overread versions"""
+"""The commands `versions` and `freeze`."""
 
 from pathlib import Path
 
-from overread.benchmarks.runs import open_run
-from overread.cli.output import print_result
+from overread.benchmarks.runs import open_project, open_run
+from overread.cli.output import print_cautions, print_result
 from overread.config.settings import load_settings
 from overread.core.errors import UsageError
-from overread.pipeline.compare.versions import changed_items, item_counts, list_versions
+from overread.pipeline.compare.versions import changed_items, freeze_run, item_counts, list_versions
+from overread.pipeline.version_names import note_versions
 from overread.reporting.render.text import text_table
 from overread.store import open_store
 from overread.store.versions import frozen_versions
@@ -34,3 +35,13 @@ def versions(config: Path, old: str | None, new: str, items: bool, form: str) ->
         )
     with changed_items(before, after, one_by_one=items) as result:
         print_result(result, form)
+
+
+def freeze(config: Path, name: str) -> None:
+    print_cautions(run := open_project(config))
+    version = freeze_run(run, name)
+    note_versions(config, run.store)
+    print(
+        f"Froze version {version.benchmark_version}, {version.n_items:,} items, as '{name}'."
+        f" Score models on it with 'overread run --frozen {name}'."
+    )

@@ -40,10 +40,10 @@ _VIEW_REQUEST = [
 _TALLIES = [
     column("items_scored", INT, "Items put to the model in this run."),
     column("items_reused", INT, "Items answered from the cache."),
-    column("input_tokens", INT, "In the prompts that were sent in this run, where counted."),
-    column("output_tokens", INT, "In the replies to those."),
-    column("scoring_seconds", FLOAT, "Spent in its jobs, after loading."),
-    column("forward_seconds", FLOAT, "Of those, inside a `transformers` model's passes."),
+    column("input_tokens", INT, "Tokens in the prompts sent in this run, where counted."),
+    column("output_tokens", INT, "Tokens in the replies to those prompts."),
+    column("scoring_seconds", FLOAT, "Time spent in its jobs, after loading."),
+    column("forward_seconds", FLOAT, "The part of that in a `transformers` model's passes."),
 ]
 _ANSWER = [
     column("request_id", TEXT, "The answer's key in the model's cache."),
@@ -52,8 +52,8 @@ _ANSWER = [
     column("answer_mass", FLOAT, "Probability of yes or no, among all tokens.", null=True),
     column("text", TEXT, "The answer, or the cause of an error.", null=True),
     column("scoring_path", TEXT, "[How it was scored](statuses.md#scoring-paths).", null=True),
-    column("input_tokens", INT, "In the prompt, with its pictures.", null=True),
-    column("output_tokens", INT, "In the written reply.", null=True),
+    column("input_tokens", INT, "Tokens in the prompt, with its pictures.", null=True),
+    column("output_tokens", INT, "Tokens in the written reply.", null=True),
     column("is_cut_off", BOOL, "Whether the reply reached its limit of tokens.", null=True),
     column("seconds", FLOAT, "This answer's share of the model's time.", null=True),
     column("n_passes", INT, "Its forward passes, shared ones counted in full.", null=True),
@@ -225,8 +225,8 @@ _TABLES = (
             column("split", TEXT, "The source's own split.", null=True),
             column("restricted", BOOL, "Whether its pixels and text must stay in-house."),
             column("sex", TEXT, "`female` or `male`.", null=True),
-            column("age_years", FLOAT, "At the study.", null=True),
-            column("race", TEXT, "In the source's words.", null=True),
+            column("age_years", FLOAT, "The patient's age at the study.", null=True),
+            column("race", TEXT, "The patient's race, in the source's words.", null=True),
             column("files", TEXT, "JSON: its first file of each role."),
             column("fingerprint", TEXT, "Changes when its files, table rows or settings do."),
             column("image_hash", TEXT, "Hash of the decoded film or PET."),
@@ -304,8 +304,8 @@ _TABLES = (
             column("region_id", TEXT, "Hash of its mask."),
             column("kind", TEXT, "A `proposal`, or the source's own `reference`."),
             column("origin", TEXT, "`sam`, `disk`, `slic`, `box` or `mask`."),
-            column("rank", INT, "Among the view's regions of its kind, from 1."),
-            column("confidence", FLOAT, "The segmenter's own.", null=True),
+            column("rank", INT, "Its place among the view's regions of its kind, from 1."),
+            column("confidence", FLOAT, "The segmenter's score.", null=True),
             column("area_share", FLOAT, "Its share of the picture."),
             column("png", pa.binary(), "A 1-bit mask of the view's size."),
         ],
@@ -313,7 +313,7 @@ _TABLES = (
     Table(
         "embeddings",
         "One row a picture.",
-        [_PIXELS, column("vector", VECTOR, "As its encoder gives it.")],
+        [_PIXELS, column("vector", VECTOR, "The picture's embedding.")],
     ),
     Table(
         "splits",
@@ -390,11 +390,13 @@ _TABLES = (
             column("verdict", TEXT, "One of the [verdicts](statuses.md#verdicts)."),
             column("reason", TEXT, "The verdict in words."),
             column("baseline_run_id", TEXT, "The run that it was compared with.", null=True),
-            column("next_baseline_run_id", TEXT, "The run that the next will be.", null=True),
-            column("model_changed", BOOL, "Whether its hash differs from then.", null=True),
+            column("next_baseline_run_id", TEXT, "The baseline of the next run.", null=True),
+            column(
+                "model_changed", BOOL, "Whether its hash differs from the baseline's.", null=True
+            ),
             column("n_shared", INT, "`plain` items put to it in both runs.", null=True),
-            column("n_added", INT, "Those in this run only.", null=True),
-            column("n_removed", INT, "Those in the baseline only.", null=True),
+            column("n_added", INT, "`plain` items in this run only.", null=True),
+            column("n_removed", INT, "`plain` items in the baseline only.", null=True),
             column("n_patients", INT, "Patients with an item answered in both.", null=True),
             *(
                 column(f"{name}_change{end}", FLOAT, doc, null=True)
@@ -407,9 +409,7 @@ _TABLES = (
             ),
             column("detectable_change", FLOAT, "The least rise found 4 times in 5.", null=True),
             column("p_worse", FLOAT, "The gate's corrected one-sided p-value.", null=True),
-            column(
-                "grading_changed", BOOL, "Whether `models.grading` differs from then.", null=True
-            ),
+            column("grading_changed", BOOL, "Whether `models.grading` has changed.", null=True),
             *_GROUNDS,
         ],
     ),
@@ -422,8 +422,8 @@ _TABLES = (
             BENCHMARK_NAME,
             column("baseline_run_id", TEXT, "The run of the earlier answer."),
             column("earlier_status", TEXT, "As in that run's `responses`."),
-            column("earlier_p_true", FLOAT, "Likewise.", null=True),
-            column("earlier_text", TEXT, "Likewise.", null=True),
+            column("earlier_p_true", FLOAT, "As in that run's `responses`.", null=True),
+            column("earlier_text", TEXT, "As in that run's `responses`.", null=True),
         ],
     ),
     Table(
@@ -450,7 +450,7 @@ _TABLES = (
         "One row a note that the run printed.",
         [
             column("benchmark", TEXT, "The benchmark that it is about, if only one.", null=True),
-            column("message", TEXT, "In words."),
+            column("message", TEXT, "The note."),
         ],
     ),
     Table(
@@ -461,7 +461,7 @@ _TABLES = (
             column("started_at", TIME, "UTC."),
             column("finished_at", TIME, "UTC."),
             column("items_scored", INT, "Items put to a model, summed over the models."),
-            column("items_reused", INT, "Items answered from the cache, summed likewise."),
+            column("items_reused", INT, "Items answered from the cache, summed over the models."),
             column("frozen", TEXT, "The frozen version that it scored, if any.", null=True),
             column("narrowed", TEXT, "Its `--model` and `--limit`, if any.", null=True),
             column("overread_version", TEXT, "The version that ran."),

@@ -70,8 +70,10 @@ def _api() -> Iterator[tuple[Any, Any]]:
             " Airflow's own pod"
         ) from None
     except client.ApiException as error:
-        said = json.loads(body).get("message") if "{" in (body := str(error.body)) else error.reason
-        raise UsageError(f"{said}; apply infra/rbac.yaml, and check [kubernetes]") from None
+        message = (
+            json.loads(body).get("message") if "{" in (body := str(error.body)) else error.reason
+        )
+        raise UsageError(f"{message}; apply infra/rbac.yaml, and check [kubernetes]") from None
     except urllib3.exceptions.HTTPError as error:
         raise UsageError(
             f"{settings.host} does not answer ({type(error).__name__}); check KUBECONFIG"

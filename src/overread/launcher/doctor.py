@@ -26,29 +26,29 @@ from overread.store.cache import cache_folder
 
 _MIN_FREE_GB = 5
 _TRIED_STUDIES = 3
-# Of each source. Statements need partners, so a much smaller sample would give too few.
+# Studies for each source. Statements need partners, so a much smaller sample would give too few.
 _ESTIMATED_STUDIES = 48
 # A name, and a function that says what it found or raises an error that names the cure.
 Check = tuple[str, Callable[[], str]]
 
 
 @dataclass
-class _Found:
-    """Of the sources and models that work."""
+class _Working:
+    """The sources and models that have passed their checks."""
 
     studies: dict[str, int] = field(default_factory=dict)
     models: dict[str, TrialCall | None] = field(default_factory=dict)
 
 
 def doctor_checks(config: Config, *, is_quick: bool = False) -> Iterator[Check]:
-    """A quick one loads no model, asks no endpoint and estimates nothing."""
-    settings, found = config.settings, _Found()
+    """List the checks. With `is_quick`, no model is loaded or asked, and nothing is estimated."""
+    settings, working = config.settings, _Working()
     yield "store", partial(_store, settings.store)
-    yield "your wording and tables", partial(_own_files, config)
+    yield "your wording and tables", partial(_user_files, config)
     for name, source in config.sources.items():
-        yield f"source {name}", partial(_source, config, name, source, found)
+        yield f"source {name}", partial(_source, config, name, source, working)
     for name in config.models:
-        yield f"model {name}", partial(_model, config, name, None if is_quick else found)
+        yield f"model {name}", partial(_model, config, name, None if is_quick else working)
     if config.judge:
         yield "judge", partial(_judge, config, is_quick)
     yield "disk for temporary files", lambda: _disk(Path(tempfile.gettempdir()), "TMPDIR")
@@ -59,16 +59,16 @@ def doctor_checks(config: Config, *, is_quick: bool = False) -> Iterator[Check]:
     if cluster := settings.kubernetes:
         yield "cluster rights", partial(cluster_checks.rights, cluster)
         judge = {"the judge": config.judge} if config.judge else {}
-        pods = {name: (each.pod, each.gpus) for name, each in (config.models | judge).items()}
+        pods = {name: (model.pod, model.gpus) for name, model in (config.models | judge).items()}
         if config.needs_regions:
             pods["the segmenter"] = settings.regions.pod, config.region_gpus
         for name, (pod, gpus) in pods.items():
             spec = cluster.pod(["--version"], pod, gpus)
             yield f"pod of {name}", partial(cluster_checks.admission, cluster, spec)
-    # Only now, since it needs what the checks before it have found.
-    is_readable = found.studies and found.studies.keys() == config.sources.keys()
-    if is_readable and found.models and not is_quick:
-        yield "estimate", partial(_estimate, config, found)
+    # The estimate comes last, since it needs the results of the other checks.
+    is_readable = working.studies and working.studies.keys() == config.sources.keys()
+    if is_readable and working.models and not is_quick:
+        yield "estimate", partial(_estimate, config, working)
 
 
 def _store(location: str) -> str:
@@ -81,12 +81,12 @@ def _store(location: str) -> str:
     return f"{store.blobs.url()} takes conditional writes, and {state}"
 
 
-def _own_files(config: Config) -> str:
+def _user_files(config: Config) -> str:
     pinned = pin_settings(config, open_store(config.settings.store), config.benchmarks)
     return f"{len(pinned['wording'])} wording files"
 
 
-def _source(config: Config, name: str, source: Source, found: _Found) -> str:
+def _source(config: Config, name: str, source: Source, working: _Working) -> str:
     source.check()
     listing = cohort.list_source(open_store(config.settings.store), name, source, config.remote)
     entries = cohort.narrow(listing, name, source, config.remote)
@@ -94,7 +94,7 @@ def _source(config: Config, name: str, source: Source, found: _Found) -> str:
     faults = list(filter(None, (_fault(config, source, entry) for entry in tried)))
     if faults and len(faults) == len(tried):
         raise UsageError(f"none of {len(tried)} studies can be read; the first: {faults[0]}")
-    found.studies[name] = min(len(entries), source.limit or len(entries))
+    working.studies[name] = min(len(entries), source.limit or len(entries))
     counts = (
         f"{len(entries):,} studies; {len(listing.rejects):,} files or rows are left out;"
         f" {len(tried) - len(faults)} of {len(tried)} that were tried can be read"
@@ -111,12 +111,12 @@ def _fault(config: Config, source: Source, entry: Entry) -> str | None:
     return None
 
 
-def _model(config: Config, name: str, found: _Found | None) -> str:
+def _model(config: Config, name: str, working: _Working | None) -> str:
     backend = config.models[name]
     identity = pin_model(config, name, store := open_store(config.settings.store))
-    trial = _tried(config, backend, identity) if found else None
-    if found:
-        found.models[name] = trial
+    trial = _tried(config, backend, identity) if working else None
+    if working:
+        working.models[name] = trial
     size = too_small(backend.input_size(identity, config.path.parent), view_size(config, store))
     return "; ".join(filter(None, (_shown(identity), _outcome(config, backend, trial), size)))
 
@@ -144,25 +144,25 @@ def _outcome(config: Config, backend: Backend, trial: TrialCall | None) -> str:
     return ", ".join(trial.findings) if trial else ""
 
 
-def _estimate(config: Config, found: _Found) -> str:
+def _estimate(config: Config, working: _Working) -> str:
     request = RunRequest(
-        str(config.path), config.text, None, models=list(found.models), limit=_ESTIMATED_STUDIES
+        str(config.path), config.text, None, models=list(working.models), limit=_ESTIMATED_STUDIES
     )
-    scales = {name: max(1, count / _ESTIMATED_STUDIES) for name, count in found.studies.items()}
+    scales = {name: max(1, count / _ESTIMATED_STUDIES) for name, count in working.studies.items()}
     lines = [f"scaled from up to {_ESTIMATED_STUDIES} studies a source; see also 'run --dry-run'"]
-    for each in dry_run(request, scales):
-        backend, trial = config.models[each.model], found.models[each.model]
-        _, _, seconds, cost = each.estimate
+    for work in dry_run(request, scales):
+        backend, trial = config.models[work.model], working.models[work.model]
+        _, _, seconds, cost = work.estimate
         # The real call shows what no formula does: the server's pace, and how long it thinks.
         if trial and isinstance(backend, OpenAI):
-            seconds = each.n_new * trial.seconds / backend.concurrency
+            seconds = work.n_new * trial.seconds / backend.concurrency
             paid = backend.cost(trial.answer.input_tokens or 0, trial.answer.output_tokens or 0)
-            cost = None if paid is None else max(cost or 0, each.n_new * paid)
-        figures = [f"{each.n_new:,} items to score"]
+            cost = None if paid is None else max(cost or 0, work.n_new * paid)
+        figures = [f"{work.n_new:,} items to score"]
         figures += [duration(seconds or 0)] * (seconds is not None and backend.looks)
         figures += [f"a cost of {cost or 0:,.2f}"] * bool(cost)
         figures += ["no prices are set"] * (backend.is_remote and cost is None)
-        lines.append(f"{each.model}: {', '.join(figures)}")
+        lines.append(f"{work.model}: {', '.join(figures)}")
     return "\n".join(lines)
 
 

@@ -20,7 +20,7 @@ from overread.store.cache import cache_home
 _DAGS = Path(__file__).parent.parent / "dags"
 LOOPBACK = "127.0.0.1"
 IMPORT_TIMEOUT_S = 600
-# With their roles. Only the first may see restricted cases in the viewer.
+# Each login has a role. Only the first may see restricted cases in the viewer.
 LOGINS = {"admin": "admin", "guest": "viewer"}
 
 
@@ -90,7 +90,7 @@ class AirflowHome:
 
     @contextmanager
     def lock(self, holder: str) -> Iterator[TextIO | None]:
-        """The project's lock, or None if it is held. It is freed when its last process dies."""
+        """Take the project's lock, or yield None if it is held. It ends with its last process."""
         with (self.folder / "lock").open("a+") as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -102,11 +102,11 @@ class AirflowHome:
                 yield file
 
     def holder(self) -> str:
-        """What the lock's last holder called itself."""
+        """Read the name that the lock's last holder wrote in it."""
         return (self.folder / "lock").read_text()
 
     def _plain_path(self) -> Path:
-        """The folder, by way of a link if Airflow would read its name as a template or a URL."""
+        """Give the folder, or a link to it if Airflow would read its name as a template or URL."""
         if not re.search(r"[%$?#{}]", str(self.folder)):
             return self.folder
         link = cache_home() / digest(str(self.folder))

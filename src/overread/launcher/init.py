@@ -36,10 +36,10 @@ error_rate = 0.2
 
 
 def write_config(config: Path, paths: list[Path]) -> list[str]:
-    """Returns a line on each source that it found."""
+    """Write the config, and return a line on each source that was found."""
     if config.exists():
         raise UsageError(f"{config} exists, and is left as it is; name a new file with -c")
-    found: dict[Path, str] = {}
+    kinds: dict[Path, str] = {}
     for path in paths:
         if not path.is_dir():
             raise UsageError(f"{path} is not a folder; give the folders that hold your scans")
@@ -47,23 +47,23 @@ def write_config(config: Path, paths: list[Path]) -> list[str]:
             raise UsageError(
                 f"{path} holds no layout that is known; these are: {', '.join(SOURCES.names())}"
             )
-        found |= layouts
-    benchmarks = defaults_for(map(SOURCES.load, found.values()))
+        kinds |= layouts
+    benchmarks = defaults_for(map(SOURCES.load, kinds.values()))
     sections = "".join(spec.setup.config_template for spec in with_built_in(benchmarks))
     text, names, lines = (
         _TOP.format(benchmarks=json.dumps(benchmarks), sections=sections),
         set(),
         [],
     )
-    for path, kind in found.items():
+    for path, kind in kinds.items():
         stem = re.sub("[^a-z0-9]+", "-", path.resolve().name.lower()).strip("-") or kind
         name = next(
             name
-            for name in (stem, *(f"{stem}-{n}" for n in range(2, len(found) + 2)))
+            for name in (stem, *(f"{stem}-{n}" for n in range(2, len(kinds) + 2)))
             if name not in names
         )
         names.add(name)
-        quoted = json.dumps(_from(config, path), ensure_ascii=False)
+        quoted = json.dumps(_relative_to(config, path), ensure_ascii=False)
         text += f'\n[sources.{name}]\nkind = "{kind}"\npath = {quoted}\n'
         hints = (*SOURCES.load(kind).hints, "limit = 50  # a seeded sample of studies")
         text += "".join(f"# {hint}\n" for hint in hints)
@@ -81,7 +81,7 @@ def _inferred(kind: str, path: Path) -> list[str]:
     return list(SOURCES.load(kind).model_construct(kind=kind, path=path).inferred())
 
 
-def _from(config: Path, path: Path) -> str:
-    """Relative where the two are near enough to be moved together."""
+def _relative_to(config: Path, path: Path) -> str:
+    """Make a path relative to the config, if the two are near enough to be moved together."""
     relative = os.path.relpath(path.resolve(), config.resolve().parent)
     return str(path.resolve()) if relative.startswith("../../") else relative

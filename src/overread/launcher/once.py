@@ -9,9 +9,8 @@ from typing import Any
 from overread.config.kubernetes import Cluster
 from overread.core.errors import INTERRUPTED_EXIT_CODE, OverreadError, UsageError, require
 from overread.core.progress import events_file
-from overread.launcher.display import ProgressDisplay
+from overread.launcher.display import ProgressDisplay, diverted
 from overread.launcher.home import AirflowHome
-from overread.launcher.output import diverted
 from overread.pipeline.config import Config
 from overread.pipeline.failures import with_private_words
 from overread.pipeline.plan.pinning import check, check_adapter_name
@@ -68,7 +67,7 @@ def run_once(
 def train_once(
     config: Config, training: dict[str, Any], *, verbose: bool = False
 ) -> tuple[str, list[str]]:
-    """Likewise for a fine-tune. `training` is as in a `Request`."""
+    """Do a fine-tune and return its id and notices. `training` is as in a `RunRequest`."""
     require_pipeline(config.settings.kubernetes)
     check_name(training["name"])
     check(config.for_training(training["settings"]))

@@ -1,6 +1,6 @@
 """The scheduler, the DAG processor and the UI, on loopback.
 
-Not `airflow standalone`, which opens log servers on every interface.
+`airflow standalone` is not used, since it opens log servers on every interface.
 """
 
 import json
@@ -19,9 +19,9 @@ from functools import partial
 from typing import TextIO
 
 from overread.core.errors import OverreadError, UsageError
+from overread.launcher.display import diverted
 from overread.launcher.home import IMPORT_TIMEOUT_S, LOGINS, LOOPBACK, AirflowHome
 from overread.launcher.once import SERVER, require_pipeline
-from overread.launcher.output import diverted
 from overread.pipeline.config import Config
 from overread.pipeline.plan.pinning import check
 
@@ -60,8 +60,8 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
                 started = datetime.now(UTC)
                 for command in ("api-server", "dag-processor"):
                     processes[command] = _start(home, lock, command)
-                # Any sooner, the scheduler would use the last schedule that it knew, and its first
-                # task would find no server to report to.
+                # If it started sooner, the scheduler would use the last schedule that it knew, and
+                # its first task would find no server to report to.
                 wait("the API server", lambda: _is_healthy(url, "metadatabase"))
                 wait("the DAGs to be imported", lambda: dag_runs.is_parsed_since(started))
                 if cluster and cluster.deferrable:
@@ -86,7 +86,7 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
 
 
 def _write_passwords(home: AirflowHome) -> None:
-    """For each login that lacks one, since Airflow would print those that it makes."""
+    """Give each login a password if it lacks one, since Airflow would print any that it makes."""
     home.passwords.touch(mode=0o600)
     try:
         known = dict(json.loads(home.passwords.read_bytes() or "{}"))

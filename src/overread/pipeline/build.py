@@ -15,7 +15,7 @@ from overread.store import Shards
 
 
 def build(run: Run, source: str) -> Shards:
-    """A whole source at once, since a claim's partner may lie in any of its shards."""
+    """Build a whole source at once, since a claim's partner may lie in any of its shards."""
     by_shard = [run.studies(shard) for shard in run.shards_of(source)]
     studies = [study for members in by_shard for study in members]
     _check_rejects(run, source, len(studies))
@@ -42,8 +42,8 @@ def build(run: Run, source: str) -> Shards:
                         f"benchmark '{spec.name}' made an item whose `benchmark` is"
                         f" '{other}', which no one would ask; give it its own name"
                     )
-                for name, own in items.tables.items():
-                    rows[name] += own
+                for name, added in items.tables.items():
+                    rows[name] += added
         tables = {table.name: table.of(rows[table.name]) for table in run.tables("build")}
         tables["view_requests"] = make_table("view_requests", map(views.__getitem__, sorted(views)))
         for name, keys in run.store.write_tables(**tables).items():

@@ -11,9 +11,10 @@ def condition(run: Run, source: str) -> Shards:
     written = {}
     for spec in run.benchmarks:
         if spec.hooks.add_conditions:
-            context = SourceContext(source, selection, [run.context(spec, each) for each in shards])
-            tables = map(spec.items.sorted, spec.hooks.add_conditions(context))
+            contexts = [run.context(spec, tables) for tables in shards]
+            context = SourceContext(source, selection, contexts)
+            added = map(spec.items.sorted, spec.hooks.add_conditions(context))
             written[spec.items.name] = [
-                run.store.write(f"tables/{spec.items.name}", each) for each in tables
+                run.store.write(f"tables/{spec.items.name}", table) for table in added
             ]
     return written

@@ -47,7 +47,7 @@ def for_logs(error: Exception, store: Store, run_id: str, task: str) -> Exceptio
 
 
 def _public_message(error: BaseException) -> str:
-    """An error that quotes an earlier one has that one's public words in their place."""
+    """Give an error's message, with the public words of any earlier error that it quotes."""
     if isinstance(error, OverreadError) and error.public:
         return error.public
     if not isinstance(earlier := error.__context__, OverreadError):
@@ -93,7 +93,7 @@ def failure(store: Store, run_id: str, stage: str, part: str) -> dict[str, Any] 
 
 
 def first_failure(store: Store, run_id: str) -> str:
-    """What stopped a run. That is no model's failure, unless no other is on record."""
+    """Say what stopped a run. A model's failure is named only if no other is on record."""
     keys = store.keys(f"runs/{run_id}/failures/")
     keys.sort(key=lambda key: "/score/" in key or "/judge/" in key)
     return str(store.get_json(keys[0])["error"]) if keys else "see the log of its failed task"
@@ -104,5 +104,5 @@ def failure_key(run_id: str, stage: str, part: str) -> str:
 
 
 def stopped_key(run_id: str) -> str:
-    """It exists from when a run ends unpublished until one of its tasks is tried again."""
+    """Name the mark of a run that ended unpublished. Trying a task again removes it."""
     return f"runs/{run_id}/stopped.json"

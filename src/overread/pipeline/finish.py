@@ -1,10 +1,13 @@
-"""How a run ended."""
+"""How a run or a fine-tune ended."""
+
+from typing import Any
 
 from overread.core.errors import OverreadError
 from overread.core.tables import Row
 from overread.core.verdicts import INCONCLUSIVE, REGRESSED
 from overread.pipeline.failures import describe, failure, failure_key, first_failure, stopped_key
 from overread.store import Store
+from overread.store.adapters import adapters, folder_key, record_of
 
 
 def check_outcome(store: Store, run_id: str) -> None:
@@ -13,10 +16,10 @@ def check_outcome(store: Store, run_id: str) -> None:
         raise OverreadError(f"run {run_id} was not published: {first_failure(store, run_id)}")
     models = store.read("models", store.manifest(run_id).tables["models"]).to_pylist()
     faults = [failed] if (failed := failures(models)) else []
-    has_judge = store.get_json(f"runs/{run_id}/plan.json").get("judge")
+    has_judge = store.get_json(f"runs/{run_id}/plan.json")["judge"]
     if has_judge and store.blobs.stamp(f"runs/{run_id}/stages/judge/all.json") is None:
-        found = failure(store, run_id, "judge", "all") or {"error": "see the log of its task"}
-        faults.append(f"every written answer is unjudged: {found['error']}")
+        record = failure(store, run_id, "judge", "all") or {"error": "see the log of its task"}
+        faults.append(f"every written answer is unjudged: {record['error']}")
     if faults:
         # The task `regression` will not run, and one model's failure must not hide another's fall.
         faults += filter(None, (_regressions(store, run_id), unchecked(store, run_id)))
@@ -24,9 +27,10 @@ def check_outcome(store: Store, run_id: str) -> None:
 
 
 def record_ending(store: Store, run_id: str) -> None:
-    """A task that is killed leaves no cause, and its run would seem to be still going."""
+    """Mark an unpublished run as stopped, since a task that is killed leaves no cause."""
     is_over = any(
-        store.blobs.stamp(f"runs/{run_id}/stages/{each}/all.json") for each in ("publish", "train")
+        store.blobs.stamp(f"runs/{run_id}/stages/{stage}/all.json")
+        for stage in ("publish", "train")
     )
     key = failure_key(run_id, "finish", "all")
     if is_over:
@@ -40,18 +44,18 @@ def record_ending(store: Store, run_id: str) -> None:
 
 def check_regressions(store: Store, run_id: str) -> None:
     """Raises if a model that the gate watches has got worse."""
-    if found := _regressions(store, run_id):
-        faults = "; ".join(filter(None, (found, unchecked(store, run_id))))
+    if regressed := _regressions(store, run_id):
+        faults = "; ".join(filter(None, (regressed, unchecked(store, run_id))))
         raise OverreadError(f"{_kept(store, run_id)}, but {faults}")
 
 
 def _kept(store: Store, run_id: str) -> str:
-    is_trial = store.get_json(f"runs/{run_id}/plan.json").get("is_trial")
+    is_trial = store.get_json(f"runs/{run_id}/plan.json")["is_trial"]
     return f"run {run_id} is {'kept as a trial' if is_trial else 'published'}"
 
 
 def unchecked(store: Store, run_id: str) -> str:
-    """The watched models that may have changed, and that the gate could not check."""
+    """Name the gated models that may have changed, and that the gate could not check."""
     return "; ".join(
         f"{_named(row)} could not be checked: {row['reason']}"
         for row in verdicts_of(store, run_id)
@@ -60,13 +64,13 @@ def unchecked(store: Store, run_id: str) -> str:
 
 
 def verdicts_of(store: Store, run_id: str) -> list[Row]:
-    """A run from before the gate has none."""
+    """Read a run's `regressions`. An evaluation has none."""
     keys = store.manifest(run_id).tables.get("regressions")
     return store.read("regressions", keys).to_pylist() if keys else []
 
 
 def standing_baselines(store: Store, run_id: str) -> dict[tuple[str, str, str], str]:
-    """The run that each model, decoding and benchmark is held to on the night after this one."""
+    """Give the next night's baseline run for each model, decoding and benchmark."""
     if not store.whole(store.manifest(run_id).tables.get("regressions", [])):
         return {}
     return {
@@ -77,15 +81,15 @@ def standing_baselines(store: Store, run_id: str) -> dict[tuple[str, str, str], 
 
 
 def _regressions(store: Store, run_id: str) -> str:
-    found = [
+    faults = [
         f"{_named(row)} has regressed since run {row['baseline_run_id']}: {row['reason']}"
         for row in verdicts_of(store, run_id)
         if row["is_gated"] and row["verdict"] in REGRESSED
     ]
-    is_whole = not store.get_json(f"runs/{run_id}/plan.json").get("limit")
+    is_whole = not store.get_json(f"runs/{run_id}/plan.json")["limit"]
     accepted = f'"{run_id}"' if is_whole else "a whole run's id"
     cure = f"restore it, or set accept = {accepted} under [regression]"
-    return "; ".join([*found, cure]) if found else ""
+    return "; ".join([*faults, cure]) if faults else ""
 
 
 def _named(row: Row) -> str:
@@ -93,4 +97,14 @@ def _named(row: Row) -> str:
 
 
 def failures(models: list[Row]) -> str:
-    return "; ".join(f"model '{m['model']}' failed: {m['error']}" for m in models if m["error"])
+    failed = (row for row in models if row["error"])
+    return "; ".join(f"model '{row['model']}' failed: {row['error']}" for row in failed)
+
+
+def trained(store: Store, run_id: str) -> dict[str, Any]:
+    """Read the record of the adapter that a run made, with its `name` and `folder`."""
+    for name, adapter in adapters(store).items():
+        if adapter["run_id"] == run_id:
+            place = {"name": name, "folder": store.blobs.url(folder_key(adapter["files"]))}
+            return record_of(store, adapter["files"]) | place
+    raise OverreadError(f"run {run_id} made no adapter: {first_failure(store, run_id)}")

@@ -5,18 +5,25 @@ No model is needed, so a new grader is cheap.
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from overread import language
+from overread.benchmarks.installed import with_built_in
+from overread.benchmarks.spec import BenchmarkSpec
+from overread.core import outcomes
 from overread.core.errors import OverreadError
+from overread.core.hashing import code_digest, digest
 from overread.core.progress import ProgressBar, notice
+from overread.core.questions import Identity
 from overread.core.requests import PLAIN
 from overread.core.schemas import make_table
 from overread.core.tables import Row
+from overread.pipeline.config import Config
 from overread.pipeline.failures import failure, record_failure, whole_cause
-from overread.pipeline.grading_hash import grading_hash
 from overread.pipeline.run import Run
 from overread.pipeline.scoring.caveats import caveats
 from overread.pipeline.scoring.responses import GradeWriter, read_responses
@@ -35,7 +42,7 @@ CURES = {
 
 
 def grade(run: Run, model: str, amend: Callable[[list[str]], list[str]] = list) -> Shards:
-    """`amend` may put other shards of responses in place of the model's own."""
+    """Grade one model. `amend` may replace its shards of responses first."""
     backend = run.config.models[model]
     jobs = [name for name, job in run.jobs.items() if job.model == model]
     done = {name: run.output("score", name) for name in jobs if run.is_done("score", name)}
@@ -46,7 +53,7 @@ def grade(run: Run, model: str, amend: Callable[[list[str]], list[str]] = list) 
         "identity": json.dumps(run.plan.models[model], sort_keys=True),
         **run.tally(model),
     }
-    responses, lacks_reader = [key for each in done.values() for key in each["responses"]], []
+    responses, lacks_reader = [key for shards in done.values() for key in shards["responses"]], []
     try:
         responses = settle_by_entailment(run, responses)
     except NoReaderError as cause:
@@ -79,8 +86,8 @@ def grade(run: Run, model: str, amend: Callable[[list[str]], list[str]] = list) 
             parts = [(run.benchmark_shards(), responses)]
         for tables, keys in parts:
             context = run.context(spec, run.plan.tables | tables)
-            own = read_responses(spec, context, keys)
-            writer.write(spec, own, spec.grade(own, context), "grade")
+            answered = read_responses(spec, context, keys)
+            writer.write(spec, answered, spec.grade(answered, context), "grade")
             bar.advance(len(keys))
     empty = {
         table.name: table.of() for table in run.tables("grade") if table.name not in writer.shards
@@ -89,12 +96,12 @@ def grade(run: Run, model: str, amend: Callable[[list[str]], list[str]] = list) 
 
 
 def _cause(run: Run, job: str) -> str:
-    found = failure(run.store, run.run_id, "score", job)
-    return whole_cause(found) if found else f"job {job} did not finish; see its task's log"
+    record = failure(run.store, run.run_id, "score", job)
+    return whole_cause(record) if record else f"job {job} did not finish; see its task's log"
 
 
 def _too_many_refusals(run: Run, keys: list[str]) -> str | None:
-    """Only `plain` counts, since to abstain on a blank or ruined picture is right."""
+    """Say if a model declined too many `plain` items. On a ruined picture, to abstain is right."""
     responses = run.store.read("responses", keys, ["item_id", "status"])
     if not responses.filter(pc.field("status").isin(_DECLINED)).num_rows:
         return None
@@ -118,7 +125,7 @@ def _too_many_refusals(run: Run, keys: list[str]) -> str | None:
 
 
 def _too_few_answers(run: Run, model: str, keys: list[str]) -> str | None:
-    """Why these responses are not enough, if they are not."""
+    """Say why these responses are too few to publish, or return None if they are enough."""
     responses = run.store.read("responses", keys, ["status", "text"])
     counts = Counter(responses["status"].to_pylist())
     allowed = run.config.settings.max_unanswered_share
@@ -134,7 +141,7 @@ def _too_few_answers(run: Run, model: str, keys: list[str]) -> str | None:
         error = OverreadError(
             f"{public}; the commonest error: {cause}", public="" if status in CURES else public
         )
-        # So that logs which repeat this error can find its public words.
+        # Logs that repeat this error look its public words up in this record.
         record_failure(run.store, run.run_id, "score", model, error)
         return str(error)
     if counts["missing"] and not counts["ok"] and model not in run.plan.drafted:
@@ -144,3 +151,15 @@ def _too_few_answers(run: Run, model: str, keys: list[str]) -> str | None:
     if counts["unsupported"]:
         notice(run.run_id, f"{model}: {counts['unsupported']:,} items cannot be put to it")
     return None
+
+
+def grading_hash(
+    config: Config, specs: Iterable[BenchmarkSpec], judge: Identity, lacks_reader: bool = False
+) -> str:
+    """Hash all that a grade depends on, apart from the item and the answer."""
+    specs = with_built_in(spec.name for spec in specs)
+    code = (*(spec.folder for spec in specs), Path(language.__path__[0]), Path(outcomes.__file__))
+    settings = config.settings
+    labellers = [str(getattr(config.section(spec), "labeller", "")) for spec in specs]
+    readers = [not lacks_reader and settings.entailment_model, settings.settle_verdicts, judge]
+    return digest(list(map(code_digest, code)), labellers, readers, config.read_wording())[:12]

@@ -9,14 +9,20 @@ from overread import __version__
 from overread.benchmarks.runs import open_run
 from overread.core.progress import recorded_notices
 from overread.core.schemas import make_table
+from overread.marts.published import PublishedRun
 from overread.pipeline.compare.nightly import gate_tables
 from overread.pipeline.compare.trends import trend_tables
 from overread.pipeline.history import appended, histories
 from overread.pipeline.run import Run
-from overread.pipeline.shard_studies import shard_studies
 from overread.pipeline.warnings import find_warnings
 from overread.store import Manifest, Shards
+from overread.store.query import connect, read_shards
 from overread.store.versions import keep_evaluation, keep_trial
+
+# These tables are cut by study. A mart is cut by size, so each shard has nearly every study.
+_OF_STUDIES = ("facts", "statements", "chains")
+_OF_ITEMS = ("responses", "grades")
+_ITEMS = "join (select distinct item_id, study_id from outcomes) using (item_id)"
 
 
 def publish(run: Run) -> Shards:
@@ -29,7 +35,7 @@ def publish(run: Run) -> Shards:
     with recorded_notices() as notices:
         tables |= run.store.write_tables(**trend_tables(tonight))
     warnings = make_table("warnings", find_warnings(tonight, [*run.notices(), *notices]))
-    tables |= run.store.write_tables(warnings=warnings, shard_studies=shard_studies(tonight))
+    tables |= run.store.write_tables(warnings=warnings, shard_studies=_shard_studies(tonight))
     if not run.plan.evaluation:
         tables |= run.store.write_tables(**gate_tables(run, tonight))
     tables |= histories(run, tables)
@@ -61,3 +67,20 @@ def _runs(run: Run) -> pa.Table:
     }
     earlier = (run.store.read("runs", [key]).to_pylist() for key in appended(run, "runs", []))
     return make_table("runs", [row, *(row for rows in earlier for row in rows)])
+
+
+def _shard_studies(run: PublishedRun) -> pa.Table:
+    """List the studies in each shard, so that a page of cases opens only a few shards."""
+    tables = [make_table("shard_studies", [])]
+    names = [name for name in (*_OF_STUDIES, *_OF_ITEMS) if run.manifest.tables.get(name)]
+    with connect(" ".join(["outcomes", *names]), main=run) as connection:
+        for name in names:
+            keys = list(dict.fromkeys(run.manifest.tables[name]))
+            result = connection.sql(
+                "select distinct $keys[file_index::bigint + 1] as shard, study_id"
+                f" from {read_shards(run.store.paths(keys))} {_ITEMS * (name in _OF_ITEMS)}"
+                " order by all",
+                params={"keys": keys},
+            )
+            tables.append(result.to_arrow_table().cast(tables[0].schema))
+    return pa.concat_tables(tables)

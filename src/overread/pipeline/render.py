@@ -23,7 +23,7 @@ from overread.sources.remote import Remote
 from overread.store import Shards
 from overread.store.pictures import picture_index, save_index
 
-# Bounds memory here and in scoring, and what a killed run has to draw again.
+# This bounds memory here and in scoring, and what a killed run has to draw again.
 _BYTES_PER_SHARD = 32 * 2**20
 
 
@@ -92,7 +92,7 @@ def _encoded(modality: Modality, scan: Any, view: View) -> Iterator[Row]:
     parts = list(map(picture_hash, pictures))
     if view.depth == "volume" and modality.arrays:
         arrays = modality.arrays(scan, view)
-        parts += [bytes_digest(each.tobytes()) for each in arrays.values()]
+        parts += [bytes_digest(array.tobytes()) for array in arrays.values()]
         np.savez_compressed(file := io.BytesIO(), **arrays)
         npz = file.getvalue()
     pixel_hash = parts[0] if len(parts) == 1 else digest(parts)
@@ -102,7 +102,7 @@ def _encoded(modality: Modality, scan: Any, view: View) -> Iterator[Row]:
 
 
 def reopen_scan(source: Source, remote: Remote, entry: Entry, content_hash: str) -> Any:
-    """None if its files have changed or gone."""
+    """Open a study's scan again, or return None if its files have changed or gone."""
     try:
         with remote.fetched(entry) as local:
             scan = source.open_scan(local)

@@ -4,7 +4,7 @@ import re
 
 from overread.core.hashing import digest
 
-# In order, each with the part of the plan that it is mapped over.
+# They are in order, each with the part of the plan that it is mapped over.
 STAGES = {
     "ingest": "shards",
     "build": "sources",
@@ -21,7 +21,7 @@ STAGES = {
 }
 # A fine-tune makes its items as any run does, and then has this stage alone.
 TRAIN = "train"
-# Those that make the benchmark. A run on a frozen version takes their shards from that version.
+# These make the benchmark. A run on a frozen version takes their shards from that version.
 BUILD_STAGES = ("ingest", "build", "render", "condition", "validate")
 
 

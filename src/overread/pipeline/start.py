@@ -23,7 +23,7 @@ class RunRequest:
     # What `--model` and `--limit` narrow it to.
     models: Sequence[str] = ()
     limit: int | None = None
-    # Of a fine-tune: the adapter's `name`, whether to `replace` it, and `settings` of its own.
+    # For a fine-tune: the adapter's `name`, whether to `replace` it, and its `settings`.
     training: dict[str, Any] = field(default_factory=dict)
     # Whether a narrowed run may take a whole one's place, and whether its sources may have shrunk.
     publish: bool = False

@@ -79,18 +79,18 @@ def _needs(run: Run, spec: BenchmarkSpec) -> str:
 def suites_of(
     specs: Sequence[BenchmarkSpec], tables: Tables, wording: Wording
 ) -> dict[Table, Suite]:
-    """Each table is held to its declaration, and item ids must differ."""
+    """Give each table its suite, which also checks that a benchmark's item ids differ."""
     suites = {CORE_TABLES[name]: suite for name, suite in core_suites().items()}
     for spec in specs:
-        own = spec.suites(tables, wording) if spec.suites else {}
+        declared = spec.suites(tables, wording) if spec.suites else {}
         checked = {
             table.name: table for table in spec.tables if table.stage in ("build", "validate")
         }
-        for name in own.keys() - checked.keys():
+        for name in declared.keys() - checked.keys():
             raise UsageError(
                 f"benchmark '{spec.name}' has a suite for '{name}', and builds no such table"
             )
-        suites |= {table: own.get(name, Suite([])) for name, table in checked.items()}
+        suites |= {table: declared.get(name, Suite([])) for name, table in checked.items()}
         items = suites[spec.items]
         suites[spec.items] = replace(items, expectations=[unique("item_id"), *items.expectations])
     return suites

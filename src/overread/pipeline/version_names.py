@@ -16,11 +16,11 @@ def note_versions(config: Path, store: Store) -> None:
     versions = sorted(frozen_versions(store).values(), key=attrgetter("frozen_at"), reverse=True)
     with suppress(OSError):
         _note(config).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _note(config).write_text("\n".join(each.name for each in versions))
+        _note(config).write_text("\n".join(version.name for version in versions))
 
 
 def noted_versions(config: Path) -> list[str]:
-    """The newest first."""
+    """List the noted names, the newest first."""
     with suppress(OSError):
         return _note(config).read_text().split()
     return []

@@ -10,12 +10,12 @@ with criteria as (
 ),
 
 answers as materialized (
-    {% for relation, test in [('int_study_outcomes', 'is null'), ('int_finding_outcomes', '= own.finding')] -%}
-    select number, measure, own.*
-    from {{ ref(relation) }} as own
+    {% for relation, test in [('int_study_outcomes', 'is null'), ('int_finding_outcomes', '= summed.finding')] -%}
+    select number, measure, summed.*
+    from {{ ref(relation) }} as summed
     inner join criteria on criteria.finding {{ test }}
     {%- for name in ['benchmark', 'step', 'part', 'source'] %}
-        and (criteria.{{ name }} is null or criteria.{{ name }} = own.{{ name }})
+        and (criteria.{{ name }} is null or criteria.{{ name }} = summed.{{ name }})
     {%- endfor %}
     {{ 'union all' if not loop.last }}
     {% endfor %}
@@ -51,17 +51,17 @@ topics as materialized {{ by_topic('answers', 'totals', keys) }},
 -- The gaps' intervals hold all at once, so they bound the largest.
 gaps as (
     select
-        number, model, decoding, own.benchmark,
+        number, model, decoding, pairs.benchmark,
         min(least(n_patients_a, n_patients_b)) as n_patients,
         max(abs(gap)) as rate,
         max(greatest(0, gap_ci_low, -gap_ci_high)) as ci_low,
         max(greatest(gap_ci_high, -gap_ci_low)) as ci_high
-    from {{ ref('subgroup_gaps') }} as own
+    from {{ ref('subgroup_gaps') }} as pairs
     inner join criteria on criteria.measure = 'subgroup_gap'
     {%- for name in ['benchmark', 'part', 'attribute'] %}
-        and (criteria.{{ name }} is null or criteria.{{ name }} = own.{{ name }})
+        and (criteria.{{ name }} is null or criteria.{{ name }} = pairs.{{ name }})
     {%- endfor %}
-    where own.measure = 'skill'
+    where pairs.measure = 'skill'
     group by all
 )
 

@@ -19,9 +19,9 @@ named as (
 
 -- A model that makes one kind of error nearly always has the other kind's rate for nothing.
 lopsided as (
-    select number, model, decoding, own.benchmark, bool_or(hallucination_rate >= 0.9) as hallucinates
-    from {{ ref('leaderboard') }} as own
-    inner join criteria on criteria.part is null or criteria.part = own.part
+    select number, model, decoding, board.benchmark, bool_or(hallucination_rate >= 0.9) as hallucinates
+    from {{ ref('leaderboard') }} as board
+    inner join criteria on criteria.part is null or criteria.part = board.part
     where skill is not null and n_patients >= {{ min_patients() }} and greatest(hallucination_rate, miss_rate) >= 0.9
     group by all
 ),

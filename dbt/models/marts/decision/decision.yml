@@ -48,7 +48,7 @@ models:
       {name: fit_risk_bound, description: "Its upper bound, which holds for all thresholds at once with 95% confidence."},
       &n_patients {name: n_patients, description: "Patients in the measured half."},
       &n_items {name: n_items, description: "Their items, answered or not."},
-      &n_taken {name: n_taken, description: "Those whose answer is taken."},
+      &n_taken {name: n_taken, description: "Items whose answer is taken."},
       &coverage {name: coverage, description: "`n_taken / n_items`."},
       &n_wrong {name: n_wrong, description: "Taken answers that are wrong."},
       &risk {name: risk, description: "`n_wrong / n_taken`."},
@@ -112,7 +112,7 @@ models:
       {name: ci_low, description: *low}, {name: ci_high, description: *high},
       {name: verdict, description: "`met`, `not_met`, `too_few_cases` if the answers do not settle it, or `not_tested` if the model can take none of its items."},
       {name: reason, description: "Why, in words."},
-      {name: n_untested, description: "Those of `n_unanswered` whose kind the model cannot take. The verdict says nothing of them."},
+      {name: n_untested, description: "Unanswered items of a kind that the model cannot take. The verdict says nothing of them."},
       {name: strict_value, description: "The measure with every other unanswered item counted as wrong. It must pass too."},
       {name: strict_ci_low, description: *low}, {name: strict_ci_high, description: *high},
     ]

@@ -11,10 +11,10 @@ with cells as materialized (
 
 answers as not materialized (
     select cell, patient_id, md5(patient_id) < '8' as is_fit, margin, n_items, n_wrong
-    from {{ ref('int_confidence') }} as own
+    from {{ ref('int_confidence') }} as confidences
     inner join cells
-        on {{ same('own', 'cells', 'model, decoding, benchmark, part') }}
-        and coalesce(cells.step = own.step, cells.step is null)
+        on {{ same('confidences', 'cells', 'model, decoding, benchmark, part') }}
+        and coalesce(cells.step = confidences.step, cells.step is null)
 ),
 
 shares as (
@@ -27,7 +27,7 @@ shares as (
     group by cell, margin
 ),
 
--- The margins that keep each twentieth of the answers of the half that chooses.
+-- One half of the patients chooses the thresholds. These margins keep each twentieth of its answers.
 thresholds as (
     select cell, list_distinct([
         {% for level in range(1, levels + 1) -%}

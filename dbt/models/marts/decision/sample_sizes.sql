@@ -13,11 +13,11 @@ spreads as (
     select
         measured.*,
         value as difference,
-        [p for p in [hallucination_rate, miss_rate] if p is not null] as own,
-        list_sum([p * (1 - p) for p in own]) as spread,
-        list_sum([0.25 - greatest(0, abs(p - 0.5) - difference / len(own)) ^ 2 for p in own]) as other_spread,
+        [p for p in [hallucination_rate, miss_rate] if p is not null] as rates,
+        list_sum([p * (1 - p) for p in rates]) as spread,
+        list_sum([0.25 - greatest(0, abs(p - 0.5) - difference / len(rates)) ^ 2 for p in rates]) as other_spread,
         -- A patient's variance as a share of one answer's. Where none is seen, all answers count as one.
-        if(variance > 1e-15, n_patients * variance / spread, len(own)) as per_patient
+        if(variance > 1e-15, n_patients * variance / spread, len(rates)) as per_patient
     from measured
     cross join {{ setting('differences') }}
 )
@@ -27,7 +27,7 @@ select
     measure,
     difference,
     n_patients,
-    round(per_patient * n_trials / n_patients / len(own), 6) as design_effect,
+    round(per_patient * n_trials / n_patients / len(rates), 6) as design_effect,
     -- For 80% power at a two-sided 5%. The last term allows for t in place of the normal.
     ceil((1.959964 + 0.841621) ^ 2 * per_patient * (spread + other_spread) / difference ^ 2 + 2)::bigint as n_patients_needed
 from spreads

@@ -37,12 +37,12 @@ shared as (
         family, a.subgroup as subgroup_a, b.subgroup as subgroup_b, topic, sign,
         a.n as n_a, b.n as n_b, a.total / a.n as mean_a, b.total / b.n as mean_b,
         (a.total + b.total) / (a.n + b.n) as mean,
-        1 / sum(1 / a.n + 1 / b.n) over own as weight
+        1 / sum(1 / a.n + 1 / b.n) over one_topic as weight
     from means as a
     inner join means as b using (family, measure, topic, sign)
     where a.subgroup < b.subgroup
-    window own as (partition by family, a.subgroup, b.subgroup, topic)
-    qualify count(*) over own = if(measure = 'skill', 2, 1)
+    window one_topic as (partition by family, a.subgroup, b.subgroup, topic)
+    qualify count(*) over one_topic = if(measure = 'skill', 2, 1)
 ),
 
 weighted as materialized (

@@ -15,7 +15,7 @@ from overread.pipeline.stages import task_file
 from overread.store import Shards
 
 # The next run asks again for answers with these statuses.
-_PASSING = ("error", "too_long")
+_TRANSIENT = ("error", "too_long")
 
 
 def made_or_reused(run: Run, stage: str, part: str, make: Callable[[], Shards]) -> Shards:
@@ -62,11 +62,11 @@ def _reused(run: Run, stage: str, part: str, name: str, state: str) -> Shards | 
 
 
 def _is_final(run: Run, stage: str, shards: Shards) -> bool:
-    """Whether another try would give the same."""
+    """Tell whether another try would give the same result."""
     if stage == "score":
         statuses: pa.Table = run.store.read("responses", shards["responses"], ["status"])
-        return not set(statuses[0].unique().to_pylist()).intersection(_PASSING)
+        return not set(statuses[0].unique().to_pylist()).intersection(_TRANSIENT)
     if stage != "grade":
         return True
     (model,) = run.store.read("models", shards["models"], ["caveats"]).to_pylist()
-    return "responses" in shards and not any(NO_READER in each for each in model["caveats"])
+    return "responses" in shards and not any(NO_READER in caveat for caveat in model["caveats"])

@@ -60,7 +60,7 @@ def _dbt(run: Run, _: str) -> object:
     return [_validate(run, ""), graded, models, decodings, given]
 
 
-# Each gives JSON values, or None if the stage must run.
+# Each function gives JSON values, or None if the stage must run.
 INPUTS: dict[str, Callable[[Run, str], object]] = {
     "build": _build,
     "validate": _validate,
@@ -71,7 +71,7 @@ INPUTS: dict[str, Callable[[Run, str], object]] = {
 
 
 def cached_answers(run: Run, job: str) -> list[str]:
-    """Whoever deletes a model's answers wants them asked for again."""
+    """List a model's cached shards, since whoever deletes them wants them asked for again."""
     return run.store.cached(answers_prefix(run.plan.models[run.jobs[job].model]))
 
 
@@ -91,35 +91,35 @@ def _common(run: Run) -> object:
 
 def _model(run: Run, name: str) -> object:
     backend, plan = run.config.models[name], run.plan
-    own = [plan.models[name], plan.trained_on[name], plan.unpinned.get(name)]
-    return [name, backend.model_dump_json(), own, _stamps([backend])]
+    pinned = [plan.models[name], plan.trained_on[name], plan.unpinned.get(name)]
+    return [name, backend.model_dump_json(), pinned, _stamps([backend])]
 
 
 def _stamps(sections: Iterable[BaseModel]) -> list[str]:
-    """Of the files that these tables of the config name."""
-    found = []
-    for path in _paths([each.model_dump() for each in sections]):
+    """Stamp the files that these tables of the config name."""
+    stamps = []
+    for path in _paths([section.model_dump() for section in sections]):
         for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
             with suppress(OSError):
-                found.append(stamp(file))
-    return found
+                stamps.append(stamp(file))
+    return stamps
 
 
 def _paths(value: object) -> Iterator[Path]:
     if isinstance(value, Path):
         yield value
     elif isinstance(value, dict | list | tuple):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _paths(each)
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _paths(member)
 
 
 @cache
 def _software(search_path: tuple[str, ...]) -> str:
-    """Every package's version, and the very code of ours and of plug-ins, which may be edited."""
-    installed = {each.name for folder in search_path for each in Path(folder).glob("*.dist-info")}
+    """Hash every package's version, and the code of Overread and its plug-ins."""
+    installed = {info.name for folder in search_path for info in Path(folder).glob("*.dist-info")}
     code = []
-    for name in sorted({name for each in _REGISTRIES for name in each.packages()}):
-        if found := find_spec(name):
-            places = found.submodule_search_locations or [str(found.origin)]
+    for name in sorted({name for kind in _REGISTRIES for name in kind.packages()}):
+        if module := find_spec(name):
+            places = module.submodule_search_locations or [str(module.origin)]
             code += [code_digest(Path(place)) for place in places]
     return digest(sys.version, sorted(installed), code)

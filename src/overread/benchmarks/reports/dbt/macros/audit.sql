@@ -61,7 +61,7 @@
     {{ exact_sum('n_answered * abs(mean_confidence - accuracy)') }} / sum(n_answered)
 {%- endmacro %}
 
-{# Of votes on findings, with "present" as the positive class. #}
+{# The scores of votes on findings, with "present" as the positive class. #}
 {% macro vote_f1() -%}
     2 * count(*) filter (where is_present and vote)
     / nullif(count(*) filter (where is_present) + count(*) filter (where vote), 0)

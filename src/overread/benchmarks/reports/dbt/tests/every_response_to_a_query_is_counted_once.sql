@@ -1,4 +1,4 @@
--- Against the shards themselves, so that a join that drops or repeats rows shows.
+-- This counts the shards themselves, so that a join that drops or repeats rows shows.
 select model, decoding, part
 from (
     select model, decoding, part, n_items + n_excluded as n

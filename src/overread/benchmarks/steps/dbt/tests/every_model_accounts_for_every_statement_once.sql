@@ -1,4 +1,4 @@
--- Against the shards themselves, so that a join that drops or repeats rows shows.
+-- This counts the shards themselves, so that a join that drops or repeats rows shows.
 with counted as (
     select model, decoding, sum(n_items + n_excluded) as n_counted
     from (

@@ -1,4 +1,4 @@
--- Only what every voter answered, so that all subsets are measured on the same findings.
+-- Keep only what every voter answered, so that all subsets are measured on the same findings.
 with panels as (select {{ panel() }}, sum(seat) as everyone from {{ ref('int_voters') }} group by all)
 
 select

@@ -6,7 +6,7 @@ subsets as (
         subset,
         list(model order by model) as models,
         count(*) as n_models,
-        -- Null if any member's is unknown.
+        -- This is null if it is unknown for any member.
         {% for name in ['n_words', 'n_tokens'] -%}
         case when count({{ name }}) = count(*) then {{ exact_sum(name) }} end as {{ name }},
         {% endfor -%}

@@ -1,6 +1,6 @@
 -- Each layer is held to the categories that it looks for, and the two together to all of them.
 with layers as (
-    select *, '1' as layer, found_by_rules as found, {{ rule_categories() }} as scope
+    select *, '1' as layer, found_by_rules as detected, {{ rule_categories() }} as scope
     from {{ ref('int_answers') }} where is_read
     union all
     select *, '2', found_by_judge, {{ judge_categories() }} from {{ ref('int_answers') }} where is_judged
@@ -16,10 +16,10 @@ questions as (
 
 asked as (select *, if(category = 'any', scope, [category]) as about from questions)
 
--- The reviewers' majority. An answer on which they tie is left out.
+-- The reviewers' majority decides. An answer on which they tie is left out.
 select
     layer, category, answer_id, model, part, stratum, patient_id,
-    list_has_any(found, about) as is_flagged,
+    list_has_any(detected, about) as is_flagged,
     2 * count(*) filter (where list_has_any(labels.categories, about)) > count(*) as is_wrong
 from asked
 inner join {{ source('store', 'answer_labels') }} as labels using (answer_id)

@@ -26,12 +26,12 @@ costs as (
 select
     voters.*, f1,
     -- A decoding that is not asked the `targeted` queries takes greedy's.
-    coalesce(own.ece, greedy.ece) as ece,
+    coalesce(decoded.ece, greedy.ece) as ece,
     n_words, n_tokens,
     1 << (least(row_number() over best, 9) - 1) as seat
 from voters
 left join skill using ({{ panel() }}, model)
-left join calibrated as own using (model, decoding)
+left join calibrated as decoded using (model, decoding)
 left join (select model, ece from calibrated where decoding = 'greedy') as greedy using (model)
 left join costs using ({{ panel() }}, model)
 window best as (partition by {{ panel() }} order by f1 desc nulls last, model)

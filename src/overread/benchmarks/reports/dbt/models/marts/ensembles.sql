@@ -23,7 +23,7 @@ tested as {{ by_patient(
 
 select
     {{ panel() }}, models, method, k, n_models, n_words, n_tokens, fit_f1,
-    -- Among equals, the cheapest and then the simplest.
+    -- Among equals, the cheapest wins, and then the simplest.
     case when fit_f1 is not null then row_number() over (
         partition by {{ panel() }}
         order by fit_f1 desc nulls last, n_models, k nulls last, method, models

@@ -11,9 +11,9 @@ with ranked as (
 ),
 
 bounded as (
-    select *, min(n_words) over own as min_words, max(n_words) over own as max_words
+    select *, min(n_words) over one_quintile as min_words, max(n_words) over one_quintile as max_words
     from ranked
-    window own as (partition by {{ keys }}, quintile)
+    window one_quintile as (partition by {{ keys }}, quintile)
 )
 
 from {{ by_patient(

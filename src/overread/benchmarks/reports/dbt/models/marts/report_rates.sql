@@ -37,7 +37,7 @@ with counted as {{ by_patient(
     patients='n_read',
 ) }},
 
--- Scaled to add up to the number of answers, which bounds the interval's effective size.
+-- The weights are scaled to add up to the number of answers, which bounds the interval's effective size.
 -- `targeted` asks findings at no source's prevalence, so no film's weight could restore it.
 scaled as (
     select *, weight / avg(weight) over (partition by {{ keys }}) as share

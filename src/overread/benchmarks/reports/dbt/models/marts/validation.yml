@@ -46,7 +46,7 @@ models:
       {name: hallucination_rate, description: "As detected."},
       {name: n_labelled, description: "This model's labelled answers."},
       {name: recall, description: "The detector's on them."},
-      {name: specificity, description: "Likewise."},
+      {name: specificity, description: "The detector's specificity on the labelled answers."},
       {name: corrected_rate, description: "`(any_error_rate + specificity - 1) / (recall + specificity - 1)`. Null unless the detector beats chance."},
       {name: corrected_rate_ci_low, description: *low}, {name: corrected_rate_ci_high, description: *high},
       {name: any_error_rate, description: "As detected. People label any error, so this is the rate that is corrected."},

@@ -5,7 +5,7 @@ select
     models.is_control,
     grades.decoding,
     versions.benchmark_version,
-    -- From the same table as `model` and `decoding`, or DuckDB may join on those two first.
+    -- It comes from the same table as `model` and `decoding`, or DuckDB may join on those two first.
     grades.item_id,
     statements.* exclude (item_id),
     grades.outcome,

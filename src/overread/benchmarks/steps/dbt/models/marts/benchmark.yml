@@ -12,7 +12,7 @@ models:
       {name: step, description: '{{ doc("step") }}'},
       {name: claim, description: "What is claimed."},
       {name: n_statements, description: "Its statements."},
-      {name: n_reviewed, description: "Those whose very pair a reviewer accepted, and none rejected."},
+      {name: n_reviewed, description: "Statements whose pair a reviewer accepted, and none rejected."},
       {name: reviewed_share, description: "`n_reviewed / n_statements`."},
-      {name: n_rejected, description: "Those of a rejected claim, which only a frozen version keeps."},
+      {name: n_rejected, description: "Statements of a rejected claim, which only a frozen version keeps."},
     ]

@@ -22,11 +22,11 @@ select
     step,
     claim,
     count(*) as n_claims,
-    avg((own.projection = partner.projection)::int) as same_projection,
-    avg((own.sex = partner.sex)::int) as same_sex,
-    avg((own.decade = partner.decade)::int) as same_age_band,
-    avg((own.is_normal or partner.is_normal)::int) filter (where own.projection is not null) as with_normal_film
+    avg((study.projection = partner.projection)::int) as same_projection,
+    avg((study.sex = partner.sex)::int) as same_sex,
+    avg((study.decade = partner.decade)::int) as same_age_band,
+    avg((study.is_normal or partner.is_normal)::int) filter (where study.projection is not null) as with_normal_film
 from claims
-inner join traits as own using (study_id)
+inner join traits as study using (study_id)
 inner join traits as partner on partner.study_id = claims.partner_study_id
 group by all

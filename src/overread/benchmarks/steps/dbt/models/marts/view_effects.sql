@@ -10,10 +10,10 @@ with plain as materialized (
 ),
 
 shared as (
-    select own.*, other.view as baseline_view, other.is_right as was_right
-    from plain as own
+    select shown.*, other.view as baseline_view, other.is_right as was_right
+    from plain as shown
     inner join plain as other using (model, decoding, claim_id, template, is_true)
-    where own.view != other.view
+    where shown.view != other.view
 )
 
 from {{ by_patient(

@@ -20,6 +20,6 @@ select
     polarity,
     study_id,
     partner_study_id,
-    -- A version that was frozen before this column keeps all its statements in its rates.
+    -- A statement whose `needs` is not on record counts in the rates.
     coalesce(needs, 'image') as needs
 from {{ source('store', 'statements') }}

@@ -1,4 +1,4 @@
-"""overread gc"""
+"""The commands that look after a store: `gc` and `rollback`."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 from overread.config.settings import load_settings
 from overread.pipeline.gc import amount, collect, find_garbage
 from overread.store import open_store
+from overread.store.versions import roll_back
 
 
 def gc(config: Path, dry_run: bool, answers: bool) -> None:
@@ -18,8 +19,13 @@ def gc(config: Path, dry_run: bool, answers: bool) -> None:
         print(collect(store, settings.keep_runs, **options))
         return
     garbage, by_folder = find_garbage(store, settings.keep_runs, **options), defaultdict(list)
-    for each in garbage:
-        by_folder["/".join(each.key.split("/")[:2])].append(each)
+    for blob in garbage:
+        by_folder["/".join(blob.key.split("/")[:2])].append(blob)
     for folder, objects in by_folder.items():
         print(f"{folder}: {amount(objects)}")
     print(f"Would delete {amount(garbage)}.")
+
+
+def rollback(config: Path) -> None:
+    run_id = roll_back(open_store(load_settings(config).store))
+    print(f"Run {run_id} is the published one again. The next run reuses every cached answer.")

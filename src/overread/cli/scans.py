@@ -1,8 +1,9 @@
-"""overread inspect"""
+"""The commands that look at scans before any run: `inspect` and `init`."""
 
 import json
 from pathlib import Path
 
+from overread.launcher.init import write_config
 from overread.reporting.render.text import text_table
 from overread.sources.inspection import inspect_scan
 
@@ -21,3 +22,8 @@ def inspect(
         print(f"{name}: {f'{value:.5g}' if isinstance(value, float) else value}")
     for rows in tables:
         print("\n" + text_table(list(rows[0]), [list(row.values()) for row in rows]))
+
+
+def init(config: Path, paths: list[Path]) -> None:
+    print(*write_config(config, paths), sep="\n")
+    print(f"Wrote {config}. Put your model in it, then do 'overread run'.")
