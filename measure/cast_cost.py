@@ -1,4 +1,4 @@
-"""What CAST costs against greedy decoding, and where that time goes.
+"""Measure what CAST costs against greedy decoding, and where that time goes.
 
 Usage: python -m measure.cast_cost [--films N]. Each real film is asked one question, whose
 answer may take the 32 tokens of the paper's draft. Exits with 1 if CAST takes over 5 times as long
@@ -46,16 +46,16 @@ def main(data: Path, n_films: int, dtype: str, store: str) -> int:
     def clocked(way: str, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
             start = time.perf_counter()
-            found = function(*arguments, **options)
+            result = function(*arguments, **options)
             seconds[way, part] += time.perf_counter() - start
-            return found
+            return result
 
         return call
 
     def ask(way: str, picture: Image.Image, regions: list[Region]) -> Any:
         name = WAYS[way]
         methods = {name: parse_decoder(name, {})} if name == "cast" else {}
-        own = replace(scorer, methods=methods, features=features if methods else None)
+        decoding_scorer = replace(scorer, methods=methods, features=features if methods else None)
         question = Question(
             "", QUESTION, generation=GenerationParams(LENGTH, name), regions=regions
         )
@@ -68,28 +68,31 @@ def main(data: Path, n_films: int, dtype: str, store: str) -> int:
         for part, owner, key in parts:
             patch.object(owner, key, clocked(way, part, getattr(owner, key))).start()
         try:
-            return clocked(way, "all", own.answer)([picture], [question])[0]
+            return clocked(way, "all", decoding_scorer.answer)([picture], [question])[0]
         finally:
             patch.stopall()
 
-    films = [fit_film(Image.open(each)) for each in sorted(data.glob("cxr/nih/**/0*_000.*"))]
+    films = [fit_film(Image.open(path)) for path in sorted(data.glob("cxr/nih/**/0*_000.*"))]
     # One question warms everything up.
     ask("cast", films[-1].rotate(90), [Region.of(np.tri(512, dtype=bool))])
     seconds.clear()
     for picture in films[:n_films]:
         propose = clocked("masks", "all", region_proposals.propose)
-        regions = [Region.of(each.mask) for each in propose(picture, sam, settings.max_regions)]
+        regions = [
+            Region.of(proposal.mask) for proposal in propose(picture, sam, settings.max_regions)
+        ]
         for way in WAYS:
             answers[way].append(ask(way, picture, regions))
         counts.append(len(regions))
     greedy, masking = seconds["greedy", "all"], seconds["masks", "all"]
     print(f"{n_films} films, {np.mean(counts):.1f} regions each; masks {masking / n_films:.1f} s")
-    for way, own in answers.items():
+    for way, replies in answers.items():
         whole = seconds[way, "all"]
         parts = (f"{part} {s / n_films:.1f}" for (name, part), s in seconds.items() if name == way)
         print(
             f"{way}: {whole / greedy:.1f} times greedy, {(whole + masking) / greedy:.1f} with masks"
-            f" to find; {np.mean([a.output_tokens for a in own]):.0f} tokens; {', '.join(parts)} s"
+            f" to find; {np.mean([reply.output_tokens for reply in replies]):.0f} tokens;"
+            f" {', '.join(parts)} s"
         )
     return int(seconds["cast, features cached", "all"] > MAX_RATIO * greedy)
 

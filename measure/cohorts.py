@@ -1,4 +1,4 @@
-"""Large cohorts of facts, made from a few phantoms that were really ingested."""
+"""Make large cohorts of facts from a few phantoms that were really ingested."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -21,7 +21,7 @@ _SUVS = ("suv_max", "suv_mean", "slice_suv_mean")
 
 
 def ingested_phantoms(folder: Path, count: int, settings: str = "") -> Run:
-    """The phantoms are drawn unless they are there."""
+    """Ingest some phantoms, and draw them first if the folder lacks them."""
     if not (folder / "scans").exists():
         write_autopet(folder / "scans", random_cohort(count), ct_mm=4)
     text = f"{settings}\n[sources.phantoms]\nkind = 'petct-nifti'\npath = 'scans'\n{NOISY}"
@@ -32,7 +32,7 @@ def ingested_phantoms(folder: Path, count: int, settings: str = "") -> Run:
 
 
 def multiplied(run: Run, count: int) -> Run:
-    """A run whose ingest holds `count` patients: the first's in turn, each with other SUVs.
+    """Make a run of `count` patients, who repeat the given run's in turn with other SUVs.
 
     A longer cohort starts with the shorter one.
     """
@@ -58,7 +58,7 @@ def multiplied(run: Run, count: int) -> Run:
                 scaled = {"number": fact["number"] * gain} if fact["name"] in _SUVS else {}
                 facts.append({**fact, "study_id": name, **scaled})
         rows = {"studies": studies, "facts": facts, "lesions": [], "rejects": []}
-        tables = {table: make_table(table, each) for table, each in rows.items()}
+        tables = {table: make_table(table, table_rows) for table, table_rows in rows.items()}
         larger.record("ingest", shard, run.store.write_tables(**tables))
     return larger
 

@@ -1,4 +1,4 @@
-"""The argument by which a measurement finds the real scans and reports."""
+"""Declare the argument by which a measurement finds the real scans and reports."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""CAST and its baselines with SmolVLM and SAM.
+"""Measure CAST and its baselines with SmolVLM and SAM.
 
 `objects` asks whether the chosen region covers the one object that decides the answer.
 `selection` times the choice of regions against 33 plain passes a question, and exits with 1 if it
@@ -66,7 +66,7 @@ def chosen(picture: Image.Image, prompts: list[str], regions: list[Region]) -> l
 
 
 def trial(seed: int) -> tuple[Image.Image, np.ndarray]:
-    """A disc among four squares. All are coloured, so only the question singles it out."""
+    """Draw a disc among four squares. All are coloured, so only the question singles it out."""
     draws = random.Random(seed)
     picture, disc = Image.new("RGB", (512, 512), "white"), Image.new("1", (512, 512))
     cells, colours = draws.sample(range(9), 5), draws.sample(COLOURS, 5)
@@ -86,7 +86,7 @@ def objects(trials: int) -> bool:
     hits, chances, counts = [], [], []
     for seed in range(trials):
         picture, disc = trial(seed)
-        masks = [each.mask for each in region_proposals.propose(picture, sam, 16)]
+        masks = [proposal.mask for proposal in region_proposals.propose(picture, sam, 16)]
         covers = [(mask & disc).sum() > disc.sum() / 2 for mask in masks]
         (best,) = chosen(picture, ["What colour is the circle?"], list(map(Region.of, masks)))
         hits.append(covers[best])
@@ -98,10 +98,10 @@ def objects(trials: int) -> bool:
 
 
 def film() -> tuple[Image.Image, list[Region]]:
-    """With 16 regions, from superpixels."""
+    """Return a film with 16 regions, which come from superpixels."""
     picture = fit_film(draw_film(FilmPhantom("PA", cardiomegaly=True), seed=0))
     return picture, [
-        Region.of(each.mask) for each in region_proposals.propose(picture, lambda _: [], 16)
+        Region.of(proposal.mask) for proposal in region_proposals.propose(picture, lambda _: [], 16)
     ]
 
 
@@ -110,7 +110,7 @@ def selection(checked: int) -> bool:
     smol()
     start = time.perf_counter()
     ours = chosen(picture, QUESTIONS, regions)
-    middle, masks = time.perf_counter(), [each.mask for each in regions]
+    middle, masks = time.perf_counter(), [region.mask for region in regions]
     plain = [choose_region(smol(), picture, prompt, masks) for prompt in QUESTIONS[:checked]]
     fast, slow = middle - start, (time.perf_counter() - middle) * len(QUESTIONS) / len(plain)
     print(f"{len(QUESTIONS)} questions, {len(regions)} regions: {fast:.1f} s against {slow:.1f} s,")
@@ -122,15 +122,15 @@ def latency() -> bool:
     (picture, regions), seconds = film(), {}
     for name in ("greedy", *DECODERS.names()):
         methods = {name: parse_decoder(name, {})} if name in DECODERS.names() else {}
-        own = regions[:1] if name == "arcd" else regions
+        given_regions = regions[:1] if name == "arcd" else regions
         asked = [
-            Question("", each, generation=GenerationParams(32, name), regions=own)
-            for each in QUESTIONS
+            Question("", prompt, generation=GenerationParams(32, name), regions=given_regions)
+            for prompt in QUESTIONS
         ]
         scorer, start = replace(smol(), methods=methods), time.perf_counter()
         answers = scorer.answer([picture], asked)
         seconds[name] = time.perf_counter() - start
-        tokens = np.mean([each.output_tokens for each in answers])
+        tokens = np.mean([answer.output_tokens for answer in answers])
         multiple = seconds[name] / seconds["greedy"]
         print(
             f"{name}: {seconds[name]:.1f} s, {multiple:.1f} of greedy's, {tokens:.1f} tokens each"

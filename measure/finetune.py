@@ -57,13 +57,15 @@ def overread(config: Path, *arguments: str) -> None:
 
 
 def parser() -> argparse.ArgumentParser:
-    found = argparse.ArgumentParser(description=__doc__)
-    found.add_argument("folder", type=Path, help="kept, so that a second start resumes")
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("folder", type=Path, help="kept, so that a second start resumes")
     defaults = {"train": 120, "test": 40, "questions": 100, "per-study": 4, "seed": 0}
     defaults |= {"steps": 200, "batch-size": 2, "learning-rate": 1e-3}
     for name, value in defaults.items():
-        found.add_argument(f"--{name}", type=type(value), default=value, help=f"default: {value}")
-    return found
+        arguments.add_argument(
+            f"--{name}", type=type(value), default=value, help=f"default: {value}"
+        )
+    return arguments
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""How often the regression gate raises an alarm: python -m measure.gate
+"""Measure how often the regression gate raises an alarm: python -m measure.gate
 
 Exits with 1 on over 5% of false alarms, or if it finds under 90% of rises in the first design.
 """
@@ -17,13 +17,13 @@ DESIGNS = {
 
 def main() -> int:
     print("design | false alarms | rises found | trades called better | trades that fail")
-    found = []
+    alarm_rates = []
     for name, design in DESIGNS.items():
         traded = verdicts(EQUAL, TRADED, **design)
-        found.append([alarms(EQUAL, rates, **design) for rates in (EQUAL, RISEN)])
-        shares = (*found[-1], traded["better"], traded["worse"] + traded["traded"])
+        alarm_rates.append([alarms(EQUAL, rates, **design) for rates in (EQUAL, RISEN)])
+        shares = (*alarm_rates[-1], traded["better"], traded["worse"] + traded["traded"])
         print(name, *(f"{share:.1%}" for share in shares), sep=" | ")
-    return 0 if max(false for false, _ in found) <= 0.05 and found[0][1] >= 0.9 else 1
+    return 0 if max(false for false, _ in alarm_rates) <= 0.05 and alarm_rates[0][1] >= 0.9 else 1
 
 
 if __name__ == "__main__":

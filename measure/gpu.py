@@ -1,4 +1,4 @@
-"""The tree against plain forward passes on a GPU, with a random model of MedGemma-4B's shape.
+"""Time the tree against plain passes on a GPU, with a random model of MedGemma-4B's shape.
 
 Usage: python -m measure.gpu. It needs no network, and starts no new trial after seven minutes.
 `--tiny` tries the script itself on any machine. Exits with 1 if the two ways disagree, or if the
@@ -34,7 +34,7 @@ TEXT = {
 
 
 def build(is_tiny: bool) -> Scorer:
-    """Its tokenizer is nearly by letter, so prompts are longer than the real model's."""
+    """Build the model. It has nearly a token a letter, so its prompts are unusually long."""
     processor, config = families.gemma3()
     if not is_tiny:
         images = tf.Gemma3ImageProcessorPil(size={"height": 896, "width": 896})
@@ -56,7 +56,7 @@ def views(count: int) -> list[Batch]:
 
 
 def timed(scorer: Scorer, batches: list[Batch]) -> float:
-    """Seconds a view. Reading a verdict waits for the GPU."""
+    """Return the seconds that a view takes. Reading a verdict waits for the GPU."""
     start = time.perf_counter()
     for answers in scorer.answer_all(batches):
         if isinstance(answers, Exception):
@@ -65,17 +65,17 @@ def timed(scorer: Scorer, batches: list[Batch]) -> float:
 
 
 def fitting_batch(scorer: Scorer) -> tuple[int, int]:
-    """The views that half the free memory holds, and one view's bytes."""
+    """Return how many views fit in half the free memory, and one view's bytes."""
     release_memory()
     torch.cuda.reset_peak_memory_stats()
     idle, (free, _) = torch.cuda.memory_allocated(), torch.cuda.mem_get_info()
     timed(replace(scorer, batch_size=1), views(1))
-    each = torch.cuda.max_memory_allocated() - idle
-    return max(1, min(MAX_BATCH, free // 2 // each)), each
+    view_bytes = torch.cuda.max_memory_allocated() - idle
+    return max(1, min(MAX_BATCH, free // 2 // view_bytes)), view_bytes
 
 
 def recovers(scorer: Scorer, view_bytes: int) -> bool:
-    """With room for a few views, a batch of many must be halved and still be answered."""
+    """Check that a batch of many views is halved and answered, with room for only a few."""
     release_memory()
     room = torch.cuda.memory_reserved() + 3 * view_bytes
     torch.cuda.set_per_process_memory_fraction(min(1.0, room / torch.cuda.mem_get_info()[1]))
@@ -91,7 +91,7 @@ def main(is_tiny: bool) -> int:
     scorer, ((pictures, asked),) = build(is_tiny), views(1)
     device = torch.cuda.get_device_name() if on_gpu else "the CPU"
     print(f"{scorer.model.num_parameters():,} weights on {device}; path: {scorer.scoring_path}")
-    prompts = [each.prompt for each in asked]
+    prompts = [question.prompt for question in asked]
     tree, plain = (scorer.logits(path, pictures, prompts) for path in ("tree", "plain"))
     is_right = agree(scorer.model, "The tree", tree, plain)
     print(f"Logits differ by {((tree - plain).std(-1) / plain.std(-1)).max():.3f} of their spread.")

@@ -1,4 +1,4 @@
-"""Ten million responses against one million, and the thirtieth night against the first.
+"""Time ten million responses against one million, and the thirtieth night against the first.
 
 Run it from the clone's top: python -m measure.growth [FOLDER]. It needs `chromium`. Statements
 are built as in `million`, and ten models' answers are drawn at random. Exits with 1 if the marts
@@ -44,13 +44,13 @@ OTHERS = "".join(NOISY.replace("models.noisy", f"models.m{n}") for n in range(1,
 
 
 def apart(function: Any, *arguments: Any) -> Any:
-    """In a new process, whose memory holds nothing from before."""
+    """Call a function in a new process, whose memory holds nothing from before."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
 
 def built(folder: Path, count: int) -> str:
-    """The id of a run that has its statements."""
+    """Build a run's statements, and return its id."""
     if not (note := folder / f"{count}.run").exists():
         (folder / f"{count}.toml").write_text(top := f"store = '{count}'\n")
         run = multiplied(ingested_phantoms(folder, PHANTOMS, f"{top}{SETTINGS}\n{OTHERS}"), count)
@@ -94,7 +94,7 @@ def answer(run: Run, seed: int) -> None:
                 items[name].filter(is_error).combine_chunks() for name in ("error_type", "finding")
             ]
             spans = [pa.nulls(is_error.sum(), pa.int64())] * 2
-            how = (pa.repeat(each, is_error.sum()) for each in ("rules", False))
+            how = (pa.repeat(value, is_error.sum()) for value in ("rules", False))
             errors = pa.StructArray.from_arrays([*about, *spans, *how], Error._fields)
             columns |= {
                 "result": columns["outcome"],
@@ -139,7 +139,7 @@ def repeat_night(location: str) -> None:
 
 
 def overviews(folder: Path, counts: tuple[int, int]) -> list[tuple[int, float]]:
-    """Each one's bytes, and its seconds from a server with nothing cached to drawn charts."""
+    """Measure each overview's bytes, and its seconds from a cold server to drawn charts."""
     (folder / "assets").mkdir(exist_ok=True)
     for name, path in assets().items():
         shutil.copyfile(path, folder / name)
@@ -163,7 +163,7 @@ def overviews(folder: Path, counts: tuple[int, int]) -> list[tuple[int, float]]:
 
 
 def case_pages(config: Path) -> float:
-    """The slowest first page, each from a server that has nothing cached."""
+    """Time the slowest first page of cases, each from a server that has nothing cached."""
     seconds = []
     for filters in CASE_FILTERS:
         start = time.perf_counter()
@@ -195,7 +195,7 @@ def main(folder: Path, studies: int, nights: int) -> int:
         f"dbt after {nights} nights": last["dbt"][0] / small[0]["dbt"][0],
     }
     print("; ".join(f"{name}: {ratio:.2f} times" for name, ratio in ratios.items()))
-    peak = max(gib for each in large for _, gib in each.values())
+    peak = max(gib for stages in large for _, gib in stages.values())
     return 0 if is_quick and peak < MAX_GIB and max(ratios.values()) <= MAX_RATIO else 1
 
 

@@ -1,4 +1,4 @@
-"""Ingest against merely decoding the same files, against itself when nothing changed, and at scale.
+"""Time ingest against merely decoding the same files, when nothing has changed, and at scale.
 
 Run it from the clone's top: python -m measure.ingest. "Ingest" is listing plus the ingest stage.
 Each measurement has a process of its own, so that its peak memory is its own.
@@ -41,13 +41,13 @@ def decode(path: Path) -> None:
 
 
 def decoding_s(root: Path) -> tuple[float, float]:
-    """In a plain loop, and on as many workers as ingest has."""
+    """Time decoding the files in a plain loop, and on as many workers as ingest has."""
     paths = [path for path in root.rglob("*") if path.is_file() and ".originals" not in path.parts]
     return timed(lambda: list(map(decode, paths))), timed(lambda: list(parallel_map(decode, paths)))
 
 
 def ingesting(kind: str, root: Path, *, list_only: bool = False) -> tuple[float, float, float]:
-    """Seconds for a first ingest and for a second, and the peak memory in GiB."""
+    """Return the seconds of a first ingest and of a second, and the peak memory in GiB."""
     with tempfile.TemporaryDirectory() as folder:
         text = f"[sources.s]\nkind = '{kind}'\npath = '{root}'\n"
         text += "[models.m]\nkind = 'control'\nbehaviour = 'oracle'"
@@ -63,12 +63,12 @@ def ingesting(kind: str, root: Path, *, list_only: bool = False) -> tuple[float,
                     raise RuntimeError("a rejected study would make ingest look fast")
 
         first_s, second_s = timed(once), 0.0 if list_only else timed(once)
-    own, worker = (
+    parent, worker = (
         resource.getrusage(who).ru_maxrss
         for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
     )
     # An upper bound: workers are forks, and share much of what each is charged for.
-    peak = own + worker_count() * worker
+    peak = parent + worker_count() * worker
     return first_s, second_s, peak / (2**30 if sys.platform == "darwin" else 2**20)
 
 

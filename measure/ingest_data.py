@@ -1,4 +1,4 @@
-"""Made-up sources at the sizes of the real ones, for ingest.py."""
+"""Write made-up sources at the sizes of the real ones, for ingest.py."""
 
 import gzip
 import os
@@ -17,7 +17,7 @@ from tests.dicom import ct_elements, pet_elements, square, write_rtstruct, write
 
 
 def _films(folder: Path, size: tuple[int, int], suffix: str) -> list[Path]:
-    """A dozen films with grain, so that they compress as little as real ones do."""
+    """Write a dozen films with grain, so that they compress as little as real ones do."""
     folder.mkdir(parents=True)
     random = np.random.default_rng(0)
     for number, film in enumerate(FILM_COHORT):
@@ -81,7 +81,7 @@ def _enlarged(image: nib.Nifti1Image, shape: tuple[int, int, int]) -> nib.Nifti1
 
 
 def whole_body(root: Path) -> None:
-    """One study: a PET of 400 x 400 x 600, with a CT of 512 x 512 x 600."""
+    """Write one study, with a PET of 400 x 400 x 600 and a CT of 512 x 512 x 600."""
     folder = root / "PETCT_0123456789/study"
     folder.mkdir(parents=True)
     for name, image in draw_petct(PETCT_COHORT[-1], seed=0).items():
@@ -91,7 +91,7 @@ def whole_body(root: Path) -> None:
 
 
 def dicom(root: Path, count: int) -> None:
-    """Each study: 160 slices of PET at 168 x 168, 160 of CT at 512 x 512, and an RTSTRUCT."""
+    """Write studies of 160 PET slices at 168 x 168, 160 CT slices at 512 x 512, and an RTSTRUCT."""
     images = draw_petct(PETCT_COHORT[1], seed=0)
     pet, ct = _enlarged(images["SUV"], (168, 168, 160)), _enlarged(images["CT"], (512, 512, 160))
     to_lps = np.diag([-1, -1, 1, 1])

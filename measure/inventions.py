@@ -1,4 +1,4 @@
-"""Adds one invention to each Open-i report, and counts those that `overread audit` finds.
+"""Add one invention to each Open-i report, and count those that `overread audit` finds.
 
 An invention is a sentence of another report, or one of the critical results below. It is added
 only where the report has no word for it or for anything that looks like it. Exits with 1 if under
@@ -43,16 +43,20 @@ ALIKE = "|".join([*(STEMS[name][1] for name in IN_THE_LUNG), "scar|fibro|marking
 
 
 def drafts(reports: list[dict]) -> Iterator[tuple[str, str, str, str]]:
-    """Each row has an id, what was planted, the reference and the draft."""
+    """Yield rows of an id, what was planted, the reference and the draft."""
     rng = random.Random(0)
     for report in reports:
         report["sentences"] = [*split(report["findings"]), *split(report["impression"])]
-    real = {name: own for (kind, name), own in donors(reports).items() if kind == "asserts"}
+    real = {
+        name: sentences for (kind, name), sentences in donors(reports).items() if kind == "asserts"
+    }
     for report in reports:
         key, text = report["id"], report["text"]
-        said = " ".join(each for each in report["sentences"] if not has(r"^(\w+ \w+ )?no ", each))
+        said = " ".join(
+            sentence for sentence in report["sentences"] if not has(r"^(\w+ \w+ )?no ", sentence)
+        )
         yield key, "nothing", text, text
-        fit = [each for each, words in CRITICAL.items() if not has(words, said)]
+        fit = [finding for finding, words in CRITICAL.items() if not has(words, said)]
         yield key, "critical", text, f"{text} {rng.choice(fit)}"
         fit = [
             name
@@ -72,7 +76,7 @@ def main() -> int:
     parser.add_argument("--part", choices=("studied", "held-out"), default="held-out")
     options = parser.parse_args()
     rows = list(
-        drafts([each for each in read_parts(options.reports)[options.part] if each["text"]])
+        drafts([report for report in read_parts(options.reports)[options.part] if report["text"]])
     )
     with tempfile.TemporaryDirectory() as name:
         folder, start = Path(name), time.monotonic()
@@ -88,10 +92,10 @@ def main() -> int:
                     all=1, found=is_found, flagged=row["outcome"] != "correct"
                 )
     print(f"Audited {len(rows):,} drafts in {time.monotonic() - start:.0f} s.")
-    for name, own in sorted(counts.items()):
+    for name, tally in sorted(counts.items()):
         print(
-            f"{name:9} planted: {own['all']} drafts, {own['found'] / own['all']:.1%} with a"
-            f" fabrication, {own['flagged'] / own['all']:.1%} not graded correct"
+            f"{name:9} planted: {tally['all']} drafts, {tally['found'] / tally['all']:.1%} with a"
+            f" fabrication, {tally['flagged'] / tally['all']:.1%} not graded correct"
         )
     planted, copies = counts["critical"] + counts["real"], counts["nothing"]
     is_short = planted["found"] < MIN_FOUND * planted["all"]

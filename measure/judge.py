@@ -1,4 +1,4 @@
-"""Measures a judge on errors planted in Open-i reports, and on those reports left as they are.
+"""Measure a judge on errors planted in Open-i reports, and on those reports left as they are.
 
 The errors are those of planted_errors.py, and conclusions that a normal report does not support.
 """
@@ -38,20 +38,20 @@ LEAPS = (
 )
 
 
-def planted(reports: list[dict], each: int) -> list[tuple[str, str, str]]:
-    """A category, a reference and an answer."""
-    rng, found = random.Random(0), defaultdict(list)
+def planted(reports: list[dict], per_category: int) -> list[tuple[str, str, str]]:
+    """Draw cases of each category, as the category, a reference and an answer."""
+    rng, pairs = random.Random(0), defaultdict(list)
     for report in reports:
         report["sentences"] = [*split(report["findings"]), *split(report["impression"])]
     given = donors(reports)
     for report in (report for report in reports if report["text"]):
         text = report["text"]
-        found["none"].append((text, text))
+        pairs["none"].append((text, text))
         if report["mesh_major"] == ["normal"]:
-            found["reasoning_error"].append((text, f"{text} {rng.choice(LEAPS)}"))
+            pairs["reasoning_error"].append((text, f"{text} {rng.choice(LEAPS)}"))
         for plant in plants(report, given, rng):
-            found[plant.category].append((text, " ".join(plant.sentences)))
-    return [(name, *pair) for name in CATEGORIES for pair in rng.sample(found[name], each)]
+            pairs[plant.category].append((text, " ".join(plant.sentences)))
+    return [(name, *pair) for name in CATEGORIES for pair in rng.sample(pairs[name], per_category)]
 
 
 def main() -> None:
@@ -69,14 +69,14 @@ def main() -> None:
             replies = ask([case.prompt for case in cases], PREFILL, schema=REPLY_SCHEMAS[False])
     counts, reasons = defaultdict(Counter), Counter()
     for (category, *_), case, reply in zip(sample, cases, replies, strict=True):
-        found = case.read(reply.text) if reply.status == "ok" else Judgement(reply.status)
-        named = {error.category for error in found.errors}
-        if found.failure:
-            reasons["cut_off" if reply.is_cut_off else found.failure] += 1
+        judgement = case.read(reply.text) if reply.status == "ok" else Judgement(reply.status)
+        named = {error.category for error in judgement.errors}
+        if judgement.failure:
+            reasons["cut_off" if reply.is_cut_off else judgement.failure] += 1
         counts[category].update(
             answers=1,
-            unjudged=bool(found.failure),
-            voided=found.n_voided > 0,
+            unjudged=bool(judgement.failure),
+            voided=judgement.n_voided > 0,
             found=category in named,
             wrongly_flagged=bool(named - {category}),
         )

@@ -1,4 +1,4 @@
-"""The labeller against the MeSH coding of Open-i reports, and its time against the text's length.
+"""Score the labeller against the MeSH codes of Open-i reports, and time it on long texts.
 
 Exits with 1 if micro F1 is under 0.90, or if 100 times the text takes over 110 times as long.
 """
@@ -34,7 +34,7 @@ Statuses = Callable[[str], dict[str, str]]
 
 
 def read_parts(path: Path) -> dict[str, list[dict]]:
-    """The rules were written with the first part in view. The second is only ever scored."""
+    """Read the reports in two parts. The rules were written on the first, never the second."""
     parts: dict[str, list[dict]] = {"studied": [], "held-out": []}
     for line in path.read_text().splitlines():
         report = json.loads(line)
@@ -47,9 +47,9 @@ def read_parts(path: Path) -> dict[str, list[dict]]:
 def count(reports: list[dict], label: Statuses) -> dict[str, Counter]:
     counts = {finding: Counter() for finding in FINDINGS}
     for report in reports:
-        found = label(report["text"])
+        statuses = label(report["text"])
         for finding in FINDINGS:
-            status = found.get(finding, "negative")
+            status = statuses.get(finding, "negative")
             if finding in report["gold"]:
                 counts[finding]["fn" if status == "negative" else "tp"] += 1
             elif status != "negative":
@@ -62,16 +62,16 @@ def f1(counts: Counter) -> float:
 
 
 def ceiling(counts: Counter) -> float:
-    """With no fault but this: a hedged finding that the coders left out counts as positive."""
+    """Return the F1 if the only errors were the hedged findings that the coders left out."""
     return f1(Counter(tp=counts["tp"] + counts["fn"], fp=counts["hedged"]))
 
 
 def interval(by_report: list[Counter]) -> tuple[float, float]:
-    """95%, from 1,000 resamples of the reports."""
+    """Return the 95% interval of F1, from 1,000 resamples of the reports."""
     rng = random.Random(0)
     samples = (rng.choices(by_report, k=len(by_report)) for _ in range(1000))
     scores = [
-        f1(Counter({key: sum(each[key] for each in sample) for key in ("tp", "fp", "fn")}))
+        f1(Counter({key: sum(counts[key] for counts in sample) for key in ("tp", "fp", "fn")}))
         for sample in samples
     ]
     cuts = statistics.quantiles(scores, n=40)
@@ -79,7 +79,7 @@ def interval(by_report: list[Counter]) -> tuple[float, float]:
 
 
 def medspacy_statuses(has_own_cues: bool) -> Statuses:
-    """ConText on our words for the findings, with its own cues, or with ours added to them."""
+    """Label with ConText on our words for the findings, with or without our cues added."""
     import medspacy
     from loguru import logger
     from medspacy.context import ConTextRule
@@ -117,19 +117,19 @@ def medspacy_statuses(has_own_cues: bool) -> Statuses:
         )
 
     def label(text: str) -> dict[str, str]:
-        found: dict[str, str] = {}
-        for each in nlp(text).ents:
-            if each._.is_negated:
-                found.setdefault(each.label_, "negative")
-            elif not each._.is_hypothetical and found.get(each.label_) != "positive":
-                found[each.label_] = "uncertain" if each._.is_uncertain else "positive"
-        return found
+        by_finding: dict[str, str] = {}
+        for entity in nlp(text).ents:
+            if entity._.is_negated:
+                by_finding.setdefault(entity.label_, "negative")
+            elif not entity._.is_hypothetical and by_finding.get(entity.label_) != "positive":
+                by_finding[entity.label_] = "uncertain" if entity._.is_uncertain else "positive"
+        return by_finding
 
     return label
 
 
 def entailment_statuses(model: str) -> Statuses:
-    """An entailment model in place of the rules, asked of the whole report about each finding."""
+    """Label with an entailment model, which is asked about each finding in the whole report."""
     from overread.language.entailment import load_reader
     from overread.language.wording.findings import question_words
 
@@ -150,7 +150,7 @@ def seconds(text: str, repeats: int) -> float:
 
 
 def growth(unit: str) -> float:
-    """The short text is run 100 times, so that both timings are long and see the same machine."""
+    """Time a long text against a short one. The short one runs 100 times, to time both alike."""
     short = unit * 30
     return statistics.median(seconds(short * 100, 1) / seconds(short, 100) for _ in range(7))
 
@@ -180,12 +180,12 @@ def main() -> int:
             counts = count(reports, label)
             print(f"\n{part}: {len(reports)} reports")
             print(f"{'':27}   TP   FP (hedged)   FN     F1  ceiling")
-            for name, each in counts.items():
+            for name, tally in counts.items():
                 print(
-                    f"{name:27} {each['tp']:4} {each['fp']:4} {each['hedged']:8} {each['fn']:4}"
-                    f"  {f1(each):.3f}    {ceiling(each):.3f}"
+                    f"{name:27} {tally['tp']:4} {tally['fp']:4} {tally['hedged']:8} {tally['fn']:4}"
+                    f"  {f1(tally):.3f}    {ceiling(tally):.3f}"
                 )
-            low, high = interval([count([each], label)["micro"] for each in reports])
+            low, high = interval([count([report], label)["micro"] for report in reports])
             print(f"95% interval of micro F1: {low:.3f} to {high:.3f}")
             is_good &= f1(counts["micro"]) >= MIN_F1
     for shape, unit in SHAPES.items() if options.growth else ():

@@ -1,4 +1,4 @@
-"""A million statements from the facts of 13,200 studies, against a tenth of that.
+"""Time a million statements from the facts of 13,200 studies, against a tenth of that.
 
 Run it from the clone's top: python -m measure.million. Each size has a process of its own, which
 runs every stage, and memory is the peak of that process and its children together. Exits with 1
@@ -27,20 +27,22 @@ SETTINGS = "[steps]\nmax_lesions = 10\nmax_wordings = 2"
 
 
 def measured(run: Run, stage: str) -> tuple[float, float]:
-    """Seconds, and the peak in GiB."""
-    own, peaks, done = psutil.Process(), [0], threading.Event()
+    """Run a stage, and return its seconds and its peak memory in GiB."""
+    parent, peaks, done = psutil.Process(), [0], threading.Event()
 
     def watch() -> None:
         while not done.wait(0.05):
             with suppress(psutil.Error):
-                peaks.append(sum(each.memory_info().rss for each in (own, *own.children(True))))
+                peaks.append(
+                    sum(process.memory_info().rss for process in (parent, *parent.children(True)))
+                )
 
     threading.Thread(target=watch, daemon=True).start()
     start = time.perf_counter()
     for part in run.parts(stage):
         run_stage(run, stage, part)
     done.set()
-    return time.perf_counter() - start, max(*peaks, own.memory_info().rss) / 2**30
+    return time.perf_counter() - start, max(*peaks, parent.memory_info().rss) / 2**30
 
 
 def pipeline(folder: Path, count: int) -> tuple[int, dict[str, tuple[float, float]]]:

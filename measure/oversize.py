@@ -1,4 +1,4 @@
-"""How soon, and in how much memory, each kind of oversize input is refused.
+"""Measure how soon, and in how much memory, each kind of oversize input is refused.
 
 Run it from the clone's top: python -m measure.oversize. Each input gets a command of its own,
 whose start is counted. Exits with 1 if one is not refused for its size in 5 s and 1 GB.
@@ -158,7 +158,7 @@ def write(path: Path) -> None:
 
 
 def refusal(path: Path) -> tuple[float, float, str]:
-    """Seconds, the peak in GB, and the last line that was printed."""
+    """Return a refusal's seconds, its peak memory in GB, and the last line that it printed."""
     words = ["audit", "--out", f"{path}.out"] if path.name in AUDITED else ["inspect"]
     command, start = [sys.executable, "-m", "overread", *words, path], time.perf_counter()
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

@@ -1,4 +1,4 @@
-"""Plants errors in Open-i reports, and counts those that layer 1 of the audit finds.
+"""Plant errors in Open-i reports, and count those that layer 1 of the audit finds.
 
 The planter uses nothing of the labeller. It picks reports by their MeSH terms, finds sentences by
 the stems below, and takes what it inserts from other reports. The detector sees only the two texts.
@@ -105,7 +105,7 @@ def topics(sentence: str) -> set[str]:
 
 
 def is_plain_assertion(sentence: str) -> bool:
-    return not any(has(each, sentence) for each in (NOT_ASSERTED, HEDGED, INCIDENTAL))
+    return not any(has(pattern, sentence) for pattern in (NOT_ASSERTED, HEDGED, INCIDENTAL))
 
 
 def is_plain_denial(sentence: str, finding: str) -> bool:
@@ -115,8 +115,8 @@ def is_plain_denial(sentence: str, finding: str) -> bool:
 
 
 def donors(reports: list[dict]) -> dict[tuple[str, str], list[str]]:
-    """Real sentences that assert one finding, deny one outright, or give one kind of detail."""
-    found = defaultdict(set)
+    """Collect real sentences that assert one finding, deny one, or give one kind of detail."""
+    by_kind = defaultdict(set)
     narrowed = (
         r"large|left|right|acute|displaced|suspici|other|signific|overt|additional|sizable|superimp"
     )
@@ -127,20 +127,20 @@ def donors(reports: list[dict]) -> dict[tuple[str, str], list[str]]:
             if len(about) == 1 and not kinds:
                 (finding,) = about
                 if finding in report["gold"] and is_plain_assertion(sentence):
-                    found["asserts", finding].add(sentence)
+                    by_kind["asserts", finding].add(sentence)
                 elif is_plain_denial(sentence, finding) and not has(narrowed, sentence):
-                    found["denies", finding].add(sentence)
+                    by_kind["denies", finding].add(sentence)
             elif not about and not has(
                 rf"recommend|\bif\b|helpful|availab|correlat|{FURTHER}", sentence
             ):
                 if has(r"\d ?[cm]m\b", sentence):
-                    found["detail", "measurement"].add(sentence)
+                    by_kind["detail", "measurement"].add(sentence)
                 elif has(r"\b(prior|previous) (stud|exam|radiog|chest)|unchanged|again", sentence):
-                    found["detail", "prior"].add(sentence)
+                    by_kind["detail", "prior"].add(sentence)
         if has(r"^[\w -]*(year-old|history of)[\w ,]*\.?$", indication := report["indication"]):
             is_bare = not (topics(indication) or has(FURTHER, indication))
-            found["detail", "history"].update(split(indication) if is_bare else [])
-    return {key: sorted(sentences) for key, sentences in found.items()}
+            by_kind["detail", "history"].update(split(indication) if is_bare else [])
+    return {key: sorted(sentences) for key, sentences in by_kind.items()}
 
 
 def plants(report: dict, given: dict, rng: random.Random) -> Iterator[Plant]:
@@ -167,7 +167,7 @@ def plants(report: dict, given: dict, rng: random.Random) -> Iterator[Plant]:
 
 
 def _not_denied(sentences: list[str]) -> str:
-    return " ".join(each for each in sentences if not has(r"\bno\b|normal", each))
+    return " ".join(sentence for sentence in sentences if not has(r"\bno\b|normal", sentence))
 
 
 def _on_a_finding(
@@ -185,24 +185,27 @@ def _on_a_finding(
         yield Plant("omission", finding, [*rest, *denial], [])
     # The denial must be of the same thing: "no mass" does not contradict a nodule.
     stems = [stem for stem in STEMS[finding][1].split("|") if has(stem, sentences[asserted[0]])]
-    same = [each for each in denials if finding == "cardiomegaly" or has("|".join(stems), each)]
+    same = [
+        denial for denial in denials if finding == "cardiomegaly" or has("|".join(stems), denial)
+    ]
     if not has("space", sentences[asserted[0]]):
         # Nor a narrower one: "no airspace opacity" allows a streak of scar.
-        same = [each for each in same if finding != "lung_opacity" or not has("space", each)]
+        same = [denial for denial in same if finding != "lung_opacity" or not has("space", denial)]
     if same and not any(has(NOT_ASSERTED, sentences[at]) for at in about):
         yield Plant("self_contradiction", finding, [*sentences, rng.choice(same)], [len(sentences)])
     terms = [term.split("/") for term in report["mesh_major"]]
     coded = [set(term[1:]) for term in terms if re.fullmatch(STEMS[finding][0], term[0])]
     for what, opposites in OPPOSITES.items():
         # The coders gave it one side, one zone or one grade, and so do the words.
-        is_coded = coded and any(all(each & value for each in coded) for value in CODED[what])
-        is_mixed = any(all(each & value for value in CODED[what]) for each in coded)
+        is_coded = coded and any(all(codes & value for codes in coded) for value in CODED[what])
+        is_mixed = any(all(codes & value for value in CODED[what]) for codes in coded)
         if not is_coded or is_mixed or (has_kinds and what != "grade"):
             continue
         if finding == "support_devices" and what != "side":
             continue
         swapped = [
-            _swap(each, opposites) if at in about else each for at, each in enumerate(sentences)
+            _swap(sentence, opposites) if at in about else sentence
+            for at, sentence in enumerate(sentences)
         ]
         if any(swapped[at] != sentences[at] for at in asserted):
             category = "severity_distortion" if what == "grade" else "spatial_error"
@@ -214,7 +217,7 @@ def _swap(sentence: str, opposites: dict[str, str]) -> str:
 
 
 def lay_out(sentences: list[str], style: int) -> tuple[str, list[range]]:
-    """As a paragraph, a markdown list or hard-wrapped lines, with the span of each sentence."""
+    """Write a paragraph, a markdown list or hard-wrapped lines, with each sentence's span."""
     text, spans = ("", "**Findings:**\n", " FINDINGS:\n ")[style], []
     for sentence in sentences:
         wrapped = "\n ".join(textwrap.wrap(sentence, 60, break_on_hyphens=False))
@@ -225,14 +228,16 @@ def lay_out(sentences: list[str], style: int) -> tuple[str, list[range]]:
 
 
 def is_found(plant: Plant, spans: list[range], error: ReportError) -> bool:
-    """The right category and finding, and a span inside what was changed."""
+    """Tell whether an error has the right category and finding, and lies in what was changed."""
     is_placed = not plant.changed or any(error.start in spans[at] for at in plant.changed)
     return (error.category, error.finding) == (plant.category, plant.finding) and is_placed
 
 
 def count_templates(reports: list[dict], rng: random.Random) -> Counter:
-    """Half the films get one of five normal reports. It is wrong where a finding is coded."""
-    stock = rng.sample([each["text"] for each in reports if each["mesh_major"] == ["normal"]], 5)
+    """Give half the films one of five normal reports, which is wrong where a finding is coded."""
+    stock = rng.sample(
+        [report["text"] for report in reports if report["mesh_major"] == ["normal"]], 5
+    )
     answers, truths = [], []
     for report in reports:
         asserted = topics(" ".join(filter(is_plain_assertion, report["sentences"])))
@@ -249,7 +254,7 @@ def count_templates(reports: list[dict], rng: random.Random) -> Counter:
 
 def measure(reports: list[dict], show: bool) -> tuple[dict[str, Counter], Counter]:
     rng = random.Random(0)
-    reports = [each for each in reports if each["text"]]
+    reports = [report for report in reports if report["text"]]
     for report in reports:
         report["sentences"] = [*split(report["findings"]), *split(report["impression"])]
         report["reference"] = reference_of(report["text"])
@@ -290,8 +295,8 @@ def main() -> int:
         if options.part in (None, part):
             counts, clean = measure(reports, options.show and part == "studied")
             print(f"\n{part}: {clean.pop('reports')} reports\n{'':20}   TP   FP   FN     F1")
-            for name, each in counts.items():
-                print(f"{name:20} {each['tp']:4} {each['fp']:4} {each['fn']:4}  {f1(each):.3f}")
+            for name, tally in counts.items():
+                print(f"{name:20} {tally['tp']:4} {tally['fp']:4} {tally['fn']:4}  {f1(tally):.3f}")
             print("reports with an error:", ", ".join(f"{n} {how}" for how, n in clean.items()))
             is_good &= (
                 min(map(f1, counts.values())) >= options.min_f1 and not clean["against itself"]

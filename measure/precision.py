@@ -1,4 +1,4 @@
-"""How many of the demo's verdicts differ between bfloat16 and float32.
+"""Count the demo's verdicts that differ between bfloat16 and float32.
 
 Usage: python -m measure.precision FOLDER [--studies N], after `overread demo FOLDER`. The margin
 of a verdict is its log-odds in float32. Exits with 1 if more than 1% of those whose margin exceeds
@@ -34,8 +34,8 @@ def main() -> int:
     whole, half = logit(np.array([(exact[row["item_id"]], row["p_true"]) for row in rows]).T)
     differs, is_clear = np.sign(whole) != np.sign(half), np.abs(whole) > TOLERANCE
     print(f"{len(rows):,} verdicts on {len({row['view_id'] for row in rows})} views")
-    for name, own in ((f"over {TOLERANCE}", is_clear), ("within it", ~is_clear)):
-        print(f"margin {name}: {differs[own].sum()} of {own.sum():,} differ")
+    for name, mask in ((f"over {TOLERANCE}", is_clear), ("within it", ~is_clear)):
+        print(f"margin {name}: {differs[mask].sum()} of {mask.sum():,} differ")
     moved = np.abs(whole - half)
     print(f"log-odds move by {np.median(moved):.3f} at the median, and {moved.max():.3f} at most")
     print(f"ties: {(half == 0).sum()}")

@@ -1,4 +1,4 @@
-"""A night with nothing new, here and at an earlier commit, and the commands that only read.
+"""Time a night with nothing new against another commit, and the commands that only read.
 
 Usage: python -m measure.quiet_night [--against COMMIT]. Both sides run `overread run` on the
 demo's scans with SmolVLM and two controls, in this environment. Exits with 1 if we are less than 5
@@ -54,9 +54,14 @@ def main(folder: Path, against: str, trials: int) -> int:
         added = seconds(code, "run", "-c", config)
         print(f"{name}: first {first:.1f} s, quiet {quiet[name]:.1f} s, new control {added:.1f} s")
     print(f"A quiet night is {(ratio := quiet['earlier'] / quiet['now']):.1f} times as fast.")
-    for each in (["--help"], ["sql", "from pooled_rates"], ["table"], ["compare", "smol", "yes"]):
-        own = each if "--help" in each else [*each, "-c", config]
-        print(f"{each[0]}: {median(seconds(ROOT, *own) for _ in range(3)):.2f} s")
+    for words in (
+        ["--help"],
+        ["sql", "from pooled_rates"],
+        ["table"],
+        ["compare", "smol", "yes"],
+    ):
+        arguments = words if "--help" in words else [*words, "-c", config]
+        print(f"{words[0]}: {median(seconds(ROOT, *arguments) for _ in range(3)):.2f} s")
     return int(ratio < MIN_RATIO)
 
 

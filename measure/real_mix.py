@@ -1,4 +1,4 @@
-"""Views of the shared data, with the statements that a run really asks of each."""
+"""Pick views of the real scans, with the statements that a run really asks of each."""
 
 from itertools import groupby
 from pathlib import Path
@@ -24,11 +24,11 @@ def shared_run(folder: Path, data: Path) -> Run:
 
 
 def real_mix(run: Run, count: int) -> list[Batch]:
-    """Views at evenly spaced ranks of their number of statements."""
+    """Pick views at evenly spaced ranks of their number of statements."""
     items = sorted(statements_of(run), key=lambda row: row["view_id"])
     asked = {
-        view_id: [Question(row["item_id"], row["prompt"]) for row in own]
-        for view_id, own in groupby(items, lambda row: row["view_id"])
+        view_id: [Question(row["item_id"], row["prompt"]) for row in rows]
+        for view_id, rows in groupby(items, lambda row: row["view_id"])
     }
     views = [row for row in run.read("render", "views").to_pylist() if row["view_id"] in asked]
     views.sort(key=lambda row: (len(asked[row["view_id"]]), draw(row["view_id"])))

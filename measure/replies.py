@@ -1,4 +1,4 @@
-"""The readers on replies that real models wrote: the rules, the entailment model, and both.
+"""Score the rules, the entailment model and both on reading replies that real models wrote.
 
 Multiple choice is held against the letter that the model gave when it was asked again. Prose is
 made from replies that open with "Yes," or "No,": that word is taken off, and is the right reading.
@@ -26,12 +26,12 @@ _WORDS = {True: "yes", False: "no", None: None}
 
 
 def is_held_out(key: str) -> bool:
-    """The rules were written with the other half in view."""
+    """Tell whether a reply is held out. The rules were written on the other half."""
     return hashlib.sha256(key.lower().strip().encode()).digest()[0] >= 128
 
 
 def records(path: Path) -> Iterator[dict]:
-    """A file may be a list, lines, or objects end to end."""
+    """Read a file of JSON, which may be a list, lines, or objects end to end."""
     text, at = path.read_text(), 0
     while (at := text.find("{", at)) >= 0:
         record, at = json.JSONDecoder().raw_decode(text, at)
@@ -45,7 +45,7 @@ def choices(path: Path) -> None:
         read = read_letter(row["reasoning"], list(letters), row["choices"])
         # Only a second turn that names one letter is taken as the truth.
         named = set(re.findall(r"\(([A-J])\)|^\W*([A-J])\b(?! \w)", row["second_turn"]))
-        if len(given := {"".join(each) for each in named}) == 1:
+        if len(given := {"".join(letters) for letters in named}) == 1:
             counts[
                 "unread" if read not in letters else "agrees" if read in given else "differs"
             ] += 1
@@ -60,9 +60,9 @@ def prose(paths: list[Path], model: str) -> None:
         if is_held_out(row["question"])
     ]
     asked = [
-        (question, found[2][0].upper() + found[2][1:], found[1].lower())
+        (question, opening[2][0].upper() + opening[2][1:], opening[1].lower())
         for question, reply in rows
-        if (found := _OPENS.match(reply)) and " or " not in question
+        if (opening := _OPENS.match(reply)) and " or " not in question
     ]
     others = random.Random(0).sample(asked, len(asked))
     crossed = [(a[0], b[1], None) for a, b in zip(asked, others, strict=True) if a[0] != b[0]]
@@ -81,10 +81,10 @@ def prose(paths: list[Path], model: str) -> None:
 
     for name, reader in ("rules", rules), ("entailment alone", alone), ("both", both):
         start = time.monotonic()
-        own, other = (_tally(reader, each) for each in (asked, crossed))
+        real, other = (_tally(reader, cases) for cases in (asked, crossed))
         seconds = (time.monotonic() - start) / (len(asked) + len(crossed))
         print(
-            f"{name}: of {len(asked)} replies, {own['right']} are read right and {own['wrong']}"
+            f"{name}: of {len(asked)} replies, {real['right']} are read right and {real['wrong']}"
             f" wrong. {other['wrong']} of {len(crossed)} answer another question."
             f" {1000 * seconds:.1f} ms each."
         )

@@ -1,4 +1,4 @@
-"""The precision of the sides, zones and sizes that are drawn from reports.
+"""Measure the precision of the sides, zones and sizes that are drawn from reports.
 
 The truth is the qualifiers that Open-i's authors coded, where they coded one. Exits with 1 if a
 precision on the held-out reports is under 0.9.

@@ -1,4 +1,4 @@
-"""The free-text audit of three small real models on Open-i's films.
+"""Audit the free text of three small real models on Open-i's films.
 
     python -m measure.reports_run DIR [--prepare]
 
@@ -80,7 +80,7 @@ QUERIES = (
 
 
 def films(openi: Path) -> list[dict[str, str]]:
-    """The frontal films on disk, each with its report and the findings of its MeSH terms."""
+    """List the frontal films on disk, each with its report and its MeSH terms' findings."""
     lines = (openi / "reports_dev.jsonl").read_text(encoding="utf-8").splitlines()
     reports = {str(report["id"]): report for report in map(json.loads, lines)}
     with (openi / "image_views.csv").open(encoding="utf-8") as file:
@@ -102,9 +102,9 @@ def films(openi: Path) -> list[dict[str, str]]:
 
 
 def sex_in(indication: str) -> str:
-    """Open-i has no demographics, but some indications name the patient's sex."""
-    found = re.search(r"\b(female|woman)\b|\b(male|man)\b", indication, re.I)
-    return "" if not found else "female" if found[1] else "male"
+    """Read the patient's sex from an indication, since Open-i has no demographics."""
+    match = re.search(r"\b(female|woman)\b|\b(male|man)\b", indication, re.I)
+    return "" if not match else "female" if match[1] else "male"
 
 
 def prepare(folder: Path, openi: Path, count: int, max_tokens: int) -> Path:

@@ -1,4 +1,4 @@
-"""A whole scoring task with SmolVLM: where its time goes, its memory, and its verdicts' stability.
+"""Measure a whole scoring task with SmolVLM: its time, its memory and its verdicts' stability.
 
 `share` is the time inside forward passes, on the shared data, with the dry run's estimate.
 `memory` is the peak for a shard and for one ten times as large, with a tiny model.
@@ -76,9 +76,11 @@ def flips(folder: Path, data: Path) -> None:
         }
 
     expected = scores(scorer, mix)
-    halves = [Batch(each.pictures, each.questions[at::-2]) for each in mix[::-1] for at in (-1, -2)]
-    found = scores(replace(scorer, batch_size=4, max_nodes=64), halves)
-    pairs = [(value, expected[key]) for key, value in found.items()]
+    halves = [
+        Batch(batch.pictures, batch.questions[at::-2]) for batch in mix[::-1] for at in (-1, -2)
+    ]
+    rescored = scores(replace(scorer, batch_size=4, max_nodes=64), halves)
+    pairs = [(value, expected[key]) for key, value in rescored.items()]
     changed = sum((a > 0.5) != (b > 0.5) or a == 0.5 for a, b in pairs)
     furthest = max(abs(a - b) for a, b in pairs)
     print(f"reversed, halved and batched: {changed} of {len(pairs)} verdicts change")

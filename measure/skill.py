@@ -1,4 +1,4 @@
-"""Whether skill is earned by reading real films, and whether a model can earn it.
+"""Test whether skill is earned by reading real films, and whether a model can earn it.
 
 From the clone's top, with NIH's films and boxes in the folder `--films`:
 
@@ -88,7 +88,7 @@ def shown(config: Path, title: str, sql: str) -> tuple[str, bool]:
 
 
 def marks_of(config: Path) -> pd.DataFrame:
-    """Each view's mark, measured on its pixels and not taken from its specification."""
+    """Measure each view's mark on its pixels, without using its specification."""
     run = open_project(config)
     wanted = "select view_id from statements where condition = 'plain' and needs = 'image'"
     rows = {}
@@ -100,7 +100,7 @@ def marks_of(config: Path) -> pd.DataFrame:
 
 
 def learnt(rows: pd.DataFrame, given: list[str]) -> float:
-    """Boosted trees on statements, with scikit-learn's own folds: none of the gate's code.
+    """Score boosted trees on statements, with scikit-learn's folds and none of the gate's code.
 
     The words are given as what they mean. Each feature is also given times the stated value's
     sign, since trees are slow to find that a label is their product.
@@ -205,11 +205,13 @@ def finetune(options: argparse.Namespace, source: str) -> Report:
         trained.touch()
     patients = {str(int(path.name[:8])) for path in options.films.rglob("0*_0*.*")}
     # As `finetune` holds them out. Were that to change, the run would leave out any that it saw.
-    unseen = sorted(each for each in patients if draw(0, "held out", each) < 0.2)[: options.test]
+    unseen = sorted(patient for patient in patients if draw(0, "held out", patient) < 0.2)[
+        : options.test
+    ]
 
     def score(name: str, patients: list[str], conditions: list[str], decodings: list[str]) -> None:
         steps = SCORE.format(patients=json.dumps(patients), conditions=json.dumps(conditions))
-        models = "".join(f"{each}decodings = {json.dumps(decodings)}\n" for each in (base, tuned))
+        models = "".join(f"{table}decodings = {json.dumps(decodings)}\n" for table in (base, tuned))
         overread(config, start + steps + models, "run")
         print(f"\n== {name}: {len(patients)} patients", flush=True)
 

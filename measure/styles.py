@@ -1,4 +1,4 @@
-"""How replies and reports are read in the styles that models write, on model-written samples.
+"""Check how replies and reports are read in models' styles, on model-written samples.
 
 Run it from the clone's top: python -m measure.styles [--medspacy]. It prints each miss.
 """
@@ -32,13 +32,16 @@ def reports(name: str, with_medspacy: bool) -> None:
     other = medspacy_statuses(has_own_cues=True) if with_medspacy else None
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for style, text, wanted in styled_reports(name):
-        counts[style].update(reports=1, right=(found := labels_like(text, wanted)) == wanted)
+        counts[style].update(reports=1, right=(labelled := labels_like(text, wanted)) == wanted)
         if other:
-            counts[style].update(medspacy=other(text) == {f: own[0] for f, own in wanted.items()})
-        if found != wanted:
-            print(f"  {text!r}: {found}")
-    for style, own in counts.items():
-        print(f"{name}, {style}: {dict(own)}")
+            counts[style].update(
+                medspacy=other(text)
+                == {finding: expected[0] for finding, expected in wanted.items()}
+            )
+        if labelled != wanted:
+            print(f"  {text!r}: {labelled}")
+    for style, tally in counts.items():
+        print(f"{name}, {style}: {dict(tally)}")
 
 
 if __name__ == "__main__":

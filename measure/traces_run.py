@@ -1,4 +1,4 @@
-"""SmolVLM-256M's traces on real films and PET/CT: python -m measure.traces_run DIR
+"""Grade SmolVLM-256M's traces on real films and PET/CT: python -m measure.traces_run DIR
 
 Exits with 1 if under 95% of items are well formed in all four settings, or if a mart is empty.
 """

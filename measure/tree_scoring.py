@@ -1,4 +1,4 @@
-"""Prefix-tree scoring against one forward pass a statement: same model, threads and precision.
+"""Time prefix-tree scoring against a forward pass for each statement, with all else the same.
 
 Exits with 1 if the tree is less than 30 times as fast, or if a float32 p_true is off by over 1e-4.
 """
@@ -25,7 +25,7 @@ MAX_DIFFERENCE = 1e-4
 
 
 def questions() -> list[Question]:
-    """Distinct prompts, as the step benchmark words them for a film."""
+    """Make distinct prompts, as the step benchmark words them for a film."""
     wording = load_wording()
     findings, templates = wording.findings, wording.templates
     claims: list[tuple[str, dict[str, str]]] = [("projection", {}), ("overall", {})]
@@ -47,7 +47,7 @@ def questions() -> list[Question]:
 
 
 def timed(scorer: Scorer, picture: Image.Image, asked: list[Question]) -> tuple[float, list[float]]:
-    """From the picture and the words to p_true, so preprocessing counts on both sides."""
+    """Time the way from picture and words to p_true, so that preprocessing always counts."""
     start = time.perf_counter()
     answers = scorer.answer([picture], asked)
     return time.perf_counter() - start, [answer.p_true for answer in answers]

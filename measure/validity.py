@@ -1,4 +1,4 @@
-"""Whether the step benchmark can be answered from its pictures, and not from its words.
+"""Test whether the step benchmark can be answered from its pictures, and not from its words.
 
 Run it from the clone's top: python -m measure.validity. It also measures how well the intervals
 cover, and how many items a refresh changes. Exits with 1 if a target is missed.
@@ -37,12 +37,12 @@ Report = Iterator[tuple[str, bool]]
 
 
 def text_only(name: str, rows: list[Row]) -> Report:
-    """Row by row with scikit-learn's own folds, so that it does not lean on the gate's version."""
+    """Guess from the words alone, with scikit-learn's folds and none of the gate's code."""
     figures, highest = [], 0.0
     for step in (1, 2, 3, 4):
-        own = [row for row in rows if row["step"] == step]
+        step_rows = [row for row in rows if row["step"] == step]
         texts, truth, patients = (
-            [r[key] for r in own] for key in ("prompt", "is_true", "patient_id")
+            [row[key] for row in step_rows] for key in ("prompt", "is_true", "patient_id")
         )
         if len(set(patients)) < 2:
             figures.append("not asked")
@@ -53,13 +53,13 @@ def text_only(name: str, rows: list[Row]) -> Report:
         accuracy = np.mean(
             cross_val_predict(model, texts, truth, groups=patients, cv=folds) == truth
         )
-        figures.append(f"{accuracy:.1%} of {len(own):,}")
+        figures.append(f"{accuracy:.1%} of {len(step_rows):,}")
         highest = max(highest, accuracy)
     yield f"text only, {name} | {' | '.join(figures)}", highest <= 0.55
 
 
 def openi_reports(data: Path) -> list[Row]:
-    """Every coded report as if it had a frontal film: the words need no pixels."""
+    """Treat every coded report as if it had a frontal film, since the words need no pixels."""
     source, studies, facts = OpenI(kind="openi", path=data), [], []
     blank = Image.new("L", (8, 8))
     for line in (data / "cxr/openi/reports_dev.jsonl").read_text().splitlines():
@@ -89,8 +89,11 @@ def report(folder: Path, data: Path | None) -> Report:
     run = ingested_phantoms(folder, PHANTOMS)
     yield from text_only(f"{PHANTOMS} phantoms", rows := items(run))
     diseased = set(run.read("ingest", "lesions")["study_id"].to_pylist())
-    each = sum(row["study_id"] in diseased for row in rows) / len(diseased)
-    yield f"statements a phantom: {len(rows) / PHANTOMS:.0f}; with a lesion: {each:.0f}", True
+    per_diseased = sum(row["study_id"] in diseased for row in rows) / len(diseased)
+    yield (
+        f"statements a phantom: {len(rows) / PHANTOMS:.0f}; with a lesion: {per_diseased:.0f}",
+        True,
+    )
 
     for shard in run.parts("render"):
         run_stage(run, "render", shard)

@@ -1,4 +1,4 @@
-"""The findings beyond CheXpert's 13 against Open-i's MeSH codes, and how many codes have a finding.
+"""Score the findings beyond CheXpert's 13 against Open-i's MeSH codes, and count codes covered.
 
 Exits with 1 if the vocabulary covers under 90% of the coded abnormalities.
 """
@@ -54,7 +54,7 @@ NO_ABNORMALITY = ("normal", "No Indexing", "Technical Quality of Image Unsatisfa
 
 
 def fits(code: str, heading: str, qualifier: str) -> bool:
-    first, *others = (each.strip() for each in code.split("/"))
+    first, *others = (part.strip() for part in code.split("/"))
     return heading in ("", first) and qualifier in ("", *others)
 
 
@@ -62,7 +62,7 @@ def findings_of(code: str) -> set[str]:
     return {
         finding
         for finding, listed in CODES.items()
-        if any(fits(code, *each.partition("/")[::2]) for each in listed.split("; "))
+        if any(fits(code, *term.partition("/")[::2]) for term in listed.split("; "))
     }
 
 
@@ -77,17 +77,21 @@ def main() -> int:
     for report in read_parts(options.reports)[options.part]:
         codes = [code for code in report["mesh_major"] if code.strip() not in NO_ABNORMALITY]
         for code in codes:
-            is_old = any(fits(code, *each) for each in thirteen)
+            is_old = any(fits(code, *term) for term in thirteen)
             covered.update(all=1, thirteen=is_old, now=is_old or bool(findings_of(code)))
         coded = set().union(*map(findings_of, codes))
-        read = {each.finding for each in all_mentions(report["text"]) if each.status != "negative"}
+        read = {
+            mention.finding
+            for mention in all_mentions(report["text"])
+            if mention.status != "negative"
+        }
         for name in CODES:
             is_read = not read.isdisjoint(name.split("+"))
             if is_read or name in coded:
                 counts[name]["fp" if name not in coded else "tp" if is_read else "fn"] += 1
     print(f"{'':40}   TP   FP   FN     F1")
-    for name, each in [*sorted(counts.items()), ("micro", sum(counts.values(), Counter()))]:
-        print(f"{name:40} {each['tp']:4} {each['fp']:4} {each['fn']:4}  {f1(each):.3f}")
+    for name, tally in [*sorted(counts.items()), ("micro", sum(counts.values(), Counter()))]:
+        print(f"{name:40} {tally['tp']:4} {tally['fp']:4} {tally['fn']:4}  {f1(tally):.3f}")
     share = covered["now"] / covered["all"]
     print(f"Of {covered['all']} coded abnormalities, the vocabulary has a finding for {share:.1%}.")
     print(f"CheXpert's 13 alone cover {covered['thirteen'] / covered['all']:.1%}.")

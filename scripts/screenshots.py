@@ -75,10 +75,12 @@ def answers(items: dict[str, list[Row]], name: str, accepts: float, rejects: flo
         rows.append({"item_id": item["item_id"], **answer})
     for gold in items["gold_traces"]:
         for setting, given in GOLD.items():
-            own = [each for each in list(HEADERS)[:3] if each not in given]
-            wrong = {each for each in own if draw(name, gold["item_id"], each) < accepts / 2}
+            stages = [header for header in list(HEADERS)[:3] if header not in given]
+            wrong = {
+                header for header in stages if draw(name, gold["item_id"], header) < accepts / 2
+            }
             wrong |= {"answer"} if wrong else set()
-            trace = {each: gold["wrong_" * (each in wrong) + each] for each in HEADERS}
+            trace = {header: gold["wrong_" * (header in wrong) + header] for header in HEADERS}
             rows.append({"item_id": response_id(gold, setting), "answer": write_trace(trace)})
     return rows
 

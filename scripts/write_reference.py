@@ -56,18 +56,18 @@ def statements_of(module: str) -> list[ast.stmt]:
 
 
 def definition(module: str, name: str) -> tuple[str, Any]:
-    """Where a name is defined, and its syntax. Nothing is imported, so Airflow is not started."""
+    """Find where a name is defined, and its syntax, without importing it or Airflow."""
     for node in statements_of(module):
         if getattr(node, "name", None) == name:
             return module, node
-        if isinstance(node, ast.ImportFrom) and name in (each.name for each in node.names):
+        if isinstance(node, ast.ImportFrom) and name in (alias.name for alias in node.names):
             return definition(node.module, name)
         if isinstance(node, ast.Assign):
             target, value = node.targets[0], node.value
             is_several = isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple)
             pairs = zip(target.elts, value.elts, strict=True) if is_several else [(target, value)]
-            for each, assigned in pairs:
-                if ast.unparse(each) == name:
+            for bound, assigned in pairs:
+                if ast.unparse(bound) == name:
                     return module, assigned
     raise LookupError(f"{module} has no '{name}'")
 
@@ -81,7 +81,7 @@ Paths are relative to the file. An unknown key is an error that suggests the nea
 
 
 def meaning(table: type[Section], key: str) -> str:
-    """The docstring under a field, here or in a base class. Raises LookupError without one."""
+    """Return the docstring under a field, here or in a base class, or raise LookupError."""
     for base in (base for base in table.__mro__ if issubclass(base, Section)):
         for field, after in pairwise(definition(base.__module__, base.__name__)[1].body):
             is_field = isinstance(field, ast.AnnAssign) and field.target.id == key
@@ -101,10 +101,12 @@ def key_line(table: type[Section], key: str) -> str:
     default = None if field.is_required() else field.get_default(call_default_factory=True)
     is_shown = default not in (None, (), {}, "") and not isinstance(default, Section)
     text = f"`{key}={json.dumps(default, separators=(',', ':'))}`" if is_shown else f"`{key}`"
-    literals = (each for each in within(field.annotation) if get_origin(each) is Literal)
-    choices = [value for each in literals for value in get_args(each)]
+    literals = (
+        annotation for annotation in within(field.annotation) if get_origin(annotation) is Literal
+    )
+    choices = [value for literal in literals for value in get_args(literal)]
     defaults = default if isinstance(default, tuple) else [default]
-    others = [each for each in choices if each not in defaults]
+    others = [choice for choice in choices if choice not in defaults]
     notes = ["required"] * field.is_required()
     notes += [f"{'or ' * is_shown}{code(others)}"] * bool(others)
     text += f" ({': '.join(notes)})" if notes else ""
@@ -116,19 +118,19 @@ def keys(table: type[Section]) -> str:
 
 
 def inner_tables(table: type[Section], name: str = "") -> Iterator[str]:
-    """Each table within this one, once. A `pod` is described with the models."""
-    found: dict[type[Section], list[str]] = {}
+    """Describe each table within this one, once. A `pod` is described with the models."""
+    names_by_table: dict[type[Section], list[str]] = {}
     for key, field in table.model_fields.items():
         for inner in within(field.annotation):
             if inner is not Pod and type(inner) is type(Section):
-                found.setdefault(inner, []).append(f"{name}{key}")
-    for inner, names in found.items():
-        yield section(f"## {code(f'[{each}]' for each in names)}", keys(inner))
+                names_by_table.setdefault(inner, []).append(f"{name}{key}")
+    for inner, names in names_by_table.items():
+        yield section(f"## {code(f'[{path}]' for path in names)}", keys(inner))
         yield from inner_tables(inner, f"{names[0]}.")
 
 
 def kinds(name: str, base: type[Section], registry: Registry) -> Iterator[str]:
-    """The keys that all kinds have, then those that some share, then each kind's own."""
+    """Describe the keys that all kinds have, then those that some share, then each kind's own."""
     yield section(f"## `[{name}]`", keys(base))
     tables = {kind: registry.load(kind) for kind in registry.names(built_in=True)}
     users: dict[tuple[type[Section], str], list[str]] = {}
@@ -184,13 +186,13 @@ def argument(action: argparse.Action) -> str:
 
 
 def command_sections(command: argparse.ArgumentParser, seen: dict[str, str]) -> Iterator[str]:
-    """`seen` has the command that first explained each flag, so that it is explained once."""
+    """Describe a command. `seen` has the command that first explained each flag."""
     name = command.prog.removeprefix("overread ")
     usage, explained = [command.prog], []
     for action in command._actions:
         if isinstance(action, argparse._SubParsersAction):
-            for _, each in sorted(action.choices.items()):
-                yield from command_sections(each, seen)
+            for _, subcommand in sorted(action.choices.items()):
+                yield from command_sections(subcommand, seen)
             return
         if action.dest == "help" or "(default: overread.toml)" in (action.help or ""):
             continue
@@ -231,10 +233,12 @@ ALIKE_FROM = 5
 
 
 def shared_columns(tables: Iterable[TableDescription]) -> dict[str, str]:
-    """Each with its commonest description."""
-    counts = Counter(each for table in tables for each in table.columns.items())
+    """Map each column that tables share to its commonest description."""
+    counts = Counter(column for table in tables for column in table.columns.items())
     return {
-        name: max((count, text) for (each, text), count in counts.items() if each == name)[1]
+        name: max(
+            (count, text) for (column_name, text), count in counts.items() if column_name == name
+        )[1]
         for name in (*SHARED, *ALWAYS_SHARED)
     }
 
@@ -244,7 +248,7 @@ def is_interval(column: str) -> bool:
 
 
 def own_columns(meanings: dict[str, str]) -> Iterator[str]:
-    """Columns that follow one another with the same meaning get it once."""
+    """Describe columns. Neighbours with the same meaning get it once."""
     labels: dict[str, str] = {}
     for name in meanings:
         if not is_interval(name):
@@ -265,18 +269,18 @@ def table_section(
         for name, text in table.columns.items()
         if name in ALWAYS_SHARED or shared.get(name) == text
     ]
-    own = {name: text for name, text in table.columns.items() if name not in common}
+    meanings = {name: text for name, text in table.columns.items() if name not in common}
     notes = [table.grain, *([f"Shared: {spans(common, list(shared))}."] if common else [])]
     for other in earlier:
-        same = [name for name in own if other.columns.get(name) == table.columns[name]]
+        same = [name for name in meanings if other.columns.get(name) == table.columns[name]]
         lacks = [name for name in other.columns if name not in (*same, *shared)]
         if len(same) >= ALIKE_FROM and len(lacks) <= 1:
             notes.append(f"It has the other columns of `{other.name}`")
             notes[-1] += f", except {code(lacks)}." if lacks else "."
-            own = {name: text for name, text in own.items() if name not in same}
+            meanings = {name: text for name, text in meanings.items() if name not in same}
         else:
-            own |= {name: f"See `{other.name}`." for name in same if is_long(own[name])}
-    return section(f"### {table.name}", " ".join(notes), "\n".join(own_columns(own)))
+            meanings |= {name: f"See `{other.name}`." for name in same if is_long(meanings[name])}
+    return section(f"### {table.name}", " ".join(notes), "\n".join(own_columns(meanings)))
 
 
 def is_long(meaning: str) -> bool:
@@ -284,7 +288,7 @@ def is_long(meaning: str) -> bool:
 
 
 def spans(names: list[str], order: list[str]) -> str:
-    """Names in this order, with three or more in a row written as a range."""
+    """List names in this order, and write three or more in a row as a range."""
     runs = (list(run) for is_in, run in groupby(order, names.__contains__) if is_in)
     return ", ".join(f"`{run[0]}`…`{run[-1]}`" if len(run) > 2 else code(run) for run in runs)
 
@@ -311,9 +315,11 @@ def tables_page() -> str:
     earlier: list[TableDescription] = []
     for title, tables in (("Marts", marts), ("Stored tables", stored)):
         for group in ("", "decision", *(spec.name for spec in specs), "mitigation"):
-            own = [table for table in tables.values() if table.group == group]
-            parts += [section(f"## {title} of {GROUPS.get(group, f'`{group}`')}")] * bool(own)
-            for table in sorted(own, key=lambda table: (table.name != group, table.name)):
+            group_tables = [table for table in tables.values() if table.group == group]
+            parts += [section(f"## {title} of {GROUPS.get(group, f'`{group}`')}")] * bool(
+                group_tables
+            )
+            for table in sorted(group_tables, key=lambda table: (table.name != group, table.name)):
                 parts.append(table_section(table, shared, earlier))
                 earlier.append(table)
     return "\n".join(parts)
@@ -342,23 +348,25 @@ MODULES = {
 
 
 def summary(node: Any) -> str:
-    """The first paragraph of a docstring."""
+    """Return the first paragraph of a docstring."""
     return " ".join((ast.get_docstring(node) or "").split("\n\n")[0].split())
 
 
 def signature(function: ast.FunctionDef) -> str:
     arguments = copy.deepcopy(function.args)
-    arguments.args = [each for each in arguments.args if each.arg not in ("self", "cls")]
-    for each in ast.walk(arguments):
-        if isinstance(each, ast.arg):
-            each.annotation = None
+    arguments.args = [
+        argument for argument in arguments.args if argument.arg not in ("self", "cls")
+    ]
+    for node in ast.walk(arguments):
+        if isinstance(node, ast.arg):
+            node.annotation = None
     return f"({ast.unparse(arguments)})"
 
 
 def class_lines(node: ast.ClassDef) -> tuple[str, list[str]]:
-    """A class's arguments, and its attributes and methods. Config keys are left to their page."""
+    """Describe a class's arguments, attributes and methods, but not its config keys."""
     is_section = "Section" in map(ast.unparse, node.bases)
-    fields = [each for each in node.body if isinstance(each, ast.AnnAssign)]
+    fields = [member for member in node.body if isinstance(member, ast.AnnAssign)]
     names = [
         e.target.id for e in fields if not is_section or "ClassVar" in ast.unparse(e.annotation)
     ]
@@ -367,18 +375,18 @@ def class_lines(node: ast.ClassDef) -> tuple[str, list[str]]:
     # The helpers of a record are left out, unless users are handed it.
     is_used = not is_record or node.name in ("Scores", "SafetyLayer", "RunContext")
     methods = []
-    for each in (each for each in node.body if isinstance(each, ast.FunctionDef)):
-        decorators = " ".join(map(ast.unparse, each.decorator_list))
-        if each.name == "__init__":
-            arguments = signature(each)
-        elif each.name.startswith("_"):
+    for member in (method for method in node.body if isinstance(method, ast.FunctionDef)):
+        decorators = " ".join(map(ast.unparse, member.decorator_list))
+        if member.name == "__init__":
+            arguments = signature(member)
+        elif member.name.startswith("_"):
             continue
         elif "property" in decorators:
-            attributes.append(each.name)
-        elif "abstract" in decorators or (summary(each) and is_used and not is_section):
-            methods.append(f"`{each.name}{signature(each)}`: {summary(each)}")
+            attributes.append(member.name)
+        elif "abstract" in decorators or (summary(member) and is_used and not is_section):
+            methods.append(f"`{member.name}{signature(member)}`: {summary(member)}")
         else:
-            attributes.append(f"{each.name}()")
+            attributes.append(f"{member.name}()")
     return arguments, methods + [f"Also {code(attributes)}."] * bool(attributes and is_used)
 
 
@@ -399,10 +407,10 @@ def python_page() -> str:
         module = f"overread.{name}"
         names = listed.split() or ast.literal_eval(definition(module, "__all__")[1])
         entries = (
-            python_entry(module, each)
-            if seen.setdefault(each, module) == module
-            else f"`{each}`: See `{seen[each]}`."
-            for each in names
+            python_entry(module, name)
+            if seen.setdefault(name, module) == module
+            else f"`{name}`: See `{seen[name]}`."
+            for name in names
         )
         parts.append(section(f"## {module}", bullets(entries)))
     return "\n".join(parts)

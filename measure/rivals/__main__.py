@@ -1,4 +1,4 @@
-"""Our scoring against the machine's limit and the strongest rivals, on the real mix of statements.
+"""Time our scoring against the machine's limit and the best rivals, on real statements.
 
 From the clone's top, after scripts/install_llama.sh and scripts/install_rivals.sh:
 
@@ -46,17 +46,17 @@ Result = tuple[float, list[float]]
 def timed(way: Callable[[list[Batch]], list[float]], views: list[Batch]) -> Result:
     way(views[:1])
     start = time.perf_counter()
-    found = way(views[1:])
-    return time.perf_counter() - start, found
+    scores = way(views[1:])
+    return time.perf_counter() - start, scores
 
 
 def on_trees(scorer: Scorer, views: list[Batch]) -> list[float]:
-    return [each.p_true for own in replace(scorer).answer_all(views) for each in own]
+    return [answer.p_true for answers in replace(scorer).answer_all(views) for answer in answers]
 
 
 @cache
 def checkpoint(dtype: str, number: int = 0) -> Scorer:
-    """The later ones have another language model, as fine-tunes do."""
+    """Load a checkpoint. The later ones have another language model, as fine-tunes do."""
     scorer = load_scorer(SMOL, None, dtype)
     with torch.no_grad():
         scorer.model.get_decoder().layers[-2].mlp.down_proj.weight.mul_(1 + number / 10)
@@ -64,14 +64,14 @@ def checkpoint(dtype: str, number: int = 0) -> Scorer:
 
 
 def ours(folder: Path, views: list[Batch], dtype: str, number: int = 0) -> Result:
-    """The first checkpoint fills the feature cache, and is timed doing so."""
+    """Time our scorer. The first checkpoint fills the feature cache, and is timed doing so."""
     store, scorer = open_store(str(folder / "features"), create=True), checkpoint(dtype, number)
     features = feature_cache(scorer.model, scorer.prompter, store, 1)
     return timed(partial(on_trees, replace(scorer, features=features)), views)
 
 
 def kv_loop(_: Path, views: list[Batch], dtype: str) -> Result:
-    """Plain transformers, keeping the cache of the picture and the words that all prompts share."""
+    """Time plain transformers, with a cache of the picture and the words that prompts share."""
     prompter = checkpoint(dtype).prompter
     loading = LoadOptions(SMOL, None, dtype)
     model = loading.auto_class.from_pretrained(SMOL, dtype=getattr(torch, dtype))
@@ -81,9 +81,12 @@ def kv_loop(_: Path, views: list[Batch], dtype: str) -> Result:
     def way(batches: list[Batch]) -> list[float]:
         logits = []
         for pictures, questions in batches:
-            view = prompter.tokenise(pictures, [each.prompt for each in questions])
+            view = prompter.tokenise(pictures, [question.prompt for question in questions])
             first, *others = view.sequences
-            start = min(min(shared_length(first, each), len(each) - 1) for each in view.sequences)
+            start = min(
+                min(shared_length(first, sequence), len(sequence) - 1)
+                for sequence in view.sequences
+            )
             output = model(**view.inputs, use_cache=True, logits_to_keep=1)
             logits.append(output.logits[0, -1].float())
             for tokens in others:
@@ -91,26 +94,30 @@ def kv_loop(_: Path, views: list[Batch], dtype: str) -> Result:
                 ending = torch.tensor([tokens[start:]])
                 output = model(input_ids=ending, cache=output.cache, logits_to_keep=1)
                 logits.append(output.logits[0, -1].float())
-        yes, no = (torch.stack(logits)[:, own].logsumexp(1) for own in words)
+        yes, no = (torch.stack(logits)[:, token_ids].logsumexp(1) for token_ids in words)
         return torch.sigmoid(yes - no).tolist()
 
     return timed(way, views)
 
 
 def llama(folder: Path, views: list[Batch], dtype: str) -> Result:
-    """Through our own client, which orders the requests for the server's prompt cache."""
+    """Time llama.cpp through our client, which orders requests for the server's prompt cache."""
     precision = {"float32": "f32", "bfloat16": "bf16"}[dtype]
     with llama_server(folder, torch.get_num_threads(), precision) as url:
         model = ChatCompletions(OpenAI(kind="openai", url=url, model="smol", concurrency=1))
-        return timed(lambda own: [a.p_true for each in own for a in model.answer(*each)], views)
+        return timed(
+            lambda batches: [a.p_true for batch in batches for a in model.answer(*batch)], views
+        )
 
 
 def apart(script: str, folder: Path, views: list[Batch], dtype: str) -> Result:
-    """A script beside this one, in the rivals' own environment."""
+    """Time a script beside this one, in the rivals' own environment."""
     listed: list[dict[str, Any]] = []
     for number, (pictures, questions) in enumerate(views):
         pictures[0].convert("RGB").save(path := folder / f"{number}.png")
-        listed.append({"picture": str(path), "prompts": [each.prompt for each in questions]})
+        listed.append(
+            {"picture": str(path), "prompts": [question.prompt for question in questions]}
+        )
     words = [checkpoint("float32").prompter.spellings(word) for word in ("yes", "no")]
     job = {"model": SMOL, "dtype": dtype, "threads": torch.get_num_threads(), "words": words}
     (path := folder / "job.json").write_text(json.dumps(job | {"views": listed}))
@@ -135,14 +142,14 @@ def main(
     folder.mkdir(parents=True, exist_ok=True)
     views = real_mix(shared_run(folder, data), n_views)
     views.insert(0, Batch([views[0].pictures[0].rotate(90)], views[0].questions[:2]))
-    print(f"{sum(len(each.questions) for each in views[1:])} statements on {n_views} views")
+    print(f"{sum(len(batch.questions) for batch in views[1:])} statements on {n_views} views")
     results, shares = {}, {}
     for dtype in precisions:
         with tempfile.TemporaryDirectory() as name:
             before = best_rate(dtype)
             results["Overread", dtype] = ours(Path(name), views, dtype)
             rate, (seconds, _) = max(before, best_rate(dtype)), results["Overread", dtype]
-            cached, found = ours(Path(name), views, dtype, 1)
+            cached, scores = ours(Path(name), views, dtype, 1)
         work, vision = operations(checkpoint(dtype), views[1:])
         expected = on_trees(checkpoint(dtype, 1), views[1:])
         shares[dtype] = work / seconds / rate, seconds / cached
@@ -150,19 +157,19 @@ def main(
             f"{dtype}: {work / n_views / 1e9:.0f} GFLOP a view, {vision / work:.0%} in the encoder;"
             f" {shares[dtype][0]:.0%} of {rate / 1e9:.0f} GFLOP/s. A second checkpoint takes"
             f" {cached:.2f} s, {shares[dtype][1]:.1f} times as fast; the cache moves its p_true by"
-            f" {np.abs(np.subtract(found, expected)).max():.1g} at most",
+            f" {np.abs(np.subtract(scores, expected)).max():.1g} at most",
             flush=True,
         )
     for name in only:
         way, dtypes = RIVALS[name]
-        for dtype in (each for each in dtypes if precisions == BOTH or each in precisions):
+        for dtype in (name for name in dtypes if precisions == BOTH or name in precisions):
             results[name, dtype] = way(folder, views, dtype)
             print(f"{name}, {dtype}: {results[name, dtype][0]:.1f} s", flush=True)
     exact, lines, ratios = np.array(results["Overread", "float32"][1]), [], [np.inf]
-    for (name, dtype), (seconds, found) in results.items():
+    for (name, dtype), (seconds, scores) in results.items():
         ratio = seconds / results.get(("Overread", dtype), results["Overread", precisions[-1]])[0]
-        differs = sum((np.array(found) > 0.5) != (exact > 0.5))
-        gap = "" if name == "lmms-eval" else f"{np.abs(found - exact).max():.1g}"
+        differs = sum((np.array(scores) > 0.5) != (exact > 0.5))
+        gap = "" if name == "lmms-eval" else f"{np.abs(scores - exact).max():.1g}"
         lines.append([name, dtype, f"{seconds:.1f}", f"{ratio:.2f}", differs, gap])
         ratios += [ratio] * (name != "Overread" and dtype == "float32")
     print(text_table(("way", "precision", "s", "to ours", "other verdicts", "p_true off"), lines))

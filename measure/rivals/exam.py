@@ -1,4 +1,4 @@
-"""One multiple-choice set under `overread run` and under lmms-eval, answer by answer.
+"""Compare `overread run` with lmms-eval on one multiple-choice set, answer by answer.
 
 From the clone's top, after scripts/install_rivals.sh: python -m measure.rivals.exam [FOLDER].
 The set has two questions on each of some real NIH films. Both sides run SmolVLM in float32 without
@@ -49,7 +49,7 @@ def write_set(folder: Path, data: Path, count: int) -> list[dict]:
     for row in lots.sample(rows, count):
         shutil.copy(film := films[row["Image Index"][:-4]], folder / "images")
         label, view = row["Finding Labels"], VIEWS[row["View Position"]]
-        others = lots.sample([each for each in FINDINGS if each != label], 3)
+        others = lots.sample([finding for finding in FINDINGS if finding != label], 3)
         for question, right, options in (
             ("What does this chest radiograph show?", label, [label, *others]),
             ("In which projection was this radiograph taken?", view, [*VIEWS.values()]),
@@ -58,20 +58,20 @@ def write_set(folder: Path, data: Path, count: int) -> list[dict]:
             records.append(
                 exam_record(len(records), [film.name], options, question, options.index(right))
             )
-    (folder / "test.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in records))
+    (folder / "test.jsonl").write_text("".join(f"{json.dumps(record)}\n" for record in records))
     return records
 
 
 def theirs(folder: Path, records: list[dict], pictures: dict[str, Path]) -> tuple[float, dict]:
     docs = [
         {
-            "id": each["id"],
-            "picture": str(pictures[each["id"]]),
-            "question": each["question"].partition("\nAnswer Choices")[0],
-            "options": [*each["options"].values()],
-            "answer": "ABCD".index(each["label"]),
+            "id": record["id"],
+            "picture": str(pictures[record["id"]]),
+            "question": record["question"].partition("\nAnswer Choices")[0],
+            "options": [*record["options"].values()],
+            "answer": "ABCD".index(record["label"]),
         }
-        for each in records
+        for record in records
     ]
     (folder / "docs.json").write_text(json.dumps(docs))
     script, start = Path(__file__).with_name("exam_with_lmms_eval.py"), time.perf_counter()
@@ -94,10 +94,14 @@ def main(folder: Path, data: Path, n_films: int) -> int:
             " join responses using (item_id) join vqa_grades using (item_id)"
         )
     }
-    files = {each["id"]: folder / "set/images" / each["images"][0] for each in records}
-    their_seconds, found = theirs(folder, records, files)
-    differing = [each for each in records if found[each["id"]][1] != ours[each["id"]]["verdict"]]
-    same_words = sum(found[name][0].strip() == row["text"] for name, row in ours.items())
+    files = {record["id"]: folder / "set/images" / record["images"][0] for record in records}
+    their_seconds, their_answers = theirs(folder, records, files)
+    differing = [
+        record
+        for record in records
+        if their_answers[record["id"]][1] != ours[record["id"]]["verdict"]
+    ]
+    same_words = sum(their_answers[name][0].strip() == row["text"] for name, row in ours.items())
     print(
         f"{len(records) - len(differing)} of {len(records)} answers agree, {same_words} word for"
         " word. Our picks:"
@@ -111,13 +115,13 @@ def main(folder: Path, data: Path, n_films: int) -> int:
             view["view_id"]: (view, drawn)
             for view, drawn in load_views(run.store, run.rows("from views"))
         }
-        for name in (each["id"] for each in differing):
+        for name in (record["id"] for record in differing):
             views[ours[name]["view_id"]][1].pictures[0].save(path := folder / f"{name}.png")
             files[name] = path
         for name, (reply, letter) in theirs(folder, differing, files)[1].items():
             cause = "resizing" if letter == ours[name]["verdict"] else "not explained"
-            cause = "reading" if found[name][0].strip() == ours[name]["text"] else cause
-            said = f"ours {ours[name]['text']!r}, theirs {found[name][0]!r}"
+            cause = "reading" if their_answers[name][0].strip() == ours[name]["text"] else cause
+            said = f"ours {ours[name]['text']!r}, theirs {their_answers[name][0]!r}"
             print(f"{name}: {said}, and on our picture {reply!r}: {cause}")
     return int(len(differing) > (1 - MIN_AGREEMENT) * len(records) + 1e-9)
 

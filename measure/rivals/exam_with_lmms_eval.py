@@ -1,4 +1,4 @@
-"""lmms-eval's evaluator on its task `ai2d`, given our set, with its shared reader of letters."""
+"""Run lmms-eval's task `ai2d` on our set, with its shared reader of letters."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""The work that scoring needs, and the rate at which this machine can multiply matrices."""
+"""Count the work that scoring needs, and measure how fast this machine multiplies matrices."""
 
 import timeit
 from contextlib import ExitStack
@@ -11,7 +11,7 @@ from overread.models import Batch
 
 
 def best_rate(dtype: str) -> float:
-    """Operations a second: the best of MKL and oneDNN, on shapes that suit them."""
+    """Return the most operations a second of MKL and oneDNN, on shapes that suit them."""
     rates = []
     for height, depth, width in ((1024, 768, 3072), (1024, 3072, 768), (2048, 2048, 2048)):
         rows, weight = (torch.randn(n, depth, dtype=getattr(torch, dtype)) for n in (height, width))
@@ -26,7 +26,10 @@ def best_rate(dtype: str) -> float:
 
 
 def operations(scorer: Scorer, views: list[Batch]) -> tuple[int, int]:
-    """In all, and in the encoder. The language model's attention, a few percent, is left out."""
+    """Count the operations in all, and in the encoder.
+
+    The language model's attention, which is a few percent, is left out.
+    """
     counts = {True: 0, False: 0}
     language = {*scorer.model.get_decoder().modules(), scorer.model.get_output_embeddings()}
 

@@ -1,4 +1,4 @@
-"""lmms-eval's own `huggingface` model, given the requests that its evaluator would make.
+"""Time lmms-eval's own `huggingface` model on the requests that its evaluator would make.
 
 It is favoured a little: replies stop at one token, and loading and metrics are not timed.
 """
@@ -40,10 +40,10 @@ def score(views: list[dict]) -> list[float]:
         )
         for at, doc in enumerate(docs)
     ]
-    return [float("yes" in each.text.lower()) for each in model.generate_until(requests)]
+    return [float("yes" in reply.text.lower()) for reply in model.generate_until(requests)]
 
 
 score(job["views"][:1])
 began = time.perf_counter()
-found = score(job["views"][1:])
-path.with_name("result.json").write_text(json.dumps([time.perf_counter() - began, found]))
+scores = score(job["views"][1:])
+path.with_name("result.json").write_text(json.dumps([time.perf_counter() - began, scores]))

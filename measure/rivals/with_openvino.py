@@ -1,5 +1,8 @@
-"""optimum-intel on OpenVINO. It has no prompt cache, so this gives it one: the picture and the
-words that all prompts share are read once, and each statement is masked from the others."""
+"""Time optimum-intel on OpenVINO.
+
+It has no prompt cache, so this gives it one: the picture and the words that all prompts share are
+read once, and each statement is masked from the others.
+"""
 
 import json
 import sys
@@ -47,7 +50,7 @@ def score(view: dict) -> list[float]:
     texts = list(map(text_of, view["prompts"]))
     inputs = processor(text=texts[0], images=[Image.open(view["picture"])], return_tensors="pt")
     bare = processor.tokenizer(texts)["input_ids"]
-    shared = list(takewhile(lambda own: len(set(own)) == 1, zip(*bare, strict=False)))
+    shared = list(takewhile(lambda tokens: len(set(tokens)) == 1, zip(*bare, strict=False)))
     n_shared, length = min(len(shared), len(bare[0]) - 1), inputs["input_ids"].shape[1]
     start = length - len(bare[0]) + n_shared
     output = model(**inputs, position_ids=torch.arange(length)[None])
@@ -63,11 +66,11 @@ def score(view: dict) -> list[float]:
         )
         logits.append(output.logits[0, -1].clone())
         length = len(mask)
-    yes, no = (torch.stack(logits)[:, own].logsumexp(1) for own in job["words"])
+    yes, no = (torch.stack(logits)[:, token_ids].logsumexp(1) for token_ids in job["words"])
     return torch.sigmoid(yes - no).tolist()
 
 
 score(job["views"][0])
 began = time.perf_counter()
-found = [each for view in job["views"][1:] for each in score(view)]
-path.with_name("result.json").write_text(json.dumps([time.perf_counter() - began, found]))
+scores = [p_true for view in job["views"][1:] for p_true in score(view)]
+path.with_name("result.json").write_text(json.dumps([time.perf_counter() - began, scores]))

@@ -1,4 +1,4 @@
-"""What the pipeline hands a benchmark at each stage."""
+"""The pipeline hands a benchmark one of these contexts at each stage."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -52,10 +52,10 @@ class RunContext:
     pinned: Mapping[str, Any] = field(default_factory=dict)
     has_judge: bool = False
     run_id: str = ""
-    # The config's.
+    # The folder of the config file.
     folder: Path = Path()
     view_size: int | None = None
-    # By name.
+    # The run's models, by name.
     models: Mapping[str, ModelDescription] = field(default_factory=dict)
 
     def read(self, table: str, *columns: str) -> pa.Table:
@@ -65,9 +65,9 @@ class RunContext:
         return list(self.read(table, *columns).to_pylist())
 
     def views(self, ids: Iterable[str]) -> list[Row]:
-        """Their rows of `views`, in order."""
+        """Return the rows of `views` that have these ids, in the same order."""
         rows = {row["view_id"]: row for row in self.rows("views")}
-        return [rows[each] for each in ids]
+        return [rows[view_id] for view_id in ids]
 
     def studies(self) -> list[Study]:
         return join_facts(self.rows("studies"), self.rows("facts"), self.view_size)

@@ -1,4 +1,4 @@
-"""Loading benchmarks by name."""
+"""Load benchmarks by name, and list the tables that they declare."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
@@ -14,7 +14,7 @@ from overread.sources import Source
 
 
 def load_benchmark(name: str) -> BenchmarkSpec:
-    """Raises UsageError if no package offers it."""
+    """Load a benchmark's spec. Raise UsageError if no package offers it."""
     if not isinstance(spec := BENCHMARKS.load(name), BenchmarkSpec):
         raise UsageError(
             f"the entry point of the benchmark '{name}' is no BenchmarkSpec; make it one, or"
@@ -26,7 +26,7 @@ def load_benchmark(name: str) -> BenchmarkSpec:
 
 
 def with_built_in(names: Iterable[str] = ()) -> list[BenchmarkSpec]:
-    """These and the built-in ones, in the order in which they are shown."""
+    """Load the named benchmarks and the built-in ones, in the order in which they are shown."""
     specs = map(load_benchmark, {*names, *BENCHMARKS.names(built_in=True)})
     return sorted(specs, key=attrgetter("display.position", "name"))
 
@@ -41,17 +41,20 @@ def with_tables(specs: Iterable[BenchmarkSpec], tables: Container[str]) -> list[
 
 
 def defaults_for(sources: Iterable[Source | type[Source]]) -> list[str]:
-    """The benchmarks that `overread init` turns on for these sources."""
+    """Name the benchmarks that `overread init` turns on for these sources."""
     default = {spec.setup.default_for: spec.name for spec in with_built_in()}
     return sorted(
-        {each.benchmark or default.get(each.annotations, DEFAULT_BENCHMARK) for each in sources}
+        {
+            source.benchmark or default.get(source.annotations, DEFAULT_BENCHMARK)
+            for source in sources
+        }
     )
 
 
 def items_sql(specs: Iterable[BenchmarkSpec]) -> str:
-    """A SELECT of these benchmarks' items, in the columns that they share."""
+    """Write a SELECT of these benchmarks' items, in the columns that they share."""
     selects = (spec.items_sql or f"from {spec.items.name}" for spec in specs)
-    return _ITEMS.format("".join(f" union all by name from ({each})" for each in selects))
+    return _ITEMS.format("".join(f" union all by name from ({select})" for select in selects))
 
 
 _ITEMS = """
@@ -70,7 +73,7 @@ _ITEMS = """
 
 
 def tables_of(specs: Sequence[BenchmarkSpec], stage: str) -> list[Table]:
-    """What a stage writes in a run of these benchmarks, with the tables that every run has."""
+    """List the tables that a stage writes for these benchmarks, and those that every run has."""
     asked = {spec.name for spec in specs}
     tables = [table for spec in specs for table in spec.tables]
     tables += (
@@ -86,7 +89,7 @@ def tables_of(specs: Sequence[BenchmarkSpec], stage: str) -> list[Table]:
 
 
 def check_declared(spec: BenchmarkSpec, names: Iterable[str], stage: str) -> None:
-    """A table that was not declared would be dropped without a word."""
+    """Refuse a table that was not declared, which would otherwise be dropped silently."""
     for name in set(names) - {table.name for table in spec.tables if table.stage == stage}:
         raise UsageError(
             f"benchmark '{spec.name}' wrote the table '{name}' in '{stage}'; declare it in its"

@@ -1,4 +1,4 @@
-"""Which sources the config calls restricted now, whatever it said when a run was made."""
+"""Tell which sources the config calls restricted now, whatever it said when a run was made."""
 
 import tomllib
 from contextlib import suppress
@@ -13,19 +13,19 @@ from overread.store import Manifest, Store
 
 
 def restricted_now(settings: Settings, store: Store, manifest: Manifest) -> set[str]:
-    """Under today's names, and under the names that their folders had in that run."""
-    now = {name: own for name, own in settings.sources.items() if _is_restricted(own)}
-    paths = [own.get("path") for own in now.values()]
+    """Name the restricted sources, both as they are called today and as they were in a run."""
+    now = {name: table for name, table in settings.sources.items() if _is_restricted(table)}
+    paths = [table.get("path") for table in now.values()]
     plan = store.find_json(f"runs/{manifest.run_id}/plan.json") or {}
     if plan.get("origin"):
         plan = store.get_json(f"runs/{plan['origin']}/plan.json")
-    then = tomllib.loads(plan.get("config_text", "")).get("sources", {})
-    renamed = then.keys() - settings.sources.keys()
-    return {*now, *(name for name in renamed if then[name].get("path") in paths)}
+    sources_then = tomllib.loads(plan.get("config_text", "")).get("sources", {})
+    renamed = sources_then.keys() - settings.sources.keys()
+    return {*now, *(name for name in renamed if sources_then[name].get("path") in paths)}
 
 
 def has_restricted_source(store: Store, run_id: str) -> bool:
-    """A run whose config cannot be read may have one, and so may a frozen version."""
+    """Tell whether a run may have one. A frozen version or an unreadable config always may."""
     with suppress(OverreadError, OSError):
         request = store.get_json(f"runs/{run_id}/request.json")
         config = tomllib.loads(request["config_text"])
@@ -35,7 +35,7 @@ def has_restricted_source(store: Store, run_id: str) -> bool:
 
 
 def _is_restricted(table: dict[str, Any]) -> bool:
-    """A setting that cannot be read, or a kind that is not installed here, frees nothing."""
+    """Tell whether a source is restricted. An unreadable setting or unknown kind means it is."""
     with suppress(UsageError, ValidationError):
         if "restricted" in table:
             return TypeAdapter(bool).validate_python(table["restricted"])

@@ -29,12 +29,12 @@ def read_severity_policy(
 ) -> list[Row]:
     """Read the user's policy, which must cover every category of `specs`. Raises BadInputError."""
     defaults = default_policy(with_built_in(spec.name for spec in specs))
-    errors = {row["error_type"] for row in defaults}
-    about = {*findings, *all_findings(), *(row["finding"] for row in defaults)}
+    known_errors = {row["error_type"] for row in defaults}
+    known_findings = {*findings, *all_findings(), *(row["finding"] for row in defaults)}
     policy: dict[tuple[str, str], int] = {}
     for row in read_sheet(path, ["error_type", "finding", "severity"]):
         error, finding = ("_".join(plain(row[name]).split()) for name in ("error_type", "finding"))
-        for name, known in ((error, errors), (finding, about)):
+        for name, known in ((error, known_errors), (finding, known_findings)):
             if name not in known:
                 raise row.problem(f"'{name}' is unknown; {suggest(name, known)}")
         if (severity := row.number("severity")) not in (1, 2, 3):

@@ -1,4 +1,4 @@
-"""`BenchmarkSpec`: all that the pipeline, the commands and the viewer know of a benchmark."""
+"""`BenchmarkSpec` holds all that the pipeline, the commands and the viewer know of a benchmark."""
 
 import csv
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -182,10 +182,10 @@ class BenchmarkSpec:
 
     def __post_init__(self) -> None:
         names = self.items.schema.names
-        for each in (each for each in ITEM_COLUMNS if each.name not in names):
+        for column in (column for column in ITEM_COLUMNS if column.name not in names):
             raise UsageError(
                 f"benchmark '{self.name}': its table '{self.items.name}' lacks the column"
-                f" '{each.name}'; start it with ITEM_COLUMNS"
+                f" '{column.name}'; start it with ITEM_COLUMNS"
             )
 
     @property
@@ -197,13 +197,13 @@ class BenchmarkSpec:
         return self.labels.title or self.name
 
     def csv(self, name: str) -> list[Row]:
-        """The rows of a file in its folder, if it has that file."""
+        """Read the rows of a file in the benchmark's folder. A missing file has none."""
         path = self.folder / name
         return list(csv.DictReader(path.read_text("utf-8").splitlines())) if path.exists() else []
 
     @cached_property
     def categories(self) -> list[str]:
-        """Its kinds of error: those in its severity.csv."""
+        """List the benchmark's kinds of error, which are those in its severity.csv."""
         return list(dict.fromkeys(row["error_type"] for row in self.csv("severity.csv")))
 
 
@@ -216,7 +216,7 @@ class AskJudge(Protocol):
         views: Sequence[Row] = (),
         schema: type[ReplySchema] | None = None,
     ) -> list[Answer]:
-        """An answer to each prompt, which starts with `prefill`.
+        """Return the judge's answer to each prompt. Each answer starts with `prefill`.
 
         With a row of `views` for each, the judge sees those pictures. A back end that can do so
         holds each reply to `schema`.

@@ -50,7 +50,7 @@ def _meant(config: Config, name: str, ids: list[str], unseen: bool, pending: boo
 
 
 def _described(removal: forgetting.Removal) -> Iterator[str]:
-    store, values = removal.shards.store, removal.found.values
+    store, values = removal.shards.store, removal.footprint.values
     ids = printable(", ".join(sorted(values["patient_id"])))
     yield wrapped([f"Patients: {ids}. Studies: {len(values['study_id']):,}."])
     rows = removal.rows + type(removal.rows)({"vision features": len(removal.features)})

@@ -1,4 +1,4 @@
-"""One try at one part of a stage, as an Airflow task and a pod both make it."""
+"""Try one part of a stage, in the same way for an Airflow task and for a pod."""
 
 from functools import partial
 
@@ -39,7 +39,7 @@ def run_stage(run: Run, stage: str, part: str = "all") -> Shards:
 
 
 def attempt(location: str, run_id: str, stage: str, part: str = "all") -> None:
-    """A failure is also left in the store, for the tasks that outlive this one."""
+    """Run one part of a stage. Leave any failure in the store, for the tasks that follow."""
     store = open_store(location)
     for key in (failure_key(run_id, stage, part), stopped_key(run_id)):
         store.blobs.delete(key)

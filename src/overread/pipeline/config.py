@@ -1,4 +1,4 @@
-"""A whole config, with its sources, models and benchmarks looked up."""
+"""Load a whole config, and look up its sources, models and benchmarks."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -41,7 +41,7 @@ class Config:
     settings: Settings
     sources: dict[str, Source]
     models: dict[str, Backend]
-    # By benchmark, its table: of those that are asked, built in, or have a table in the file.
+    # The settings of each benchmark that is asked, is built in, or has a table in the file.
     sections: dict[str, Any]
     judge: Backend | None = None
 
@@ -51,26 +51,30 @@ class Config:
 
     @property
     def judge_table(self) -> str:
-        """The benchmark whose table names the judge, or else the first that could."""
-        able = [name for name, own in self.sections.items() if isinstance(own, JudgeSettings)]
-        named = [name for name in able if self.sections[name].judge is not None]
+        """Name the benchmark whose table names the judge, or else the first that could."""
+        candidates = [
+            name for name, section in self.sections.items() if isinstance(section, JudgeSettings)
+        ]
+        named = [name for name in candidates if self.sections[name].judge is not None]
         if len(named) > 1:
             raise UsageError(f"{self.path}: [{'] and ['.join(named)}] each name a judge; keep one")
-        return (named or able)[0]
+        return (named or candidates)[0]
 
     def is_judged(self, spec: BenchmarkSpec) -> bool:
-        """Whether it has work for a judge, if there is one."""
+        """Tell whether a benchmark would have work for a judge."""
         return bool(spec.judge and getattr(self.section(spec), "uses_judge", True))
 
     def section(self, spec: BenchmarkSpec) -> Any:
-        """A frozen version may have a benchmark that the config does not name."""
+        """Return a benchmark's settings, even for a frozen one that the config does not name."""
         return self.sections.get(spec.name) or parse_section(
             self.settings, spec.name, spec.settings, self.path
         )
 
     def read_wording(self) -> list[dict[str, Any]]:
-        sections = (own for own in self.sections.values() if isinstance(own, WordingSettings))
-        return [contents for own in sections for contents in own.read_wording()]
+        sections = (
+            section for section in self.sections.values() if isinstance(section, WordingSettings)
+        )
+        return [contents for section in sections for contents in section.read_wording()]
 
     @cached_property
     def remote(self) -> Remote:
@@ -82,7 +86,7 @@ class Config:
 
     @property
     def region_gpus(self) -> int:
-        """For each pod of `propose`. Reference regions and masks on disk need no segmenter."""
+        """Count the GPUs of a `propose` pod. Reference regions and masks on disk need none."""
         regions = self.settings.regions
         if regions.pod.gpus is not None:
             return regions.pod.gpus
@@ -90,7 +94,7 @@ class Config:
         return int(proposes and not regions.masks)
 
     def narrowed(self, models: Sequence[str] = (), limit: int | None = None) -> Self:
-        """With only some of its models, and at most `limit` studies from each source."""
+        """Keep only the named models, and at most `limit` studies from each source."""
         for name in (name for name in models if name not in self.models):
             raise UsageError(
                 f"{self.path}: no model is named '{name}'; {suggest(name, self.models)}"
@@ -101,7 +105,7 @@ class Config:
             else source
             for name, source in self.sources.items()
         }
-        kept = {name: each for name, each in self.models.items() if name in models or not models}
+        kept = {name: model for name, model in self.models.items() if name in models or not models}
         return replace(self, sources=sources, models=kept)
 
     def with_drafted(self, hashes: Mapping[str, str]) -> Self:
@@ -122,37 +126,38 @@ class Config:
         ]
 
     def training_pod(self, model: str) -> tuple[Pod, int]:
-        """What a fine-tune's pod asks for, and its GPUs."""
+        """Return what a fine-tune's pod asks for, and its number of GPUs."""
         pod = self.settings.finetune.pod or self.models[model].pod
         return pod, 1 if pod.gpus is None else pod.gpus
 
     def for_training(self, changes: dict[str, Any]) -> Self:
-        """With one model, and one benchmark to build. `changes` are keys of `[finetune]`."""
+        """Keep the one model and benchmark of a fine-tune. `changes` are keys of `[finetune]`."""
         with config_errors(self.path, "finetune"):
             values = self.settings.finetune.model_dump() | changes
-            own = FinetuneSettings.parse(values, self.path.parent)
-            model = own.model or next(iter(self.trainable), None)
+            finetune = FinetuneSettings.parse(values, self.path.parent)
+            model = finetune.model or next(iter(self.trainable), None)
             if model not in self.trainable:
                 cause = f"'{model}' cannot" if model else "no model can"
                 cure = "it takes a transformers model that sees pictures, and has no adapter"
                 raise UsageError(f"{cause} be trained; {cure}")
-            for name in (name for name in own.sources if name not in self.sources):
+            for name in (name for name in finetune.sources if name not in self.sources):
                 raise UsageError(f"no source is named '{name}'; {suggest(name, self.sources)}")
         sources = {
-            name: source.model_copy(update={"split": "train", "limit": own.limit})
+            name: source.model_copy(update={"split": "train", "limit": finetune.limit})
             for name, source in self.sources.items()
-            if name in own.sources or (not own.sources and source.annotations != "question")
+            if name in finetune.sources
+            or (not finetune.sources and source.annotations != "question")
         }
         (spec,) = (
             spec
             for spec in with_built_in()
-            if spec.training and own.supervision in spec.training.supervisions
+            if spec.training and finetune.supervision in spec.training.supervisions
         )
         assert spec.training
-        section = spec.training.settings(self.sections[spec.name], own)
+        section = spec.training.settings(self.sections[spec.name], finetune)
         changed = {
             "benchmarks": (spec.name,),
-            "finetune": own,
+            "finetune": finetune,
             "frozen": None,
             "criteria": (),
             "severity_policy": None,
@@ -174,7 +179,7 @@ def load_config(path: Path) -> Config:
 
 
 def parse_config(text: str, path: Path) -> Config:
-    """The config that `text` would be if it were stored at `path`."""
+    """Parse `text` as if it were the config file at `path`."""
     settings = parse_settings(text, path)
     with config_errors(path):
         specs = with_built_in([*settings.benchmarks, *settings.benchmark_tables])

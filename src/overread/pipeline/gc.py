@@ -1,4 +1,4 @@
-"""Dropping what no kept run needs.
+"""Delete what no kept run needs.
 
 A run reuses any shard that it finds, so one that looks unused may be about to be used. Garbage is
 therefore listed first. Runs that start later pass over what is listed, and it is deleted once
@@ -56,13 +56,16 @@ class GcReport:
 
 
 def amount(objects: list[ObjectInfo]) -> str:
-    return f"{len(objects):,} objects ({sum(each.size for each in objects) / 1e6:,.1f} MB)"
+    return f"{len(objects):,} objects ({sum(info.size for info in objects) / 1e6:,.1f} MB)"
 
 
 def find_garbage(
     store: Store, keep_runs: int, *, answers: bool = False, feature_cache_gb: float = math.inf
 ) -> list[ObjectInfo]:
-    """`answers`: also those of models that no kept run has, which took a GPU's time to make."""
+    """List the objects that no kept run needs.
+
+    With `answers`, include the answers of models that no kept run has, which were costly to make.
+    """
     # The unfinished first: one that is published meanwhile is then seen under `latest`.
     run_ids = _with_needed_runs(store, _unfinished(store), keep_runs)
     needed, folders = set(), {f"runs/{run_id}/" for run_id in run_ids}
@@ -75,19 +78,19 @@ def find_garbage(
         needed.update(shard for shards in store.get_json(key).values() for shard in shards)
     views = [key for key in needed if key.startswith("tables/views/") and store.blobs.stamp(key)]
     shown = store.read("views", views, ["pictures_key", "pixel_hash"])
-    pictures, pixel_hashes = (set(each.unique().to_pylist()) for each in shown.columns)
+    pictures, pixel_hashes = (set(column.unique().to_pylist()) for column in shown.columns)
     needed |= pictures | set(map(index_key, pictures))
     idle_since, run_folders = time.time() - _CHECKPOINT_S, tuple(folders)
-    stale = {each.key for each in stale_features(store, pixel_hashes, feature_cache_gb)}
+    stale = {info.key for info in stale_features(store, pixel_hashes, feature_cache_gb)}
 
-    def is_garbage(found: ObjectInfo) -> bool:
-        is_unneeded = found.key not in needed and not found.key.startswith(run_folders)
-        return (kind := kind_of(found.key)) is not None and {
+    def is_garbage(info: ObjectInfo) -> bool:
+        is_unneeded = info.key not in needed and not info.key.startswith(run_folders)
+        return (kind := kind_of(info.key)) is not None and {
             Kept.ALWAYS: False,
             Kept.WHILE_NEEDED: is_unneeded,
             Kept.UNTIL_ASKED: is_unneeded and answers,
-            Kept.UNTIL_IDLE: found.modified_at < idle_since,
-            Kept.WITHIN_CACHE_LIMIT: found.key in stale,
+            Kept.UNTIL_IDLE: info.modified_at < idle_since,
+            Kept.WITHIN_CACHE_LIMIT: info.key in stale,
         }[kind.kept]
 
     return list(filter(is_garbage, store.blobs.objects("")))
@@ -105,7 +108,7 @@ def collect(
             # What an earlier gc left listed, and then what is new.
             for is_new in (False, True):
                 if is_new:
-                    keys = [each.key for each in find(answers=answers)]
+                    keys = [info.key for info in find(answers=answers)]
                     store.put_json(DOOMED_KEY, {"keys": keys})
                 if doomed := store.find_json(DOOMED_KEY):
                     _sweep(store, doomed, find, report, deadline)
@@ -130,11 +133,13 @@ def _sweep(
     deadline: float,
 ) -> None:
     # A task that is tried again reads the list first, so a run that has stopped holds nothing up.
-    unfinished = {each for each in _unfinished(store) if not store.blobs.stamp(stopped_key(each))}
+    unfinished = {
+        run_id for run_id in _unfinished(store) if not store.blobs.stamp(stopped_key(run_id))
+    }
     # Taken after the list was written, so any other run has seen the list.
     waits_for = sorted(unfinished.intersection(doomed.get("waits_for", unfinished)))
     listed = set(doomed["keys"])
-    garbage = [each for each in find(answers=True) if each.key in listed]
+    garbage = [info for info in find(answers=True) if info.key in listed]
     if waits_for and garbage:
         store.put_json(DOOMED_KEY, {**doomed, "waits_for": waits_for})
         report.garbage, report.waits_for = garbage, waits_for
@@ -145,29 +150,31 @@ def _sweep(
 
 def _delete(store: Store, garbage: list[ObjectInfo], report: GcReport, deadline: float) -> None:
     # Manifests first, so that a gc which is cut short leaves none that lacks a shard.
-    for each in sorted(garbage, key=lambda each: not each.key.endswith("/manifest.json")):
+    for info in sorted(garbage, key=lambda info: not info.key.endswith("/manifest.json")):
         if time.time() > deadline:
             raise OverreadError("gc has run for its hour, and stops; run it again for the rest")
-        store.blobs.delete(each.key)
-        report.deleted.append(each)
+        store.blobs.delete(info.key)
+        report.deleted.append(info)
 
 
 def _unfinished(store: Store) -> set[str]:
     written: dict[str, float] = {}
     finished, requested = set(), set()
-    for each in store.blobs.objects("runs/"):
-        _, run_id, name = each.key.split("/", 2)
-        written[run_id] = max(each.modified_at, written.get(run_id, 0))
+    for info in store.blobs.objects("runs/"):
+        _, run_id, name = info.key.split("/", 2)
+        written[run_id] = max(info.modified_at, written.get(run_id, 0))
         if name in ("stages/publish/all.json", "stages/train/all.json"):
             finished.add(run_id)
         elif name == "request.json":
             requested.add(run_id)
-    return {each for each in requested - finished if written[each] > time.time() - ABANDONED_S}
+    return {
+        run_id for run_id in requested - finished if written[run_id] > time.time() - ABANDONED_S
+    }
 
 
 def _with_needed_runs(store: Store, unfinished: set[str], keep_runs: int) -> set[str]:
     run_ids = unfinished | set(evaluations(store).values())
-    run_ids |= {each.run_id for each in frozen_versions(store).values()}
+    run_ids |= {version.run_id for version in frozen_versions(store).values()}
     run_ids.update(filter(None, [last_trial(store)]))
     for run_id in unfinished:
         run_ids.add((store.find_json(f"runs/{run_id}/plan.json") or {}).get("parent") or run_id)
@@ -201,7 +208,7 @@ def _shards_of(store: Store, run_id: str) -> set[str]:
 
 
 def _merge_answers(store: Store) -> int:
-    """A pod saves every few seconds, and every later pod reads each of those shards."""
+    """Merge small shards of answers. A pod saves often, and later pods read every shard."""
     merged = 0
     for prefix in {"/".join(PurePosixPath(key).parts[:2]) for key in store.keys("answers/")}:
         if len(store.reusable(prefix)) > _MAX_ANSWER_SHARDS:
@@ -215,7 +222,7 @@ def _merge_answers(store: Store) -> int:
 
 @contextmanager
 def _lock(store: Store) -> Iterator[float]:
-    """Yields the time by which its holder must stop deleting."""
+    """Hold the store's gc lock, and yield the time by which its holder must stop deleting."""
     held, now = store.blobs.get(_LOCK_KEY), time.time()
     mine = f"{now + _LOCK_S}".encode()
     if float(held or 0) > now or not store.blobs.swap(_LOCK_KEY, held, mine):

@@ -40,7 +40,7 @@ def ingest(run: Run, shard: str) -> Shards:
     new: dict[str, list[Row]] = {table: [] for table in (*_KEPT, "rejects")}
     work, workers = list(entries.items()), run.config.settings.workers
     for tables in parallel_map(
-        lambda each: _read(name, source, run.config.remote, *each), work, workers
+        lambda pair: _read(name, source, run.config.remote, *pair), work, workers
     ):
         for table, rows in tables.items():
             new[table] += rows
@@ -50,12 +50,12 @@ def ingest(run: Run, shard: str) -> Shards:
         # Not kept from night to night: what failed may have been the disk, and not the file.
         rejects=make_table("rejects", new["rejects"]),
     )
-    run.store.remember(f"{_notes(run)}/{shard}", {table: written[table] for table in _KEPT})
+    run.store.remember(f"{_notes_folder(run)}/{shard}", {table: written[table] for table in _KEPT})
     return written
 
 
-def _notes(run: Run) -> str:
-    """A fine-tune reads other studies than a night does, and must not displace those."""
+def _notes_folder(run: Run) -> str:
+    """Keep a fine-tune's notes apart, since it reads other studies than a nightly run does."""
     return "training" if run.plan.training else "studies"
 
 
@@ -75,11 +75,14 @@ def _fingerprint(options: str, listed: str, entry: Entry) -> str:
 
 
 def _unchanged(run: Run, shard: str, fingerprints: list[str]) -> dict[str, pa.Table]:
-    """Rows of the last ingest of this shard or, if the source is now cut otherwise, of any."""
+    """Return the rows of the studies that have not changed since they were last ingested.
+
+    They come from this shard or, if the source is now sharded differently, from any of its shards.
+    """
     wanted = pa.array(fingerprints, pa.string())
     kept = {table: [make_table(table, [])] for table in _KEPT}
-    for earlier in run.store.recall(f"{_notes(run)}/{shard}") or run.store.recall(
-        f"{_notes(run)}/{source_of(shard)}"
+    for earlier in run.store.recall(f"{_notes_folder(run)}/{shard}") or run.store.recall(
+        f"{_notes_folder(run)}/{source_of(shard)}"
     ):
         studies = run.store.read("studies", earlier["studies"])
         studies = studies.filter(pc.is_in(studies["fingerprint"], wanted))

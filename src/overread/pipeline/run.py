@@ -78,7 +78,7 @@ class Plan:
     limit: int | None = None
     # The judge of free-text answers, if there is one.
     judge: Identity = field(default_factory=dict)
-    # As in its request, if it is a fine-tune.
+    # The `training` of the run's request, if the run is a fine-tune.
     training: dict[str, Any] = field(default_factory=dict)
     # Whether it is narrowed, and so is kept beside the published run.
     is_trial: bool = False
@@ -103,7 +103,7 @@ class Plan:
 @dataclass(frozen=True)
 class Job:
     model: str
-    # By shard; None for all of it.
+    # The ids of its studies in each shard, or None for the whole shard.
     studies: dict[str, list[str] | None]
     gpus: int = 0
     # Whether it is known to hold something that the model has not answered.
@@ -134,7 +134,7 @@ class Run:
 
     @cached_property
     def view_size(self) -> int:
-        """A frozen version keeps its own, whatever the config."""
+        """Return the side of the views. A frozen version keeps its own, whatever the config."""
         origin = self.plan.origin
         return (Plan.load(self.store, origin) if origin else self.plan).view_size
 
@@ -147,7 +147,7 @@ class Run:
 
     @cached_property
     def benchmarks(self) -> list[BenchmarkSpec]:
-        """Those that it asks. A frozen version keeps its own, whatever the config."""
+        """List the run's benchmarks. A frozen version keeps its own, whatever the config."""
         return (
             frozen_benchmarks(self.store, self.plan.origin)
             if self.plan.origin
@@ -156,7 +156,10 @@ class Run:
 
     @cached_property
     def restricted(self) -> set[str]:
-        """By the config and by the studies, since a frozen version brings its own sources."""
+        """Name the sources that the config or their studies call restricted.
+
+        The studies count too, since a frozen version brings its own sources.
+        """
         studies = self.read("ingest", "studies", None, "source", "restricted")
         now = [name for name, source in self.config.sources.items() if source.restricted]
         is_restricted = pc.field("restricted") | pc.field("source").isin(pa.array(now, pa.string()))
@@ -167,19 +170,19 @@ class Run:
 
     @cached_property
     def table_owners(self) -> list[BenchmarkSpec]:
-        """The benchmarks whose tables it has, and so whose gate checks and marts."""
+        """List the benchmarks whose tables the run has, and so whose checks and marts it runs."""
         specs = with_built_in(spec.name for spec in self.benchmarks)
         return with_tables(specs, {table.name for table in self.tables("build")})
 
     def context(self, spec: BenchmarkSpec, tables: Shards) -> RunContext:
         config, pinned = self.config, self.plan.pinned.get(spec.name, {})
-        own = (self.store, tables, config.section(spec), config.settings.seed, self.plan.wording)
+        first = (self.store, tables, config.section(spec), config.settings.seed, self.plan.wording)
         more = (bool(self.plan.judge), self.run_id, config.path.parent, self.view_size)
         models = {
-            name: ModelDescription(name, each.is_control, **self.plan.described.get(name, {}))
-            for name, each in config.models.items()
+            name: ModelDescription(name, model.is_control, **self.plan.described.get(name, {}))
+            for name, model in config.models.items()
         }
-        return RunContext(*own, pinned, *more, models)
+        return RunContext(*first, pinned, *more, models)
 
     def parts(self, stage: str) -> list[str]:
         if (mapped_over := STAGES.get(stage)) is None:
@@ -207,7 +210,7 @@ class Run:
         return [shard for shard in sorted(self.plan.shards) if source_of(shard) == source]
 
     def entries(self, shard: str) -> list[tuple[str, Entry]]:
-        """A shard's studies as they were listed, each with its JSON."""
+        """Return a shard's studies as they were listed, each with its JSON."""
         listed = self.store.read("listing", [self.plan.shards[shard]])["entry"].to_pylist()
         return [(text, Entry(**json.loads(text))) for text in listed]
 
@@ -220,16 +223,16 @@ class Run:
             self.store.put_json(self.key(task_file("notices", stage, part)), {"notices": notices})
 
     def notices(self) -> list[str]:
-        """Those of every task so far, in the order of the stages."""
+        """Return the notices of every task so far, in the order of the stages."""
         keys = (
             key
-            for each in ("plan", *STAGES)
-            for key in self.store.keys(self.key(f"notices/{each}/"))
+            for stage in ("plan", *STAGES)
+            for key in self.store.keys(self.key(f"notices/{stage}/"))
         )
-        return [each for key in keys for each in self.store.get_json(key)["notices"]]
+        return [notice for key in keys for notice in self.store.get_json(key)["notices"]]
 
     def output(self, stage: str, part: str | None = None) -> Shards:
-        """What one part of a stage wrote, or all its parts. A part that has not run is an error."""
+        """Return what one part of a stage wrote, or all its parts. Each must have run."""
         maker = self.plan.origin if self.plan.origin and stage in BUILD_STAGES else self.run_id
         merged: Shards = defaultdict(list)
         for name in [part] if part else self.parts(stage):
@@ -240,7 +243,7 @@ class Run:
         return dict(merged)
 
     def benchmark_shards(self) -> Shards:
-        """The tables that exist before any model is asked."""
+        """Return the shards of the tables that exist before any model is asked."""
         shards = {**self.output("ingest"), **self.output("build"), **self.output("render")}
         shards["rejects"] += self.plan.sources.values()
         for table, keys in self.output("condition").items():
@@ -249,17 +252,20 @@ class Run:
         return shards | self.plan.tables
 
     def built(self, shard: str, *stages: str) -> Shards:
-        """One shard of each table of these stages. Some write a source's shards in order."""
+        """Return one shard of each table of these stages.
+
+        A stage that is mapped over sources writes each source's shards in order.
+        """
         source, shards = source_of(shard), defaultdict[str, list[str]](list)
-        at = self.shards_of(source).index(shard)
+        position = self.shards_of(source).index(shard)
         for stage in stages or ("ingest", "build", "render", "condition"):
             is_of_source = STAGES[stage] == "sources"
             for table, keys in self.output(stage, source if is_of_source else shard).items():
-                shards[table] += keys[at : at + 1] if is_of_source else keys
+                shards[table] += keys[position : position + 1] if is_of_source else keys
         return dict(shards)
 
     def graded(self) -> Shards:
-        """What `grade` and `judge` wrote. The judge's outcomes take the place of the first ones."""
+        """Return what `grade` and `judge` wrote. The judge's outcomes replace the first ones."""
         shards = self.output("grade") | (
             self.output("judge") if self.is_done("judge", "all") else {}
         )
@@ -272,9 +278,11 @@ class Run:
         return {**shards, **self.store.write_tables(**empty), "graded": outcomes}
 
     def tally(self, model: str) -> Row:
-        """What a model's finished jobs did, added up."""
+        """Add up what a model's finished jobs did."""
         done = (
-            n for n, job in self.jobs.items() if job.model == model and self.is_done("score", n)
+            name
+            for name, job in self.jobs.items()
+            if job.model == model and self.is_done("score", name)
         )
         keys = [key for name in done for key in self.output("score", name)["tallies"]]
         tallies = self.store.read("tallies", keys)

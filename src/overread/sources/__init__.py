@@ -38,7 +38,7 @@ class Entry:
 
     @property
     def first_file(self) -> str:
-        """What a reject names when no one file is at fault."""
+        """Return the file that a reject names when no one file is at fault."""
         return next(iter(self.files.values()))[0]
 
     def paths(self, role: str) -> list[Path]:
@@ -141,35 +141,35 @@ class Source(Section):
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:
-        """For `overread init`: whether a folder with these files directly in it is of this kind."""
+        """Tell `overread init` whether a folder with these files directly in it is of this kind."""
         return False
 
     @abstractmethod
     def list_studies(self, memo: Memo) -> Listing:
-        """Every study, of every split. Raises BadInputError if the source's tables are unusable.
+        """List the studies of every split. Raise BadInputError if the tables are unusable.
 
         A file that must be opened to be listed is read through `memo`.
         """
 
     @abstractmethod
     def open_scan(self, entry: Entry) -> Any:
-        """A study's pixels. Raises BadInputError to reject it."""
+        """Read a study's pixels. Raise BadInputError to reject the study."""
 
     @abstractmethod
     def read_facts(self, entry: Entry, scan: Any) -> list[Fact]:
-        """What is known of a study, given what `open_scan` returned."""
+        """Read what is known of a study, given what `open_scan` returned."""
 
     @property
     def origins(self) -> list[str]:
-        """Two sources that share one of these mean the same patient by the same id."""
+        """List where its patients come from. Sources that share an origin share patient ids."""
         return list(filter(None, (str(self.path), self.collection)))
 
     def inferred(self) -> list[str]:
-        """For `overread init`: lines on how it takes its tables' columns."""
+        """Describe for `overread init` how the columns of its tables are read."""
         return []
 
     def for_log(self, reason: str) -> str:
-        """A reject's reason without a long cell that it quotes, which may be a report."""
+        """Return a reject's reason without any long cell that it quotes, which may be a report."""
         return re.sub(r"(?s) '.{25,}';", " '...';", reason) if self.restricted else reason
 
     def check(self) -> None:
@@ -184,5 +184,5 @@ class Source(Section):
 
 
 def visible(name: str) -> bool:
-    """False for what archivers, editors and file browsers leave behind."""
+    """Tell a user's file from what archivers, editors and file browsers leave behind."""
     return not name.startswith((".", "~$", "__MACOSX"))

@@ -1,4 +1,4 @@
-"""What a user's table has that is not used, and ids that a spreadsheet has changed."""
+"""Report a table's unused columns, and match ids that a spreadsheet has changed."""
 
 import json
 import re
@@ -23,16 +23,16 @@ def as_toml(value: object) -> str:
 def unused_note(table: Path, unused: Sequence[str], to_map: str) -> list[str]:
     if not unused:
         return []
-    own = re.sub(r"[^a-z0-9]+", "_", plain(unused[0])).strip("_")
+    fact_name = re.sub(r"[^a-z0-9]+", "_", plain(unused[0])).strip("_")
     return [
         f"these columns of {table.name} are not used: {', '.join(map(as_toml, unused))}; to use"
-        f" one, {to_map}, or keep it with own_facts = {as_toml([own])}; to ignore them, set"
+        f" one, {to_map}, or keep it with own_facts = {as_toml([fact_name])}; to ignore them, set"
         f" ignore_columns = {as_toml(list(unused))}"
     ]
 
 
 def without_zeros(ids: Iterable[str]) -> dict[str, str]:
-    """Each id of digits, by what a spreadsheet makes of it, unless another becomes the same."""
-    numbers = {each: each.lstrip("0") or "0" for each in ids if each.isdigit()}
+    """Map each numeric id without its leading zeros to the id, unless two become the same."""
+    numbers = {original: original.lstrip("0") or "0" for original in ids if original.isdigit()}
     counts = Counter(numbers.values())
-    return {number: each for each, number in numbers.items() if counts[number] == 1}
+    return {number: original for original, number in numbers.items() if counts[number] == 1}

@@ -1,4 +1,4 @@
-"""One's own films, described by a table with a row for each."""
+"""Read a user's own films, which a table describes with a row for each."""
 
 import os
 import re
@@ -38,7 +38,7 @@ from overread.sources.labels import (
 from overread.sources.memo import Memo
 
 _TABLES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", *WORKBOOKS)
-_LABELS = {column_key(each): name for name in FINDINGS for each in (name, *FINDING_NAMES[name])}
+_LABELS = {column_key(alias): name for name in FINDINGS for alias in (name, *FINDING_NAMES[name])}
 _FILMS_TO_TRY = 5
 _NORMAL = {"nofinding", "normal"}
 # CheXpert's table has no ids, and its paths do.
@@ -87,12 +87,12 @@ class CxrTable(FilmSource, LabelPolicy):
 
     def _roles(self) -> dict[str, tuple[str, ...]]:
         qualifiers = (f"{finding}_{name}" for finding in self._findings for name in QUALIFIERS)
-        own = dict.fromkeys((*self._findings, *qualifiers, *self.own_facts), ())
-        return own | FINDING_NAMES | ROLES
+        without_aliases = dict.fromkeys((*self._findings, *qualifiers, *self.own_facts), ())
+        return without_aliases | FINDING_NAMES | ROLES
 
     @classmethod
     def recognises(cls, folder: Path, files: list[Path]) -> bool:
-        """One table, of which one of the first rows names a chest film that can be read."""
+        """Recognise a folder with one table, whose first rows name a readable chest film."""
         try:
             source = cls(kind="cxr-table", path=folder)
             rows = source._read(source._table())[1]
@@ -118,7 +118,7 @@ class CxrTable(FilmSource, LabelPolicy):
         listing.reject_shared_files()
         patients = {entry.patient for entry in listing.entries if entry.patient.isdigit()}
         listing.count(
-            len(patients) - len({each.lstrip("0") for each in patients}),
+            len(patients) - len({patient.lstrip("0") for patient in patients}),
             "patient ids differ from another only in leading zeros, and count as other patients;"
             " if they are not, save the column as text",
         )
@@ -127,7 +127,7 @@ class CxrTable(FilmSource, LabelPolicy):
         return self.with_masks(listing, self.path, memo)
 
     def _tables(self) -> dict[Path, str | None]:
-        """Each with the split of rows that name none."""
+        """Map each table to the split of its rows that name none."""
         return {self._table(): None}
 
     def _list_table(self, table: Path, split: str | None, memo: Memo, listing: Listing) -> None:
@@ -141,17 +141,19 @@ class CxrTable(FilmSource, LabelPolicy):
             finder.moved,
             "films are not in the folders that the table names, and are taken to have moved",
         )
-        found = []
+        located = []
         for row in rows:
             if film := finder.films.get(row.cells["image"]):
-                found.append((row, Path(film)))
+                located.append((row, Path(film)))
             else:
                 listing.rejects.append(
                     finder.reject(row.cells["image"], table).about(_patient(row))
                 )
-        memo.prefetch([film for row, film in found if _needs_header(row, film)], _view_and_patient)
+        memo.prefetch(
+            [film for row, film in located if _needs_header(row, film)], _view_and_patient
+        )
         by_study: dict[str, list[tuple[SheetRow, Entry]]] = defaultdict(list)
-        for row, path in found:
+        for row, path in located:
             try:
                 header = memo.get(path, _view_and_patient) if _needs_header(row, path) else {}
                 entry = self._entry(row, str(path), header, columns)
@@ -164,8 +166,8 @@ class CxrTable(FilmSource, LabelPolicy):
             try:
                 if len({entry.patient for _, entry in described}) > 1:
                     listing.rejects += (
-                        Reject(each.first_file, _TWO_PATIENTS).about(each.patient)
-                        for _, each in described
+                        Reject(entry.first_file, _TWO_PATIENTS).about(entry.patient)
+                        for _, entry in described
                     )
                 else:
                     listing.entries.append(self._study(described, columns))
@@ -188,56 +190,57 @@ class CxrTable(FilmSource, LabelPolicy):
                 )
 
     def _study(self, described: list[tuple[SheetRow, Entry]], columns: Columns) -> Entry:
-        """Its best film. Each reader's rows must agree, and the readers then vote."""
+        """Make a study of its best film. Each reader's rows must agree, and the readers vote."""
         row, best = min(
             described,
-            key=lambda each: (
-                PROJECTIONS.index(each[1].details["projection"]),
-                each[1].files["film"],
+            key=lambda pair: (
+                PROJECTIONS.index(pair[1].details["projection"]),
+                pair[1].files["film"],
             ),
         )
         readers: dict[str, tuple[SheetRow, Entry]] = {}
-        for own, entry in described:
-            first = readers.setdefault(own.get("reader"), (own, entry))[1]
+        for reader_row, entry in described:
+            first = readers.setdefault(reader_row.get("reader"), (reader_row, entry))[1]
             if _differ(first, entry) or entry.split != best.split:
                 raise row.problem(f"the rows of study {best.study} disagree; correct them")
         if len(readers) == 1 or best.details.get("qualifiers") is None:
             return best
-        readings = [self._reading(own, columns) for own, _ in readers.values()]
+        readings = [self._reading(reader_row, columns) for reader_row, _ in readers.values()]
         voted = self.settle_votes(readings, self.own_findings)
         stated = [entry.details["qualifiers"] for _, entry in readers.values()]
         qualifiers = {
             name: said[0]
             for name, known in voted["findings"].items()
-            if known == "present" and (said := [each[name] for each in stated if name in each])
-            if all(each == said[0] for each in said)
+            if known == "present"
+            and (said := [by_finding[name] for by_finding in stated if name in by_finding])
+            if all(value == said[0] for value in said)
         }
         return replace(best, details=best.details | voted | {"qualifiers": qualifiers})
 
     def _table(self) -> Path:
         if self.table:
             return self.table
-        found = sorted(
+        tables = sorted(
             path
             for path in self.path.glob("[!.~]*")
             if path.name.lower().removesuffix(".gz").endswith(_TABLES)
         )
         masks = self.masks or default_table(self.path)
-        found = [path for path in found if path != masks] or found
+        tables = [path for path in tables if path != masks] or tables
         # A workbook may be the original of the table that was saved for us.
-        found = [path for path in found if not path.name.lower().endswith(WORKBOOKS)] or found
-        if len(found) != 1:
+        tables = [path for path in tables if not path.name.lower().endswith(WORKBOOKS)] or tables
+        if len(tables) != 1:
             raise BadInputError(
-                self.path, f"holds {len(found)} tables; set 'table' to the one to read"
+                self.path, f"holds {len(tables)} tables; set 'table' to the one to read"
             )
-        return found[0]
+        return tables[0]
 
     def _read(self, table: Path) -> tuple[Columns, list[SheetRow]]:
-        """The rows' cells go by role or, for a finding's further columns, by name."""
+        """Read a table. Cells are keyed by role or, for a finding's further columns, by name."""
         image = self.columns.get("image") or ("image", *ROLES["image"])
         required = [
             *self.columns.values(),
-            *(self.columns.get(each, each) for each in self.own_facts),
+            *(self.columns.get(fact, fact) for fact in self.own_facts),
         ]
         header = read_header(table, [image, *required], self.sheet)
         columns = Columns.of(header, self._roles(), self.columns, self.ignore_columns)
@@ -251,8 +254,8 @@ class CxrTable(FilmSource, LabelPolicy):
                 # "Mass" may be a weight.
                 if not _holds_labels(rows, name):
                     columns.drop(name)
-        keys = {role: own[0] for role, own in columns.roles.items()}
-        keys |= {name: name for own in columns.roles.values() for name in own[1:]}
+        keys = {role: names[0] for role, names in columns.roles.items()}
+        keys |= {name: name for names in columns.roles.values() for name in names[1:]}
         return columns, [
             replace(row, cells={key: row.cells[name] for key, name in keys.items()}) for row in rows
         ]
@@ -295,7 +298,7 @@ class CxrTable(FilmSource, LabelPolicy):
         )
 
     def _projection(self, row: SheetRow, in_header: str) -> str:
-        """`view` in the config is for frontal films, and must not make one of a lateral."""
+        """Find a film's projection. The config's `view` never makes a lateral film frontal."""
         plane, stated = films.projection(row.get("plane")), row.get("view")
         is_named_lateral = not stated and re.search(r"(?i)(?<![a-z])lat(eral)?\.\w+$", row["image"])
         if plane == "lateral" or is_named_lateral:
@@ -317,13 +320,13 @@ class CxrTable(FilmSource, LabelPolicy):
         }
 
     def _reading(self, row: SheetRow, columns: Columns) -> tuple[dict[str, str], bool]:
-        """The findings that a row mentions, and whether it calls the film normal."""
+        """Return the findings that a row mentions, and whether it calls the film normal."""
         states = {
             name: known
             for name in self._findings
             if (
                 known := any_of(
-                    [state(row, each) for each in (name, *columns.roles.get(name, [])[1:])]
+                    [state(row, column) for column in (name, *columns.roles.get(name, [])[1:])]
                 )
             )
             and (known != "absent" or columns.can_deny(name))
@@ -341,7 +344,7 @@ class CxrTable(FilmSource, LabelPolicy):
 
 
 def _patient(row: SheetRow) -> str:
-    """Say whose a row is that gave no study. With no patient column, its study stands for one."""
+    """Name the patient of a row that gave no study. Without that column, use its study."""
     in_path = _CHEXPERT_PATH.search(row.cells["image"])
     return row.get("patient") or row.get("study") or (in_path[1] if in_path else row.cells["image"])
 
@@ -353,7 +356,7 @@ def _needs_header(row: SheetRow, film: Path) -> bool:
 
 
 def _view_and_patient(film: Path) -> dict[str, str]:
-    """Empty for a file that is no readable DICOM, which is judged when its study is read."""
+    """Read a DICOM's view and patient. An unreadable file gives neither, and is rejected later."""
     with suppress(BadInputError), reading(film):
         header = read_dicom(film, pixels=False, only=("ViewPosition", "PatientID"))
         patient = str(header.get("PatientID") or "").strip()

@@ -1,4 +1,4 @@
-"""Which column of a table of films plays which role."""
+"""Work out which column of a table of films plays which role."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -79,7 +79,7 @@ class Columns:
     header: Sequence[str]
     # The columns of each role. Only a finding has several.
     roles: dict[str, list[str]] = field(default_factory=dict)
-    # Those that were found by another name than their role's.
+    # The columns that were found by another name than their role's.
     aliased: set[str] = field(default_factory=set)
 
     @classmethod
@@ -90,37 +90,40 @@ class Columns:
         given: Mapping[str, str],
         ignored: Collection[str],
     ) -> "Columns":
-        found = cls(header, {role: [name] for role, name in given.items()})
+        columns = cls(header, {role: [name] for role, name in given.items()})
         # A column that is mapped to one role is not also found by its name for another.
         free = {
-            column_key(each): each for each in other_columns(header, (*given.values(), *ignored))
+            column_key(name): name for name in other_columns(header, (*given.values(), *ignored))
         }
         for role in roles:
-            if role not in given and (own := free.pop(column_key(role), None)):
-                found.roles[role] = [own]
+            if role not in given and (column := free.pop(column_key(role), None)):
+                columns.roles[role] = [column]
         for role, others in roles.items():
             named = [free[key] for key in map(column_key, others) if key in free]
-            if named and role not in found.roles:
-                found.roles[role] = named if role in FINDING_NAMES else named[:1]
-                found.aliased.update(found.roles[role])
-        return found
+            if named and role not in columns.roles:
+                columns.roles[role] = named if role in FINDING_NAMES else named[:1]
+                columns.aliased.update(columns.roles[role])
+        return columns
 
     @property
     def used(self) -> list[str]:
         return [name for names in self.roles.values() for name in names]
 
     def can_deny(self, finding: str) -> bool:
-        """False for a lone "Rib fx", whose N leaves other fractures open."""
+        """Tell whether a finding's columns cover all of it. A no under "Rib fx" alone does not."""
         keys = [column_key(name) for name in self.roles.get(finding, ()) if name in self.aliased]
         parts = _PARTS.get(finding, ()) if keys else ()
         return all(any(re.search(part, key) for key in keys) for part in parts)
 
     def drop(self, name: str) -> None:
-        kept = {role: [each for each in own if each != name] for role, own in self.roles.items()}
-        self.roles = {role: own for role, own in kept.items() if own}
+        kept = {
+            role: [column for column in names if column != name]
+            for role, names in self.roles.items()
+        }
+        self.roles = {role: names for role, names in kept.items() if names}
 
     def mapping(self) -> str:
-        role_of = {column_key(name): role for role, own in self.roles.items() for name in own}
+        role_of = {column_key(name): role for role, names in self.roles.items() for name in names}
         used = (name for name in self.header if column_key(name) in role_of)
         return ", ".join(f"{as_toml(name)} as {role_of[column_key(name)]}" for name in used)
 

@@ -1,4 +1,4 @@
-"""The patients who have withdrawn. The store knows each only by a salted hash of their id."""
+"""Record the patients who have withdrawn, each only by a salted hash of their id."""
 
 import re
 import secrets
@@ -52,7 +52,7 @@ def _records(store: Store) -> list[dict[str, Any]]:
 
 @dataclass(frozen=True)
 class Forgotten:
-    """Those of one source, under this name or another."""
+    """The forgotten patients of one source, under its present name or another."""
 
     salts: frozenset[str]
     hashes: frozenset[str]
@@ -60,16 +60,18 @@ class Forgotten:
 
     @classmethod
     def of(cls, store: Store, name: str, source: Source) -> Self:
-        own = [each for each in _records(store) if {name, *source.origins} & {*each["sources"]}]
-        lengths = (each["length"] for each in own if each["length"] >= MIN_LENGTH)
-        salts, hashes = (frozenset(each[name] for each in own) for name in ("salt", "hash"))
+        records = [
+            record for record in _records(store) if {name, *source.origins} & {*record["sources"]}
+        ]
+        lengths = (record["length"] for record in records if record["length"] >= MIN_LENGTH)
+        salts, hashes = (frozenset(record[name] for record in records) for name in ("salt", "hash"))
         return cls(salts, hashes, frozenset(lengths))
 
     def has(self, patient: str) -> bool:
         return any(digest(salt, plain_id(patient)) in self.hashes for salt in self.salts)
 
     def are_named_in(self, text: str) -> bool:
-        """Whether a path or a header has one of their ids, as a word or as several."""
+        """Tell whether a path or a header has one of their ids, as a word or as several."""
         words = list(re.finditer(r"[^\W_]+", text)) if self.hashes else []
         ends = {word.end() for word in words}
         spans = {word[0] for word in words if len(word[0]) >= _PADDED}

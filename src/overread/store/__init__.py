@@ -1,4 +1,4 @@
-"""Immutable shards, a manifest for each run, and one pointer that moves last."""
+"""The store holds immutable shards, a manifest for each run, and one pointer that moves last."""
 
 from pathlib import Path
 from typing import cast

@@ -1,4 +1,4 @@
-"""Fine-tuned adapters, each with the record of its training, and the checkpoints on the way."""
+"""Store fine-tuned adapters, the record of each one's training, and unfinished checkpoints."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from overread.store.blobs import FolderBlobs
 from overread.store.cache import cache_home
 from overread.store.store import Store
 
-# How a model's `adapter` names one of the store's.
+# A model's `adapter` starts with this prefix if it names an adapter in the store.
 STORED = "store:"
 # It lies beside the weights, so that a copy of their folder still says whom they have seen.
 RECORD = "overread_training.json"
@@ -27,7 +27,7 @@ def check_name(name: str) -> str:
 
 
 def adapters(store: Store) -> dict[str, dict[str, Any]]:
-    """By name: the `run_id` that made each, and its `files` with their hashes."""
+    """Map each adapter's name to the `run_id` that made it, and its `files` with their hashes."""
     keys = store.keys("adapters/names/")
     return {PurePosixPath(key).stem: store.get_json(key) for key in keys}
 
@@ -40,7 +40,7 @@ def adapter_files(store: Store, name: str) -> dict[str, str]:
 
 
 def save_adapter(store: Store, name: str, files: dict[str, bytes], run_id: str) -> None:
-    """The name moves last. An adapter that had it before keeps its files."""
+    """Write an adapter's files, and then its name. An earlier one of that name keeps its files."""
     hashes = {file: bytes_digest(data) for file, data in files.items()}
     for file, data in files.items():
         store.blobs.put(f"{folder_key(hashes)}/{file}", data)

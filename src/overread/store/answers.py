@@ -1,4 +1,4 @@
-"""One model's answers, kept by request across runs."""
+"""Cache one model's answers by request, across runs."""
 
 import time
 from collections.abc import Iterable, Mapping
@@ -18,20 +18,23 @@ def answers_prefix(identity: dict[str, Any]) -> str:
 
 
 class AskedFor(NamedTuple):
-    """The first asker of a request. Other patients' items can share it, if it has no picture."""
+    """The patient and item that a request was first made for.
+
+    Other patients' items can share a request, if it has no picture.
+    """
 
     asked_for_patient: str | None = None
     asked_for_item: str | None = None
 
 
 def _is_blank(row: Mapping[str, Any]) -> bool:
-    """An endpoint's empty reply is more often the server's fault than the model's answer."""
+    """Tell whether an endpoint's reply is empty, which is usually the server's fault."""
     is_empty = row["text"] == "" and not row["is_cut_off"]
     return is_empty and row["scoring_path"] == "logprobs"
 
 
 class AnswerCache:
-    """`save_seconds` is the most work that a killed process can lose."""
+    """One model's cached answers. A killed process loses at most `save_seconds` of work."""
 
     def __init__(self, store: Store, identity: dict[str, Any], save_seconds: float = 0) -> None:
         self._store = store
@@ -45,25 +48,27 @@ class AnswerCache:
     def find(self, request_ids: Iterable[str]) -> dict[str, Answer]:
         if not (wanted := set(request_ids)):
             return {}
-        found = self._stored.filter(pc.field("request_id").isin(pa.array(wanted, pa.string())))
-        found = found.drop_columns(AskedFor._fields)
-        # Two pods can answer one request, to the last bits apart. Every reader takes the same.
-        rows = found.sort_by([("p_true", "ascending"), ("text", "ascending")]).to_pylist()
+        matching = self._stored.filter(pc.field("request_id").isin(pa.array(wanted, pa.string())))
+        matching = matching.drop_columns(AskedFor._fields)
+        # Two pods' answers to one request can differ in the last bits, so all readers sort alike.
+        rows = matching.sort_by([("p_true", "ascending"), ("text", "ascending")]).to_pylist()
         # A reply that was followed up is stored again with its second reply.
         rows.sort(key=lambda row: row["second_reply"] is not None)
         rows = [row for row in rows if not _is_blank(row)]
         unsaved = {key: self._unsaved[key] for key in wanted.intersection(self._unsaved)}
         stored = {row.pop("request_id"): Answer(**row) for row in rows}
-        followed = {key: own for key, own in unsaved.items() if own.second_reply is not None}
+        followed = {
+            key: answer for key, answer in unsaved.items() if answer.second_reply is not None
+        }
         return unsaved | stored | followed
 
     def add(
         self, answers: Mapping[str, Answer], asked_for: Mapping[str, AskedFor] | None = None
     ) -> None:
-        """Keep those that another try would not change."""
+        """Keep the answers that another try would not change."""
         self._asked_for |= asked_for or {}
         self._unsaved |= {
-            key: own for key, own in answers.items() if own.status in ("ok", "refused")
+            key: answer for key, answer in answers.items() if answer.status in ("ok", "refused")
         }
         if time.monotonic() - self._saved_at >= self._save_seconds:
             self.save()

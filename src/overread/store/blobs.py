@@ -1,4 +1,4 @@
-"""Bytes by key: the few operations that a folder and an S3 bucket can both offer."""
+"""Read and write bytes by key, with the few operations that a folder and a bucket both offer."""
 
 import errno
 import os
@@ -25,31 +25,31 @@ class ObjectInfo(NamedTuple):
 
 class Blobs(Protocol):
     def url(self, key: str = "") -> str:
-        """Where a person finds the object."""
+        """Return the path or address at which a person finds the object."""
 
     def get(self, key: str) -> bytes | None:
-        """The object, or None if there is none."""
+        """Return the object's bytes, or None if there is no such object."""
 
     def put(self, key: str, data: bytes) -> None:
         """Write an object whole or not at all."""
 
     def objects(self, prefix: str) -> list[ObjectInfo]:
-        """Every object under a prefix that ends in a slash, sorted."""
+        """List every object under a prefix that ends in a slash, sorted by key."""
 
     def stamp(self, key: str) -> str | None:
-        """Changes when the object is written; None if there is none."""
+        """Return a value that changes when the object is written, or None if it is absent."""
 
     def delete(self, key: str) -> None:
         """Remove an object, if it is there."""
 
     def erase_history(self, is_due: Callable[[str], bool]) -> None:
-        """Remove what is left of such keys' earlier contents, which no listing shows."""
+        """Remove the earlier contents, which no listing shows, of the keys that are due."""
 
     def swap(self, key: str, expected: bytes | None, data: bytes) -> bool:
-        """Write only if the object is still `expected` (None: absent); say whether it was."""
+        """Write only if the object is still `expected` (None if absent), and tell if it was."""
 
     def local_path(self, key: str, *, afresh: bool = False) -> Path | None:
-        """A file with an immutable object's bytes. `afresh` distrusts an earlier copy."""
+        """Return a local file of an immutable object. `afresh` ignores an earlier copy."""
 
     def check_writes(self) -> None:
         """Raise UsageError unless `swap` can be relied on."""
@@ -57,7 +57,7 @@ class Blobs(Protocol):
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """A file that appears under its name only once it is complete."""
+    """Open a file that appears under its name only once it is complete."""
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -94,13 +94,13 @@ class FolderBlobs:
             file.write(data)
 
     def objects(self, prefix: str) -> list[ObjectInfo]:
-        found = []
+        objects = []
         for folder, _, names in os.walk(self._root / prefix):
             for path in (Path(folder, name) for name in names if not name.startswith(".")):
                 with suppress(FileNotFoundError):
                     status, key = path.stat(), path.relative_to(self._root).as_posix()
-                    found.append(ObjectInfo(key, status.st_size, status.st_mtime))
-        return sorted(found)
+                    objects.append(ObjectInfo(key, status.st_size, status.st_mtime))
+        return sorted(objects)
 
     def stamp(self, key: str) -> str | None:
         try:
@@ -133,4 +133,4 @@ class FolderBlobs:
         return path if (path := self._root / key).is_file() else None
 
     def check_writes(self) -> None:
-        """A file lock makes `swap` safe."""
+        """Check nothing, since a file lock makes `swap` safe."""

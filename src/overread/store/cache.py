@@ -1,4 +1,4 @@
-"""This machine's copies of objects from S3. Deleting them loses nothing."""
+"""Find the folder for this machine's copies of objects from S3. Deleting them loses nothing."""
 
 import os
 import time

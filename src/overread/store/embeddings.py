@@ -1,4 +1,4 @@
-"""Vectors of pictures, kept so that each picture is encoded once."""
+"""Cache the vectors of pictures, so that each picture is encoded once."""
 
 from collections.abc import Callable, Iterable
 
@@ -27,7 +27,10 @@ def vectors_of(
     embed: Callable[[list[Image.Image]], Vector],
     progress: Callable[[int], ProgressBar],
 ) -> dict[str, Vector]:
-    """By `pixel_hash`. `encoder` is all that the vectors depend on, as JSON values."""
+    """Return each view's vector by its `pixel_hash`, and embed those that are not stored.
+
+    `encoder` holds all that the vectors depend on, as JSON values.
+    """
     prefix, wanted = f"embeddings/{digest(encoder)}", {view["pixel_hash"]: view for view in views}
     is_wanted = pc.field("pixel_hash").isin(pa.array(wanted, pa.string()))
     vectors: dict[str, Vector] = {}

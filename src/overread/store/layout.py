@@ -1,4 +1,4 @@
-"""Every kind of object in a store. `gc`, `forget` and the manual are derived from this list."""
+"""Declare every kind of object in a store. `gc`, `forget` and the manual follow this list."""
 
 from dataclasses import dataclass
 from enum import Enum, auto

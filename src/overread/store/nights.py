@@ -1,4 +1,4 @@
-"""How the last whole run went, for readers who are shown an earlier one."""
+"""Record how the last whole run went, for readers who are shown an earlier one."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -17,13 +17,13 @@ class Night:
 
 
 def record_night(store: Store, run_id: str, error: str | None = None) -> None:
-    """`error` is of a run that was refused before it could leave one of its own."""
+    """Note that a whole run has started, or the `error` for which it was refused."""
     now = datetime.now(UTC).isoformat()
     store.put_json(LAST_NIGHT, {"run_id": run_id, "started_at": now, "error": error})
 
 
 def unpublished_night(store: Store) -> Night | None:
-    """The last whole run that was started, unless it or a later one is published."""
+    """Return the last whole run that was started, unless it or a later one is published."""
     night, latest = store.find_json(LAST_NIGHT), store.latest_run_id()
     if not night or night["run_id"] == latest:
         return None
@@ -36,7 +36,7 @@ def unpublished_night(store: Store) -> Night | None:
     for key in store.keys(f"runs/{night['run_id']}/failures/"):
         # A run goes on without a model or its judge.
         if (task := key.split("/")[3]) not in ("score", "judge") and (
-            found := store.find_json(key)
+            failure := store.find_json(key)
         ):
-            return Night(night["started_at"], task, found.get("private") or found["error"])
+            return Night(night["started_at"], task, failure.get("private") or failure["error"])
     return Night(night["started_at"])

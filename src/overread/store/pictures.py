@@ -1,4 +1,4 @@
-"""Rendered views in the store, and the index that says which a shard holds."""
+"""Read rendered views from the store, and index the views that each shard holds."""
 
 import io
 from collections import defaultdict
@@ -21,7 +21,7 @@ def index_key(pictures_key: str) -> str:
 
 
 def picture_index(store: Store, key: str) -> dict[str, str]:
-    """`pixel_hash` by `view_id`; empty if the shard is missing or damaged."""
+    """Map each `view_id` in a shard to its `pixel_hash`. A lost or damaged shard has none."""
     if (stamp := store.blobs.stamp(key)) is None:
         return {}
     with suppress(OverreadError):
@@ -34,7 +34,7 @@ def picture_index(store: Store, key: str) -> dict[str, str]:
 
 
 def save_index(store: Store, key: str, views: dict[str, str]) -> dict[str, str]:
-    """It is believed for as long as the shard has not been written since."""
+    """Save a shard's index, which is trusted until the shard is written again."""
     store.put_json(index_key(key), {"stamp": store.blobs.stamp(key), "views": views})
     return views
 
@@ -54,7 +54,7 @@ class RenderedView:
 
 
 def load_views(store: Store, views: Iterable[Row]) -> Iterator[tuple[Row, RenderedView]]:
-    """Rows of `views` with their pictures, in the order that reads each shard once."""
+    """Yield rows of `views` with their pictures, in an order that reads each shard once."""
     by_shard = defaultdict(list)
     for view in views:
         by_shard[view["pictures_key"]].append(view)

@@ -1,4 +1,4 @@
-"""What reviewers have said. It is the one thing in a store that no run can make again."""
+"""Read reviewers' verdicts, which are the one thing in a store that no run can make again."""
 
 from overread.core.errors import OverreadError
 from overread.core.tables import Row, Table
@@ -6,7 +6,7 @@ from overread.store import Store
 
 
 def standing_reviews(store: Store, table: Table, about: str) -> list[Row]:
-    """Each reviewer's last word on each value of the column `about`."""
+    """Return each reviewer's latest verdict on each value of the column `about`."""
     keys = store.keys(f"{table.name}/")
     for key in (key for key in keys if not store.is_whole(key)):
         raise OverreadError(

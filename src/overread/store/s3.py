@@ -1,4 +1,4 @@
-"""Plain S3 calls through the `minio` client, with retries, and errors that name their cure."""
+"""Make plain S3 calls with the `minio` client, with retries, and errors that name their cure."""
 
 import io
 import mimetypes
@@ -39,7 +39,7 @@ _Out = TypeVar("_Out")
 
 
 def split_location(location: str) -> tuple["Bucket", str]:
-    """The bucket, and the prefix in it."""
+    """Split an `s3://` address into its bucket and the prefix within it."""
     parts = urlsplit(location)
     endpoint = S3Endpoint(**dict(parse_qsl(parts.query)))
     return Bucket(parts.netloc, endpoint), unquote(parts.path).strip("/")
@@ -47,7 +47,7 @@ def split_location(location: str) -> tuple["Bucket", str]:
 
 @dataclass
 class _Headers(Sse):
-    """`put_object` sends these as they are. Among its metadata, it would rename a condition."""
+    """Headers that `put_object` sends unchanged. As metadata, a condition would be renamed."""
 
     values: dict[str, str]
 
@@ -65,7 +65,7 @@ class Bucket:
         self._has_answered = False
 
     def get(self, key: str) -> tuple[bytes, str] | None:
-        """The object and its ETag."""
+        """Return the object and its ETag, or None if there is no such object."""
 
         def call(client: Minio) -> tuple[bytes, str]:
             with client.get_object(self.name, key) as response:
@@ -74,7 +74,7 @@ class Bucket:
         return self._call(key, call, _ABSENT)
 
     def download(self, key: str, path: Path) -> bool:
-        """False if there is no such object."""
+        """Copy an object to a file. Return False if there is no such object."""
 
         def call(client: Minio) -> bool:
             with client.get_object(self.name, key) as response, atomic_write(path) as file:
@@ -85,13 +85,13 @@ class Bucket:
 
     def stamp(self, key: str) -> str | None:
         def call(client: Minio) -> str:
-            found = client.stat_object(self.name, key)
-            return f"{found.etag}|{found.size}"
+            status = client.stat_object(self.name, key)
+            return f"{status.etag}|{status.size}"
 
         return self._call(key, call, _ABSENT)
 
     def put(self, key: str, data: bytes, headers: dict[str, str] | None = None) -> bool:
-        """False if a condition in the headers does not hold. A large object goes in parts."""
+        """Write an object, in parts if it is large. Return False if a header's condition fails."""
         sent = {
             "x-amz-server-side-encryption": self._endpoint.encryption,
             "x-amz-server-side-encryption-aws-kms-key-id": self._endpoint.kms_key_id,
@@ -115,9 +115,11 @@ class Bucket:
             # The client asks for page after page.
             pages: Any = client.list_objects(self.name, prefix, recursive=True)
             return [
-                ObjectInfo(it.object_name, it.size, it.last_modified.timestamp(), it.etag)
-                for it in pages
-                if not it.is_dir
+                ObjectInfo(
+                    listed.object_name, listed.size, listed.last_modified.timestamp(), listed.etag
+                )
+                for listed in pages
+                if not listed.is_dir
             ]
 
         return sorted(self._call(prefix, call) or [])
@@ -130,21 +132,25 @@ class Bucket:
 
         def call(client: Minio) -> list[tuple[str, str]]:
             pages: Any = client.list_objects(self.name, prefix, True, include_version=True)
-            found = [it for it in pages if it.is_delete_marker or it.is_latest != "true"]
+            versions = [
+                version
+                for version in pages
+                if version.is_delete_marker or version.is_latest != "true"
+            ]
             # Markers go last, or an object that one hides would come back.
-            found.sort(key=lambda it: it.is_delete_marker)
-            return [(it.object_name, it.version_id) for it in found]
+            versions.sort(key=lambda version: version.is_delete_marker)
+            return [(version.object_name, version.version_id) for version in versions]
 
         return self._call(prefix, call, ("AccessDenied", "NotImplemented"))
 
     def has_version(self, key: str) -> bool:
-        found = self._call(key, lambda client: client.stat_object(self.name, key), _ABSENT)
-        return bool(found and found.version_id)
+        status = self._call(key, lambda client: client.stat_object(self.name, key), _ABSENT)
+        return bool(status and status.version_id)
 
     def _call(
         self, key: str, call: Callable[[Minio], _Out], expected: tuple[str, ...] = ()
     ) -> _Out | None:
-        """None if the server gives one of the expected error codes."""
+        """Make a call, with retries. Return None if the server gives an `expected` error code."""
         where = f"s3://{self.name}/{key} at {self.server}"
 
         def patience() -> float:
@@ -179,7 +185,7 @@ class Bucket:
     def _try(
         self, where: str, call: Callable[[Minio], _Out], expected: tuple[str, ...]
     ) -> _Out | None:
-        """Raises ConnectionAbortedError if another try may do better."""
+        """Make a call once. Raise ConnectionAbortedError if another try may do better."""
         try:
             result = call(self._client())
             self._has_answered = True
@@ -204,8 +210,8 @@ class Bucket:
         raise ConnectionAbortedError(cause)
 
     def _client(self, *, is_upload: bool = False) -> Minio:
-        """One for each process, since a fork must not share its parent's connections."""
-        if (which := (os.getpid(), is_upload)) not in self._clients:
+        """Return this process's client, since a fork must not share its parent's connections."""
+        if (cache_key := (os.getpid(), is_upload)) not in self._clients:
             # The variable wins, since the file lies elsewhere in a pod than beside the config.
             ca_bundle = os.environ.get("AWS_CA_BUNDLE") or self._endpoint.ca_bundle
             if ca_bundle and not Path(ca_bundle).is_file():
@@ -217,8 +223,8 @@ class Bucket:
                 retries=False,
                 ca_certs=ca_bundle or os.environ.get("SSL_CERT_FILE") or certifi.where(),
             )
-            self._clients[which] = self._in_its_region(http)
-        return self._clients[which]
+            self._clients[cache_key] = self._in_its_region(http)
+        return self._clients[cache_key]
 
     def _in_its_region(self, http: urllib3.PoolManager) -> Minio:
         server, login = urlsplit(self.server), AwsCredentials()
@@ -236,17 +242,17 @@ class Bucket:
                 raise UsageError(f"{self.server}: {error}; give http(s)://HOST:PORT") from None
 
         variables = (os.environ.get(name) for name in ("AWS_REGION", "AWS_DEFAULT_REGION"))
-        found = client(self._endpoint.region or next(filter(None, variables), None))
+        configured = client(self._endpoint.region or next(filter(None, variables), None))
         try:
             # To sign anything, a client that has no region calls GetBucketLocation.
-            found.presigned_get_object(self.name, "any")
+            configured.presigned_get_object(self.name, "any")
         except S3Error as error:
             if error.code != "AccessDenied":
                 raise
             # Many policies leave that right out. The region is in this reply, even in a refusal.
             reply = http.request("HEAD", f"{self.server}/{self.name}", redirect=False)
             return client(reply.headers.get("x-amz-bucket-region", "us-east-1"))
-        return found
+        return configured
 
 
 def _refusal(where: str, code: str, message: str) -> OverreadError:

@@ -1,4 +1,4 @@
-"""A store's objects under a prefix of a bucket, with a local cache of its shards."""
+"""Keep a store's objects under a prefix of a bucket, with a local cache of its shards."""
 
 import os
 import uuid
@@ -21,15 +21,15 @@ class S3Blobs:
         return f"s3://{self._bucket.name}/{self._prefix}{key}"
 
     def get(self, key: str) -> bytes | None:
-        found = self._bucket.get(self._prefix + key)
-        return None if found is None else found[0]
+        stored = self._bucket.get(self._prefix + key)
+        return None if stored is None else stored[0]
 
     def put(self, key: str, data: bytes) -> None:
         self._bucket.put(self._prefix + key, data)
 
     def objects(self, prefix: str) -> list[ObjectInfo]:
-        found = self._bucket.objects(self._prefix + prefix)
-        return [each._replace(key=each.key.removeprefix(self._prefix)) for each in found]
+        objects = self._bucket.objects(self._prefix + prefix)
+        return [info._replace(key=info.key.removeprefix(self._prefix)) for info in objects]
 
     def stamp(self, key: str) -> str | None:
         return self._bucket.stamp(self._prefix + key)
@@ -57,10 +57,10 @@ class S3Blobs:
             self.delete(key)
 
     def swap(self, key: str, expected: bytes | None, data: bytes) -> bool:
-        found = self._bucket.get(self._prefix + key)
-        if (None if found is None else found[0]) != expected:
+        stored = self._bucket.get(self._prefix + key)
+        if (None if stored is None else stored[0]) != expected:
             return False
-        condition = {"If-None-Match": "*"} if found is None else {"If-Match": found[1]}
+        condition = {"If-None-Match": "*"} if stored is None else {"If-Match": stored[1]}
         # A write whose answer was lost is sent again, and then loses to itself.
         return self._bucket.put(self._prefix + key, data, condition) or self.get(key) == data
 

@@ -1,4 +1,4 @@
-"""S3 keys, from wherever AWS's own tools would take them."""
+"""Find S3 keys wherever AWS's own tools would find them."""
 
 import os
 from functools import cached_property
@@ -10,7 +10,7 @@ from overread.core.errors import PassingError, UsageError
 
 
 class AwsCredentials(credentials.Provider):
-    """botocore finds and renews them: a profile, SSO, an assumed role, a pod's or task's identity.
+    """Keys that botocore finds and renews, from a profile, SSO, a role or a pod's identity.
 
     A node's own role is never asked for: a pod should not borrow it.
     """
@@ -22,7 +22,7 @@ class AwsCredentials(credentials.Provider):
         from botocore import exceptions
 
         try:
-            keys = self._found and self._found.get_frozen_credentials()
+            keys = self._credentials and self._credentials.get_frozen_credentials()
         except (exceptions.SSOError, exceptions.TokenRetrievalError):
             raise UsageError("the AWS SSO session has ended; do 'aws sso login'") from None
         except (
@@ -46,7 +46,7 @@ class AwsCredentials(credentials.Provider):
         return credentials.Credentials(keys.access_key, keys.secret_key, keys.token)
 
     @cached_property
-    def _found(self) -> Any:
+    def _credentials(self) -> Any:
         from botocore.session import Session
 
         session = Session()

@@ -1,4 +1,4 @@
-"""The store's format, which docs/reference/store.md describes."""
+"""Read and write the store's format, which docs/reference/store.md describes."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -50,7 +50,7 @@ class Store:
         return dict(self.format.get("added_columns", {}).get(table, {}))
 
     def keys(self, prefix: str) -> list[str]:
-        return [each.key for each in self.blobs.objects(prefix)]
+        return [info.key for info in self.blobs.objects(prefix)]
 
     def find_json(self, key: str) -> dict[str, Any] | None:
         data = self.blobs.get(key)
@@ -58,7 +58,7 @@ class Store:
 
     @cached_property
     def _doomed(self) -> frozenset[str]:
-        """What `gc` is about to delete, which no run may start to rely on."""
+        """List the keys that `gc` is about to delete, which no run may start to rely on."""
         return frozenset((self.find_json(DOOMED_KEY) or {}).get("keys", ()))
 
     def put_json(self, key: str, value: dict[str, Any]) -> None:
@@ -99,7 +99,7 @@ class Store:
         return keys or [self.write(f"tables/{name}", batches.schema.empty_table())]
 
     def is_whole(self, key: str) -> bool:
-        """Whether a shard exists and still has the bytes that its name promises."""
+        """Tell whether a shard exists and still has the bytes that its name promises."""
         for afresh in () if key in self._verified else (False, True):
             if (path := self.blobs.local_path(key, afresh=afresh)) is None:
                 break
@@ -110,7 +110,7 @@ class Store:
         return key in self._verified
 
     def whole(self, keys: Iterable[str]) -> list[str]:
-        """Those that are whole, fetched side by side."""
+        """Select the shards that are whole, fetching them in parallel."""
         keys = list(keys)
         if len(unknown := set(keys) - self._verified.keys()) < 2:
             return list(filter(self.is_whole, keys))
@@ -142,7 +142,7 @@ class Store:
         return [key for key in self.keys(f"{prefix}/") if key not in self._doomed]
 
     def cached(self, prefix: str) -> list[str]:
-        """The shards of a cache. A damaged one is passed over, so that its work is done again."""
+        """List a cache's shards. A damaged one is skipped, so that its work is done again."""
         keys = self.reusable(prefix)
         # One that went missing may have been merged into a newer one.
         while len(whole := self.whole(keys)) < len(keys) and (now := self.reusable(prefix)) != keys:
@@ -155,7 +155,7 @@ class Store:
             self.put_json(key, shards)
 
     def recall(self, prefix: str) -> list[Shards]:
-        """The notes at or under a name whose shards are all whole."""
+        """Read the notes at or under a name, except those with a damaged or doomed shard."""
         notes = []
         for key in self.keys(f"notes/{prefix}/"):
             with suppress(OverreadError):
@@ -184,13 +184,13 @@ class Store:
         raise OverreadError(f"{where}: missing or damaged; {cure}")
 
     def find_manifest(self, run_id: str) -> Manifest | None:
-        """Return None if it is missing or damaged."""
+        """Return a run's manifest, or None if it is missing or damaged."""
         with suppress(ValueError, TypeError):
             return Manifest(**json.loads(self.blobs.get(f"runs/{run_id}/manifest.json") or b""))
         return None
 
     def parent_of(self, run_id: str) -> str | None:
-        """A run's plan names its parent too, so a damaged manifest hides no earlier run."""
+        """Return a run's parent, which its plan still names if its manifest is damaged."""
         if manifest := self.find_manifest(run_id):
             return manifest.parent
         return (self.find_json(f"runs/{run_id}/plan.json") or {}).get("parent")

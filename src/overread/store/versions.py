@@ -1,4 +1,4 @@
-"""Benchmark versions that have been frozen by name."""
+"""Name the runs that are kept: frozen versions, evaluations, the trial and the published run."""
 
 import json
 import re
@@ -42,7 +42,7 @@ def frozen_version(store: Store, name: str) -> FrozenVersion:
 
 
 def keep_frozen(store: Store, version: FrozenVersion) -> None:
-    """A name keeps its items for ever. Freezing the same items under it again changes nothing."""
+    """Give a version a name for good. Freezing the same items under it again changes nothing."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,63}", version.name) or version.name in (
         LATEST,
         PREVIOUS,
@@ -62,7 +62,7 @@ def keep_frozen(store: Store, version: FrozenVersion) -> None:
 
 
 def manifest_of(store: Store, name: str) -> Manifest:
-    """By `latest`, `previous`, `trial`, or a frozen version's, evaluation's or kept run's name."""
+    """Find a run's manifest by the name that `overread versions` lists, or by the run's id."""
     run_id: str | None = name
     if name == LATEST:
         return store.published()
@@ -110,7 +110,7 @@ def _whole_plan(store: Store, run_id: str) -> dict[str, Any] | None:
 
 
 def keep_evaluation(store: Store, name: str, manifest: Manifest) -> None:
-    """`name` is `VERSION/MODEL`. A later evaluation of the same takes its place."""
+    """Keep a run under the name `VERSION/MODEL`, in place of any earlier one."""
     store.save_manifest(manifest)
     store.put_json(f"evaluations/{name}.json", {"run_id": manifest.run_id})
 
@@ -125,12 +125,12 @@ def last_trial(store: Store) -> str | None:
 
 
 def amended_key(run_id: str) -> str:
-    """It exists once `overread forget` has taken rows out of that run."""
+    """Return the key that exists once `overread forget` has taken rows out of a run."""
     return f"runs/{run_id}/amended.json"
 
 
 def evaluations(store: Store) -> dict[str, str]:
-    """The run of each, by name."""
+    """Map each evaluation's name to the id of its run."""
     return {
         key.removeprefix("evaluations/").removesuffix(".json"): store.get_json(key)["run_id"]
         for key in store.keys("evaluations/")

@@ -1,4 +1,4 @@
-"""A case: one film's reference, with what the marts slice it by."""
+"""Hold one film's reference, with the stratum and groups that the marts slice it by."""
 
 import json
 from collections import defaultdict
@@ -29,12 +29,12 @@ class ReferenceFilm:
 
     @property
     def statuses(self) -> dict[str, str]:
-        """Those of the findings that a query may name."""
+        """Return the status of each finding that a query may name."""
         said = self.reference.statuses
         return {name: said[name] for name in askable(self.reference.labelled) if name in said}
 
     def having(self, status: str) -> list[str]:
-        return [name for name, own in self.statuses.items() if own == status]
+        return [name for name, stated in self.statuses.items() if stated == status]
 
     @property
     def is_checkable(self) -> bool:
@@ -106,24 +106,24 @@ def _groups(facts: Mapping[str, Any], split_years: int) -> dict[str, str]:
 
 
 def film_rows(
-    case: ReferenceFilm, seed: int, weight: float = 1.0, subsample_weight: float | None = 1.0
+    film: ReferenceFilm, seed: int, weight: float = 1.0, subsample_weight: float | None = 1.0
 ) -> dict[str, list[Row]]:
-    """Its rows of `reference_reports` and `reference_findings`."""
+    """Make a film's rows of `reference_reports` and `reference_findings`."""
     report = {
-        "study_id": case.study_id,
-        "patient_id": case.patient_id,
-        "source": case.source,
-        "text": case.reference.text,
-        "stratum": case.stratum,
+        "study_id": film.study_id,
+        "patient_id": film.patient_id,
+        "source": film.source,
+        "text": film.reference.text,
+        "stratum": film.stratum,
         "weight": weight,
         "subsample_weight": subsample_weight,
-        "half": "fit" if draw(seed, "half", case.patient_id) < 0.5 else "test",
-        "groups": json.dumps(case.groups, sort_keys=True),
+        "half": "fit" if draw(seed, "half", film.patient_id) < 0.5 else "test",
+        "groups": json.dumps(film.groups, sort_keys=True),
     }
-    statuses, labelled = case.reference.statuses, case.reference.labelled
+    statuses, labelled = film.reference.statuses, film.reference.labelled
     findings = [
         {
-            "study_id": case.study_id,
+            "study_id": film.study_id,
             "finding": name,
             "status": statuses.get(name, UNMENTIONED),
             "is_labelled": name in labelled,
@@ -136,7 +136,10 @@ def film_rows(
 def films_from_rows(
     reports: Iterable[Row], findings: Iterable[Row], labeller: Labeller
 ) -> dict[str, ReferenceFilm]:
-    """Back from those rows, by study. The statuses are the stored ones, which a version fixes."""
+    """Rebuild the films from their rows, by study.
+
+    The statuses are the stored ones, since a frozen version fixes them.
+    """
     statuses: dict[str, dict[str, str]] = defaultdict(dict)
     labelled: dict[str, set[str]] = defaultdict(set)
     for row in findings:
@@ -146,9 +149,9 @@ def films_from_rows(
             labelled[row["study_id"]].add(row["finding"])
 
     def film(row: Row) -> ReferenceFilm:
-        study_id, said = row["study_id"], tuple(labeller(row["text"] or ""))
-        reference = Reference(row["text"], statuses[study_id], said, labelled[study_id])
-        about = (study_id, row["patient_id"], row["source"])
-        return ReferenceFilm(*about, reference, row["stratum"], json.loads(row["groups"]))
+        study_id, mentions = row["study_id"], tuple(labeller(row["text"] or ""))
+        reference = Reference(row["text"], statuses[study_id], mentions, labelled[study_id])
+        ids = (study_id, row["patient_id"], row["source"])
+        return ReferenceFilm(*ids, reference, row["stratum"], json.loads(row["groups"]))
 
     return {row["study_id"]: film(row) for row in reports}

@@ -1,4 +1,4 @@
-"""From a source's facts to a sample of films, and the three kinds of query about each."""
+"""Sample a source's films, and make the three kinds of query about each."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -37,29 +37,33 @@ def build(studies: Sequence[Study], context: BuildContext) -> BuildResult:
     labeller, detect = detector(settings, own_phrases(labels.findings, context.wording))
     if any(study.parts(DRAFT) for study in studies):
         films = [reference_film(study, settings, labeller, labels) for study in studies]
-        return _of_drafts(studies, films, seed)
+        return _build_from_drafts(studies, films, seed)
     reasons: Counter[str] = Counter()
-    cases = _one_a_patient(studies, settings, labeller, labels, seed, reasons)
-    weights = _sample(cases, dict.fromkeys(cases, 1.0), settings.films, settings, (seed, "films"))
-    subsample = _sample(cases, weights, settings.decoding_films, settings, (seed, "decodings"))
-    reasons.update(asked=len(weights), not_sampled=len(cases) - len(weights))
+    eligible = _one_film_per_patient(studies, settings, labeller, labels, seed, reasons)
+    weights = _sample(
+        eligible, dict.fromkeys(eligible, 1.0), settings.films, settings, (seed, "films")
+    )
+    subsample = _sample(eligible, weights, settings.decoding_films, settings, (seed, "decodings"))
+    reasons.update(asked=len(weights), not_sampled=len(eligible) - len(weights))
 
     def items_of(study: Study) -> StudyItems:
         if study.study_id not in weights:
             return StudyItems()
-        case, view = cases[study.study_id], view_row(study, FILM)
-        decodings = list(DECODINGS) if case.study_id in subsample else [GREEDY]
+        film, view = eligible[study.study_id], view_row(study, FILM)
+        decodings = list(DECODINGS) if film.study_id in subsample else [GREEDY]
         queries = [
-            query_row(case, {"view_id": view["view_id"], "view": FILM.name, **asked})
-            for asked in _asked(case, settings, detect, seed, decodings)
+            query_row(film, {"view_id": view["view_id"], "view": FILM.name, **asked})
+            for asked in _queries_about(film, settings, detect, seed, decodings)
         ]
-        rows = film_rows(case, seed, weights[case.study_id], subsample.get(case.study_id))
+        rows = film_rows(film, seed, weights[film.study_id], subsample.get(film.study_id))
         return StudyItems([view], {"queries": queries, **rows})
 
     return BuildResult(items_of, {("film", reason): count for reason, count in reasons.items()})
 
 
-def _of_drafts(studies: Sequence[Study], films: Sequence[ReferenceFilm], seed: int) -> BuildResult:
+def _build_from_drafts(
+    studies: Sequence[Study], films: Sequence[ReferenceFilm], seed: int
+) -> BuildResult:
     """Make one query of every film. It has no view and no prompt, since it is already answered."""
     by_study = {film.study_id: film for film in films}
     decodings = {draft["decoding"] for study in studies for draft in study.parts(DRAFT).values()}
@@ -72,21 +76,21 @@ def _of_drafts(studies: Sequence[Study], films: Sequence[ReferenceFilm], seed: i
     return BuildResult(items_of, {("film", "asked"): len(films)})
 
 
-def query_row(case: ReferenceFilm, asked: Row) -> Row:
-    """Its id leaves out the decodings, so that a film keeps it as the subsample changes."""
+def query_row(film: ReferenceFilm, asked: Row) -> Row:
+    """Make a query's row. Its id omits the decodings, so it survives a new subsample."""
     content = {name: value for name, value in asked.items() if name != "decodings"}
     return {
-        "item_id": digest(case.study_id, case.reference.text, case.statuses, content),
-        "study_id": case.study_id,
-        "patient_id": case.patient_id,
-        "source": case.source,
+        "item_id": digest(film.study_id, film.reference.text, film.statuses, content),
+        "study_id": film.study_id,
+        "patient_id": film.patient_id,
+        "source": film.source,
         "benchmark": BENCHMARK,
         "condition": "plain",
         **asked,
     }
 
 
-def _one_a_patient(
+def _one_film_per_patient(
     studies: Sequence[Study],
     settings: ReportSettings,
     labeller: Labeller,
@@ -94,38 +98,38 @@ def _one_a_patient(
     seed: int,
     reasons: Counter[str],
 ) -> dict[str, ReferenceFilm]:
-    """Each patient's first usable film by lot. Counts the others in `reasons`."""
-    cases: dict[str, ReferenceFilm] = {}
+    """Draw one usable film for each patient, and count the others in `reasons`."""
+    films: dict[str, ReferenceFilm] = {}
     for study in sorted(studies, key=lambda study: draw(seed, "film", study.study_id)):
         if study.modality != "cxr":
             reasons["not_a_film"] += 1
         elif study.facts["projection"] not in ("pa", "ap", "frontal"):
             reasons["not_frontal"] += 1
-        elif study.patient_id in cases:
+        elif study.patient_id in films:
             reasons["same_patient"] += 1
-        elif (case := reference_film(study, settings, labeller, labels)).is_checkable:
-            cases[study.patient_id] = case
+        elif (film := reference_film(study, settings, labeller, labels)).is_checkable:
+            films[study.patient_id] = film
         else:
             reasons["no_fact"] += 1
-    return {case.study_id: case for case in cases.values()}
+    return {film.study_id: film for film in films.values()}
 
 
 def _sample(
-    cases: Mapping[str, ReferenceFilm],
+    films: Mapping[str, ReferenceFilm],
     among: Mapping[str, float],
     size: int,
     settings: ReportSettings,
     seed: object,
 ) -> dict[str, float]:
     candidates = {
-        name: SamplingUnit(cases[name].stratum, cases[name].having("present"), weight)
+        name: SamplingUnit(films[name].stratum, films[name].having("present"), weight)
         for name, weight in among.items()
     }
     return stratified_sample(candidates, size, settings.finding_share, seed)
 
 
-def _asked(
-    case: ReferenceFilm,
+def _queries_about(
+    film: ReferenceFilm,
     settings: ReportSettings,
     detect: Detector,
     seed: int,
@@ -135,17 +139,17 @@ def _asked(
         shared = {
             "max_tokens": settings.max_tokens,
             "decodings": list(decodings),
-            "text": right_answer(case, detect),
-            "rival": wrong_answer(case, detect, seed),
+            "text": right_answer(film, detect),
+            "rival": wrong_answer(film, detect, seed),
         }
         yield from (
             {"part": part, "prompt": PROMPTS["queries"][part], **shared} for part in written
         )
     for status in ("present", "absent") if "targeted" in settings.parts else ():
-        by_lot = sorted(
-            case.having(status), key=lambda name: draw(seed, "ask", case.study_id, name)
+        shuffled = sorted(
+            film.having(status), key=lambda name: draw(seed, "ask", film.study_id, name)
         )
-        for finding in by_lot[: settings.targeted_findings]:
+        for finding in shuffled[: settings.targeted_findings]:
             words = question_words(finding)
             yield {
                 "part": "targeted",

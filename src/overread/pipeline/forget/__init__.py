@@ -1,4 +1,4 @@
-"""Taking patients out of a store.
+"""Take patients out of a store.
 
 Their ids go into a journal first. New shards are then written, the records are pointed at them, and
 the old ones are deleted. Each step can be done again, so a forget that was killed can be finished.
@@ -34,7 +34,7 @@ class Removal:
     """All that forgetting these patients would change."""
 
     shards: AllShards
-    found: Footprint
+    footprint: Footprint
     kept_views: set[str] = field(default_factory=set)
     kept_pixels: set[str] = field(default_factory=set)
     # The rows to go, by table, and the shards that are written anew.
@@ -48,18 +48,18 @@ class Removal:
 
 
 def unfinished(store: Store) -> Footprint:
-    """What an earlier forget left to do. It is empty if there is none."""
+    """Return what an interrupted forget left to do, which is empty if there was none."""
     return Footprint.of(store.find_json(JOURNAL) or {})
 
 
-def find_removal(shards: AllShards, found: Footprint) -> Removal:
-    store, removal = shards.store, Removal(shards, complete(shards, found))
+def find_removal(shards: AllShards, footprint: Footprint) -> Removal:
+    store, removal = shards.store, Removal(shards, complete(shards, footprint))
     for _, table in shards.read(["study_id", "view_id", "pixel_hash"], "views", "view_requests"):
-        kept = table.filter(pc.invert(found.rows_in(table)))
+        kept = table.filter(pc.invert(footprint.rows_in(table)))
         removal.kept_views |= distinct(kept["view_id"])
         removal.kept_pixels |= distinct(kept["pixel_hash"]) if len(kept.columns) == 3 else set()
     # A picture that no kept view has may be theirs, and is only a cache.
-    # They are many and large, and an index says what each holds.
+    # Shards of pictures are many and large, so their indexes are read instead.
     for key in shards.holding[Holds.PICTURES]:
         if count := len((index := picture_index(store, key)).keys() - removal.kept_views):
             removal.rows["pictures"] += count
@@ -67,7 +67,7 @@ def find_removal(shards: AllShards, found: Footprint) -> Removal:
         elif not index and not store.is_whole(key):
             shards.damaged.append(key)
     moved = dict.fromkeys(removal.changed, "")
-    scrubber = Scrubber(found, removal.kept_pixels, moved)
+    scrubber = Scrubber(footprint, removal.kept_pixels, moved)
     for key, table in shards.read(COLUMNS):
         if not (scrubbed := scrubber.table(table_of(key), table)).equals(table):
             removal.rows[table_of(key)] += len(table) - len(scrubbed)
@@ -81,24 +81,26 @@ def find_removal(shards: AllShards, found: Footprint) -> Removal:
     changed = {key for key, _ in _changed_records(shards, scrubber) if "/failures/" not in key}
     removal.runs = sorted({key.split("/")[1] for key in changed if key.startswith("runs/")})
     frozen = frozen_versions(store).values()
-    removal.versions = [each.name for each in frozen if each.run_id in removal.runs]
+    removal.versions = [version.name for version in frozen if version.run_id in removal.runs]
     removal.adapters = [
         key.rpartition("/")[0]
         for key in shards.holding[Holds.TRAINING_RECORD]
-        if scrubber.record(own := store.get_json(key)) != own
+        if scrubber.record(record := store.get_json(key)) != record
     ]
     return removal
 
 
 def forget(config: Config, removal: Removal) -> None:
-    store, found = removal.shards.store, removal.found
-    store.put_json(JOURNAL, found.as_json())
-    for name, patient in (each.split(":", 1) for each in found.values["patient_id"]):
+    store, footprint = removal.shards.store, removal.footprint
+    store.put_json(JOURNAL, footprint.as_json())
+    for name, patient in (
+        patient_id.split(":", 1) for patient_id in footprint.values["patient_id"]
+    ):
         origins = config.sources[name].origins if name in config.sources else []
         record_forgotten(store, name, patient, origins)
     _mark_amended(store, removal)
     moved: dict[str, str] = {}
-    scrubber = Scrubber(found, removal.kept_pixels, moved)
+    scrubber = Scrubber(footprint, removal.kept_pixels, moved)
     # Pictures come first, since `views` has their keys.
     for key in removal.changed:
         # As it is stored: the scrubber goes by the columns that the shard itself has.
@@ -122,7 +124,9 @@ def forget(config: Config, removal: Removal) -> None:
 
 def _clear_local_copies(config: Config) -> None:
     clear_scratch()
-    has_remote_file = any(is_remote(value) for each in config.sources.values() for _, value in each)
+    has_remote_file = any(
+        is_remote(value) for source in config.sources.values() for _, value in source
+    )
     if has_remote_file or config.settings.store.startswith("s3://"):
         for path in cache_folder().iterdir():
             path.unlink(missing_ok=True)
@@ -152,14 +156,16 @@ def _stale_indexes(shards: AllShards, moved: dict[str, str]) -> list[str]:
 
 
 def _rewrite_adapter(store: Store, folder: str, scrubber: Scrubber) -> None:
-    """Its weights stay as they are, under a record that no longer names these patients."""
+    """Save an adapter's weights again, with a record that no longer names these patients."""
     record = f"{folder}/{adapters.RECORD}"
     scrubbed = json.dumps(scrubber.record(store.get_json(record)), sort_keys=True).encode()
-    for name, own in adapters.adapters(store).items():
-        if adapters.folder_key(own["files"]) == folder:
-            files = {file: store.blobs.get(f"{folder}/{file}") or b"" for file in own["files"]}
+    for name, adapter in adapters.adapters(store).items():
+        if adapters.folder_key(adapter["files"]) == folder:
+            files = {file: store.blobs.get(f"{folder}/{file}") or b"" for file in adapter["files"]}
             if not all(files.values()):
                 raise OverreadError(f"{store.blobs.url(folder)} lacks a file; restore it")
-            adapters.save_adapter(store, name, files | {adapters.RECORD: scrubbed}, own["run_id"])
+            adapters.save_adapter(
+                store, name, files | {adapters.RECORD: scrubbed}, adapter["run_id"]
+            )
     for key in sorted(store.keys(f"{folder}/"), key=record.__eq__):
         store.blobs.delete(key)

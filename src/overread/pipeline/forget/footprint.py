@@ -1,4 +1,4 @@
-"""Finding all that a store holds of some patients."""
+"""Find all that a store holds of some patients."""
 
 import json
 import re
@@ -38,13 +38,13 @@ class Footprint:
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> Self:
-        return cls(defaultdict(set, {name: set(own) for name, own in stored.items()}))
+        return cls(defaultdict(set, {name: set(values) for name, values in stored.items()}))
 
     def as_json(self) -> dict[str, Any]:
-        return {name: sorted(own) for name, own in self.values.items()}
+        return {name: sorted(values) for name, values in self.values.items()}
 
     def rows_in(self, table: pa.Table) -> pa.ChunkedArray:
-        """Which rows are theirs, by any column of IDS."""
+        """Mark the rows that are these patients', by any column of IDS."""
         masks = [pa.chunked_array([pa.repeat(False, len(table))])]
         for name in (name for name in table.column_names if name in IDS and len(table)):
             column = table[name]
@@ -63,40 +63,42 @@ class Footprint:
         return reduce(pc.or_, masks)
 
     def mentions(self) -> re.Pattern[str]:
-        """Matches their ids and paths in free text."""
+        """Make a pattern that matches these patients' ids and paths in free text."""
         names = [name for name in self.values["name"] if len(name) >= MIN_LENGTH]
-        names += (each for kind in ("patient_id", "study_id", "file") for each in self.values[kind])
+        names += (
+            value for kind in ("patient_id", "study_id", "file") for value in self.values[kind]
+        )
         either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
         return re.compile(rf"(?<![^\W_])(?:{either or '(?!)'})(?![^\W_])")
 
 
 def known_patients(shards: AllShards, names: Collection[str]) -> dict[str, list[str]]:
-    """For each name, with its source or without, the ids of the patients that it may mean."""
+    """Map each name, with or without its source, to the patient ids that it may mean."""
     tables = shards.read(["patient_id", "asked_for_patient"], "studies", "rejects", "answers")
-    known = {each for _, table in tables for each in distinct(table[0])}
-    known |= {f"{source}:{entry['patient']}" for source, entry in _listed(shards) if source}
+    known = {patient_id for _, table in tables for patient_id in distinct(table[0])}
+    known |= {f"{source}:{entry['patient']}" for source, entry in _listed_entries(shards) if source}
     return {
-        name: [each for each in sorted(known) if wanted.has(*each.split(":", 1))]
+        name: [patient_id for patient_id in sorted(known) if wanted.has(*patient_id.split(":", 1))]
         for name in names
-        for wanted in [Patients.of([_plainly(name)])]
+        for wanted in [Patients.of([_plain_name(name)])]
     }
 
 
-def _plainly(name: str) -> str:
+def _plain_name(name: str) -> str:
     source, _, patient = name.partition(":")
     return f"{source}:{plain_id(patient)}" if patient else name
 
 
-def complete(shards: AllShards, found: Footprint) -> Footprint:
+def complete(shards: AllShards, footprint: Footprint) -> Footprint:
     """Add all that follows from the patients' ids."""
-    _add_listed(shards, found)
+    _add_listed(shards, footprint)
     for level in ID_LEVELS:
-        _add_owned(shards, found, level)
-    _add_unfinished_answers(shards, found)
-    _add_images(shards, found)
-    _add_causes(shards, found)
-    _add_quotations(shards, found)
-    return found
+        _add_owned(shards, footprint, level)
+    _add_unfinished_answers(shards, footprint)
+    _add_images(shards, footprint)
+    _add_causes(shards, footprint)
+    _add_quotations(shards, footprint)
+    return footprint
 
 
 def _plans(shards: AllShards) -> list[dict[str, Any]]:
@@ -104,33 +106,36 @@ def _plans(shards: AllShards) -> list[dict[str, Any]]:
     return list(map(shards.store.get_json, keys))
 
 
-def _listed(shards: AllShards) -> Iterable[tuple[str | None, dict[str, Any]]]:
-    """A study that was rejected is only here. The source is None if the plan was never saved."""
+def _listed_entries(shards: AllShards) -> Iterable[tuple[str | None, dict[str, Any]]]:
+    """Yield each listed study with its source, which is None if the plan was never saved.
+
+    A study that was rejected is in no other table.
+    """
     sources = defaultdict(set)
     for plan in _plans(shards):
         for shard, key in plan["shards"].items():
             sources[key].add(source_of(shard))
     for key, table in shards.read(["entry"], "listing"):
         for entry in map(json.loads, table[0].to_pylist()):
-            entry["paths"] = {path for own in entry["files"].values() for path in own}
+            entry["paths"] = {path for paths in entry["files"].values() for path in paths}
             yield from ((source, entry) for source in sources[key] or [None])
 
 
-def _add_listed(shards: AllShards, found: Footprint) -> None:
-    """The same id on the same files is the same patient, whatever the source was called."""
-    values, others = found.values, set()
-    ids = {each.split(":", 1)[1] for each in values["patient_id"]}
+def _add_listed(shards: AllShards, footprint: Footprint) -> None:
+    """Add their listed studies. One id on the same files is one patient, in any source."""
+    values, others = footprint.values, set()
+    ids = {patient_id.split(":", 1)[1] for patient_id in values["patient_id"]}
     namesakes = []
-    for source, entry in _listed(shards):
+    for source, entry in _listed_entries(shards):
         if entry["patient"] in ids:
             namesakes.append((source, entry))
         else:
             others |= entry["paths"]
     for _ in range(2):
         for source, entry in namesakes:
-            own, patient = entry["paths"] - others, f"{source}:{entry['patient']}"
-            if patient in values["patient_id"] or own & values["file"] or source is None:
-                values["file"] |= own
+            their_paths, patient = entry["paths"] - others, f"{source}:{entry['patient']}"
+            if patient in values["patient_id"] or their_paths & values["file"] or source is None:
+                values["file"] |= their_paths
                 values["listed"].add(json.dumps([entry["patient"], entry["files"]]))
                 values["name"] |= {entry["patient"], entry["study"]}
                 if source:
@@ -139,35 +144,35 @@ def _add_listed(shards: AllShards, found: Footprint) -> None:
     values["name"] |= ids
 
 
-def _add_owned(shards: AllShards, found: Footprint, columns: Collection[str]) -> None:
-    """The values in their rows that no other row of the same table has."""
+def _add_owned(shards: AllShards, footprint: Footprint, columns: Collection[str]) -> None:
+    """Add the values in their rows that no other row of the same table has."""
     theirs: dict[tuple[str, str], set[str]] = defaultdict(set)
 
     def rows(*tables: str) -> Iterable[tuple[tuple[str, str], pa.ChunkedArray, pa.ChunkedArray]]:
         for key, table in shards.read(IDS, *tables):
             # An item can be asked on another patient's picture, or quote another patient.
-            own = [name for name in columns if name in table.column_names]
-            if own and not (
-                own[0] in (*ID_LEVELS[0], *ID_LEVELS[1]) and "item_id" in table.column_names
+            names = [name for name in columns if name in table.column_names]
+            if names and not (
+                names[0] in (*ID_LEVELS[0], *ID_LEVELS[1]) and "item_id" in table.column_names
             ):
-                mask = found.rows_in(table)
-                yield from (((table_of(key), name), table[name], mask) for name in own)
+                mask = footprint.rows_in(table)
+                yield from (((table_of(key), name), table[name], mask) for name in names)
 
     for place, column, mask in rows():
         theirs[place] |= distinct(column.filter(mask))
-    tables = {table for (table, _), own in theirs.items() if own}
+    tables = {table for (table, _), values in theirs.items() if values}
     for place, column, mask in rows(*tables) if tables else ():
         others = column.filter(pc.invert(mask))
         theirs[place] -= distinct(others.filter(is_among(others, theirs[place])))
-    for (_, name), own in theirs.items():
-        found.values[name] |= own
+    for (_, name), values in theirs.items():
+        footprint.values[name] |= values
 
 
 def _judges(shards: AllShards) -> tuple[str, ...]:
     return tuple(answers_prefix(plan["judge"]) for plan in _plans(shards) if plan.get("judge"))
 
 
-def _add_unfinished_answers(shards: AllShards, found: Footprint) -> None:
+def _add_unfinished_answers(shards: AllShards, footprint: Footprint) -> None:
     """Add cached answers that no response refers to, as when a run was interrupted or dropped."""
     judges, requests = _judges(shards), set[str]()
     columns = ["request_id", "asked_for_patient", "asked_for_item", "p_true"]
@@ -176,39 +181,44 @@ def _add_unfinished_answers(shards: AllShards, found: Footprint) -> None:
         if "asked_for_patient" in table.column_names:
             patients, items = table["asked_for_patient"], table["asked_for_item"]
             asked = pa.table({"patient_id": patients, "item_id": items})
-            requests |= distinct(table["request_id"].filter(found.rows_in(asked)))
+            requests |= distinct(table["request_id"].filter(footprint.rows_in(asked)))
             is_written = pc.and_(is_written, patients.is_null())
         # A written reply that does not say whom it is about may be theirs.
         if not key.startswith(judges):
             requests |= distinct(table["request_id"].filter(is_written))
     for _, table in shards.read(["item_id", "request_id"], "responses"):
-        others = table["request_id"].filter(pc.invert(found.rows_in(table)))
+        others = table["request_id"].filter(pc.invert(footprint.rows_in(table)))
         requests -= distinct(others.filter(is_among(others, requests)))
-    found.values["request_id"] |= requests
+    footprint.values["request_id"] |= requests
 
 
-def _add_images(shards: AllShards, found: Footprint) -> None:
-    """An adapter's record has the hashes of its training images."""
+def _add_images(shards: AllShards, footprint: Footprint) -> None:
+    """Add the hashes of their images, which an adapter's training record may hold."""
     for _, table in shards.read(["patient_id", "image_hash"], "studies"):
-        found.values["image_hash"] |= distinct(table["image_hash"].filter(found.rows_in(table)))
+        footprint.values["image_hash"] |= distinct(
+            table["image_hash"].filter(footprint.rows_in(table))
+        )
 
 
-def _add_causes(shards: AllShards, found: Footprint) -> None:
-    """The whole cause of a failure can quote a cell or a prompt without saying whose it is."""
+def _add_causes(shards: AllShards, footprint: Footprint) -> None:
+    """Add the private cause of every failure, which can quote a patient without naming them."""
     records = (key for key in shards.holding[Holds.RECORD] if "/failures/" in key)
     causes = (record.get("private") for record in map(shards.store.get_json, records))
-    found.values["cause"].update(filter(None, causes))
+    footprint.values["cause"].update(filter(None, causes))
 
 
-def _add_quotations(shards: AllShards, found: Footprint) -> None:
-    """Counts of words and phrases, and a judge's cached replies, do not say whom they quote."""
+def _add_quotations(shards: AllShards, footprint: Footprint) -> None:
+    """Add the counted phrases and the judge's cached replies that quote only these patients.
+
+    Neither says whom it quotes, so they are matched by their words.
+    """
     judges, pieces = _judges(shards), dict[str, list[str]]()
     replies: tuple[set[str], set[str]] = set(), set()
     for _, table in shards.read(["item_id", "reply"]):
         if "reply" in table.column_names:
-            replies[0].update(distinct(table["reply"].filter(mask := found.rows_in(table))))
+            replies[0].update(distinct(table["reply"].filter(mask := footprint.rows_in(table))))
             replies[1].update(distinct(table["reply"].filter(pc.invert(mask))))
-    found.values["quotation"] |= replies[0] - replies[1]
+    footprint.values["quotation"] |= replies[0] - replies[1]
     texts: tuple[set[str], set[str]] = set(), set()
     for key, table in shards.read([*IDS, *QUOTING]):
         if key.startswith(judges):
@@ -216,14 +226,14 @@ def _add_quotations(shards: AllShards, found: Footprint) -> None:
         elif set(table.column_names).isdisjoint(IDS):
             pieces |= {text: [text] for column in table.columns for text in distinct(column)}
         elif table_of(key) != "answers":
-            mask = found.rows_in(table)
+            mask = footprint.rows_in(table)
             for column in (table[name] for name in QUOTING if name in table.column_names):
                 texts[0].update(distinct(column.filter(mask)))
                 texts[1].update(distinct(column.filter(pc.invert(mask))))
-    theirs, others = ("|".join(_as_words(own)) for own in texts)
-    for text, own in pieces.items():
-        if any(each in theirs and each not in others for each in _as_words(own)):
-            found.values["quotation"].add(text)
+    theirs, others = ("|".join(_as_words(group)) for group in texts)
+    for text, quoted in pieces.items():
+        if any(words in theirs and words not in others for words in _as_words(quoted)):
+            footprint.values["quotation"].add(text)
 
 
 def _as_words(texts: Collection[str]) -> list[str]:

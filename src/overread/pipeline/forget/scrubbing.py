@@ -1,4 +1,4 @@
-"""A table or a JSON record, without what it held of some patients."""
+"""Remove what a table or a JSON record holds of some patients."""
 
 import json
 import re
@@ -23,7 +23,7 @@ COLUMNS = (*IDS, *QUOTING, *POINTERS, *MESSAGES, *FILES, "pictures_key", "source
 
 @dataclass(frozen=True)
 class Scrubber:
-    found: Footprint
+    footprint: Footprint
     # The pictures that other patients' views have. Any other may be theirs.
     kept_pixels: set[str]
     # The new key of each shard that has been written anew.
@@ -31,27 +31,28 @@ class Scrubber:
 
     @cached_property
     def _mentions(self) -> re.Pattern[str]:
-        return self.found.mentions()
+        return self.footprint.mentions()
 
     @cached_property
     def _ids(self) -> set[str]:
-        return {each for name in (*IDS, "image_hash") for each in self.found.values[name]}
+        return {value for name in (*IDS, "image_hash") for value in self.footprint.values[name]}
 
     @cached_property
     def _sources(self) -> set[str]:
-        return {each.partition(":")[0] for each in self.found.values["patient_id"]}
+        return {patient_id.partition(":")[0] for patient_id in self.footprint.values["patient_id"]}
 
     def table(self, name: str, table: pa.Table) -> pa.Table:
         table = table.filter(pc.invert(self._theirs(name, table)))
         if name == "rejects" and "patient_id" not in table.column_names:
             table = self._without_unowned_words(table)
-        for at, column in enumerate(table.column_names):
+        for index, column in enumerate(table.column_names):
             is_due = (
-                column in (*POINTERS, *MESSAGES, "pictures_key") and table[at].type == pa.string()
+                column in (*POINTERS, *MESSAGES, "pictures_key")
+                and table[index].type == pa.string()
             )
-            if is_due and (changes := self._changes(column, distinct(table[at]))):
-                values = [changes.get(each, each) for each in table[at].to_pylist()]
-                table = table.set_column(at, column, pa.array(values, pa.string()))
+            if is_due and (changes := self._changes(column, distinct(table[index]))):
+                values = [changes.get(value, value) for value in table[index].to_pylist()]
+                table = table.set_column(index, column, pa.array(values, pa.string()))
         return table
 
     def _without_unowned_words(self, rejects: pa.Table) -> pa.Table:
@@ -65,22 +66,22 @@ class Scrubber:
     def _changes(self, column: str, values: set[str]) -> dict[str, str | None]:
         if column in POINTERS:
             return dict.fromkeys(values & self._ids)
-        return {each: new for each in values if (new := self.record(each, column)) != each}
+        return {value: new for value in values if (new := self.record(value, column)) != value}
 
     def _theirs(self, name: str, table: pa.Table) -> Any:
-        values = self.found.values
+        values = self.footprint.values
         if name == "embeddings":
             return pc.invert(is_among(table["pixel_hash"], self.kept_pixels))
         if name in ("listing", "headers", "rejects"):
             return pa.array([self._is_theirs(row) for row in table.to_pylist()], pa.bool_())
-        mask = self.found.rows_in(table)
+        mask = self.footprint.rows_in(table)
         if name == "answers" or set(table.column_names).isdisjoint(IDS):
             for column in set(table.column_names).intersection(QUOTING):
                 mask = pc.or_(mask, is_among(table[column], values["quotation"]))
         return mask
 
     def _is_theirs(self, row: dict[str, str]) -> bool:
-        values = self.found.values
+        values = self.footprint.values
         if "entry" in row:
             entry = json.loads(row["entry"])
             return json.dumps([entry["patient"], entry["files"]]) in values["listed"]
@@ -97,10 +98,12 @@ class Scrubber:
             kept = (name for name in value if name not in self._ids and name != "private")
             return {name: self.record(value[name], name) for name in kept}
         if isinstance(value, list):
-            return [self.record(each, key) for each in value if not self._names_them(each, key)]
+            return [
+                self.record(element, key) for element in value if not self._names_them(element, key)
+            ]
         if key == "config_text":
             return self._config(value)
-        if key in MESSAGES and value in self.found.values["cause"]:
+        if key in MESSAGES and value in self.footprint.values["cause"]:
             return _GONE
         if isinstance(value, str):
             return (
@@ -115,17 +118,19 @@ class Scrubber:
             return isinstance(value, str) and value in self._ids
         source, _, patient = str(value).rpartition(":")
         return any(
-            source in ("", own) and plain_id(patient) == plain_id(theirs)
-            for own, theirs in (each.split(":", 1) for each in self.found.values["patient_id"])
+            source in ("", their_source) and plain_id(patient) == plain_id(their_id)
+            for their_source, their_id in (
+                patient_id.split(":", 1) for patient_id in self.footprint.values["patient_id"]
+            )
         )
 
     def _config(self, text: str) -> str:
-        """Write it anew, and so without comments, if it names them anywhere."""
+        """Rewrite a config that names these patients anywhere, which drops its comments."""
         config = tomllib.loads(text)
         kept = self._config_value(config)
         return tomlkit.dumps(kept) if kept != config or self._mentions.search(text) else text
 
     def _config_value(self, value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
-            return {name: self._config_value(own, name) for name, own in value.items()}
+            return {name: self._config_value(inner, name) for name, inner in value.items()}
         return self.record(value, key) if key in PATIENT_LISTS else value

@@ -1,4 +1,4 @@
-"""Every table's shards in a store, whichever run wrote them and whether or not one is kept."""
+"""Read every table's shards in a store, whether or not a kept run uses them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -18,7 +18,7 @@ def folder_of(key: str) -> str:
 
 
 def table_of(key: str) -> str:
-    """A cache is named by its first folder."""
+    """Name the table that a shard belongs to. A cache is named by its first folder."""
     return key.removeprefix("tables/").partition("/")[0]
 
 
@@ -37,11 +37,11 @@ class AllShards:
         return dict(zip(self.keys, map(pq.read_schema, self.store.paths(self.keys)), strict=True))
 
     def read(self, columns: Collection[str], *tables: str) -> Iterator[tuple[str, pa.Table]]:
-        """Of each shard that has any of these columns, those that it has."""
+        """Yield each shard that has any of these columns, with only those columns."""
         for key, schema in self.schemas.items():
-            own = [name for name in schema.names if name in columns]
-            if own and (not tables or table_of(key) in tables):
-                yield key, self.store.read(table_of(key), [key], own)
+            present = [name for name in schema.names if name in columns]
+            if present and (not tables or table_of(key) in tables):
+                yield key, self.store.read(table_of(key), [key], present)
 
 
 def is_among(column: pa.ChunkedArray, values: Collection[str]) -> pa.ChunkedArray:

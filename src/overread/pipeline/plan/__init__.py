@@ -88,7 +88,7 @@ def plan_run(request: RunRequest, store: Store, run_id: str) -> Run:
         drafted=drafted,
         # For all the config's models, so that a narrowed run's answers serve a whole one.
         view_size=view_size(parse_config(config.text, config.path), store),
-        **_models(config, store, names, studies.splits),
+        **_pin_models(config, store, names, studies.splits),
         **pinned,
     )
     run = Run(store, run_id, fixed)
@@ -101,8 +101,8 @@ def plan_run(request: RunRequest, store: Store, run_id: str) -> Run:
     return run
 
 
-def _models(config: Config, store: Store, names: list[str], splits: set[str]) -> dict[str, Any]:
-    """A checkpoint that has gone costs its own model the night, and no other."""
+def _pin_models(config: Config, store: Store, names: list[str], splits: set[str]) -> dict[str, Any]:
+    """Pin the models. One whose checkpoint has gone is left out, and the others still run."""
     models: dict[str, Identity] = {name: {} for name in names}
     unpinned = {}
     for name in names:
@@ -192,14 +192,16 @@ def _list_studies(
         studies.expected[name] = earlier_sizes.get(sample, 0) - withdrawn
         splits = make_table("splits", cohort.splits_of(entries, listing, name))
         studies.split_keys.append(store.write("tables/splits", splits))
-        for shard, members in _cut(entries, modality_of(source).studies_per_shard).items():
-            table = make_table("listing", ({"entry": each.as_json()} for each in members))
+        for shard, members in _cut_into_shards(
+            entries, modality_of(source).studies_per_shard
+        ).items():
+            table = make_table("listing", ({"entry": entry.as_json()} for entry in members))
             studies.shards[f"{name}/{shard}"] = store.write("tables/listing", table)
     return studies
 
 
-def _cut(entries: list[Entry], size: int) -> dict[str, list[Entry]]:
-    """By patient hash, into a power of two, so that a growing source seldom moves a patient."""
+def _cut_into_shards(entries: list[Entry], size: int) -> dict[str, list[Entry]]:
+    """Shard by patient hash into a power of two, so that growth seldom moves a patient."""
     count = min(_MAX_SHARDS, 2 ** max(0, math.ceil(math.log2(len(entries) / size))))
     shards: dict[str, list[Entry]] = {}
     for entry in sorted(entries, key=lambda entry: entry.study):

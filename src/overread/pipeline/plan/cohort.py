@@ -1,4 +1,4 @@
-"""Which of a source's studies a run uses."""
+"""Choose which of a source's studies a run uses."""
 
 from collections import Counter
 from dataclasses import replace
@@ -41,7 +41,7 @@ def list_source(store: Store, name: str, source: Source, remote: Remote) -> List
 
 
 def _leave_out(forgotten: Forgotten, listing: Listing, memo: Memo) -> None:
-    """Nothing of these patients may reach the store, not even a file's name."""
+    """Drop forgotten patients from a listing, so that not even a file's name is stored."""
     if not forgotten.hashes:
         return
     kept = [
@@ -52,18 +52,18 @@ def _leave_out(forgotten: Forgotten, listing: Listing, memo: Memo) -> None:
         and not ("patient_from_header" in entry.details and forgotten.has(entry.study))
     ]
     listing.n_forgotten = len(listing.entries) - len(kept)
-    every, others = (
-        {path for entry in own for paths in entry.files.values() for path in paths}
-        for own in (listing.entries, kept)
+    all_files, kept_files = (
+        {path for entry in entries for paths in entry.files.values() for path in paths}
+        for entries in (listing.entries, kept)
     )
-    files, listing.entries = every - others, kept
+    files, listing.entries = all_files - kept_files, kept
     listing.count(listing.n_forgotten, "studies of forgotten patients are left out")
     listing.rejects = [
-        each
-        for each in listing.rejects
-        if not (each.patient and forgotten.has(each.patient))
-        and each.path not in files
-        and not forgotten.are_named_in(f"{each.path} {each.reason}")
+        reject
+        for reject in listing.rejects
+        if not (reject.patient and forgotten.has(reject.patient))
+        and reject.path not in files
+        and not forgotten.are_named_in(f"{reject.path} {reject.reason}")
     ]
     stamped = set(map(ascii, files))
     for stamp in memo.current.keys() - memo.earlier.keys():
@@ -88,11 +88,13 @@ def _reject_bad_ids(listing: Listing) -> None:
 
 
 def hold_out(listing: Listing, share: float, seed: int) -> None:
-    """Give a source without splits one to train on, of all its patients but a seeded share."""
+    """Split a source that has no splits: a seeded share of its patients is held out."""
     if not any(entry.split for entry in listing.entries):
         listing.entries = [
-            replace(each, split="test" if draw(seed, "held out", each.patient) < share else "train")
-            for each in listing.entries
+            replace(
+                entry, split="test" if draw(seed, "held out", entry.patient) < share else "train"
+            )
+            for entry in listing.entries
         ]
         kept = {entry.patient for entry in listing.entries if entry.split == "test"}
         listing.count(len(kept), "patients are held out, since the source has no splits")
@@ -101,7 +103,7 @@ def hold_out(listing: Listing, share: float, seed: int) -> None:
 
 
 def narrow(listing: Listing, name: str, source: Source, remote: Remote) -> list[Entry]:
-    """The studies of the wanted split and patients."""
+    """Select the studies of the wanted split and patients."""
     entries = _of_split(listing, source)
     if source.patients is None:
         return entries
@@ -114,8 +116,8 @@ def narrow(listing: Listing, name: str, source: Source, remote: Remote) -> list[
     entries = [entry for entry in entries if wanted.has(name, entry.patient)]
     if not entries:
         raise UsageError("none of 'patients' has a study here; check their ids, and 'split'")
-    found = {plain_id(entry.patient) for entry in entries}
-    listing.count(max(0, len(wanted.ids) - len(found)), "of 'patients' have no study here")
+    present = {plain_id(entry.patient) for entry in entries}
+    listing.count(max(0, len(wanted.ids) - len(present)), "of 'patients' have no study here")
     return entries
 
 
@@ -128,10 +130,14 @@ def sample(entries: list[Entry], limit: int | None, seed: int) -> list[Entry]:
 
 
 def splits_of(entries: list[Entry], listing: Listing, name: str) -> list[Row]:
-    """Every split that these studies' patients are in, the splits that are not used included."""
+    """List every split that these studies' patients are in, even those that are not used."""
     patients = {entry.patient for entry in entries}
-    found = {(e.patient, e.split) for e in listing.entries if e.split and e.patient in patients}
-    return [{"patient_id": f"{name}:{patient}", "split": split} for patient, split in sorted(found)]
+    pairs = {
+        (entry.patient, entry.split)
+        for entry in listing.entries
+        if entry.split and entry.patient in patients
+    }
+    return [{"patient_id": f"{name}:{patient}", "split": split} for patient, split in sorted(pairs)]
 
 
 def patient_ids(path: Path, remote: Remote) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a run fixes at its start, except its studies: models, revisions and the user's own files."""
+"""Pin a run's models, their revisions and the user's own files at its start."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -34,7 +34,7 @@ def check_adapter_name(store: Store, training: dict[str, Any]) -> None:
 
 
 def check(config: Config, frozen: str | None = None) -> None:
-    """The mistakes that are quick enough to look for before Airflow starts."""
+    """Look for the mistakes that are quick to find, before Airflow starts."""
     cluster, frozen = config.settings.kubernetes, frozen or config.settings.frozen
     if cluster and cluster.stages == "all":
         # Its files are the pods', and need not be on this machine.
@@ -59,7 +59,7 @@ def check_sources(config: Config, frozen: str | None) -> None:
 
 
 def pin_settings(config: Config, store: Store, specs: Sequence[BenchmarkSpec]) -> dict[str, Any]:
-    """The fields of a plan that hold the user's own files, and what each benchmark pins."""
+    """Return the plan's fields that hold the user's own files, and what each benchmark pins."""
     fields: dict[str, Any] = {"wording": config.read_wording(), "pinned": {}}
     with as_usage_error():
         if path := config.settings.severity_policy:
@@ -78,21 +78,27 @@ def pin_settings(config: Config, store: Store, specs: Sequence[BenchmarkSpec]) -
 def _check_criteria(
     config: Config, specs: Sequence[BenchmarkSpec], findings: Collection[str]
 ) -> None:
-    """A mistyped name would read as too few cases, night after night."""
+    """Refuse a mistyped name, which would otherwise read as too few cases on every night."""
     settings = config.settings
-    own = (name for each in config.sources.values() for name in getattr(each, "own_facts", ()))
+    own_facts = (
+        name for source in config.sources.values() for name in getattr(source, "own_facts", ())
+    )
     labelled = (
-        name for each in config.sources.values() for name in getattr(each, "own_findings", ())
+        name for source in config.sources.values() for name in getattr(source, "own_findings", ())
     )
     severities = (row["finding"] for row in default_policy(specs))
     known = {
         "finding": {*findings, *all_findings(), *labelled, *severities, "lesion"} - {"any"},
         "benchmark": {*settings.benchmarks, *(spec.name for spec in specs)},
         "source": config.sources,
-        "attribute": {*ATTRIBUTES, *own},
+        "attribute": {*ATTRIBUTES, *own_facts},
     }
     named = [("decision", "finding", name) for name in settings.decision.finding_prevalences]
-    named += (("criteria", key, getattr(each, key)) for each in settings.criteria for key in known)
+    named += (
+        ("criteria", key, getattr(criterion, key))
+        for criterion in settings.criteria
+        for key in known
+    )
     for table, key, name in named:
         if name is not None and known[key] and name not in known[key]:
             with config_errors(config.path, table):
@@ -116,7 +122,7 @@ def _check_items(criterion: Criterion, specs: Sequence[BenchmarkSpec]) -> None:
 
 
 def pin_benchmarks(config: Config, store: Store, frozen: str | None = None) -> dict[str, Any]:
-    """Those fields, with the judge and any frozen version."""
+    """Return the fields of `pin_settings`, with the judge and any frozen version."""
     specs, restricted, fields = config.benchmarks, _restricted(config), dict[str, Any]()
     if frozen:
         origin = Run.open(config.settings.store, frozen_version(store, frozen).run_id)
@@ -153,13 +159,13 @@ def pin_judge(config: Config, store: Store, restricted: Collection[str]) -> Iden
 def starting_tables(
     config: Config, store: Store, specs: Sequence[BenchmarkSpec], judge: Identity
 ) -> Shards:
-    """What reviewers have said so far, and who the judge is."""
+    """Write the tables of what reviewers have said so far, and of who the judge is."""
     wanted = tables_of(specs, "review")
     sheets = (spec.review for spec in with_built_in(spec.name for spec in specs) if spec.review)
     tables = {
-        own.table.name: own.table.of(standing_reviews(store, own.table, own.key))
-        for own in sheets
-        if own.table in wanted
+        sheet.table.name: sheet.table.of(standing_reviews(store, sheet.table, sheet.key))
+        for sheet in sheets
+        if sheet.table in wanted
     }
     if judge or any(spec.judge for spec in specs):
         kinds = [config.judge.kind] if config.judge else []

@@ -1,4 +1,4 @@
-"""The guard against a source that shrinks, in what it lists or in what can be read of that."""
+"""Guard against a source that shrinks, in the studies that it lists or that can be read."""
 
 from overread.core.errors import OverreadError, PassingError
 from overread.core.hashing import digest
@@ -8,18 +8,20 @@ from overread.sources import Source
 
 
 def size_keys(name: str, source: Source) -> tuple[str, str]:
-    """The keys in `Plan.sizes` of the studies that are listed, and of those that are read."""
+    """Return the keys in `Plan.sizes` that count a source's listed and its readable studies."""
     selection = digest(name, source.model_dump_json(include={"kind", "path", "split", "patients"}))
     return selection, digest(selection, source.limit)
 
 
 def sizes_after(run: Run) -> dict[str, int]:
-    """A finished run's sizes, with what it turned out to read."""
+    """Return a finished run's sizes, with the number of studies that it could read."""
     sizes = dict(run.plan.sizes)
     try:
         for name, source in () if run.plan.origin else run.config.sources.items():
             key = size_keys(name, source)[1]
-            shards = (run.read("ingest", "studies", each, "source") for each in run.shards_of(name))
+            shards = (
+                run.read("ingest", "studies", shard, "source") for shard in run.shards_of(name)
+            )
             sizes[key] = max(sum(map(len, shards)), sizes.get(key, 0))
     except PassingError:
         raise
@@ -29,7 +31,7 @@ def sizes_after(run: Run) -> dict[str, int]:
 
 
 def check_size(config: Config, name: str, now: int, before: int) -> None:
-    """A half-mounted disk must not publish as a quiet night, nor a cohort drain away."""
+    """Refuse a source that has shrunk too far, as when its disk is only half mounted."""
     if before - now > config.settings.max_shrink_share * before:
         raise OverreadError(
             f"source '{name}' has shrunk from {before:,} studies to {now:,}; check that"

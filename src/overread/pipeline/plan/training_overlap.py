@@ -1,4 +1,4 @@
-"""Whom a model was trained on, and so is not scored on."""
+"""Find the patients that a model was trained on, so that it is not scored on them."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -20,7 +20,7 @@ _USUAL_SPLITS = ("train", "validate", "test")
 
 
 def seen_in(run: Run, patients: Collection[str]) -> dict[str, Any]:
-    """An adapter's record of them, by which they are known again under another source's name."""
+    """Record an adapter's training patients, so that they are known under any source's name."""
     studies = run.read("ingest", "studies", None, "patient_id", "image_hash").to_pylist()
     return {
         "patients": sorted(patients),
@@ -51,7 +51,7 @@ def declared(
 def trained_on(
     config: Config, store: Store, model: str, identity: Identity, splits: set[str]
 ) -> dict[str, list[str]]:
-    """The splits, patients and images that its table declares, and that its adapter records."""
+    """Return the splits, patients and images that a model declares or its adapter records."""
     backend = config.models[model]
     with config_errors(config.path, f"models.{model}"):
         seen = declared(backend.trained_on, config.path.parent, config.remote, splits)
@@ -60,11 +60,17 @@ def trained_on(
             record = backend.training_record(identity, config.path.parent, store)
     if record:
         seen["images"] = record["images"]
-        for then, origins in record["sources"].items():
-            ids = [each.split(":", 1) for each in record["patients"]]
-            same = (now for now, each in config.sources.items() if set(each.origins) & set(origins))
-            for now in sorted({then, *same}):
-                seen["patients"] += (f"{now}:{plain_id(own)}" for name, own in ids if name == then)
+        for old_name, origins in record["sources"].items():
+            ids = [patient_id.split(":", 1) for patient_id in record["patients"]]
+            same_origin = (
+                new_name
+                for new_name, source in config.sources.items()
+                if set(source.origins) & set(origins)
+            )
+            for new_name in sorted({old_name, *same_origin}):
+                seen["patients"] += (
+                    f"{new_name}:{plain_id(patient)}" for name, patient in ids if name == old_name
+                )
     return seen
 
 

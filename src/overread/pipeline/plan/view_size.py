@@ -1,4 +1,4 @@
-"""Choosing the side of a run's views, on which its items and cached answers depend."""
+"""Choose the side of a run's views, on which its items and cached answers depend."""
 
 from contextlib import suppress
 from operator import attrgetter
@@ -15,11 +15,13 @@ from overread.store.answers import answers_prefix
 
 
 def view_size(config: Config, store: Store) -> int:
-    """The config's size, or that of the store's answers, or the largest that its models take."""
+    """Take the size from the config, or from the stored answers, or from the models."""
     if config.settings.view_size:
         return config.settings.view_size
     published = Plan.load(store, latest) if (latest := store.latest_run_id()) else None
-    if published and any(each.get("kind") != "control" for each in published.models.values()):
+    if published and any(
+        identity.get("kind") != "control" for identity in published.models.values()
+    ):
         return published.view_size
     usual = published.view_size if published else SIZE
     # Its table names items by their ids.
@@ -30,11 +32,19 @@ def view_size(config: Config, store: Store) -> int:
         with suppress(UsageError):  # the run reports it
             identities[name] = pin_model(config, name, store)
     # A trial or an interrupted run has left answers too.
-    if answered := [each for each in identities.values() if store.reusable(answers_prefix(each))]:
-        plans = (own for own in _plans(store) if any(e in answered for e in own.models.values()))
+    if answered := [
+        identity for identity in identities.values() if store.reusable(answers_prefix(identity))
+    ]:
+        plans = (
+            plan
+            for plan in _plans(store)
+            if any(identity in answered for identity in plan.models.values())
+        )
         return next((plan.view_size for plan in plans), usual)
     folder = config.path.parent
-    taken = (config.models[name].input_size(own, folder) for name, own in identities.items())
+    taken = (
+        config.models[name].input_size(identity, folder) for name, identity in identities.items()
+    )
     return max([usual, *map(view_size_for, taken)])
 
 
