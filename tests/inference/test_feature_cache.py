@@ -123,7 +123,7 @@ def test_the_cache_stops_at_its_limit_and_maintenance_keeps_the_last_used(tmp_pa
     assert (own.get("c"), own.get("d")) == (bytes(968), None)
 
     def kept(max_gb):
-        stale = {each.key for each in stale_features(store, {"a"}, max_gb)}
+        stale = {each.key for each in stale_features(store.blobs.objects(""), {"a"}, max_gb)}
         return [key[9:] for key in store.keys("features/") if key not in stale and "/a" in key]
 
     assert kept(1) == ["newer/a", "newer/a-edit", "older/a", "older/a-edit"]

@@ -16,8 +16,7 @@ from overread.models.backend import Backend
 from overread.models.providers.openai import OpenAI
 from overread.pipeline.config import Config
 from overread.pipeline.plan import cohort
-from overread.pipeline.plan.pinning import pin_benchmarks, pin_model, pin_settings
-from overread.pipeline.plan.view_size import view_size
+from overread.pipeline.plan.pinning import pin_benchmarks, pin_model, pin_settings, view_size
 from overread.pipeline.scoring.caveats import too_small
 from overread.pipeline.start import RunRequest
 from overread.sources import Entry, Source

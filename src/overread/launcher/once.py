@@ -12,12 +12,11 @@ from overread.core.progress import events_file
 from overread.launcher.display import ProgressDisplay, diverted
 from overread.launcher.home import AirflowHome
 from overread.pipeline.config import Config
-from overread.pipeline.failures import with_private_words
+from overread.pipeline.failures import record_night, with_private_words
 from overread.pipeline.plan.pinning import check, check_adapter_name
 from overread.pipeline.run import new_run_id
 from overread.store import Store, open_store
 from overread.store.adapters import adapters, check_name
-from overread.store.nights import record_night
 from overread.store.versions import last_trial
 
 # What `overread up` writes in the lock.

@@ -16,7 +16,7 @@ from overread.models.backend import Backend
 from overread.models.promptless import ClaimBackend
 from overread.pipeline.config import Config
 from overread.pipeline.grade import CURES
-from overread.pipeline.plan.view_size import view_size
+from overread.pipeline.plan.pinning import view_size
 from overread.pipeline.scoring.model_loader import ModelLoader
 from overread.pipeline.scoring.questions import QuestionMaker
 from overread.pipeline.scoring.replies import as_stored, read_answer

@@ -1,4 +1,4 @@
-"""Why a task failed, kept in the store for the tasks that outlive it.
+"""Record why a task failed and how the last whole run went, for later tasks and for readers.
 
 A cause can name a patient or a file. If a run has a restricted source, only the store and the
 terminal of whoever started the run get such words. Logs and alerts get the `public` ones.
@@ -7,6 +7,8 @@ terminal of whoever started the run get such words. Logs and alerts get the `pub
 import logging
 import os
 from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 from overread.benchmarks.restriction import has_restricted_source
@@ -14,6 +16,7 @@ from overread.core.errors import OverreadError, PassingError, UsageError, frames
 from overread.pipeline.stages import task_file
 from overread.store import Store
 
+LAST_NIGHT = "last_night.json"
 _THE_REST = " (the viewer shows the rest to a login that may see restricted cases)"
 
 log = logging.getLogger(__name__)
@@ -106,3 +109,35 @@ def failure_key(run_id: str, stage: str, part: str) -> str:
 def stopped_key(run_id: str) -> str:
     """Name the mark of a run that ended unpublished. Trying a task again removes it."""
     return f"runs/{run_id}/stopped.json"
+
+
+@dataclass(frozen=True)
+class Night:
+    started_at: str
+    # The task that stopped it, and why. Neither is known while it runs, or if it was killed.
+    task: str | None = None
+    error: str | None = None
+
+
+def record_night(store: Store, run_id: str, error: str | None = None) -> None:
+    """Note that a whole run has started, or the `error` for which it was refused."""
+    now = datetime.now(UTC).isoformat()
+    store.put_json(LAST_NIGHT, {"run_id": run_id, "started_at": now, "error": error})
+
+
+def unpublished_night(store: Store) -> Night | None:
+    """Return the last whole run that was started, unless it or a later one is published."""
+    night, latest = store.find_json(LAST_NIGHT), store.latest_run_id()
+    if not night or night["run_id"] == latest:
+        return None
+    published_plan = store.find_json(f"runs/{latest}/plan.json") or {}
+    if night["started_at"] < published_plan.get("started_at", ""):
+        return None
+    if night["error"]:
+        return Night(night["started_at"], "start", night["error"])
+    for key in store.keys(f"runs/{night['run_id']}/failures/"):
+        # A run goes on without a model or its judge.
+        task = key.split("/")[3]
+        if task not in ("score", "judge") and (record := store.find_json(key)):
+            return Night(night["started_at"], task, whole_cause(record))
+    return Night(night["started_at"])

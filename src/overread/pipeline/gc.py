@@ -19,7 +19,7 @@ from overread.pipeline.failures import stopped_key
 from overread.pipeline.finish import standing_baselines
 from overread.pipeline.run import Plan
 from overread.sources.forgotten import check_not_forgetting
-from overread.store import Store
+from overread.store import Manifest, Store
 from overread.store.answers import answers_prefix
 from overread.store.blobs import NO_SPACE, ObjectInfo
 from overread.store.features import stale_features
@@ -66,11 +66,10 @@ def find_garbage(
 
     With `answers`, include the answers of models that no kept run has, which were costly to make.
     """
-    # The unfinished first: one that is published meanwhile is then seen under `latest`.
-    run_ids = _with_needed_runs(store, _unfinished(store), keep_runs)
-    needed, folders = set(), {f"runs/{run_id}/" for run_id in run_ids}
-    for run_id in run_ids:
-        needed |= _shards_of(store, run_id)
+    runs = _kept_runs(store, keep_runs)
+    needed, folders = set(), {f"runs/{run_id}/" for run_id in runs}
+    for run_id, manifest in runs.items():
+        needed |= _shards_of(store, run_id, manifest)
         if plan := store.find_json(f"runs/{run_id}/plan.json"):
             identities = (*plan["models"].values(), plan.get("judge", {}))
             folders |= {f"{answers_prefix(identity)}/" for identity in identities}
@@ -81,7 +80,8 @@ def find_garbage(
     pictures, pixel_hashes = (set(column.unique().to_pylist()) for column in shown.columns)
     needed |= pictures | set(map(index_key, pictures))
     idle_since, run_folders = time.time() - _CHECKPOINT_S, tuple(folders)
-    stale = {info.key for info in stale_features(store, pixel_hashes, feature_cache_gb)}
+    objects = store.blobs.objects("")
+    stale = {info.key for info in stale_features(objects, pixel_hashes, feature_cache_gb)}
 
     def is_garbage(info: ObjectInfo) -> bool:
         is_unneeded = info.key not in needed and not info.key.startswith(run_folders)
@@ -93,7 +93,7 @@ def find_garbage(
             Kept.WITHIN_CACHE_LIMIT: info.key in stale,
         }[kind.kept]
 
-    return list(filter(is_garbage, store.blobs.objects("")))
+    return list(filter(is_garbage, objects))
 
 
 def collect(
@@ -172,26 +172,36 @@ def _unfinished(store: Store) -> set[str]:
     }
 
 
-def _with_needed_runs(store: Store, unfinished: set[str], keep_runs: int) -> set[str]:
+def _kept_runs(store: Store, keep_runs: int) -> dict[str, Manifest | None]:
+    """Map the id of each run to keep to its manifest, if that had to be read to find the runs."""
+    # The unfinished first: one that is published meanwhile is then seen under `latest`.
+    unfinished = _unfinished(store)
     run_ids = unfinished | set(evaluations(store).values())
     run_ids |= {version.run_id for version in frozen_versions(store).values()}
     run_ids.update(filter(None, [last_trial(store)]))
     for run_id in unfinished:
         run_ids.add((store.find_json(f"runs/{run_id}/plan.json") or {}).get("parent") or run_id)
-    latest = store.latest_run_id()
-    if latest:
-        store.manifest(latest)  # with that damaged, everything would look like garbage
-        run_ids |= set(standing_baselines(store, latest).values())
-    for _ in range(keep_runs):
-        if not latest:
+    if not (latest := store.latest_run_id()):
+        return dict.fromkeys(run_ids)
+    recent = _recent_manifests(store, latest, keep_runs)
+    run_ids |= set(standing_baselines(store, latest).values())
+    return {run_id: recent.get(run_id) for run_id in run_ids | recent.keys()}
+
+
+def _recent_manifests(store: Store, run_id: str, count: int) -> dict[str, Manifest]:
+    """Read the whole manifests among the last `count` runs, of which `run_id` is the latest."""
+    manifests = {}
+    for age in range(count):
+        # The latest must be whole, or everything would look like garbage.
+        if manifest := store.find_manifest(run_id) if age else store.manifest(run_id):
+            manifests[run_id] = manifest
+        if not (parent := manifest.parent if manifest else store.parent_of(run_id)):
             break
-        if store.find_manifest(latest):
-            run_ids.add(latest)
-        latest = store.parent_of(latest)
-    return run_ids
+        run_id = parent
+    return manifests
 
 
-def _shards_of(store: Store, run_id: str) -> set[str]:
+def _shards_of(store: Store, run_id: str, manifest: Manifest | None) -> set[str]:
     keys = set()
     for key in store.keys(f"runs/{run_id}/"):
         name = key.split("/", 2)[2]
@@ -200,7 +210,7 @@ def _shards_of(store: Store, run_id: str) -> set[str]:
             keys |= {*plan.shards.values(), *plan.sources.values()}
             tables = plan.tables
         elif name == "manifest.json":
-            tables = store.get_json(key)["tables"]
+            tables = manifest.tables if manifest else store.get_json(key)["tables"]
         else:
             tables = store.get_json(key) if name.startswith("stages/") else {}
         keys.update(shard for shards in tables.values() for shard in shards)

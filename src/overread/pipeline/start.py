@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from overread.core.errors import UsageError
 from overread.pipeline.config import Config, parse_config
+from overread.pipeline.failures import record_night
 from overread.store import Store
-from overread.store.nights import record_night
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,16 @@ class RunRequest:
     publish: bool = False
     accept_size: bool = False
 
+    @cached_property
+    def whole_config(self) -> Config:
+        """Parse the config as it is written, before flags or a fine-tune narrow it."""
+        return parse_config(self.config_text, Path(self.config_path))
+
     @property
     def config(self) -> Config:
-        config = parse_config(self.config_text, Path(self.config_path))
         if self.training:
-            return config.for_training(self.training["settings"])
-        return config.narrowed(self.models, self.limit)
+            return self.whole_config.for_training(self.training["settings"])
+        return self.whole_config.narrowed(self.models, self.limit)
 
     @property
     def narrowed(self) -> str | None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from overread.marts.formats import sentence
 from overread.marts.published import PublishedRun
 from overread.marts.results import Note
-from overread.store.nights import unpublished_night
+from overread.pipeline.failures import unpublished_night
 
 
 def banners(run: PublishedRun) -> Iterator[Note]:

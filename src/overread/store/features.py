@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from functools import cached_property
 
 from overread.core.hashing import bytes_digest
@@ -58,15 +58,18 @@ def is_of_any(key: str, pixel_hashes: Container[str]) -> bool:
     return picture == _USED or picture in pixel_hashes
 
 
-def stale_features(store: Store, pixel_hashes: Container[str], max_gb: float) -> list[ObjectInfo]:
-    """List the features of dropped pictures, of idle encoders, and past the size limit.
+def stale_features(
+    objects: Iterable[ObjectInfo], pixel_hashes: Container[str], max_gb: float
+) -> list[ObjectInfo]:
+    """Select the features of dropped pictures, of idle encoders, and past the size limit.
 
     The encoders that were used last keep theirs first.
     """
     by_encoder = defaultdict(list)
-    for stored in store.blobs.objects(PREFIX):
-        by_encoder[stored.key.split("/")[1]].append(stored)
-    used = {name: max(info.modified_at for info in objects) for name, objects in by_encoder.items()}
+    for stored in objects:
+        if stored.key.startswith(PREFIX):
+            by_encoder[stored.key.split("/")[1]].append(stored)
+    used = {name: max(info.modified_at for info in infos) for name, infos in by_encoder.items()}
     stale, room = [], max_gb * 1e9
     for name in sorted(used, key=used.__getitem__, reverse=True):
         for stored in by_encoder[name]:

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -14,7 +15,7 @@ from xml.etree.ElementTree import ParseError
 import certifi
 import tenacity
 import urllib3
-from minio import Minio
+from minio import Minio, credentials
 from minio.error import MinioException, S3Error
 from minio.sse import Sse
 
@@ -22,7 +23,6 @@ from overread.config.s3 import S3Endpoint
 from overread.core.errors import NoSpaceError, OverreadError, PassingError, UsageError, one_line
 from overread.core.http import connection_pool
 from overread.store.blobs import ObjectInfo, atomic_write
-from overread.store.s3_credentials import AwsCredentials
 
 # How long a call keeps trying. A server that has never answered is more likely mistyped than down.
 PATIENCE_S, FIRST_PATIENCE_S = 180.0, 8.0
@@ -270,3 +270,50 @@ def _refusal(where: str, code: str, message: str) -> OverreadError:
             f"{where}: {message[:150]} ({code}); set the bucket's 'region' under [s3]"
         )
     return OverreadError(f"{where}: the server says {code} ({message[:150]}); check [s3]")
+
+
+class AwsCredentials(credentials.Provider):
+    """Keys that botocore finds and renews, from a profile, SSO, a role or a pod's identity.
+
+    A node's own role is never asked for: a pod should not borrow it.
+    """
+
+    def retrieve(self) -> credentials.Credentials:
+        # The usual case in a pod, which then does not import botocore.
+        if os.environ.get("AWS_ACCESS_KEY_ID") and os.environ.get("AWS_SECRET_ACCESS_KEY"):
+            return credentials.EnvAWSProvider().retrieve()
+        from botocore import exceptions
+
+        try:
+            keys = self._credentials and self._credentials.get_frozen_credentials()
+        except (exceptions.SSOError, exceptions.TokenRetrievalError):
+            raise UsageError("the AWS SSO session has ended; do 'aws sso login'") from None
+        except (
+            exceptions.ProfileNotFound,
+            exceptions.PartialCredentialsError,
+            exceptions.InvalidConfigError,
+        ) as error:
+            raise UsageError(f"{error}; check AWS_PROFILE, the keys and ~/.aws/config") from None
+        except (exceptions.BotoCoreError, exceptions.ClientError, OSError) as error:
+            # Only the kind, since a message can hold a token.
+            code = getattr(error, "response", {}).get("Error", {}).get("Code")
+            raise PassingError(
+                f"the role or identity gave no S3 credentials ({code or type(error).__name__});"
+                " check that it may be assumed from here"
+            ) from None
+        if not keys:
+            raise UsageError(
+                "there are no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or"
+                " AWS_PROFILE, or give the pod an identity"
+            )
+        return credentials.Credentials(keys.access_key, keys.secret_key, keys.token)
+
+    @cached_property
+    def _credentials(self) -> Any:
+        from botocore.session import Session
+
+        session = Session()
+        # STS needs some region, and a profile may name none.
+        session.set_config_variable("region", session.get_config_variable("region") or "us-east-1")
+        session.get_component("credential_provider").remove("iam-role")
+        return session.get_credentials()

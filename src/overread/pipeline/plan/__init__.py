@@ -13,9 +13,8 @@ from overread.core.questions import Identity
 from overread.core.schemas import make_table
 from overread.modalities import modality_of
 from overread.models.parts import DescribesModel
-from overread.pipeline.config import Config, parse_config
+from overread.pipeline.config import Config
 from overread.pipeline.plan import cohort, pinning, shrinkage, training_overlap
-from overread.pipeline.plan.view_size import view_size
 from overread.pipeline.run import Plan, Run, check_run_id, frozen_benchmarks
 from overread.pipeline.start import RunRequest
 from overread.sources import Entry, forgotten
@@ -66,6 +65,10 @@ def plan_run(request: RunRequest, store: Store, run_id: str) -> Run:
     drafted = {} if request.models or request.only_model or request.training else studies.models
     config = config.with_drafted(drafted)
     names = [request.only_model] if request.only_model else list(config.models)
+    tables = pinning.starting_tables(config, store, specs, pinned["judge"])
+    model_fields = _pin_models(config, store, names, studies.splits)
+    # A fine-tune pins its model under other settings than the config's.
+    identities = {} if request.training else model_fields["models"]
     fixed = Plan(
         started_at=started_at,
         parent=parent,
@@ -75,10 +78,7 @@ def plan_run(request: RunRequest, store: Store, run_id: str) -> Run:
         sources=studies.rejects,
         sizes=studies.sizes,
         expected=studies.expected,
-        tables={
-            "splits": studies.split_keys,
-            **pinning.starting_tables(config, store, specs, pinned["judge"]),
-        },
+        tables={"splits": studies.split_keys, **tables},
         evaluation=f"{frozen}/{request.only_model}" if request.only_model else None,
         narrowed=request.narrowed,
         limit=request.limit,
@@ -86,9 +86,9 @@ def plan_run(request: RunRequest, store: Store, run_id: str) -> Run:
         is_trial=bool(request.narrowed and earlier and not (earlier.narrowed or request.publish)),
         n_forgotten=n_forgotten,
         drafted=drafted,
-        # For all the config's models, so that a narrowed run's answers serve a whole one.
-        view_size=view_size(parse_config(config.text, config.path), store),
-        **_pin_models(config, store, names, studies.splits),
+        # A narrowed run chooses from all the config's models, so its answers serve a whole run.
+        view_size=pinning.view_size(request.whole_config, store, identities),
+        **model_fields,
         **pinned,
     )
     run = Run(store, run_id, fixed)

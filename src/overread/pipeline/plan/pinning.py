@@ -1,7 +1,9 @@
-"""Pin a run's models, their revisions and the user's own files at its start."""
+"""Pin a run's models, the user's own files and the size of its views, at its start."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 from overread.benchmarks.installed import tables_of, with_built_in
@@ -9,18 +11,20 @@ from overread.benchmarks.severity import default_policy, read_severity_policy
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.config.decision import ATTRIBUTES, Criterion
 from overread.config.settings import config_errors
-from overread.core.errors import UsageError, as_usage_error, require, suggest
+from overread.core.errors import OverreadError, UsageError, as_usage_error, require, suggest
 from overread.core.facts import DRAFT
 from overread.core.questions import GenerationParams, Identity, Question
 from overread.core.schemas import make_table
+from overread.imaging.view import SIZE
 from overread.language.relations import all_findings
 from overread.language.wording import load_wording
-from overread.models.backend import Backend
+from overread.models.backend import Backend, view_size_for
 from overread.models.parts import HasWeights
 from overread.pipeline.config import Config
-from overread.pipeline.run import Run, frozen_benchmarks
+from overread.pipeline.run import Plan, Run, frozen_benchmarks
 from overread.store import Shards, Store, open_store
 from overread.store.adapters import adapters, check_name
+from overread.store.answers import answers_prefix
 from overread.store.reviews import standing_reviews
 from overread.store.versions import frozen_version
 
@@ -193,3 +197,46 @@ def _pin(
     else:
         require("scoring", *model.needs)
     return model.identify(name, config.settings.seed, config.path.parent, store)
+
+
+def view_size(config: Config, store: Store, pinned: Mapping[str, Identity] | None = None) -> int:
+    """Choose the side of a run's views, on which its items and cached answers depend.
+
+    It is the config's size, or else that of the store's answers, or else the largest that the
+    config's models take. The models in `pinned` are not pinned again.
+    """
+    if config.settings.view_size:
+        return config.settings.view_size
+    published = Plan.load(store, latest) if (latest := store.latest_run_id()) else None
+    if published and any(model.get("kind") != "control" for model in published.models.values()):
+        return published.view_size
+    usual = published.view_size if published else SIZE
+    # A recorded model's table names items by their ids, which another size would change.
+    if any(model.kind == "recorded" for model in config.models.values()):
+        return usual
+    identities: dict[str, Identity] = {}
+    for name in (name for name, model in config.models.items() if model.looks):
+        with suppress(UsageError):  # the run reports it
+            identities[name] = (pinned or {}).get(name) or pin_model(config, name, store)
+    # A trial or an interrupted run has left answers too.
+    if answered := [
+        identity for identity in identities.values() if store.reusable(answers_prefix(identity))
+    ]:
+        for plan in _plans(store):
+            if any(identity in answered for identity in plan.models.values()):
+                return plan.view_size
+        return usual
+    folder = config.path.parent
+    taken = (
+        config.models[name].input_size(identity, folder) for name, identity in identities.items()
+    )
+    return max([usual, *map(view_size_for, taken)])
+
+
+def _plans(store: Store) -> list[Plan]:
+    """Read the plan of each run in the store, the newest first."""
+    plans = []
+    for key in (key for key in store.keys("runs/") if key.endswith("/plan.json")):
+        with suppress(OverreadError):  # a damaged run must not stop a new one
+            plans.append(Plan.load(store, key.split("/")[1]))
+    return sorted(plans, key=attrgetter("started_at"), reverse=True)

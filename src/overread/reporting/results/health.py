@@ -14,7 +14,7 @@ from overread.marts.published import PublishedRun
 from overread.marts.rates import HALLUCINATION, MISS, SKILL
 from overread.marts.results import AnyResult, Bars, Note, PageSection, ResultFigure, ResultTable
 from overread.marts.rows import grouped, mart
-from overread.store.nights import unpublished_night
+from overread.pipeline.failures import unpublished_night
 
 _MAX_REJECTS, _MAX_RUNS, _MAX_NIGHTS = 100, 30, 60
 _table = partial(ResultTable, apart=(), shown=HEALTH)

@@ -12,12 +12,12 @@ from overread.benchmarks.runs import open_run
 from overread.config.settings import Settings, load_settings
 from overread.core.errors import OverreadError, UsageError
 from overread.marts.published import PublishedRun
+from overread.pipeline.failures import unpublished_night
 from overread.reporting.viewer.cases.details import described
 from overread.reporting.viewer.cases.pictures import pictures, view_of, views_of
 from overread.reporting.viewer.cases.search import CaseSearch, whole_number
 from overread.reporting.viewer.site import CASES, OVERVIEW, Site, as_json, assets
 from overread.store import Store, open_store
-from overread.store.nights import unpublished_night
 
 _MAX_LIMIT = 2000
 _OTHER_RUN = re.compile(r"runs/(\w[\w-]*)/(.*)")
