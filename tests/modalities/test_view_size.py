@@ -6,7 +6,9 @@ from overread.imaging.flat_masks import from_png
 from overread.imaging.panel import marked_area
 from overread.pipeline.ask import ask
 from overread.store import Manifest
+from overread.store.migrate.records import upgraded
 from overread.store.pictures import load_views
+from overread.store.store import encode_json
 from tests.models import families
 from tests.support import ORACLE, run_until, source_text, statements_of
 
@@ -101,8 +103,9 @@ def night(phantoms, tmp_path):
             # Earlier releases drew 512 pixels unless told otherwise, and noted no size.
             plan = run.store.get_json(run.key("plan.json"))
             plan["config_text"] = plan["config_text"].replace("view_size = 512\n", "")
-            plan.pop("view_size", None)
-            run.store.put_json(run.key("plan.json"), plan)
+            del plan["view_size"], plan["is_resumable"]
+            key, data = run.key("plan.json"), encode_json(plan)
+            run.store.blobs.put(key, upgraded(key, data, run.store, run.store))
         views = run.read("render", "views").to_pylist()
         (size,) = {shown.pictures[0].width for _, shown in load_views(run.store, views)}
         return size
