@@ -14,10 +14,9 @@ from scipy import stats
 from overread.benchmarks.runs import open_project, open_run
 from overread.pipeline.compare.regrading import compared_outcomes
 from overread.pipeline.compare.slices import (
-    ACROSS_SOURCES,
     COMPARED_COLUMNS,
+    IN_DETAIL,
     KEYS,
-    POOLED,
     paired_slices,
 )
 from overread.pipeline.compare.trends import trend_tables
@@ -71,6 +70,12 @@ def test_the_trends_of_steps_are_those_that_dbt_made(recorded, name):
                 widened[end.partition("_ci_")[0]] += 1
         assert row == pytest.approx(then, abs=1e-9)
     assert widened == ({"skill": 16, "skill_change": 20} if name == "rate_trends" else {})
+
+
+def test_the_trends_do_not_depend_on_how_many_models_share_a_query(recorded, monkeypatch):
+    expected = trend_tables(recorded)
+    monkeypatch.setattr("overread.pipeline.compare.trends._ITEMS_PER_QUERY", 1)
+    assert trend_tables(recorded) == expected
 
 
 def test_a_run_against_itself_has_the_rates_of_its_marts_in_every_benchmark(quiz_run):
@@ -160,9 +165,8 @@ def test_items_with_no_step_or_part_count_once_in_the_pooled_cell():
             false as is_miss, false as is_stage, null::double as recall
         from range(5)
     """
-    groupings = (POOLED, ACROSS_SOURCES, KEYS)
-    cells = paired_slices(duckdb.connect(), side, side, groupings, with_skill=False)
-    assert [(cell.source, cell.n_shared) for cell in cells] == [(None, 5), ("s", 5)]
+    cells = paired_slices(duckdb.connect(), side, side, replace(IN_DETAIL, with_skill=False))
+    assert [(cell.source, cell.n_shared) for cell in cells.values()] == [(None, 5), ("s", 5)]
 
 
 def test_python_and_the_macro_read_the_same_t_and_it_is_scipys():

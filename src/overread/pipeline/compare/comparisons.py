@@ -1,7 +1,9 @@
 """Putting pairs of models through the gate, as `overread compare` and a night both do."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+
+from duckdb import DuckDBPyConnection
 
 from overread.config.regression import RegressionSettings
 from overread.core.requests import PLAIN
@@ -13,9 +15,8 @@ from overread.pipeline.compare.gate import GateVerdict, count_tests, gate_verdic
 from overread.pipeline.compare.regrading import regraded, with_replies
 from overread.pipeline.compare.scored_models import ScoredModel, differ
 from overread.pipeline.compare.slices import (
-    ACROSS_SOURCES,
-    KEYS,
-    POOLED,
+    FOR_GATE,
+    IN_DETAIL,
     Slice,
     paired_slices,
     stored_outcomes,
@@ -98,14 +99,19 @@ def compare_pairs(
     detail: bool,
 ) -> list[Comparison]:
     """Compare each pair on its benchmarks. Without `detail`, only the gate's cell is made."""
+    schemas = {run_id: f"run_{number}" for number, run_id in enumerate(runs)}
     sliced = []
-    for pair in pairs:
-        slices = _slices(runs, pair, detail)
-        for benchmark in sorted(pair.benchmarks):
-            cells = [cell for cell in slices if cell.benchmark == benchmark]
-            empty = Slice(benchmark, PLAIN, None, None, None, 0, 0, 0, 0, {}, {})
-            candidates = (cell for cell in cells if cell.is_pooled and cell.condition == PLAIN)
-            sliced.append((pair, next(candidates, empty), cells))
+    with connect("outcomes", **{schemas[name]: run for name, run in runs.items()}) as connection:
+        for pair in pairs:
+            a, b = _sides(connection, runs, schemas, pair)
+            if not detail:
+                a, b = (f"from ({side}) where condition = 'plain'" for side in (a, b))
+            slices = paired_slices(connection, a, b, IN_DETAIL if detail else FOR_GATE)
+            for benchmark in sorted(pair.benchmarks):
+                cells = [cell for cell in slices.values() if cell.benchmark == benchmark]
+                key = (benchmark, PLAIN, None, None, None)
+                pooled = slices.get(key) or Slice(*key, 0, 0, 0, 0, {}, {})
+                sliced.append((pair, pooled, cells))
     n_tests = count_tests([pooled for pair, pooled, _ in sliced if pair.is_gated])
     comparisons = []
     for pair, pooled, cells in sliced:
@@ -118,22 +124,22 @@ def compare_pairs(
     return comparisons
 
 
-def _slices(runs: Mapping[str, PublishedRun], pair: ComparisonPair, detail: bool) -> list[Slice]:
-    run_a, run_b = runs[pair.a.run_id], runs[pair.b.run_id]
-    to_regrade, selects = _graded_apart(runs, pair), []
-    with connect("outcomes", run_a=run_a, run_b=run_b) as connection:
-        for schema, side in (("run_a", pair.a), ("run_b", pair.b)):
-            outcomes = stored_outcomes(schema, side.model, side.decoding, pair.benchmarks)
-            if to_regrade:
-                table = regraded(runs[side.run_id], side, run_b, pair.b.model, to_regrade)
-                connection.register(fresh := f"regraded_{schema}", table)
-                # An item that only this side has keeps its stored outcome, and is only counted.
-                outcomes = f"""
-                    from ({outcomes}) anti join {fresh} using (item_id) union all from {fresh}
-                """
-            selects.append(outcomes if detail else f"from ({outcomes}) where condition = 'plain'")
-        groupings = (POOLED, ACROSS_SOURCES, KEYS) if detail else (POOLED,)
-        return paired_slices(connection, selects[0], selects[1], groupings, with_skill=detail)
+def _sides(
+    connection: DuckDBPyConnection,
+    runs: Mapping[str, PublishedRun],
+    schemas: Mapping[str, str],
+    pair: ComparisonPair,
+) -> Iterator[str]:
+    """Select A's outcomes and then B's, graded again where their runs graded differently."""
+    to_regrade = _graded_apart(runs, pair)
+    for fresh, side in (("regraded_a", pair.a), ("regraded_b", pair.b)):
+        outcomes = stored_outcomes(schemas[side.run_id], side.model, side.decoding, pair.benchmarks)
+        if to_regrade:
+            table = regraded(runs[side.run_id], side, runs[pair.b.run_id], pair.b.model, to_regrade)
+            connection.register(fresh, table)
+            # An item that only this side has keeps its stored outcome, and is only counted.
+            outcomes = f"from ({outcomes}) anti join {fresh} using (item_id) union all from {fresh}"
+        yield outcomes
 
 
 def _graded_apart(runs: Mapping[str, PublishedRun], pair: ComparisonPair) -> set[str]:

@@ -12,8 +12,7 @@ from overread.pipeline.compare.skills import VERDICT_COUNTS, Verdicts
 from overread.store.query import literal
 
 KEYS = ("benchmark", "condition", "source", "step", "part")
-# The sets of keys that cells are made by.
-POOLED, ACROSS_SOURCES = ("benchmark", "condition"), ("benchmark", "condition", "step", "part")
+_POOLED, _ACROSS_SOURCES = ("benchmark", "condition"), ("benchmark", "condition", "step", "part")
 # These are all the columns of `outcomes` that a comparison reads.
 COMPARED_COLUMNS = (
     *("item_id", "patient_id", *KEYS, "outcome", "is_answered", "can_hallucinate", "can_miss"),
@@ -39,7 +38,6 @@ _COUNTS = {
     ),
 }
 
-Groupings = Sequence[Sequence[str]]
 CellKey = tuple[object, ...]
 
 
@@ -66,12 +64,28 @@ class Slice:
     verdicts: Verdicts | None = None
 
     @property
-    def key(self) -> CellKey:
-        return tuple(getattr(self, name) for name in KEYS)
-
-    @property
     def is_pooled(self) -> bool:
         return self.source is None and self.step is None and self.part is None
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """Which cells to make of two sides, and what to measure in them."""
+
+    # Each set of KEYS gives a cell for each of its values.
+    groupings: Sequence[Sequence[str]]
+    with_skill: bool
+    measures: Collection[str] = tuple(MEASURES)
+    # Further columns of both sides that must be equal in a pair, and that part the cells.
+    within: Sequence[str] = ()
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (*self.within, *KEYS)
+
+
+FOR_GATE = Slicing([_POOLED], with_skill=False)
+IN_DETAIL = Slicing([_POOLED, _ACROSS_SOURCES, KEYS], with_skill=True)
 
 
 def stored_outcomes(schema: str, model: str, decoding: str, benchmarks: Iterable[str]) -> str:
@@ -83,67 +97,63 @@ def stored_outcomes(schema: str, model: str, decoding: str, benchmarks: Iterable
     """
 
 
-def measured(outcomes: str) -> str:
+def measured(outcomes: str, keys: Sequence[str] = KEYS) -> str:
     """Select each item's MEASURES. What `trained_on` or the judge left out is not the model's."""
     return f"""
-        select item_id, patient_id, {", ".join(KEYS)}, is_stage,
+        select item_id, patient_id, {", ".join(keys)}, is_stage,
             {", ".join(f"{sql} as {name}" for name, sql in MEASURES.items())}
         from ({outcomes}) where outcome not in ('excluded', 'unjudged')
     """
 
 
 def paired_slices(
-    connection: duckdb.DuckDBPyConnection,
-    a: str,
-    b: str,
-    groupings: Groupings,
-    *,
-    with_skill: bool,
-    measures: Collection[str] = MEASURES,
-) -> list[Slice]:
-    """Pair two SELECTs of COMPARED_COLUMNS, in a cell for each value of each set of keys."""
-    table = connection.sql(_measures_sql(a, b, groupings, measures)).to_arrow_table()
-    lists = {name: table[f"{name}_by_patient"] for name in measures}
-    rows = table.drop_columns([f"{name}_by_patient" for name in measures]).to_pylist()
-    verdicts = _verdicts(connection, a, b, groupings) if with_skill else {}
-    return [
-        Slice(
+    connection: duckdb.DuckDBPyConnection, a: str, b: str, slicing: Slicing
+) -> dict[CellKey, Slice]:
+    """Pair two SELECTs of COMPARED_COLUMNS, and give each cell under its `slicing.keys`."""
+    table = connection.sql(_measures_sql(a, b, slicing)).to_arrow_table()
+    lists = {name: table[f"{name}_by_patient"] for name in slicing.measures}
+    rows = table.drop_columns([f"{name}_by_patient" for name in lists]).to_pylist()
+    verdicts = _verdicts(connection, a, b, slicing) if slicing.with_skill else {}
+    cells = {}
+    for number, row in enumerate(rows):
+        key = tuple(row[name] for name in slicing.keys)
+        cells[key] = Slice(
             **{name: row[name] for name in (*KEYS, *_COUNTS, "has_stages")},
             measures={
                 name: PairedRates.of(*_arrays(patients))
-                for name in measures
+                for name in lists
                 if (patients := lists[name][number].values)
             },
-            published_rates={name: (row[f"{name}_a"], row[f"{name}_b"]) for name in measures},
-            verdicts=verdicts.get(tuple(row[name] for name in KEYS)),
+            published_rates={name: (row[f"{name}_a"], row[f"{name}_b"]) for name in lists},
+            verdicts=verdicts.get(key),
         )
-        for number, row in enumerate(rows)
-    ]
+    return cells
 
 
 def _arrays(structs: pa.StructArray) -> list[np.ndarray]:
     return [np.asarray(field) for field in structs.flatten()]
 
 
-def _by_patient(relation: str, groupings: Groupings, columns: Iterable[str], *more: str) -> str:
+def _by_patient(relation: str, slicing: Slicing, columns: Iterable[str], *more: str) -> str:
     """Aggregate `columns` for each cell, patient and value of `more`."""
+    always, groupings = (*slicing.within, "patient_id", *more), slicing.groupings
     keys = [key if any(key in names for names in groupings) else f"null as {key}" for key in KEYS]
-    sets = (f"({', '.join([*names, 'patient_id', *more])})" for names in groupings)
+    sets = (f"({', '.join([*names, *always])})" for names in groupings)
     # Without a step or a part, a cell across sources would count the pooled cell's items again.
     is_apart = "grouping(source, step) != 2 or step is not null or part is not null"
     return f"""
-        select {", ".join([*keys, "patient_id", *more, *columns])}
+        select {", ".join([*keys, *always, *columns])}
         from {relation} group by grouping sets ({", ".join(sets)})
-        having {is_apart if ACROSS_SOURCES in groupings else "true"}
+        having {is_apart if _ACROSS_SOURCES in groupings else "true"}
     """
 
 
-def _measures_sql(a: str, b: str, groupings: Groupings, measures: Iterable[str]) -> str:
+def _measures_sql(a: str, b: str, slicing: Slicing) -> str:
     by_patient = [f"count(*) filter (where {test}) as {name}" for name, test in _COUNTS.items()]
     by_cell = [f"sum({name})::bigint as {name}" for name in _COUNTS]
     by_patient.append("bool_or(a.is_stage or b.is_stage) is true as has_stages")
     by_cell.append("bool_or(has_stages) as has_stages")
-    for name in measures:
+    for name in slicing.measures:
         on_both = f"filter (where a.{name} is not null and b.{name} is not null)"
         by_patient.append(f"count(*) {on_both} as {name}_n")
         for side in "ab":
@@ -157,29 +167,31 @@ def _measures_sql(a: str, b: str, groupings: Groupings, measures: Iterable[str])
             f"list({{n: {name}_n, a: {name}_shared_a, b: {name}_shared_b}} order by patient_id)"
             f" filter (where {name}_n > 0) as {name}_by_patient"
         )
-    keys = ", ".join(KEYS)
-    named = ", ".join(f"coalesce(b.{key}, a.{key}) as {key}" for key in (*KEYS, "patient_id"))
+    keys = ", ".join(slicing.keys)
+    named = (f"coalesce(b.{key}, a.{key}) as {key}" for key in (*slicing.keys, "patient_id"))
+    equal = " and ".join(f"a.{key} = b.{key}" for key in ("item_id", *slicing.within))
     return f"""
         with joined as (
-            select {named}, a, b from ({measured(a)}) as a
-            full join ({measured(b)}) as b
-                on a.item_id = b.item_id and a.part is not distinct from b.part
+            select {", ".join(named)}, a, b from ({measured(a, slicing.keys)}) as a
+            full join ({measured(b, slicing.keys)}) as b
+                on {equal} and a.part is not distinct from b.part
         )
         select {keys}, {", ".join(by_cell)}
-        from ({_by_patient("joined", groupings, by_patient)}) group by {keys}
+        from ({_by_patient("joined", slicing, by_patient)}) group by {keys}
         order by benchmark, condition != 'plain', condition, source nulls first,
             step nulls first, part nulls first
     """
 
 
 def _verdicts(
-    connection: duckdb.DuckDBPyConnection, a: str, b: str, groupings: Groupings
+    connection: duckdb.DuckDBPyConnection, a: str, b: str, slicing: Slicing
 ) -> dict[CellKey, Verdicts]:
-    keys = ", ".join(KEYS)
+    keys = ", ".join(slicing.keys)
+    item = ", ".join(("item_id", "part", *slicing.within))
     counts = [f"count(*) filter (where {test}) as {name}" for name, test in VERDICT_COUNTS.items()]
     table = connection.sql(f"""
         with sides as (
-            select *, (count(*) over (partition by item_id, part) < 2)::int as is_unshared
+            select *, (count(*) over (partition by {item}) < 2)::int as is_unshared
             from (select 0 as side, * from ({a}) union all select 1, * from ({b}))
             where verdicts is not null and outcome != 'unjudged'
         ),
@@ -191,7 +203,7 @@ def _verdicts(
                 dense_rank() over (partition by {keys} order by patient_id) - 1 as patient_id,
                 dense_rank() over (partition by {keys} order by topic) - 1 as topic
             )
-            from ({_by_patient("said", groupings, counts, "is_unshared", "side", "topic")})
+            from ({_by_patient("said", slicing, counts, "is_unshared", "side", "topic")})
         )
         select {keys},
             list(struct_pack(is_unshared, side, patient_id, topic, {", ".join(VERDICT_COUNTS)}))
@@ -199,7 +211,7 @@ def _verdicts(
         from numbered group by all
     """).to_arrow_table()
     cells = {}
-    for row, listed in zip(table.select(KEYS).to_pylist(), table["counts"], strict=True):
+    for row, listed in zip(table.select(slicing.keys).to_pylist(), table["counts"], strict=True):
         is_unshared, side, patient, topic, *values = _arrays(listed.values)
         cube = np.zeros((2, 2, len(values), patient.max() + 1, topic.max() + 1))
         cube[is_unshared, side, :, patient, topic] = np.transpose(values)

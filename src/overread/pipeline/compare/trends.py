@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 import pyarrow as pa
 
@@ -12,14 +14,28 @@ from overread.core.tables import Row
 from overread.marts.published import PublishedRun
 from overread.pipeline.compare.paired import Interval
 from overread.pipeline.compare.scored_models import differ
-from overread.pipeline.compare.slices import KEYS, Slice, paired_slices, stored_outcomes
+from overread.pipeline.compare.slices import (
+    COMPARED_COLUMNS,
+    KEYS,
+    CellKey,
+    Slice,
+    Slicing,
+    paired_slices,
+)
 from overread.pipeline.compare.versions import item_counts
 from overread.pipeline.student_t import tabled_t
-from overread.store.query import connect
+from overread.store.query import connect, literal
 from overread.store.versions import PREVIOUS, frozen_versions
 
 # Every item has a `failure`, so that measure counts the patients.
-_MEASURES = ("hallucination", "miss", "failure")
+_SLICING = Slicing(
+    [KEYS],
+    with_skill=True,
+    measures=("hallucination", "miss", "failure"),
+    within=("model", "decoding"),
+)
+# This bounds memory. A query for each small model would be slow.
+_ITEMS_PER_QUERY = 500_000
 _NO_COUNTS = dict.fromkeys(
     (
         *("n_patients", "n_shared", "n_not_shared", "n_false_shared"),
@@ -93,30 +109,40 @@ def _rate_trends(baseline: PublishedRun, tonight: PublishedRun) -> Iterator[Row]
     before, now = (
         {row["model"]: row["identity"] for row in run.models} for run in (baseline, tonight)
     )
-    by_model = defaultdict(list)
-    for row in tonight.mart("hallucination_rates"):
-        if row["model"] in before and row["benchmark"] in versions:
-            by_model[row["model"], row["decoding"]].append(row)
+    rows = [
+        row
+        for row in tonight.mart("hallucination_rates")
+        if row["model"] in before and row["benchmark"] in versions
+    ]
+    cells = _cells(baseline, tonight, rows)
+    for row in rows:
+        cell = cells.get(tuple(row[name] for name in _SLICING.keys))
+        yield {
+            **{name: row[name] for name in (*_SLICING.keys, "is_control", "benchmark_version")},
+            "baseline_version": versions[row["benchmark"]],
+            "model_changed": differ(before[row["model"]], now[row["model"]]),
+            "basis": "items answered in both runs",
+            **_NO_COUNTS,
+            **(_figures(cell) if cell else {}),
+        }
+
+
+def _cells(baseline: PublishedRun, tonight: PublishedRun, rows: list[Row]) -> dict[CellKey, Slice]:
+    """Pair the answered items of these rows' models, with as many models in a query as fit."""
+    batches, n_items = defaultdict(set), 0
+    cells: dict[CellKey, Slice] = {}
+    for model, rates in groupby(rows, itemgetter("model")):
+        batches[n_items // _ITEMS_PER_QUERY].add(literal(model))
+        n_items += sum(row["n_items"] for row in rates)
     with connect("outcomes", baseline=baseline, tonight=tonight) as connection:
-        for (model, decoding), rows in by_model.items():
+        for models in batches.values():
             a, b = (
-                f"from ({stored_outcomes(schema, model, decoding, versions)}) where is_answered"
+                f"select model, decoding, {', '.join(COMPARED_COLUMNS)} from {schema}.outcomes"
+                f" where is_answered and model in ({', '.join(models)})"
                 for schema in ("baseline", "tonight")
             )
-            slices = paired_slices(connection, a, b, [KEYS], with_skill=True, measures=_MEASURES)
-            cells = {cell.key: cell for cell in slices}
-            for row in rows:
-                cell = cells.get(tuple(row[name] for name in KEYS))
-                yield {
-                    **{name: row[name] for name in (*KEYS, "is_control", "benchmark_version")},
-                    "model": model,
-                    "decoding": decoding,
-                    "baseline_version": versions[row["benchmark"]],
-                    "model_changed": differ(before[model], now[model]),
-                    "basis": "items answered in both runs",
-                    **_NO_COUNTS,
-                    **(_figures(cell) if cell else {}),
-                }
+            cells |= paired_slices(connection, a, b, _SLICING)
+    return cells
 
 
 def _figures(cell: Slice) -> Row:
