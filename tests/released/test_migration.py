@@ -158,6 +158,13 @@ def test_a_patient_is_forgotten_from_the_tables_that_the_migration_adds(tmp_path
             assert patient not in pq.read_table(path)["patient_id"].to_pylist(), path
 
 
+@pytest.mark.parametrize("name", STORES[2:])
+def test_a_stored_audit_has_pages_with_its_cases(name, tmp_path):
+    config, pages = unpack(name, tmp_path) / "overread.toml", tmp_path / "pages"
+    cli("report", "--out", pages, "--include-restricted", "-c", config)
+    assert "Large left pleural effusion" in (pages / "cases/reports.js").read_text()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", STORES[2:])
 def test_a_stored_audit_is_audited_into_again_with_the_same_items(name, tmp_path):

@@ -23,7 +23,7 @@ def open_run(
     sees_restricted: bool = False,
     settings: Settings | None = None,
 ) -> PublishedRun:
-    """A run by its manifest, or by any name that `manifest_of` takes.
+    """Open a run by its manifest, or by any name that `manifest_of` takes.
 
     Whoever shows its pictures or words must give today's `settings`, which may restrict more.
     """
@@ -40,26 +40,26 @@ def open_run(
 
 
 def specs_of(store: Store, manifest: Manifest) -> list[BenchmarkSpec]:
-    """The built-in benchmarks, and those of the run that are installed here."""
+    """Load the built-in benchmarks, and those of the run that are installed here."""
     counts = store.read("outcome_counts", manifest.tables["outcome_counts"], ["benchmark"])
     names = counts["benchmark"].unique().to_pylist()
     return with_built_in(set(names).intersection(BENCHMARKS.names()))
 
 
 def benchmarks_in(run: StoredRun) -> list[BenchmarkSpec]:
-    """Those whose tables it has, in the order in which they are shown."""
+    """List the benchmarks whose tables a run has, in the order in which they are shown."""
     return with_tables(specs_of(run.store, run.manifest), run.manifest.tables)
 
 
 def spec_in(run: StoredRun, name: str) -> BenchmarkSpec | None:
-    """None if that benchmark is not installed here. The shared marts can still be shown."""
+    """Find a run's benchmark by name, or return None if it is not installed here."""
     return next((spec for spec in specs_of(run.store, run.manifest) if spec.name == name), None)
 
 
 def open_project(
     config: str | Path, run: str = LATEST, *, sees_restricted: bool = False
 ) -> PublishedRun:
-    """A run in the store of the config at this path."""
+    """Open a run in the store of the config at this path."""
     settings = load_settings(Path(config))
     store = open_store(settings.store)
     return open_run(store, run, sees_restricted=sees_restricted, settings=settings)

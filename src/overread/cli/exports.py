@@ -26,7 +26,7 @@ def export(
 ) -> None:
     run = open_project(config, frozen or LATEST)
     print_cautions(run)
-    if not run.store.read("views", run.manifest.tables.get("views", []), ["view_id"]).num_rows:
+    if not run.store.read("views", run.manifest.tables["views"], ["view_id"]).num_rows:
         raise UsageError(
             f"run {run.manifest.run_id} has no pictures, so no model could be asked its items;"
             " take its results from the CSV files beside its config, or with 'overread sql'"
@@ -51,7 +51,7 @@ def database(config: Path, file: Path, run: str, include_restricted: bool) -> No
     print_cautions(opened := open_project(config, run))
     with new_file(file) as draft:
         withheld = write_database(opened, draft, include_restricted)
-    count = len(opened.manifest.tables) + len(opened.derived)
+    count = len(opened.manifest.tables)
     print(f"Wrote the {count} tables of run {opened.manifest.run_id} to {file}")
     if withheld:
         names = ", ".join(withheld)

@@ -163,14 +163,15 @@ class ReportTable(Source):
                 raise BadInputError(path, "has one column for both texts; name each its own")
         if has_references:
             taken = texts.get("generated")
-            found = _one_of(path, header, "reference", reference, taken)
-            if not (found := found or {name: name for name in _among(header, sections, taken)}):
+            in_sections = {name: name for name in _among(header, sections, taken)}
+            references = _one_of(path, header, "reference", reference, taken) or in_sections
+            if not references:
                 raise BadInputError(
                     path,
                     f"has no column '{reference[0][0]}'; name the references' column with"
                     " --reference-column, or their file with --references",
                 )
-            texts |= found
+            texts |= references
         return header, texts
 
 

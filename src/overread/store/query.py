@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,29 +21,24 @@ Functions = Mapping[str, Callable[..., Any]]
 
 
 def literal(text: str) -> str:
-    """For a view's definition, which can take no parameter."""
+    """Quote a string for a view's definition, which can take no parameter."""
     return "'" + text.replace("'", "''") + "'"
 
 
 @dataclass(frozen=True)
 class StoredRun:
-    """A run's tables: those in its manifest, and those that are worked out when it is opened."""
+    """A run's tables, as its manifest lists them."""
 
     store: Store
     manifest: Manifest
-    # By name, SQL over the stored tables.
-    derived: Mapping[str, str] = field(default_factory=dict)
 
     def has(self, table: str) -> bool:
-        return table in self.manifest.tables or table in self.derived
+        return table in self.manifest.tables
 
     def mart(self, name: str, **wanted: object) -> list[Row]:
-        """The rows of a small table that have these values. A run that lacks it has none."""
-        if name in self.derived:
-            rows = self.rows(f"from {name} order by all")
-        else:
-            keys = self.manifest.tables.get(name)
-            rows = self.store.read(name, keys).to_pylist() if keys else []
+        """Read the rows of a small table that have these values. A run that lacks it has none."""
+        keys = self.manifest.tables.get(name)
+        rows = self.store.read(name, keys).to_pylist() if keys else []
         return [row for row in rows if all(row[key] == value for key, value in wanted.items())]
 
     def rows(
@@ -60,7 +55,7 @@ class StoredRun:
 
     @contextmanager
     def query(self, sql: str) -> Iterator["DuckDBPyConnection"]:
-        """The open result of a user's one SELECT. Raises UsageError."""
+        """Run a user's one SELECT, and yield its open result. Raises UsageError."""
         import duckdb
 
         with connect("" if _CATALOGUE.search(sql) else sql, main=self) as connection:
@@ -82,20 +77,9 @@ class StoredRun:
 
         Shards may have to be fetched, so with `sql` only the tables that it names get a view.
         """
-        words = _words(sql)
-        if not any(map(self.has, words)):
-            words = {*self.manifest.tables, *self.derived}
-        derived = {name: text for name, text in self.derived.items() if name in words}
-        words |= _words(" ".join(derived.values()))
-        stored = {name: keys for name, keys in self.manifest.tables.items() if name in words}
-        files = create_views(connection, self.store, stored, schema)
-        for name, text in derived.items():
-            connection.execute(f"create view {schema}.{name} as {text}")
-        return files
-
-
-def _words(sql: str) -> set[str]:
-    return set(re.findall(r"\w+", sql.lower()))
+        words = set(re.findall(r"\w+", sql.lower()))
+        named = {name: keys for name, keys in self.manifest.tables.items() if name in words}
+        return create_views(connection, self.store, named or self.manifest.tables, schema)
 
 
 def create_views(
@@ -117,19 +101,19 @@ def create_views(
 
 
 def read_shards(paths: Iterable[Path], *, by_name: bool = False) -> str:
-    """A table function. Without the option, a folder named like `a=b` would be a column."""
+    """Write the SQL that reads shards. A folder named like `a=b` must not become a column."""
     literals = ", ".join(literal(_pattern(path)) for path in paths)
     return f"read_parquet([{literals}], hive_partitioning = false, union_by_name = {by_name})"
 
 
 def _pattern(path: Path) -> str:
-    """DuckDB reads a path as a glob."""
+    """Escape a path, since DuckDB reads it as a glob."""
     return glob.escape(str(path))
 
 
 @contextmanager
 def connect(sql: str, **schemas: StoredRun) -> Iterator["DuckDBPyConnection"]:
-    """A schema for each run, with the tables that `sql` names. It can touch no other file."""
+    """Open a database with a schema for each run. It can read only the tables that `sql` names."""
     import duckdb  # a scoring pod loads the benchmarks without it
 
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:

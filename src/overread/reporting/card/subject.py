@@ -25,7 +25,7 @@ class Subject:
         if models[name]["status"] != "ok":
             raise OverreadError(f"model '{name}' failed in run {run_id}; name another with --run")
         if not run.has("subgroup_rates"):
-            raise OverreadError(f"run {run_id} lacks the tables of a card; do 'overread run'")
+            raise OverreadError(f"run {run_id} lacks the tables of a card; run or audit again")
         known = {row["decoding"] for row in run.counts if row["model"] == name}
         decoding = decoding or (GREEDY if GREEDY in known else min(known))
         if decoding not in known:

@@ -34,7 +34,7 @@ def write_database(run: PublishedRun, path: Path, restricted: bool) -> list[str]
         run.create_views(connection)
         withheld = [] if restricted else _withhold(connection, run)
         connection.execute(f"attach {literal(str(path))} as written (storage_version '{_STORAGE}')")
-        for name in (*run.manifest.tables, *run.derived):
+        for name in run.manifest.tables:
             columns = (table := connection.table(name)).columns
             types = dict(zip(columns, map(str, table.types), strict=True))
             rows = _shareable(name, types) if withheld else f"from {name}"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from overread.core.schemas import CORE_TABLES
 from overread.store.query import create_views
 from overread.store.store import Shards, Store
 
@@ -40,6 +41,9 @@ _OPTIONAL_COLUMNS = """
 
 def with_added_tables(source: Store, run_id: str, tables: Shards, target: Store) -> Shards:
     """Add `outcomes`, `errors`, `outcome_counts` and `warnings`, and the outcomes' `verdicts`."""
+    # An audit had no pictures and no facts, and so no tables of them.
+    lacking = {name: CORE_TABLES[name].of() for name in ("views", "facts") if name not in tables}
+    tables = tables | target.write_tables(**lacking)
     selects: dict[str, str] = {}
     inputs: set[str] = set()
     benchmarks = [name for name, needed in _GRADES.items() if needed[0] in tables]
