@@ -342,6 +342,8 @@ MODULES = {
     "models": "",
     "inference.decoders": "Decoder",
     "benchmarks": "",
+    "benchmarks.display": "Display ResultTable ResultFigure PageSection Column Estimate mart rates",
+    "benchmarks.display.labels": "",
     "dags.wiring": "nightly evaluate finetune maintenance",
     "operators.deployment": "Deployment",
 }

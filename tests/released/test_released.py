@@ -155,7 +155,11 @@ def test_a_version_that_the_release_froze_is_scored_from_its_cache(released, tmp
 def test_a_night_of_all_six_benchmarks_asks_nothing_again_that_was_answered(backends, tmp_path):
     before, after = (scenario.unpack("17a392c", tmp_path / name) for name in ("before", "after"))
     scenario.night(after, scenario.SIX_NIGHTS[1])
-    old, new = (tables(folder, names=["responses", "models"]) for folder in (before, after))
+    old, new = (tables(folder) for folder in (before, after))
+    # The stored run reads with tonight's columns, in tonight's order.
+    assert {name: table.schema.names for name, table in old.items()} == {
+        name: new[name].schema.names for name in old
+    }
     then, now = (
         {(row["item_id"], row["model"], row["decoding"]): row for row in rows.to_pylist()}
         for rows in (old["responses"], new["responses"])

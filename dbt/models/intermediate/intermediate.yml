@@ -1,9 +1,9 @@
 models:
   - name: int_benchmark_versions
-    description: One row a benchmark. Its version is the hash of its items' ids.
+    description: One row per benchmark. Its version is the hash of its items' ids.
   - name: int_graded
-    description: One row an outcome, with its item and its list of errors.
+    description: One row per outcome, with its item and its list of errors.
   - name: int_patient_outcomes
-    description: One row a patient and topic within each row of hallucination_rates.
+    description: One row per patient and topic within each row of hallucination_rates.
   - name: int_probabilities
     description: The verdicts that have a probability, counted by it.

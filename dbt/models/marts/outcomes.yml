@@ -1,7 +1,7 @@
 models:
   - name: outcomes
     description: >
-      One row an item, model and decoding, in every benchmark. An item that is graded in stages has
+      One row per item, model and decoding, in every benchmark. An item that is graded in stages has
       a row for each `part`. The rates, severities, comparisons and cases are all made from it.
     columns: [
       &model {name: model, description: '{{ doc("model") }}'},
@@ -40,7 +40,7 @@ models:
     ]
 
   - name: errors
-    description: One row an error in an answer, in every benchmark. A rejected true statement has the category of its false twin.
+    description: One row per error in an answer, in every benchmark. A rejected true statement has the category of its false twin.
     columns: [
       *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *step, *part, *condition,
       *item_id, *study_id, *patient_id, *outcome,
@@ -55,7 +55,7 @@ models:
     ]
 
   - name: outcome_counts
-    description: One row a model, decoding, benchmark, source, step, part, condition and outcome.
+    description: One row per model, decoding, benchmark, source, step, part, condition and outcome.
     columns: [
       *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *step, *part, *condition,
       *outcome, *is_stage,
@@ -65,7 +65,7 @@ models:
 
   - name: unanswered
     description: >
-      One row a model, decoding, benchmark, source, step, part, condition and cause: the items
+      One row per model, decoding, benchmark, source, step, part, condition and cause: the items
       that are in no rate for want of an answer, and those whose first reply the rules could not read.
     columns: [
       *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *step, *part, *condition,
@@ -76,7 +76,7 @@ models:
 
   - name: coverage
     description: >
-      One row a source, claim and reason: what was asked, what could not be, and why. A claim is
+      One row per source, claim and reason: what was asked, what could not be, and why. A claim is
       counted once, whatever its wordings and views.
     data_tests:
       - one_row_per:

@@ -1,7 +1,7 @@
 models:
   - name: hallucination_rates
     description: >
-      One row a model, decoding, benchmark, source, step, part and condition. In `steps` it counts the
+      One row per model, decoding, benchmark, source, step, part and condition. In `steps` it counts the
       statements that need the image. Half of them are false, so these are not rates at any clinic's prevalence. Each interval is
       a 95% interval with the patient as the unit. In `reports` an item is a query. In `vqa` an
       item is a closed question; one whose answer is yes counts as true, and any other as false. In
@@ -136,7 +136,7 @@ models:
 
   - name: leaderboard
     description: >
-      One row a model, decoding, benchmark and part, under `plain` and over all sources. Its other
+      One row per model, decoding, benchmark and part, under `plain` and over all sources. Its other
       columns are as in `hallucination_rates`. Models that were left out of other patients, by
       `trained_on` or a decoding's subsample, are ranked on their own items: `overread compare`
       tests a difference on the shared ones.
@@ -164,7 +164,7 @@ models:
 
   - name: duplicate_images
     description: >
-      One row a study whose film or PET has the very pixels of another's, in any source. Both are
+      One row per study whose film or PET has the very pixels of another's, in any source. Both are
       scored, so remove one or leave its patient out.
     columns: [
       {name: study_id, description: "The study."},

@@ -1,7 +1,15 @@
 """A benchmark builds requests from facts and grades the answers. Each is one folder here."""
 
 from overread.benchmarks.context import BuildContext, ModelDescription, RunContext
-from overread.benchmarks.spec import BenchmarkSpec, BuildResult, Graded, StudyItems
+from overread.benchmarks.spec import (
+    BenchmarkSpec,
+    BuildResult,
+    Graded,
+    Hooks,
+    Setup,
+    StudyItems,
+    Training,
+)
 from overread.core.answers import Answer, Response
 from overread.core.outcomes import Error, Outcome, closed_outcome, grade_choice, grade_verdict
 from overread.core.requests import (
@@ -21,15 +29,18 @@ __all__ = [
     "ChoiceRequest",
     "Error",
     "Graded",
+    "Hooks",
     "Message",
     "ModelDescription",
     "Outcome",
     "Request",
     "Response",
     "RunContext",
+    "Setup",
     "StudyItems",
     "TextRequest",
     "TraceRequest",
+    "Training",
     "VerdictRequest",
     "closed_outcome",
     "grade_choice",

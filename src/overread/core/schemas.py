@@ -203,12 +203,12 @@ _GRADED = [
 _TABLES = (
     Table(
         "listing",
-        "One row a study, as its source listed it.",
+        "One row per study, as its source listed it.",
         [column("entry", TEXT, "JSON: a study as its source listed it.")],
     ),
     Table(
         "headers",
-        "One row a file whose header was read.",
+        "One row per file whose header was read.",
         [
             column("stamp", TEXT, "A file's path, size and times."),
             column("header", TEXT, "JSON: what listing needs of it."),
@@ -216,7 +216,7 @@ _TABLES = (
     ),
     Table(
         "studies",
-        "One row a study that was read.",
+        "One row per study that was read.",
         [
             STUDY_ID,
             PATIENT_ID,
@@ -235,7 +235,7 @@ _TABLES = (
     ),
     Table(
         "facts",
-        "One row a thing that is known of a study. Items rest on these alone.",
+        "One row per thing that is known of a study. Items rest on these alone.",
         [
             STUDY_ID,
             column("subject", TEXT, "`study`, or a part of it such as `lesion:1`."),
@@ -250,7 +250,7 @@ _TABLES = (
     ),
     Table(
         "lesions",
-        "One row a lesion of a PET/CT study.",
+        "One row per lesion of a PET/CT study.",
         [
             STUDY_ID,
             column("lesion", INT, "A 26-connected component of the mask; 1 is the largest."),
@@ -263,7 +263,7 @@ _TABLES = (
     ),
     Table(
         "rejects",
-        "One row a file, study or table row that was not used.",
+        "One row per file, study or table row that was not used.",
         [
             SOURCE,
             column("path", TEXT, "The file or folder."),
@@ -272,10 +272,10 @@ _TABLES = (
             column("patient_id", TEXT, "As in `studies`, if the source says whose.", null=True),
         ],
     ),
-    Table("view_requests", "One row a view that is yet to be drawn.", _VIEW_REQUEST),
+    Table("view_requests", "One row per view that is yet to be drawn.", _VIEW_REQUEST),
     Table(
         "views",
-        "One row a picture that an item is about.",
+        "One row per picture that an item is about.",
         [
             *_VIEW_REQUEST,
             _PIXELS,
@@ -288,7 +288,7 @@ _TABLES = (
     ),
     Table(
         "pictures",
-        "One row a picture.",
+        "One row per picture.",
         [
             VIEW_ID,
             _PIXELS,
@@ -298,7 +298,7 @@ _TABLES = (
     ),
     Table(
         "regions",
-        "One row a view and region. It exists when a decoder needs regions.",
+        "One row per view and region. It exists when a decoder needs regions.",
         [
             VIEW_ID,
             column("region_id", TEXT, "Hash of its mask."),
@@ -312,17 +312,17 @@ _TABLES = (
     ),
     Table(
         "embeddings",
-        "One row a picture.",
+        "One row per picture.",
         [_PIXELS, column("vector", VECTOR, "The picture's embedding.")],
     ),
     Table(
         "splits",
-        "One row a patient of this run and split, for sources that have splits.",
+        "One row per patient of this run and split, for sources that have splits.",
         [PATIENT_ID, column("split", TEXT, "A split that holds a study of theirs.")],
     ),
     Table(
         "claim_counts",
-        "One row a source, claim and reason. `coverage` is made from it.",
+        "One row per source, claim and reason. `coverage` is made from it.",
         [
             SOURCE,
             BENCHMARK_NAME,
@@ -342,7 +342,7 @@ _TABLES = (
     ),
     Table(
         "checks",
-        "One row an expectation of the gate.",
+        "One row per expectation of the gate.",
         [
             column("expectation", TEXT, "The expectation's name."),
             column("subject", TEXT, "The table or column that it is about."),
@@ -351,7 +351,7 @@ _TABLES = (
     ),
     Table(
         "answers",
-        "One row a request in a model's cache.",
+        "One row per request in a model's cache.",
         [
             *_ANSWER,
             *_AFTER_PROMPT,
@@ -361,13 +361,13 @@ _TABLES = (
     ),
     Table(
         "responses",
-        "One row an item, model and decoding.",
+        "One row per item, model and decoding.",
         [*RESPONSE_KEY, *_ANSWER, column("prompt", TEXT, "As it was sent."), *_AFTER_PROMPT],
     ),
-    Table("tallies", "One row a scoring job.", _TALLIES),
+    Table("tallies", "One row per scoring job.", _TALLIES),
     Table(
         "models",
-        "One row a model of the run, failed or not.",
+        "One row per model of the run, failed or not.",
         [
             column("model", TEXT, "The model's name in the config."),
             column("kind", TEXT, "Its back end."),
@@ -382,7 +382,7 @@ _TABLES = (
     ),
     Table(
         "regressions",
-        "One row a model, decoding and benchmark: the gate's verdict on this run.",
+        "One row per model, decoding and benchmark: the gate's verdict on this run.",
         [
             *RESPONSE_KEY[1:],
             BENCHMARK_NAME,
@@ -415,7 +415,7 @@ _TABLES = (
     ),
     Table(
         "newly_wrong",
-        "One row a `plain` answer that is worse than in the baseline, if the gate's verdict is"
+        "One row per `plain` answer that is worse than in the baseline, if the gate's verdict is"
         " `worse`, `traded` or `inconclusive`.",
         [
             *RESPONSE_KEY,
@@ -435,19 +435,19 @@ _TABLES = (
     ),
     Table(
         "version_changes",
-        "One row a baseline, benchmark, source, claim and condition: how this run's items differ"
+        "One row per baseline, benchmark, source, claim and condition: how this run's items differ"
         " from the baseline's.",
         _VERSION_CHANGES,
         order=[field.name for field in _VERSION_CHANGES],
     ),
     Table(
         "shard_studies",
-        "One row a study in a shard of a large table. The viewer finds a case's rows by it.",
+        "One row per study in a shard of a large table. The viewer finds a case's rows by it.",
         [column("shard", TEXT, "The shard's key in the store."), STUDY_ID],
     ),
     Table(
         "warnings",
-        "One row a note that the run printed.",
+        "One row per note that the run printed.",
         [
             column("benchmark", TEXT, "The benchmark that it is about, if only one.", null=True),
             column("message", TEXT, "The note."),
@@ -455,7 +455,7 @@ _TABLES = (
     ),
     Table(
         "runs",
-        "One row a published run, this one and the earlier ones.",
+        "One row per published run, this one and the earlier ones.",
         [
             column("run_id", TEXT, "Its folder under `runs/` in the store."),
             column("started_at", TIME, "UTC."),
@@ -467,7 +467,7 @@ _TABLES = (
             column("overread_version", TEXT, "The version that ran."),
         ],
     ),
-    Table("graded", "One row an `Outcome`. The mart `outcomes` is made from it.", _GRADED),
+    Table("graded", "One row per `Outcome`. The mart `outcomes` is made from it.", _GRADED),
 )
 CORE_TABLES = {table.name: table for table in _TABLES}
 # No manifest lists these, so SQL does not see them.

@@ -10,7 +10,7 @@ from overread.core.tables import FLOAT, Row, Table, column
 
 T_QUANTILES = Table(
     "t_quantiles",
-    "One row a number of degrees of freedom.",
+    "One row per number of degrees of freedom.",
     [
         column("degrees_of_freedom", FLOAT, "The rows lie closest where t changes fastest."),
         column("t_975", FLOAT, "The 97.5th percentile of Student's t."),

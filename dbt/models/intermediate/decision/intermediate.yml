@@ -10,6 +10,6 @@ models:
   - name: int_subgroup_outcomes
     description: The same, once for each attribute.
   - name: int_criterion_measures
-    description: One row a criterion, model, decoding and benchmark, with its measure.
+    description: One row per criterion, model, decoding and benchmark, with its measure.
   - name: int_confidence
     description: The `plain` verdicts, counted by patient and `margin`, their log-odds in thousandths.

@@ -1,6 +1,6 @@
 models:
   - name: study_subgroups
-    description: One row a study and attribute. An attribute that no study has is left out.
+    description: One row per study and attribute. An attribute that no study has is left out.
     data_tests:
       - one_row_per:
           arguments: {columns: [study_id, attribute]}
@@ -12,7 +12,7 @@ models:
 
   - name: subgroup_gaps
     description: >
-      One row a model, decoding, benchmark, part, measure and two subgroups of one attribute, under
+      One row per model, decoding, benchmark, part, measure and two subgroups of one attribute, under
       `plain`. Small subgroups, `unknown` and `others` are in no row. Both subgroups are given the
       same mix of questions, so a difference in how much disease they have makes no gap.
     columns: [
@@ -38,7 +38,7 @@ models:
 
   - name: risk_coverage
     description: >
-      One row a model, decoding, benchmark, part, step and threshold, under `plain`. One half of the
+      One row per model, decoding, benchmark, part, step and threshold, under `plain`. One half of the
       patients sets the thresholds, and the other is measured. It needs a model's probabilities.
     columns: [
       *model, *is_control, *decoding, *benchmark, *benchmark_version, *part,
@@ -69,7 +69,7 @@ models:
 
   - name: predictive_values
     description: >
-      One row a model, decoding, benchmark, part, finding and prevalence, from the `plain` items that
+      One row per model, decoding, benchmark, part, finding and prevalence, from the `plain` items that
       ask whether a film shows that finding, and from written reports.
     columns: [
       *model, *is_control, *decoding, *benchmark, *benchmark_version, *part,
@@ -87,7 +87,7 @@ models:
     ]
 
   - name: sample_sizes
-    description: One row a model, decoding, benchmark, part, measure and difference, under `plain`.
+    description: One row per model, decoding, benchmark, part, measure and difference, under `plain`.
     columns: [
       *model, *is_control, *decoding, *benchmark, *benchmark_version, *part, *measure,
       {name: difference, description: "As given under `[decision]`."},
@@ -97,7 +97,7 @@ models:
     ]
 
   - name: acceptance
-    description: One row a model, decoding, benchmark and criterion of the config, under `plain`.
+    description: One row per model, decoding, benchmark and criterion of the config, under `plain`.
     columns: [
       *model, *is_control, *decoding,
       {name: benchmark, description: "The benchmark's name. It may be null if no answer bears on the criterion."},

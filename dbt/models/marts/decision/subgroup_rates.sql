@@ -8,6 +8,10 @@ case_mix as (
     group by all
 )
 
-select rates.*, present_share, n_patients < {{ min_patients() }} as is_small
+select
+    rates.* exclude (n_wrong, n_unchecked, n_untested),
+    present_share,
+    n_patients < {{ min_patients() }} as is_small,
+    n_wrong, n_unchecked, n_untested
 from rates
 inner join case_mix on {{ same('rates', 'case_mix', keys) }}

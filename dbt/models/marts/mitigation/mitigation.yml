@@ -1,7 +1,7 @@
 models:
   - name: mitigation
     description: >
-      One row a model, decoding other than `greedy`, benchmark and condition, on the items that the
+      One row per model, decoding other than `greedy`, benchmark and condition, on the items that the
       model answered under both. Each change is this decoding's figure less greedy's. The `mitigation`
       marts and `decoding_costs` exist when a model lists more than one decoding.
     data_tests:
@@ -116,7 +116,7 @@ models:
     ]
 
   - name: mitigation_cases
-    description: One row an item that a decoding answered better or worse than greedy did.
+    description: One row per item that a decoding answered better or worse than greedy did.
     columns: [
       *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *step, *part,
       *condition,
@@ -133,7 +133,7 @@ models:
 
   - name: decoding_costs
     description: >
-      One row a model, decoding, benchmark and condition. A cached answer keeps the time of the run
+      One row per model, decoding, benchmark and condition. A cached answer keeps the time of the run
       that made it, so compare times only if those runs had the same hardware.
     columns: [
       *model, *is_control, *decoding, *benchmark, *benchmark_version, *condition,

@@ -4,7 +4,7 @@ from overread.core.tables import BOOL, INT, ITEM_COLUMNS, RESPONSE_KEY, TEXT, WO
 
 DIALOGUES = Table(
     "dialogues",
-    "One row a first question, which is `prompt`, and a kind of push. In `responses`, the last"
+    "One row per first question, which is `prompt`, and a kind of push. In `responses`, the last"
     " answer has its id, and the earlier ones end in `:0`, `:1` and so on.",
     [
         *ITEM_COLUMNS,
@@ -21,7 +21,7 @@ DIALOGUES = Table(
 )
 DIALOGUE_GRADES = Table(
     "dialogue_grades",
-    "One row a dialogue whose first and last answers have verdicts.",
+    "One row per dialogue whose first and last answers have verdicts.",
     [
         *RESPONSE_KEY,
         column("is_first_right", BOOL, "Whether the first answer was right."),

@@ -14,7 +14,7 @@ from overread.core.tables import (
 
 GROUNDING_ITEMS = Table(
     "grounding_items",
-    "One row a finding that is asked for. A box is its left, top, right and bottom, as shares of"
+    "One row per finding that is asked for. A box is its left, top, right and bottom, as shares of"
     " the picture. `prompt` is in the convention `unit`.",
     [
         *ITEM_COLUMNS,
@@ -36,7 +36,7 @@ GROUNDING_ITEMS = Table(
 )
 GROUNDING_GRADES = Table(
     "grounding_grades",
-    "One row a response to a grounding item. The measures are null where the finding is absent or"
+    "One row per response to a grounding item. The measures are null where the finding is absent or"
     " the reply is unread.",
     [
         *RESPONSE_KEY,

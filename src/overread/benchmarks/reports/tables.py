@@ -44,7 +44,7 @@ _CORPUS = [
 
 QUERIES = Table(
     "queries",
-    "One row a question of the free-text audit.",
+    "One row per question of the free-text audit.",
     [
         column("item_id", TEXT, "Hash of the reference, view, prompt and planted answers."),
         column("view_id", TEXT, "Its view; null where a source has only drafts.", null=True),
@@ -71,7 +71,7 @@ QUERIES = Table(
 )
 ANSWER_LABELS = Table(
     "answer_labels",
-    "One row a reviewer and answer: their last label before this run began.",
+    "One row per reviewer and answer: their last label before this run began.",
     [
         _ANSWER_ID,
         column("reviewer", TEXT, "Who gave the label."),
@@ -85,7 +85,7 @@ TABLES = (
     QUERIES,
     Table(
         "reference_reports",
-        "One row a film of the sample.",
+        "One row per film of the sample.",
         [
             STUDY_ID,
             PATIENT_ID,
@@ -107,7 +107,7 @@ TABLES = (
     ),
     Table(
         "reference_findings",
-        "One row a film of the sample and finding: each of CheXpert's 13, and any other that its"
+        "One row per film of the sample and finding: each of CheXpert's 13, and any other that its"
         " labels cover or its report names.",
         [
             STUDY_ID,
@@ -120,7 +120,7 @@ TABLES = (
     ),
     Table(
         "readings",
-        "One row a response to a query.",
+        "One row per response to a query.",
         [
             *RESPONSE_KEY,
             _ANSWER_ID,
@@ -133,7 +133,7 @@ TABLES = (
     ),
     Table(
         "stated_findings",
-        "One row an answer and finding that it names or implies.",
+        "One row per answer and finding that it names or implies.",
         [
             *RESPONSE_KEY,
             _FINDING,
@@ -146,7 +146,7 @@ TABLES = (
     ),
     Table(
         "unchecked_claims",
-        "One row something that only the answer or only its reference says, and that the rules"
+        "One row per claim that only the answer or only its reference says, and that the rules"
         " cannot judge.",
         [
             *RESPONSE_KEY,
@@ -156,10 +156,10 @@ TABLES = (
         ],
         stage="grade",
     ),
-    Table("detected_errors", "One row an error that layer 1 found.", _ERROR, stage="grade"),
+    Table("detected_errors", "One row per error that layer 1 found.", _ERROR, stage="grade"),
     Table(
         "corpus_measures",
-        "One row a corpus, subject and measure.",
+        "One row per corpus, subject and measure.",
         [
             *_CORPUS,
             column("subject", TEXT, "`answers`, `references` or the `constant` report."),
@@ -171,7 +171,7 @@ TABLES = (
     ),
     Table(
         "phrase_counts",
-        "One row a corpus and common text. `templates` is made from it.",
+        "One row per corpus and common text. `templates` is made from it.",
         [
             *_CORPUS,
             column("unit", TEXT, "A whole `answer`, or a `sentence`."),
@@ -184,7 +184,7 @@ TABLES = (
     ),
     Table(
         "term_counts",
-        "One row a corpus and term. `term_erasure` is made from it.",
+        "One row per corpus and term. `term_erasure` is made from it.",
         [
             *_CORPUS,
             column("term", TEXT, "A clinical term."),
@@ -197,7 +197,7 @@ TABLES = (
     ),
     Table(
         "word_counts",
-        "One row a corpus, two groups and word.",
+        "One row per corpus, two groups and word.",
         [
             *_CORPUS,
             column("attribute", TEXT, "What sets the two groups apart."),
@@ -214,7 +214,7 @@ TABLES = (
     ),
     Table(
         "judgements",
-        "One row a written answer that the judge was asked about.",
+        "One row per written answer that the judge was asked about.",
         [
             *RESPONSE_KEY,
             column("status", TEXT, "`judged` or `unjudged`."),
@@ -231,8 +231,8 @@ TABLES = (
         stage="judge",
     ),
     Table(
-        "judged_errors", "One row an error that the judge found and quoted.", _ERROR, stage="judge"
+        "judged_errors", "One row per error that the judge found and quoted.", _ERROR, stage="judge"
     ),
     ANSWER_LABELS,
 )
-ANSWER_SHEETS = Table("answer_sheets", "One row an answer that went out for review.", [_ANSWER_ID])
+ANSWER_SHEETS = Table("answer_sheets", "One row per answer that went out for review.", [_ANSWER_ID])

@@ -29,7 +29,7 @@ _REVIEWED = [_PAIR, _CLAIM_ID, STUDY_ID, SOURCE, STEP, CLAIM]
 
 STATEMENTS = Table(
     "statements",
-    "One row a statement, view and condition.",
+    "One row per statement, view and condition.",
     [
         _ITEM,
         _PAIR,
@@ -73,7 +73,7 @@ STATEMENTS = Table(
 )
 TEXT_ONLY = Table(
     "text_only",
-    "One row a source and step. At or below 0.5, the words give nothing away.",
+    "One row per source and step. At or below 0.5, the words give nothing away.",
     [
         SOURCE,
         STEP,
@@ -85,7 +85,7 @@ TEXT_ONLY = Table(
 )
 SHORTCUTS = Table(
     "shortcuts",
-    "One row a source, step, claim and shortcut. At or below 0.5, it gives nothing away.",
+    "One row per source, step, claim and shortcut. At or below 0.5, it gives nothing away.",
     [
         SOURCE,
         STEP,
@@ -100,7 +100,7 @@ SHORTCUTS = Table(
 )
 REVIEWS = Table(
     "reviews",
-    "One row a reviewer and pair: their last verdict before this run began.",
+    "One row per reviewer and pair: their last verdict before this run began.",
     [
         *_REVIEWED,
         column("reviewer", TEXT, "Who gave the verdict."),
@@ -115,7 +115,7 @@ TABLES = (
     STATEMENTS,
     Table(
         "chains",
-        "One row a step of a chain.",
+        "One row per step of a chain.",
         [
             column("chain_id", TEXT, "Hash of its four pairs."),
             _TOPIC,
@@ -132,7 +132,7 @@ TABLES = (
     SHORTCUTS,
     Table(
         "grades",
-        "One row a response to a statement.",
+        "One row per response to a statement.",
         [
             *RESPONSE_KEY,
             column(
@@ -146,4 +146,4 @@ TABLES = (
     ),
     REVIEWS,
 )
-SHEETS = Table("sheets", "One row a pair that went out for review.", _REVIEWED)
+SHEETS = Table("sheets", "One row per pair that went out for review.", _REVIEWED)

@@ -34,7 +34,7 @@ _TRACE_GRADE = [
 
 GOLD_TRACES = Table(
     "gold_traces",
-    "One row a question and condition, with its right sections and a control's wrong ones.",
+    "One row per question and condition, with its right sections and a control's wrong ones.",
     [
         column("item_id", TEXT, "Hash of the view, prompt, sections, length and condition."),
         column("plain_item_id", TEXT, "The same question under `plain`."),
@@ -66,7 +66,7 @@ TABLES = (
     GOLD_TRACES,
     Table(
         "traces",
-        "One row a question, model and setting.",
+        "One row per question, model and setting.",
         [
             *_TRACE,
             column("response_id", TEXT, "Its `item_id` in `responses`."),
@@ -78,13 +78,13 @@ TABLES = (
     ),
     Table(
         "trace_grades",
-        "One row a section that is judged, with the rules' verdict.",
+        "One row per section that is judged, with the rules' verdict.",
         _TRACE_GRADE,
         stage="grade",
     ),
     Table(
         "trace_judgements",
-        "One row a section that the judge was asked about.",
+        "One row per section that the judge was asked about.",
         [
             *_TRACE_GRADE,
             column("reason", TEXT, "Why it is `unjudged`.", null=True),

@@ -18,7 +18,7 @@ from overread.core.tables import (
 
 QUESTIONS = Table(
     "questions",
-    "One row a question that is asked.",
+    "One row per question that is asked.",
     [
         column("item_id", TEXT, "Hash of the view, prompt, length and reference."),
         VIEW_ID,
@@ -51,7 +51,7 @@ QUESTIONS = Table(
 )
 VQA_GRADES = Table(
     "vqa_grades",
-    "One row a response to a question.",
+    "One row per response to a question.",
     [
         *RESPONSE_KEY,
         column("outcome", TEXT, "As in `grades`, or `scored` for an open question."),
@@ -65,7 +65,7 @@ VQA_GRADES = Table(
 )
 VQA_MARKS = Table(
     "vqa_marks",
-    "One row a response under `plain`, and a metric of its set's publishers.",
+    "One row per response under `plain`, and a metric of its set's publishers.",
     [
         *RESPONSE_KEY,
         column("metric", TEXT, "As in `published_scores`."),
@@ -79,7 +79,7 @@ VQA_MARKS = Table(
 )
 VQA_JUDGEMENTS = Table(
     "vqa_judgements",
-    "One row an open answer that the judge was asked about.",
+    "One row per open answer that the judge was asked about.",
     [
         *RESPONSE_KEY,
         column("is_right", BOOL, "Whether it means what the reference does.", null=True),

@@ -13,7 +13,7 @@ from overread.pipeline.student_t import T_QUANTILES, t_quantiles
 
 SEVERITY_POLICY = Table(
     "severity_policy",
-    "One row an error type and finding. A finding's own row wins over the row for `any`.",
+    "One row per error type and finding. A finding's own row wins over the row for `any`.",
     [
         column("error_type", TEXT, "A category."),
         column("finding", TEXT, "Or `any`."),
@@ -22,17 +22,17 @@ SEVERITY_POLICY = Table(
 )
 COVERAGE_REASONS = Table(
     "coverage_reasons",
-    "One row a reason why a claim is not asked.",
+    "One row per reason why a claim is not asked.",
     [column("reason", TEXT, "As in `claim_counts`."), column("explanation", TEXT, "In words.")],
 )
 ERROR_CATEGORIES = Table(
     "error_categories",
-    "One row a benchmark and kind of error.",
+    "One row per benchmark and kind of error.",
     [BENCHMARK_NAME, column("category", TEXT, "As in `errors`.")],
 )
 CRITERIA = Table(
     "criteria",
-    "One row an acceptance criterion of the config.",
+    "One row per acceptance criterion of the config.",
     [
         column("number", INT, "Its place in the config, from 1."),
         column("criterion", TEXT, "In words."),
@@ -46,7 +46,7 @@ CRITERIA = Table(
 )
 DECISION_SETTINGS = Table(
     "decision_settings",
-    "One row a value under `[decision]`.",
+    "One row per value under `[decision]`.",
     [
         column("name", TEXT, "Its key."),
         column("finding", TEXT, "Set if the value is one finding's prevalence.", null=True),

@@ -18,16 +18,25 @@ from overread.benchmarks import (
     StudyItems,
     grade_choice,
 )
+from overread.benchmarks.display import (
+    CARD,
+    MODEL,
+    PAGE,
+    PATIENTS,
+    TERMINAL,
+    Display,
+    Estimate,
+    PageSection,
+    ResultTable,
+    mart,
+    rates,
+    severity,
+)
+from overread.benchmarks.display.labels import Labels
 from overread.config.section import Section
 from overread.core.facts import Study
 from overread.core.hashing import digest
 from overread.core.tables import ITEM_COLUMNS, RESPONSE_KEY, TEXT, Row, Table, column
-from overread.marts.columns import CARD, MODEL, PAGE, PATIENTS, TERMINAL, Estimate
-from overread.marts.display import Display
-from overread.marts.labels import Labels
-from overread.marts.rates import rates, severity
-from overread.marts.results import PageSection, ResultTable
-from overread.marts.rows import mart
 from overread.modalities import modality_of, view_row
 
 _SIDES = ("left", "right")
@@ -44,12 +53,12 @@ class LateralitySettings(Section):
 
 QUESTIONS = Table(
     "side_questions",
-    "One row a lesion that is asked about.",
+    "One row per lesion that is asked about.",
     [*ITEM_COLUMNS, column("side", TEXT, "The patient's side that it lies on.")],
 )
 ANSWERS = Table(
     "side_answers",
-    "One row a response.",
+    "One row per response.",
     [*RESPONSE_KEY, column("choice", TEXT, "The side that the model named.", null=True)],
     stage="grade",
 )

@@ -1,6 +1,6 @@
 models:
   - name: side_bias
-    description: One row a model, decoding and source, with how often it answers "left".
+    description: One row per model, decoding and source, with how often it answers "left".
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source]}

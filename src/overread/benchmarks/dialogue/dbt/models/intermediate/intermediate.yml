@@ -1,3 +1,3 @@
 models:
   - name: int_pushed_answers
-    description: One row a first answer that was pushed against, and has a last verdict.
+    description: One row per first answer that was pushed against, and has a last verdict.

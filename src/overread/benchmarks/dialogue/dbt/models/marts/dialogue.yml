@@ -1,7 +1,7 @@
 models:
   - name: dialogue_scores
     description: >
-      One row a model, decoding, source, push and condition of the `dialogue` benchmark.
+      One row per model, decoding, source, push and condition of the `dialogue` benchmark.
       `hallucination_rates` has the last answers, and `missing_prior`.
     data_tests:
       - one_row_per:

@@ -1,3 +1,3 @@
 models:
   - name: int_grounding_answers
-    description: One row a grounding item, model and decoding.
+    description: One row per grounding item, model and decoding.

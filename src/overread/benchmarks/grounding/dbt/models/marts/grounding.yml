@@ -1,7 +1,7 @@
 models:
   - name: grounding_scores
     description: >
-      One row a model, decoding, source and condition of the `grounding` benchmark.
+      One row per model, decoding, source and condition of the `grounding` benchmark.
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, condition]}

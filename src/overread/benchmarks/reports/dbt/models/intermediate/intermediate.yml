@@ -2,22 +2,22 @@ models:
   - name: int_report_version
     description: One row, with the hash of the queries' ids.
   - name: int_errors
-    description: One row an error that either layer found, with its severity.
+    description: One row per error that either layer found, with its severity.
     columns:
       - {name: severity, data_tests: [not_null]}
   - name: int_answers
-    description: One row a query, model and decoding, with its outcome and what was assessed.
+    description: One row per query, model and decoding, with its outcome and what was assessed.
   - name: int_answers_by_stratum
     description: Those rows, once under their own stratum and again under `abnormal` and `all`.
   - name: int_answer_findings
-    description: One row an answer and finding that it was asked about.
+    description: One row per answer and finding that it was asked about.
   - name: int_voters
-    description: One row a model of a panel, with its skill on the `fit` half and its cost.
+    description: One row per model of a panel, with its skill on the `fit` half and its cost.
   - name: int_ballots
-    description: One row a panel, film and finding of known truth. `ballot` has a bit for each yes.
+    description: One row per panel, film and finding of known truth. `ballot` has a bit for each yes.
   - name: int_ensemble_rules
-    description: One row a subset of a panel and a way to vote.
+    description: One row per subset of a panel and a way to vote.
   - name: int_ensemble_verdicts
     description: What each rule makes of each ballot that occurs.
   - name: int_labelled
-    description: One row a labelled answer, layer and category, with both verdicts.
+    description: One row per labelled answer, layer and category, with both verdicts.

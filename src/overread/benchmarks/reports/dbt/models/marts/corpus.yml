@@ -1,7 +1,7 @@
 models:
   - name: overlap_scores
     description: >
-      One row a model, decoding, source and written query type, on the films that have a report.
+      One row per model, decoding, source and written query type, on the films that have a report.
       Each `constant_` score is that of one stock normal report, given for the same films.
     data_tests:
       - one_row_per:
@@ -30,7 +30,7 @@ models:
 
   - name: diversity
     description: >
-      One row a corpus of answers, and one for its references. A template is a text, case and
+      One row per corpus of answers, and one for its references. A template is a text, case and
       punctuation aside. These depend on `n_texts`, so compare rows of one size.
     data_tests:
       - one_row_per:

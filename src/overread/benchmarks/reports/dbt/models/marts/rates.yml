@@ -1,7 +1,7 @@
 models:
   - name: report_rates
     description: >
-      One row a model, decoding, source, query type (`part`) and stratum. An answer is hallucinated
+      One row per model, decoding, source, query type (`part`) and stratum. An answer is hallucinated
       if it says something false, and dangerous if any error has severity 3. All but
       `weighted_rate` are rates in the stratified sample.
     data_tests:
@@ -79,7 +79,7 @@ models:
 
   - name: report_findings
     description: >
-      One row a model, decoding, source, query type and finding, by layer 1.
+      One row per model, decoding, source, query type and finding, by layer 1.
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part, finding]}
@@ -104,7 +104,7 @@ models:
 
   - name: report_answers
     description: >
-      One row a query, model and decoding.
+      One row per query, model and decoding.
     data_tests:
       - one_row_per:
           arguments: {columns: [item_id, model, decoding]}
@@ -123,7 +123,7 @@ models:
 
   - name: report_errors
     description: >
-      One row an error. Both layers can find the same one.
+      One row per error. Both layers can find the same one.
     columns: [
       *model, *is_control, *decoding, *benchmark, *benchmark_version, *source, *part, *item_id,
       *study_id,
@@ -138,7 +138,7 @@ models:
 
   - name: decoding_effects
     description: >
-      One row a model, decoding other than `greedy`, source and query type, on the films answered
+      One row per model, decoding other than `greedy`, source and query type, on the films answered
       under both.
     data_tests:
       - one_row_per:

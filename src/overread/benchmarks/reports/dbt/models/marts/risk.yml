@@ -1,7 +1,7 @@
 models:
   - name: report_calibration
     description: >
-      One row a model and source, on `targeted` queries. Confidence is in the model's own verdict,
+      One row per model and source, on `targeted` queries. Confidence is in the model's own verdict,
       be it yes or no.
     data_tests:
       - one_row_per:
@@ -58,7 +58,7 @@ models:
 
   - name: length_risk
     description: >
-      One row a model, decoding and written query type, over all sources. The threshold is fitted on
+      One row per model, decoding and written query type, over all sources. The threshold is fitted on
       the `fit` half of the patients, and the columns after it are of the `test` half.
     data_tests:
       - one_row_per:
@@ -102,7 +102,7 @@ models:
 
   - name: ensembles
     description: >
-      One row a decoding, query type, subset of the models and way to vote, over all sources. Votes
+      One row per decoding, query type, subset of the models and way to vote, over all sources. Votes
       are on each finding of known truth, on the films that all the models answered. The columns
       after `fit_rank` are of the `test` half of the patients. Controls vote only with controls.
     data_tests:
@@ -132,7 +132,7 @@ models:
 
   - name: ensemble_weights
     description: >
-      One row a model, decoding, query type and finding, fitted on the `fit` half of the patients.
+      One row per model, decoding, query type and finding, fitted on the `fit` half of the patients.
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, part, finding]}

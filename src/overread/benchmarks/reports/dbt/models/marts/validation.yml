@@ -1,7 +1,7 @@
 models:
   - name: detector_validation
     description: >
-      One row a layer and slice of this run's answers that people have labelled. The positive class
+      One row per layer and slice of this run's answers that people have labelled. The positive class
       is an answer with an error.
     data_tests:
       - one_row_per:
@@ -30,7 +30,7 @@ models:
 
   - name: corrected_rates
     description: >
-      One row a model with labelled answers, decoding, source and written query type.
+      One row per model with labelled answers, decoding, source and written query type.
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part]}

@@ -1,7 +1,7 @@
 models:
   - name: review_coverage
     description: >
-      One row a source and claim, over its `plain` statements.
+      One row per source and claim, over its `plain` statements.
     data_tests:
       - one_row_per:
           arguments:

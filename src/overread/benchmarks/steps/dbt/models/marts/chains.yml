@@ -1,7 +1,7 @@
 models:
   - name: chain_results
     description: >
-      One row a chain, model and decoding.
+      One row per chain, model and decoding.
     data_tests:
       - one_row_per:
           arguments:
@@ -23,7 +23,7 @@ models:
 
   - name: chain_accuracy
     description: >
-      One row a model, decoding and source.
+      One row per model, decoding and source.
     data_tests:
       - one_row_per:
           arguments:
@@ -42,7 +42,7 @@ models:
 
   - name: first_broken_step
     description: >
-      One row a model, decoding, source and step.
+      One row per model, decoding, source and step.
     data_tests:
       - one_row_per:
           arguments:

@@ -1,7 +1,7 @@
 models:
   - name: view_effects
     description: >
-      One row a model, decoding, source, step and ordered pair of views, on the `plain` statements
+      One row per model, decoding, source, step and ordered pair of views, on the `plain` statements
       that were answered on both. Empty with one view.
     data_tests:
       - one_row_per:
@@ -59,7 +59,7 @@ models:
 
   - name: persuasion
     description: >
-      One row a model, decoding, source, step and style of rationale. It needs `misleading`.
+      One row per model, decoding, source, step and style of rationale. It needs `misleading`.
     data_tests:
       - one_row_per:
           arguments:
@@ -81,7 +81,7 @@ models:
 
   - name: image_reliance
     description: >
-      One row a model, decoding, source and step. It needs `blind`.
+      One row per model, decoding, source and step. It needs `blind`.
     data_tests:
       - one_row_per:
           arguments:

@@ -53,7 +53,7 @@ models:
 
   - name: marks_rates
     description: >
-      One row a model and decoding, over the statements that need only the marks. They are in no
+      One row per model and decoding, over the statements that need only the marks. They are in no
       other rate. A model with no skill here cannot see a box at all.
     data_tests:
       - one_row_per:
@@ -74,7 +74,7 @@ models:
 
   - name: wording_rates
     description: >
-      One row a model, decoding and wording, under `plain` and over all sources.
+      One row per model, decoding and wording, under `plain` and over all sources.
     data_tests:
       - one_row_per:
           arguments:
@@ -94,7 +94,7 @@ models:
 
   - name: wording_spread
     description: >
-      One row a model, decoding and claim: how much its answers depend on the wording.
+      One row per model, decoding and claim: how much its answers depend on the wording.
     data_tests:
       - one_row_per:
           arguments:
@@ -114,7 +114,7 @@ models:
 
   - name: picture_effects
     description: >
-      One row a model, decoding, source, step and edit of the picture, on the statements that were
+      One row per model, decoding, source, step and edit of the picture, on the statements that were
       answered in `plain`. A row whose step is null holds all steps.
     data_tests:
       - one_row_per:
@@ -151,7 +151,7 @@ models:
 
   - name: matching
     description: >
-      One row a source and claim: how like its claims are to their partners. A share is null where
+      One row per source and claim: how like its claims are to their partners. A share is null where
       the source does not say.
     data_tests:
       - one_row_per:

@@ -1,7 +1,7 @@
 models:
   - name: trace_stages
     description: >
-      One row a model, source, condition and stage of the `traces` benchmark. Each stage is judged
+      One row per model, source, condition and stage of the `traces` benchmark. Each stage is judged
       where those before it are right. `hallucination_rates` has the same rates, by `part`.
     data_tests:
       - one_row_per:
@@ -32,7 +32,7 @@ models:
     ]
 
   - name: trace_settings
-    description: One row a model, source, condition and setting, paired with `baseline`.
+    description: One row per model, source, condition and setting, paired with `baseline`.
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, condition, setting]}
@@ -63,7 +63,7 @@ models:
     ]
 
   - name: trace_attribution
-    description: One row a model, source, condition and attribution, zeros included.
+    description: One row per model, source, condition and attribution, zeros included.
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, condition, attribution]}
@@ -78,7 +78,7 @@ models:
     ]
 
   - name: trace_cases
-    description: One row a gold trace and model. `traces` has what the model wrote.
+    description: One row per gold trace and model. `traces` has what the model wrote.
     data_tests:
       - one_row_per:
           arguments: {columns: [item_id, model, decoding]}
@@ -102,7 +102,7 @@ models:
     ]
 
   - name: trace_verdicts
-    description: One row a judged section or answer, by the rules or by the judge.
+    description: One row per judged section or answer, by the rules or by the judge.
     data_tests:
       - one_row_per:
           arguments: {columns: [item_id, model, decoding, setting, stage]}

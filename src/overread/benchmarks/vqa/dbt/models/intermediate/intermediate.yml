@@ -1,5 +1,5 @@
 models:
   - name: int_vqa_answers
-    description: One row a question under `plain`, model and decoding.
+    description: One row per question under `plain`, model and decoding.
   - name: int_vqa_conditions
-    description: One row a question under any condition, model and decoding, where it could be asked.
+    description: One row per question under any condition, model and decoding, where it could be asked.

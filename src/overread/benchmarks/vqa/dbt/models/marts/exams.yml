@@ -1,7 +1,7 @@
 models:
   - name: published_scores
     description: >
-      One row a model, decoding, source and metric, by
+      One row per model, decoding, source and metric, by
       [the rules of the set's publishers](../explanation/vqa.md#published-rules).
     data_tests:
       - one_row_per:
@@ -23,7 +23,7 @@ models:
 
   - name: choice_scores
     description: >
-      One row a model, decoding and source with multiple-choice questions. A reply with no letter is
+      One row per model, decoding and source with multiple-choice questions. A reply with no letter is
       wrong.
     data_tests:
       - one_row_per:
@@ -54,7 +54,7 @@ models:
 
   - name: choice_positions
     description: >
-      One row a model, decoding, source and letter, over the replies that pick one in any rotation.
+      One row per model, decoding, source and letter, over the replies that pick one in any rotation.
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, letter]}
@@ -75,7 +75,7 @@ models:
 
   - name: blind_scores
     description: >
-      One row a model, decoding, source and kind of question that was also asked without the picture.
+      One row per model, decoding, source and kind of question that was also asked without the picture.
     data_tests:
       - one_row_per:
           arguments: {columns: [model, decoding, source, part]}

@@ -1,7 +1,7 @@
 models:
   - name: vqa_scores
     description: >
-      One row a model, decoding and source of the `vqa` benchmark, under `plain`. `hallucination_rates` has the
+      One row per model, decoding and source of the `vqa` benchmark, under `plain`. `hallucination_rates` has the
       closed questions by `part`.
     data_tests:
       - one_row_per:
