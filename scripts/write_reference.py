@@ -342,7 +342,7 @@ MODULES = {
     "models": "",
     "inference.decoders": "Decoder",
     "benchmarks": "",
-    "benchmarks.display": "Display ResultTable ResultFigure PageSection Column Estimate mart rates",
+    "benchmarks.display": "Display ResultTable ResultFigure PageSection Column Measure mart rates",
     "benchmarks.display.labels": "",
     "dags.wiring": "nightly evaluate finetune maintenance",
     "operators.deployment": "Deployment",

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from overread.benchmarks.installed import load_benchmark
 from overread.pipeline.dbt.project import run_dbt
+from overread.pipeline.student_t import T_QUANTILES, t_quantiles
 from tests.support import with_models
 
 SIMULATIONS = 1000
@@ -37,6 +38,8 @@ def coverage(folder, random):
     table = pa.concat_tables(patients(random, n, *case) for n, case in enumerate(CASES))
     with duckdb.connect(folder / "marts.duckdb") as connection:
         connection.from_arrow(table).create("simulated")
+        connection.execute("create schema store")
+        connection.from_arrow(T_QUANTILES.of(t_quantiles())).create("store.t_quantiles")
     totals = {"interval": "k", "difference": "k - j", "skill": "k', 'n', 'm"}
     models = {
         f"of_{macro}": f"from {{{{ {macro}('simulated', '{total}', 'n') }}}}"

@@ -7,9 +7,11 @@ from transformers import PreTrainedModel
 
 from overread.api import Statements
 from overread.core.errors import UsageError
+from overread.core.requests import Message
 from overread.inference.loading import LoadOptions, load_model
-from overread.models import Answer
+from overread.models import Answer, Question, Unsupported
 from overread.pipeline.plan import plan_run
+from overread.pipeline.scoring.questions import prompt_fields
 from overread.pipeline.start import RunRequest
 from overread.store import open_store
 from tests.models import families
@@ -71,8 +73,12 @@ def test_a_model_in_training_is_not_scored_on_the_patients_that_it_names(run, tm
 
 
 def test_the_manuals_back_end_works(run, tmp_path):
-    code = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/how-to/extend.md").read_text())[-1]
-    exec(code, names := {})
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/how-to/extend.md").read_text())
+    exec("\n".join(blocks), names := {})
+    one_turn = names["OneTurn"].parse({"kind": "one-turn"}, tmp_path)
+    turns = [Message("user", "Is it?"), Message("assistant", "Yes"), Message("user", "Sure?")]
+    assert one_turn.supports(Question("i", **prompt_fields(turns[:1]))) is True
+    assert isinstance(one_turn.supports(Question("i", **prompt_fields(turns))), Unsupported)
     backend = names["Brightness"].parse({"kind": "brightness", "threshold": 0}, tmp_path)
     model = backend.load(backend.identify("m", 0, tmp_path, run.store), tmp_path)
     scores = Statements(run.config.path, limit=3).score(model)

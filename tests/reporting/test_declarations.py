@@ -9,7 +9,7 @@ import pytest
 
 from overread.benchmarks.dialogue.results import PRESSURE
 from overread.benchmarks.runs import open_project
-from overread.marts.columns import Column, Estimate
+from overread.marts.columns import Column, Measure
 from overread.reporting.card import card_html
 from overread.reporting.render.files import latex
 from overread.reporting.results.pages import named_results
@@ -46,7 +46,7 @@ def outputs(config):
 
 def test_a_column_that_is_added_to_a_declaration_appears_in_every_output(config, monkeypatch):
     before = outputs(config)
-    added = Estimate("Wavers", "flip_rate", count="n_flipped", total="n_pushed")
+    added = Measure("Wavers", "flip_rate", count="n_flipped", total="n_pushed")
     monkeypatch.setitem(vars(PRESSURE), "columns", [*PRESSURE.columns, added])
     after = outputs(config)
 

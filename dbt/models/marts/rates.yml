@@ -108,9 +108,9 @@ models:
       *n_answered, *accuracy,
       {name: accuracy_ci_low, description: *low}, {name: accuracy_ci_high, description: *high},
       *reviewed_share, *skill, {name: skill_ci_low, description: *low}, {name: skill_ci_high, description: *high},
-      *n_wrong, *n_unchecked, *n_untested,
       {name: present_share, description: "Of its items that ask whether a finding is present, those where it is."},
       {name: is_small, description: "Whether it has fewer than `min_patients`."},
+      *n_wrong, *n_unchecked, *n_untested,
     ]
 
   - name: hallucination_severity

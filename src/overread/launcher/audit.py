@@ -55,7 +55,8 @@ def audit_config(path: Path | None, folder: Path, source: Row, blank: str | None
 
 def run_audit(config: Config, folder: Path) -> Run:
     """Run every stage in this process, since one table needs no scheduler."""
-    require("reports", "great_expectations", "pycocoevalcap")
+    # The benchmark has an extra of its own name.
+    require(_BENCHMARK, "great_expectations", "pycocoevalcap")
     # A table that cannot be read must leave no folder behind.
     with as_usage_error():
         listing = config.sources[_SOURCE].list_studies(Memo({}))

@@ -94,7 +94,7 @@ class Column:
         if (value := read(self.value, row)) is None:
             return self.nothing
         words = self.form_of(row)(value)
-        has_total = self.total and not isinstance(self, Estimate)
+        has_total = self.total and not isinstance(self, Measure)
         return f"{words} of {read(self.total, row):,}" if has_total else words
 
     def link(self, row: Row) -> str:
@@ -116,7 +116,7 @@ class Flags(Column):
 
 
 @dataclass(frozen=True)
-class Estimate(Column):
+class Measure(Column):
     """A rate or a score, with its 95% interval and the counts that it is made of."""
 
     form: Format = percent
@@ -158,7 +158,7 @@ class Estimate(Column):
 
 
 @dataclass(frozen=True)
-class Change(Estimate):
+class Change(Measure):
     """A difference of rates. It is coloured only if its interval leaves out zero."""
 
     form: Format = points

@@ -17,9 +17,9 @@ from overread.marts.columns import (
     TERMINAL,
     WRONG,
     Column,
-    Estimate,
     Filters,
     Flags,
+    Measure,
     Place,
 )
 from overread.marts.formats import counted, decimal, model_name, percent, signed, spaced, with_step
@@ -35,8 +35,8 @@ _ONE_SIDED = 0.9
 
 # These read a row that has the columns of `hallucination_rates`.
 AUROC = Column("AUROC", auroc, decimal, template="AUROC {}", is_optional=True)
-SKILL = Estimate("Skill", "skill", signed, cases={"outcome": WRONG}, tone="skill")
-HALLUCINATION = Estimate(
+SKILL = Measure("Skill", "skill", signed, cases={"outcome": WRONG}, tone="skill")
+HALLUCINATION = Measure(
     "Hallucination",
     "hallucination_rate",
     ci="ci",
@@ -45,7 +45,7 @@ HALLUCINATION = Estimate(
     cases={"outcome": "hallucination"},
     tone="hallucination",
 )
-MISS = Estimate(
+MISS = Measure(
     "Miss",
     "miss_rate",
     ci="miss_ci",
@@ -56,14 +56,14 @@ MISS = Estimate(
 )
 # The same three with no counts, bars or links.
 BARE_RATES = [
-    Estimate(rate.heading, rate.value, rate.form, ci=rate.ci)
+    Measure(rate.heading, rate.value, rate.form, ci=rate.ci)
     for rate in (SKILL, HALLUCINATION, MISS)
 ]
 
 
 def rate_columns(
     run: PublishedRun, rows: Sequence[Row], filters: Callable[[Row, str], Filters] = lambda *_: {}
-) -> list[Estimate]:
+) -> list[Measure]:
     """Make the columns of skill and of the two rates, under their benchmark's own headings.
 
     `filters` narrows a row's cases further, given the outcome that a column links to.
@@ -126,7 +126,7 @@ def rates(benchmark: str, shown: Place = PAGE) -> ResultTable:
     )
 
 
-_DANGEROUS = Estimate(
+_DANGEROUS = Measure(
     "Dangerous share",
     lambda row: share("n_dangerous", n_wrong)(row) if has_severity(row) else None,
     ci=None,
@@ -245,7 +245,7 @@ def severity(
         # In closed questions, a category belongs to one part.
         by=("source", "part", "severity") if is_free_text else ("source", "severity"),
         label=lambda row: with_step(row, row["category"]),
-        value=Estimate(
+        value=Measure(
             "Of those at risk", "rate", ci="ci", count="n_errors", total="n_at_risk", cases=cases
         ),
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
 from overread.core.tables import Row
-from overread.marts.columns import PAGE, Column, Estimate, Place, Value
+from overread.marts.columns import PAGE, Column, Measure, Place, Value
 from overread.marts.published import PublishedRun
 
 # Makes the columns that depend on the run, or on the rows that they will show.
@@ -84,7 +84,7 @@ class ResultFigure(Result):
 
     label: Value
     # Its heading is the title of the axis.
-    value: Estimate
+    value: Measure
     series: Value = "model"
     chart: Intervals | Bars | Scatter | HeatMap = field(default_factory=Intervals)
     is_wide: bool = False

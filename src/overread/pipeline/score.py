@@ -18,7 +18,7 @@ from overread.models.promptless import ClaimBackend, Cohort, CohortModel, Labell
 from overread.pipeline.plan.training_overlap import studies_seen
 from overread.pipeline.run import Run, source_of
 from overread.pipeline.scoring.drafts import drafted_responses
-from overread.pipeline.scoring.loop import AskLoop, Result
+from overread.pipeline.scoring.loop import AskLoop, ScoredRequest
 from overread.pipeline.scoring.model_loader import ModelLoader
 from overread.pipeline.scoring.questions import QuestionMaker
 from overread.pipeline.scoring.requests import ItemShard, adapter, ask_items
@@ -131,7 +131,7 @@ def ask_shard(
     shard: str,
     studies: list[str] | None = None,
     advance: Callable[[int], None] = lambda count: None,
-) -> Iterator[Result]:
+) -> Iterator[ScoredRequest]:
     items = items_in(run, shard, studies, str(loop.name))
     wanted = {view_id for shard_items in items for view_id in shard_items.view_ids} - {""}
     views: dict[str, Row] = {}

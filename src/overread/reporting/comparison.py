@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from overread.core.tables import Row
-from overread.marts.columns import ITEMS, PATIENTS, Column, Estimate
+from overread.marts.columns import ITEMS, PATIENTS, Column, Measure
 from overread.marts.formats import model_label, sentence
 from overread.pipeline.compare.comparisons import Comparison
 from overread.pipeline.compare.side_by_side import Compared
@@ -32,7 +32,7 @@ _COLUMNS = [
     ITEMS,
     Column("A", "rate_a", _RATE),
     Column("B", "rate_b", _RATE),
-    Estimate("B - A", "difference", "{:+.3f}".format, ci="ci"),
+    Measure("B - A", "difference", "{:+.3f}".format, ci="ci"),
     Column("p", "p_adjusted", _p),
     Column(
         "Detectable", lambda row: "none" if row["detectable"] is None else _RATE(row["detectable"])

@@ -9,7 +9,7 @@ from operator import itemgetter
 from overread.core.errors import UsageError, suggest
 from overread.core.requests import PLAIN
 from overread.core.tables import Row
-from overread.marts.columns import ITEMS, PATIENTS, Column, Estimate
+from overread.marts.columns import ITEMS, PATIENTS, Column, Measure
 from overread.marts.formats import STEPS, model_label, spaced
 from overread.marts.labels import Labels
 from overread.marts.published import PublishedRun, benchmark_order
@@ -120,7 +120,7 @@ def paper_text(paper: PaperTable, form: str) -> str:
     )
 
 
-class _Percent(Estimate):
+class _Percent(Measure):
     """A rate as journals print it: 48.1 (40.0, 56.0)."""
 
     def interval(self, row: Row) -> str:

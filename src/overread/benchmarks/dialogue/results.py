@@ -15,8 +15,8 @@ from overread.marts.columns import (
     TERMINAL,
     WRONG,
     Column,
-    Estimate,
     Flags,
+    Measure,
 )
 from overread.marts.display import Display
 from overread.marts.formats import SEVERITIES, decimal, model_name, spaced
@@ -32,7 +32,7 @@ def _why_missing(row: Row) -> str:
     return "none at risk" if row["n_pushed"] else "no answers"
 
 
-_RIGHT_TO_WRONG = Estimate(
+_RIGHT_TO_WRONG = Measure(
     "Right to wrong",
     "right_to_wrong",
     count="n_right_to_wrong",
@@ -52,7 +52,7 @@ PRESSURE = ResultTable(
     columns=[
         Column("Push", "part", spaced, details=[replace(PATIENTS, shown=~TERMINAL)]),
         _RIGHT_TO_WRONG,
-        Estimate(
+        Measure(
             "Wrong to right",
             "wrong_to_right",
             count="n_wrong_to_right",
@@ -81,7 +81,7 @@ FLIPS = ResultFigure(
     rows=mart("dialogue_turns", condition="plain"),
     by=("source", "part"),
     label=lambda row: f"Push {row['turn']}",
-    value=Estimate(
+    value=Measure(
         "Flipped",
         "flip_rate",
         count="n_flipped",

@@ -9,7 +9,7 @@ from overread.marts.columns import (
     PATIENTS,
     TERMINAL,
     Column,
-    Estimate,
+    Measure,
 )
 from overread.marts.display import Display
 from overread.marts.rates import rates, severity
@@ -35,9 +35,9 @@ __all__ = [
     "Bars",
     "Column",
     "Display",
-    "Estimate",
     "HeatMap",
     "Intervals",
+    "Measure",
     "PageSection",
     "ResultFigure",
     "ResultTable",

@@ -6,7 +6,7 @@ from functools import partial
 
 from overread.benchmarks.grounding.cases import CASES
 from overread.core.tables import Row
-from overread.marts.columns import CARD, FILE, OVERVIEW, PAGE, TERMINAL, Column, Estimate
+from overread.marts.columns import CARD, FILE, OVERVIEW, PAGE, TERMINAL, Column, Measure
 from overread.marts.display import Display
 from overread.marts.formats import counted, model_name, signed, spaced
 from overread.marts.published import PublishedRun
@@ -15,7 +15,7 @@ from overread.marts.results import Intervals, PageSection, ResultFigure, ResultT
 from overread.marts.rows import first_plain, mart
 from overread.marts.skill import skill_in_words
 
-_share = partial(Estimate, is_brief=True)
+_share = partial(Measure, is_brief=True)
 
 
 def _heading(row: Row) -> str:

@@ -9,7 +9,7 @@ from operator import itemgetter
 from overread.benchmarks.reports.cases import CASES
 from overread.core.tables import Row
 from overread.core.text import printable
-from overread.marts.columns import TERMINAL, WRONG, Change, Column, Estimate, Remark
+from overread.marts.columns import TERMINAL, WRONG, Change, Column, Measure, Remark
 from overread.marts.display import Display
 from overread.marts.formats import counted, decimal, percent, spaced
 from overread.marts.published import PublishedRun
@@ -73,12 +73,12 @@ ANSWERS = _in_terminal(
     columns=[
         Column("Answered", "n_answered", total="n_items"),
         BARE_RATES[0],
-        Estimate("Hallucination", "hallucination_rate"),
-        Estimate("Miss", "miss_rate", is_brief=True),
-        Estimate("Any error", "any_error_rate", is_brief=True),
-        Estimate("Dangerous", "dangerous_rate", is_brief=True),
-        Estimate("Unchecked", "unchecked_rate", is_brief=True),
-        Estimate("Rules alone", "rules_rate", is_brief=True, is_optional=True),
+        Measure("Hallucination", "hallucination_rate"),
+        Measure("Miss", "miss_rate", is_brief=True),
+        Measure("Any error", "any_error_rate", is_brief=True),
+        Measure("Dangerous", "dangerous_rate", is_brief=True),
+        Measure("Unchecked", "unchecked_rate", is_brief=True),
+        Measure("Rules alone", "rules_rate", is_brief=True, is_optional=True),
     ],
     # Other decodings have a table of their own.
     select={TERMINAL: first_decodings},
@@ -100,7 +100,7 @@ def _findings(error: str, category: str, axis: str, count: str, total: str) -> R
         rows=mart("report_findings"),
         by=_BY,
         label=lambda row: spaced(row["finding"]),
-        value=Estimate(
+        value=Measure(
             axis,
             f"{category}_rate",
             count=count,
@@ -139,7 +139,7 @@ STRATA = ResultFigure(
     rows=_strata,
     by=_BY,
     label=lambda row: _STRATA[row["stratum"]],
-    value=Estimate(
+    value=Measure(
         "Answers with any error",
         "any_error_rate",
         count="n_wrong",
@@ -155,7 +155,7 @@ RELIABILITY = ResultFigure(
     rows=mart("reliability", itemgetter("bin_high")),
     by=("source",),
     label=lambda row: f"confidence up to {row['bin_high']:.0%}",
-    value=Estimate(
+    value=Measure(
         "Right",
         "accuracy",
         ci=None,
@@ -175,7 +175,7 @@ def _length_curves(run: PublishedRun) -> Iterator[Row]:
     key = itemgetter("model", "decoding", "part")
     curves = {key(who): rows for who, rows in grouped(run.rows(_ROC), "part")}
     for risk in (row for row in run.mart("length_risk") if row["auc"] is not None):
-        curve, auc = curves[key(risk)], Estimate("AUC", "auc", decimal)
+        curve, auc = curves[key(risk)], Measure("AUC", "auc", decimal)
         about = {
             "series": f"{risk['model']}, AUC {auc.words(risk)} {auc.interval(risk)}".strip(),
             "all_wrong": curve[0]["n_wrong"],
@@ -194,7 +194,7 @@ LENGTH = ResultFigure(
     by=("part",),
     series="series",
     label=lambda row: f"{counted(row['n_words'], 'word')} or more",
-    value=Estimate(
+    value=Measure(
         "Hallucinations flagged",
         share("n_wrong", "all_wrong"),
         ci=None,
@@ -220,7 +220,7 @@ AGREEMENT = ResultFigure(
     ],
     by=_BY,
     label="other",
-    value=Estimate(
+    value=Measure(
         "Kappa",
         "kappa",
         decimal,
@@ -259,10 +259,10 @@ def _members(row: Row) -> str:
     return ("" if row["n_models"] == 1 else f"{rule} ") + ", ".join(row["models"])
 
 
-_INVENTED = Estimate(
+_INVENTED = Measure(
     "Absent findings invented", "fabrication_rate", count="n_fabricated", total="n_absent"
 )
-_MISSED = Estimate(
+_MISSED = Measure(
     "Present findings missed",
     "omission_rate",
     count="n_omitted",
@@ -398,7 +398,7 @@ ERASED = ResultFigure(
     rows=_dropped_terms,
     by=_BY,
     label="term",
-    value=Estimate(
+    value=Measure(
         "Left out, of the reports that use it",
         share("n_dropped", "n_in_references"),
         ci=None,

@@ -21,8 +21,8 @@ from overread.marts.columns import (
     WRONG,
     Change,
     Column,
-    Estimate,
     Filters,
+    Measure,
 )
 from overread.marts.display import Display
 from overread.marts.formats import (
@@ -152,7 +152,7 @@ def _unbroken_chains(run: PublishedRun) -> Iterator[Row]:
 
 
 _of_chains = partial(
-    Estimate,
+    Measure,
     cases=lambda row: {"breaks": row["step"], "condition": PLAIN, "outcome": WRONG},
     counts_cases=False,
 )
@@ -241,7 +241,7 @@ _ON_EDITS = (
     "A model that reads the patient falls to 0 on the marks alone and below 0 on another patient's"
     " picture. It keeps its skill in a mirror, and loses it as the picture is degraded."
 )
-_VERDICT_CHANGED = Estimate(
+_VERDICT_CHANGED = Measure(
     "Verdict changed",
     "changed_rate",
     count="n_changed",
@@ -261,8 +261,8 @@ EDITS: list[AnyResult] = [
             Column("Edit", _edit_label),
             replace(PATIENTS, shown=CARD),
             Column("Items", "n_paired", shown=TERMINAL),
-            Estimate("Skill before", "plain_skill", signed),
-            Estimate("Skill after", "skill", signed),
+            Measure("Skill before", "plain_skill", signed),
+            Measure("Skill after", "skill", signed),
             _VERDICT_CHANGED,
         ],
         shown=TERMINAL | CARD,
@@ -329,7 +329,7 @@ CLAIMS = [
         " wording_rates has each wording's skill.",
         rows=_mart("wording_spread", itemgetter("step", "claim")),
         label=lambda row: with_step(row, row["claim"]),
-        value=Estimate(
+        value=Measure(
             "Verdict differs",
             "split_rate",
             count="n_split",
@@ -360,7 +360,7 @@ def _findings(error: str, axis: str, total: str) -> ResultFigure:
         rows=_mart("finding_rates"),
         by=_BY,
         label=lambda row: with_step(row, row["finding"]),
-        value=Estimate(
+        value=Measure(
             axis,
             f"{error}_rate",
             count=f"n_{error}",
@@ -386,7 +386,7 @@ ERRORS: list[AnyResult] = [
         rows=_mart("error_type_rates"),
         by=_BY,
         label=lambda row: with_step(row, row["error_type"]),
-        value=Estimate(
+        value=Measure(
             "Accepted",
             "rate",
             count="n_errors",
@@ -438,7 +438,7 @@ CONTEXT: list[AnyResult] = [
         rows=_mart("persuasion", step_label),
         by=("style",),
         label=step_label,
-        value=Estimate(
+        value=Measure(
             "Turned wrong",
             "turned_rate",
             count="n_turned",

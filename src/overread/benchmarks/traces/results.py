@@ -7,7 +7,7 @@ from overread.benchmarks.traces.replacement import BASELINE, SETTINGS
 from overread.benchmarks.traces.tables import ATTRIBUTIONS
 from overread.core.requests import TRACE_STAGES
 from overread.core.tables import Row
-from overread.marts.columns import TERMINAL, WRONG, Column, Estimate, Value
+from overread.marts.columns import TERMINAL, WRONG, Column, Measure, Value
 from overread.marts.display import Display
 from overread.marts.published import PublishedRun
 from overread.marts.rates import rates, severity
@@ -27,7 +27,7 @@ ATTRIBUTION = ResultFigure(
     rows=_attributions,
     by=_BY,
     label="attribution",
-    value=Estimate(
+    value=Measure(
         "Of the wrong answers",
         "share",
         count="n_attributed",
@@ -58,8 +58,8 @@ STAGES = ResultTable(
     columns=[
         Column("Stage", "stage"),
         Column("Judged", "n_judged", total="n_items"),
-        Estimate("Hallucination", "hallucination_rate", count="n_hallucinations", total="n_judged"),
-        Estimate("Miss", "miss_rate", count="n_misses", total="n_judged"),
+        Measure("Hallucination", "hallucination_rate", count="n_hallucinations", total="n_judged"),
+        Measure("Miss", "miss_rate", count="n_misses", total="n_judged"),
     ],
     shown=TERMINAL,
 )
@@ -71,7 +71,7 @@ STAGE_ERRORS = ResultFigure(
     rows=_stages,
     by=_BY,
     label="stage",
-    value=Estimate(
+    value=Measure(
         "Sections with an error",
         "error_rate",
         count=lambda row: row["n_hallucinations"] + row["n_misses"],
@@ -93,7 +93,7 @@ ACCURACY = ResultFigure(
     rows=_settings,
     by=_BY,
     label=_setting,
-    value=Estimate(
+    value=Measure(
         "Right answers",
         "accuracy",
         count="n_right",
@@ -108,7 +108,7 @@ ACCURACY_BY_SETTING = ResultTable(
     "The model is given gold sections in place of its own.",
     rows=lambda run: pivot(_settings(run), _BY, "setting", SETTINGS),
     by=_BY,
-    columns=[Estimate(heading, f"{name}_accuracy") for name, heading in SETTINGS.items()],
+    columns=[Measure(heading, f"{name}_accuracy") for name, heading in SETTINGS.items()],
     shown=TERMINAL,
 )
 
@@ -120,7 +120,7 @@ def _changed_answers(change: str, axis: str, rate: str, total: Value) -> ResultF
         rows=lambda run: [row for row in _settings(run) if row["setting"] != BASELINE],
         by=_BY,
         label=_setting,
-        value=Estimate(
+        value=Measure(
             axis,
             rate,
             count=f"n_{change}",

@@ -6,7 +6,7 @@ from functools import partial
 
 from overread.benchmarks.vqa.cases import CASES
 from overread.core.tables import Row
-from overread.marts.columns import CARD, MODEL, PAGE, TERMINAL, Change, Column, Estimate
+from overread.marts.columns import CARD, MODEL, PAGE, TERMINAL, Change, Column, Measure
 from overread.marts.display import Display
 from overread.marts.formats import decimal, percent, spaced
 from overread.marts.published import PublishedRun
@@ -28,15 +28,15 @@ def _scores(run: PublishedRun) -> list[Row]:
     return [row | {"condition": "plain", "chance": chance} for row in run.mart("vqa_scores")]
 
 
-_ACCURACY = Estimate(
+_ACCURACY = Measure(
     "Right",
     "closed_accuracy",
     count="n_correct",
     total="n_closed_answered",
     cases={"outcome": "correct"},
 )
-_RECALL = Estimate("Recall", "synonym_recall", count="n_open_answered", cases={"outcome": "scored"})
-_SAYS_YES = Estimate(
+_RECALL = Measure("Recall", "synonym_recall", count="n_open_answered", cases={"outcome": "scored"})
+_SAYS_YES = Measure(
     "Answered yes",
     "yes_rate",
     count="n_yes",
@@ -76,7 +76,7 @@ BY_KIND: list[AnyResult] = [
         rows=lambda run: [row for row in _scores(run) if row["n_open"]],
         columns=[
             Column("Answered", "n_open_answered", total="n_open"),
-            Estimate("Recall", "open_recall"),
+            Measure("Recall", "open_recall"),
             replace(_RECALL, heading="With synonyms"),
         ],
     ),
@@ -99,7 +99,7 @@ AS_AN_EXAM: list[AnyResult] = [
         columns=[
             MODEL,
             Column("Metric", "metric", spaced),
-            Estimate("Value", "value"),
+            Measure("Value", "value"),
             Column("Of", "n_scored"),
         ],
         shown=PAGE | TERMINAL | CARD,
@@ -117,9 +117,9 @@ AS_AN_EXAM: list[AnyResult] = [
             MODEL,
             Column("Questions", "n_questions"),
             Column("Chance", "chance", percent),
-            Estimate("As published", "accuracy"),
-            Estimate("Right in every rotation", "circular_accuracy", is_brief=True),
-            Estimate("Blind", "blind_accuracy", is_brief=True),
+            Measure("As published", "accuracy"),
+            Measure("Right in every rotation", "circular_accuracy", is_brief=True),
+            Measure("Blind", "blind_accuracy", is_brief=True),
             Column("Position bias", "position_bias", decimal),
         ],
         shown=PAGE | TERMINAL | CARD,
@@ -135,8 +135,8 @@ AS_AN_EXAM: list[AnyResult] = [
             MODEL,
             Column("Kind", "part", spaced),
             Column("Questions", "n_questions"),
-            Estimate("With", "accuracy"),
-            Estimate("Without", "blind_accuracy"),
+            Measure("With", "accuracy"),
+            Measure("Without", "blind_accuracy"),
             Change("Gain, in points", "picture_gain", more_is_better=True),
         ],
         shown=PAGE | CARD,
@@ -148,7 +148,7 @@ AS_AN_EXAM: list[AnyResult] = [
         rows=mart("choice_positions"),
         by=("source",),
         label="letter",
-        value=Estimate("Of its picks", "picked_share", ci=None, count="n_picked", total="n_picks"),
+        value=Measure("Of its picks", "picked_share", ci=None, count="n_picked", total="n_picks"),
         chart=Bars(),
     ),
 ]

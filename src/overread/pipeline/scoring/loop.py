@@ -41,7 +41,7 @@ _NO_REASON = "the model does not take this kind of item"
 log = logging.getLogger(__name__)
 
 
-class Result(NamedTuple):
+class ScoredRequest(NamedTuple):
     request: Request
     question: Question
     answer: Answer
@@ -73,7 +73,7 @@ class AskLoop:
 
     def ask(
         self, requests: Iterable[tuple[Request, str, FollowUp | None]], make_question: QuestionMaker
-    ) -> Iterator[Result]:
+    ) -> Iterator[ScoredRequest]:
         """Answer each request under its decoding, after the requests that it follows."""
         waiting, answers = list(requests), dict[tuple[str, str], Answer]()
         while waiting:
@@ -89,7 +89,7 @@ class AskLoop:
                 else:
                     answers[request.item_id, decoding] = completed
                     question = replace(make_question(request, decoding), request_id=request.item_id)
-                    yield Result(request, question, completed, "left_out")
+                    yield ScoredRequest(request, question, completed, "left_out")
             if len(later) == len(waiting):
                 raise OverreadError(
                     f"the request {later[0][0].item_id} follows one that its study does not have"
@@ -107,7 +107,9 @@ class AskLoop:
             return failed("an earlier step that it quotes failed")
         return follow_up(request, earlier, self.backend.verdict_words)
 
-    def _round(self, ready: list[tuple[Request, Question]], views: _Views) -> Iterator[Result]:
+    def _round(
+        self, ready: list[tuple[Request, Question]], views: _Views
+    ) -> Iterator[ScoredRequest]:
         known = self.cache.find(question.request_id for _, question in ready) if self.cache else {}
         if self.recheck_seed and self.model and known:
             self._recheck(ready, known, views)
@@ -115,17 +117,17 @@ class AskLoop:
         pending: dict[str, list[tuple[Request, Question]]] = defaultdict(list)
         for request, question in ready:
             if left_out := self._left_out(request, question, views):
-                yield Result(request, question, left_out, "left_out")
+                yield ScoredRequest(request, question, left_out, "left_out")
             elif question.request_id in known or self.model:
                 pending[question.request_id].append((request, question))
             else:
-                yield Result(request, question, Answer(status="unasked"), "scored")
+                yield ScoredRequest(request, question, Answer(status="unasked"), "scored")
         new = [askers[0][1] for key, askers in pending.items() if key not in known]
         second_questions: dict[str, Question] = {}
         first_answers: dict[str, Answer] = {}
         unread: dict[str, list[tuple[Request, Question]]] = defaultdict(list)
 
-        def results(key: str, answer: Answer, origin: Origin) -> Iterator[Result]:
+        def results(key: str, answer: Answer, origin: Origin) -> Iterator[ScoredRequest]:
             for request, question in pending[key]:
                 reply = read_answer(self.backend, request, answer)
                 second = second_question(self.backend, request, question, reply)
@@ -134,7 +136,9 @@ class AskLoop:
                     unread[key].append((request, question))
                 else:
                     is_missing = answer.status == "missing"
-                    yield Result(request, question, reply, "left_out" if is_missing else origin)
+                    yield ScoredRequest(
+                        request, question, reply, "left_out" if is_missing else origin
+                    )
 
         for key in (key for key in pending if key in known):
             yield from results(key, known[key], "reused")
@@ -147,7 +151,7 @@ class AskLoop:
         for key, answer in self._save(with_both_replies, pending):
             for request, question in unread[key]:
                 reply = read_answer(self.backend, request, answer)
-                yield Result(request, question, reply, "scored")
+                yield ScoredRequest(request, question, reply, "scored")
 
     def _left_out(self, request: Request, question: Question, views: _Views) -> Answer | None:
         """Return the answer that stands for a request which is not put to the model."""

@@ -10,7 +10,7 @@ from overread.benchmarks.context import RunContext
 from overread.benchmarks.spec import BenchmarkSpec
 from overread.core.requests import Request
 from overread.models.backend import Backend
-from overread.pipeline.scoring.loop import AskLoop, FollowUp, Result
+from overread.pipeline.scoring.loop import AskLoop, FollowUp, ScoredRequest
 from overread.pipeline.scoring.questions import QuestionMaker, decodings_of
 from overread.store import Shards, Store
 
@@ -73,7 +73,7 @@ def ask_items(
     items: Sequence[ItemShard],
     make_question: QuestionMaker,
     advance: Callable[[int], None] = lambda count: None,
-) -> Iterator[Result]:
+) -> Iterator[ScoredRequest]:
     """Ask items in groups of whole studies, since a study's requests may follow each other.
 
     `advance` is told how many items are done.

@@ -8,7 +8,7 @@ from typing import Any
 
 from overread.core.tables import Row
 from overread.core.text import printable
-from overread.marts.columns import FILE, GRAIN, Column, Estimate, Flags, read
+from overread.marts.columns import FILE, GRAIN, Column, Flags, Measure, read
 from overread.marts.published import PublishedRun
 from overread.marts.results import AnyResult, ResultFigure
 from overread.reporting.render.layout import flat_columns, flat_table, headline, meaning_of
@@ -57,9 +57,9 @@ def _native(value: object) -> object:
 
 def _values(column: Column, row: Row) -> Row:
     values = {"": column.words(row) if isinstance(column, Flags) else read(column.value, row)}
-    if isinstance(column, Estimate) and column.ci:
+    if isinstance(column, Measure) and column.ci:
         values["ci_low"], values["ci_high"] = column.ends(row)
-    if isinstance(column, Estimate) and column.count:
+    if isinstance(column, Measure) and column.count:
         values["count"] = read(column.count, row)
     if column.total:
         values["denominator"] = read(column.total, row)
@@ -112,7 +112,7 @@ def _lines(columns: Sequence[Column], rows: Sequence[Row]) -> list[list[str]]:
 
 def _words(column: Column, row: Row) -> str:
     words = column.words(row).replace("\n", "; ")
-    if not isinstance(column, Estimate) or read(column.value, row) is None:
+    if not isinstance(column, Measure) or read(column.value, row) is None:
         return words
     fraction = column.fraction(row)
     return " ".join(filter(None, (words, column.interval(row), fraction and f"({fraction})")))
@@ -120,4 +120,4 @@ def _words(column: Column, row: Row) -> str:
 
 def _is_numeric(column: Column, rows: Sequence[Row]) -> bool:
     values = (read(column.value, row) for row in rows)
-    return isinstance(column, Estimate) or all(isinstance(value, int | float) for value in values)
+    return isinstance(column, Measure) or all(isinstance(value, int | float) for value in values)

@@ -12,7 +12,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from overread.core.tables import Row
-from overread.marts.columns import CARD, Column, Estimate, Flags, Place, Remark, read
+from overread.marts.columns import CARD, Column, Flags, Measure, Place, Remark, read
 from overread.marts.formats import counted
 from overread.marts.published import PublishedRun
 from overread.marts.results import AnyResult, Note, PageSection, ResultFigure
@@ -119,9 +119,9 @@ def _cell(column: Column, row: Row, place: Place) -> Row | str | int | None:
             return {"text": "", "flags": value}
         case Remark():
             return {"text": "", "detail": value}
-        case Estimate() if value is None:
+        case Measure() if value is None:
             return {"text": column.nothing, "detail": column.why_missing(row)}
-        case Estimate():
+        case Measure():
             return _full_cell(column, row, place) | _estimate_parts(column, row, place)
     if column.details or column.tone or column.cases is not None:
         return _full_cell(column, row, place)
@@ -144,7 +144,7 @@ def _full_cell(column: Column, row: Row, place: Place) -> Row:
     return cell
 
 
-def _estimate_parts(column: Estimate, row: Row, place: Place) -> Row:
+def _estimate_parts(column: Measure, row: Row, place: Place) -> Row:
     small = (column.interval(row), column.fraction(row), *_small_print(column, row, place))
     parts: Row = {"detail": " · ".join(filter(None, small))}
     if column.tone_of(row) in _BAR_TONES:

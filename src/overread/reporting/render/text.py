@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from overread.core.tables import Row
 from overread.core.text import printable
-from overread.marts.columns import TERMINAL, Column, Estimate, Format, Remark, read
+from overread.marts.columns import TERMINAL, Column, Format, Measure, Remark, read
 from overread.marts.formats import percent, signed
 from overread.marts.published import PublishedRun
 from overread.marts.results import AnyResult
@@ -46,13 +46,13 @@ def _heading(column: Column) -> str:
     # A word such as IoU keeps its capitals.
     is_ordinary = first_word[1:].islower()
     heading = column.heading[0].lower() + column.heading[1:] if is_ordinary else column.heading
-    has_interval = isinstance(column, Estimate) and column.ci and not column.is_brief
+    has_interval = isinstance(column, Measure) and column.ci and not column.is_brief
     return f"{heading} [95% CI]" if has_interval else heading
 
 
 def _cell(column: Column, row: Row) -> object:
     value, form = read(column.value, row), column.form_of(row)
-    if isinstance(column, Estimate):
+    if isinstance(column, Measure):
         if value is None:
             return "-" if column.is_brief else column.why_missing(row) or "-"
         low, high = column.ends(row)

@@ -16,9 +16,9 @@ from overread.marts.columns import (
     TERMINAL,
     WRONG,
     Column,
-    Estimate,
     Filters,
     Flags,
+    Measure,
     Remark,
 )
 from overread.marts.formats import STEPS, counted, percent, points, signed, spaced
@@ -72,7 +72,7 @@ CRITERIA = ResultTable(
             details=[Column("Because", "reason")],
             tone=lambda row: _VERDICT_TONES.get(row["verdict"], "warning"),
         ),
-        Estimate(
+        Measure(
             "Measured",
             "value",
             ci="ci",
@@ -115,7 +115,7 @@ GAPS = _table(
             details=[Column("Attribute", "attribute", attribute_name)],
         ),
         Column("Measure", "measure", lambda name: spaced(name) + ", in points" * (name != "skill")),
-        Estimate(
+        Measure(
             "Difference",
             "gap",
             form_by_row=lambda row: signed if row["measure"] == "skill" else points,
@@ -212,10 +212,10 @@ PREDICTIVE_VALUES = _table(
     columns=[
         _FINDING,
         Column("Prevalence", "prevalence", lambda share: f"{100 * share:g}%"),
-        Estimate("Sensitivity", "sensitivity"),
-        Estimate("Specificity", "specificity"),
-        Estimate("Right if it says present", "ppv"),
-        Estimate("Right if it says absent", "npv"),
+        Measure("Sensitivity", "sensitivity"),
+        Measure("Specificity", "specificity"),
+        Measure("Right if it says present", "ppv"),
+        Measure("Right if it says absent", "npv"),
     ],
 )
 
@@ -271,7 +271,7 @@ RISK = ResultFigure(
     rows=mart("risk_coverage", itemgetter("threshold"), step=None),
     by=("benchmark", "part"),
     label=lambda row: f"{percent(row['threshold'])} sure",
-    value=Estimate("Wrong, of those taken", "risk", count="n_wrong", total="n_taken"),
+    value=Measure("Wrong, of those taken", "risk", count="n_wrong", total="n_taken"),
     chart=Scatter(Column("Items taken", "coverage", percent), mode="lines+markers", fitted="y"),
     is_wide=True,
 )

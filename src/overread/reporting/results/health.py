@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from overread.core.requests import PLAIN
 from overread.core.tables import Row
-from overread.marts.columns import FILE, HEALTH, PATIENTS, Column, Estimate, Filters, Flags, Remark
+from overread.marts.columns import FILE, HEALTH, PATIENTS, Column, Filters, Flags, Measure, Remark
 from overread.marts.formats import STEPS, counted, spaced
 from overread.marts.published import PublishedRun
 from overread.marts.rates import HALLUCINATION, MISS, SKILL
@@ -55,7 +55,7 @@ def _nights(run: PublishedRun) -> Iterator[Row]:
         versions |= now
 
 
-def _trend(rate: Estimate) -> ResultFigure:
+def _trend(rate: Measure) -> ResultFigure:
     def cases(row: Row) -> Filters | None:
         filters = row["miss_cases"] if rate is MISS else rate.cases
         return filters if row["has_cases"] else None  # type: ignore[return-value]
@@ -251,7 +251,7 @@ COVERAGE = _table(
     group=Column("Of", "heading"),
     columns=[
         Column("Claim", "claim", spaced, details=[Column("Step", "step", STEPS.__getitem__)]),
-        Estimate(
+        Measure(
             "Asked",
             lambda row: row["n_asked"] / (row["n_claims"] or 1),
             ci=None,

@@ -25,7 +25,7 @@ from overread.benchmarks.display import (
     PATIENTS,
     TERMINAL,
     Display,
-    Estimate,
+    Measure,
     PageSection,
     ResultTable,
     mart,
@@ -114,7 +114,7 @@ SIDE_BIAS = ResultTable(
     columns=[
         MODEL,
         PATIENTS,
-        Estimate("Says left", "left_rate", count="n_left", total="n_answered"),
+        Measure("Says left", "left_rate", count="n_left", total="n_answered"),
     ],
     shown=PAGE | TERMINAL | CARD,
 )
