@@ -6,7 +6,9 @@ Every difference that is allowed is named here.
 import csv
 import json
 import re
+import tomllib
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,7 @@ from overread.marts.cases import case_key
 from tests.released import scenario
 
 RENAMED_COLUMNS = {"Cases": "Count"}
+RENAMED = tomllib.loads(Path(__file__).with_name("renamed.toml").read_text("utf-8"))
 REWORDED = {"no hallucination": "no error"}
 # By figure and column. The gate's sentence now ends with other words.
 FREE_CELLS = {("The regression gate", "Why")}
@@ -37,10 +40,25 @@ def data_of(page):
     return json.JSONDecoder().raw_decode(page, re.search(r'\[?\{"|\[\]', page).start())[0]
 
 
+def renamed(figure):
+    """Give a figure today's words in its title, its headings and its rows' labels."""
+
+    def today(words):
+        for old, new in RENAMED.get(figure["title"], {}).items():
+            if isinstance(words, str) and (match := re.fullmatch(old, words)):
+                return match.expand(new)
+        return words | {"text": today(words["text"])} if isinstance(words, dict) else words
+
+    for table in (panel["table"] for panel in figure["panels"]):
+        table["columns"] = list(map(today, table["columns"]))
+        table["rows"] = [[today(label), *cells] for label, *cells in table["rows"]]
+    return figure | {"title": today(figure["title"])}
+
+
 def cells_of(name, page):
     """Key each cell by its figure, panel, heading, row and column."""
     cells = {}
-    for figure in (figure for section in page["sections"] for figure in section["figures"]):
+    for figure in (renamed(figure) for part in page["sections"] for figure in part["figures"]):
         for panel in figure["panels"]:
             title, heading, seen = figure["title"], None, Counter()
             if (name, title, panel["choices"].get("benchmark")) in LOST_PANELS:

@@ -66,6 +66,8 @@ class Column:
     # The numerator and the denominator. A plain column with a total reads "27 of 28".
     count: Value | None = None
     total: Value | None = None
+    # The denominator in words. Pages and the card put it after the heading.
+    share_of: str = ""
     # Its link opens the row's cases that pass these filters. A function may return None for no
     # link, or a string for another address.
     cases: Filters | Callable[[Row], Filters | str | None] | None = None
@@ -83,6 +85,10 @@ class Column:
     shown: Place = EVERYWHERE
     # Whether it is left out of a table in which no row has a value.
     is_optional: bool = False
+
+    @property
+    def full_heading(self) -> str:
+        return f"{self.heading}, of {self.share_of}" if self.share_of else self.heading
 
     def form_of(self, row: Row) -> Format:
         return self.form or _plain

@@ -151,7 +151,8 @@ def _axis(column: Column, *, is_fitted: bool = False) -> Row:
         points: {"tickformat": ".1~%", "zeroline": True},
         signed: {"zeroline": True},
     }
-    return {"title": {"text": column.heading}, **scales.get(column.form, {"rangemode": "tozero"})}
+    scale = scales.get(column.form, {"rangemode": "tozero"})
+    return {"title": {"text": column.full_heading}, **scale}
 
 
 def _guide(x0: float, y0: float, x1: float, y1: float) -> Row:

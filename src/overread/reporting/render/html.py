@@ -91,7 +91,7 @@ def _table(run: PublishedRun, result: AnyResult, rows: Sequence[Row], place: Pla
         columns = layout.flat_columns(run, result, rows, place)
     else:
         columns = layout.visible(layout.declared_columns(run, result, rows), rows, place)
-    headings = [column.heading for column in columns]
+    headings = [column.full_heading for column in columns]
 
     def line(row: Row) -> list[Any]:
         return [_cell(column, row, place) for column in columns]
