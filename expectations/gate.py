@@ -11,6 +11,7 @@ import pyarrow as pa
 from great_expectations.data_context.types.base import ProgressBarsConfig
 from great_expectations.expectations import Expectation
 
+from overread.core.progress import say
 from overread.core.schemas import make_table
 from overread.core.tables import Row, Table
 from overread.expectations.checks import Suite, Tables
@@ -24,8 +25,6 @@ from overread.expectations.suites import (
 
 # Counts only: a sample of failing rows could carry restricted data into the Data Docs.
 _RESULT_FORMAT = {"result_format": "BASIC", "partial_unexpected_count": 0}
-
-log = logging.getLogger(__name__)
 
 
 def run_gate(
@@ -93,14 +92,23 @@ def _validate(
     )
     checks = []
     for result in outcome.results:
-        if not result.success:
-            log.error("%s failed: %s", result.expectation_config.type, result.exception_info)
+        expectation = result.expectation_config.type
         column = result.expectation_config.kwargs.get("column")
+        subject = f"{name}.{column}" if column else name
+        if not result.success:
+            say(f"Failed on {subject}: {expectation}{_extent(result)}.", logging.ERROR)
         checks.append(
-            {
-                "expectation": result.expectation_config.type,
-                "subject": f"{name}.{column}" if column else name,
-                "success": bool(result.success),
-            }
+            {"expectation": expectation, "subject": subject, "success": bool(result.success)}
         )
     return sorted(checks, key=lambda check: (check["subject"], check["expectation"]))
+
+
+def _extent(result: Any) -> str:
+    """Say how many rows failed a check, or why it could not be made."""
+    if number := result.result.get("unexpected_count"):
+        return f", in {number:,} of {result.result['element_count']:,} rows"
+    # An error is given either once or for each of the check's metrics.
+    for error in (result.exception_info, *result.exception_info.values()):
+        if hasattr(error, "get") and error.get("raised_exception"):
+            return f", which could not be checked: {error['exception_message']}"
+    return ""

@@ -1,5 +1,6 @@
 import csv
 import json
+import logging.handlers
 import re
 import sys
 
@@ -47,8 +48,16 @@ def audit(tmp_path_factory):
     ]
     folder = tmp_path_factory.mktemp("audit")
     with (folder / "in.csv").open("w", newline="") as file:
-        csv.writer(file).writerows(rows)
-    return folder / "out", cli("audit", folder / "in.csv", "--out", folder / "out")
+        csv.writer(file).writerows([*rows, rows[-1]])
+    with pytest.MonkeyPatch.context() as patch:
+        logged = logging.handlers.BufferingHandler(1000)
+        patch.setattr(logging.getLogger("overread"), "handlers", [logged])
+        printed = cli("audit", folder / "in.csv", "--out", folder / "out")
+    return folder / "out", printed, [record.getMessage() for record in logged.buffer]
+
+
+def test_a_notice_is_printed_once(audit):
+    assert "\n".join([audit[1], *audit[2]]).count("1 rows repeat another") == 1
 
 
 def test_the_worked_table_of_displacement_is_reproduced(audit):

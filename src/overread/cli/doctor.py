@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from overread.core.errors import OverreadError
+from overread.core.progress import duration
 from overread.core.text import printable
 from overread.launcher.doctor import doctor_checks
-from overread.launcher.dry_run import DryRunEstimate, dry_run, duration
+from overread.launcher.dry_run import DryRunEstimate, dry_run
 from overread.pipeline.config import Config, load_config
 from overread.pipeline.plan.pinning import check
 from overread.pipeline.start import RunRequest

@@ -7,6 +7,7 @@ from typing import Any
 
 from overread.benchmarks.reports.safety import load_safety_layer, screen_file
 from overread.core.errors import as_usage_error
+from overread.core.progress import held_notices
 
 
 def audit(file: Path, out: Path, config: Path | None, blank: str | None, **source: Any) -> None:
@@ -18,8 +19,9 @@ def audit(file: Path, out: Path, config: Path | None, blank: str | None, **sourc
     paths = {"path": file, "references": source["references"]}
     source |= {key: str(path.absolute()) for key, path in paths.items() if path}
     given = {key: value for key, value in source.items() if value}
-    run = run_audit(audit_config(config, out, given, blank), out)
-    print(summary(open_run(run.store, run.run_id), []))
+    with held_notices() as notices:
+        run = run_audit(audit_config(config, out, given, blank), out)
+    print(summary(open_run(run.store, run.run_id), notices))
     print(
         f"The tables are in {out} as CSV. Query them with: overread sql -c"
         f" {shlex.quote(str(out / 'overread.toml'))} QUERY"

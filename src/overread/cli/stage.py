@@ -3,7 +3,8 @@
 import logging
 import signal
 
-from overread.core.errors import UsageError, suggest
+from overread.core.errors import OverreadError, UsageError, suggest
+from overread.core.progress import say
 from overread.pipeline.attempt import attempt
 from overread.pipeline.run import check_run_id
 from overread.pipeline.stages import STAGES, TRAIN
@@ -16,7 +17,11 @@ def stage(name: str, part: str, store: str, run: str) -> None:
     logging.getLogger("overread").setLevel(logging.INFO)
     # An eviction starts with SIGTERM. Unwinding saves the answers so far.
     signal.signal(signal.SIGTERM, _stop)
-    attempt(store, check_run_id(run), name, part)
+    try:
+        attempt(store, check_run_id(run), name, part)
+    except OverreadError as error:
+        say(f"Failed: {error}", logging.ERROR)
+        raise
 
 
 def _stop(*_: object) -> None:

@@ -8,9 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from overread.core.errors import BadInputError, UsageError
+from overread.core.progress import duration
 from overread.core.questions import Identity
 from overread.launcher import cluster_checks
-from overread.launcher.dry_run import dry_run, duration
+from overread.launcher.dry_run import dry_run
 from overread.launcher.trial_call import TrialCall, trial_call
 from overread.models.backend import Backend
 from overread.models.providers.openai import OpenAI

@@ -80,9 +80,3 @@ def _of_model(run: Run, name: str, scales: Mapping[str, float]) -> DryRunEstimat
         estimate = Estimate(*(None if amount is None else amount * scale for amount in of_sample))
     n_new, n_reused, n_left_out = (round(counts[key]) for key in ("scored", "reused", "left_out"))
     return DryRunEstimate(name, n_new, n_reused, n_left_out, len(pictures), estimate)
-
-
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"

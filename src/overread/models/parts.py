@@ -37,6 +37,16 @@ class EstimatesCost(Protocol):
 
 
 @runtime_checkable
+class HasPrices(Protocol):
+    @property
+    def input_price(self) -> float | None:
+        """The price of a million prompt tokens."""
+
+    def cost(self, input_tokens: float, output_tokens: float) -> float | None:
+        """Return the price of these tokens for a task's log, or None if no prices are set."""
+
+
+@runtime_checkable
 class Served(Protocol):
     """A back end whose model is run by a server that Overread does not control."""
 

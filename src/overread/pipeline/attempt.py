@@ -3,13 +3,14 @@
 from functools import partial
 
 from overread.core.errors import OverreadError, UsageError
-from overread.core.progress import recorded_notices
+from overread.core.progress import logged_task, recorded_notices, say
 from overread.core.registry import lazy
 from overread.pipeline.failures import failure_key, record_failure, stopped_key
 from overread.pipeline.reuse import made_or_reused
 from overread.pipeline.run import Run
 from overread.pipeline.stages import BUILD_STAGES, STAGES
 from overread.pipeline.start import RunRequest
+from overread.pipeline.task_log import DOING, log_result
 from overread.sources import forgotten
 from overread.store import Shards, open_store
 
@@ -27,6 +28,7 @@ def run_stage(run: Run, stage: str, part: str = "all") -> Shards:
             " and start a new run"
         )
     if run.plan.origin and stage in BUILD_STAGES:
+        say(f"The frozen version '{run.plan.frozen}' has this stage's result, so it is reused.")
         return run.output(stage, part)
     # Imported only if it has to run, since Great Expectations alone takes seconds.
     function = lazy(f"overread.pipeline.{stage}:{stage}")
@@ -44,12 +46,13 @@ def attempt(location: str, run_id: str, stage: str, part: str = "all") -> None:
     for key in (failure_key(run_id, stage, part), stopped_key(run_id)):
         store.blobs.delete(key)
     try:
-        if stage != "plan":
-            run_stage(Run.open(location, run_id), stage, part)
-        elif store.blobs.stamp(f"runs/{run_id}/plan.json") is None:
-            from overread.pipeline.plan import plan_run
+        with logged_task(DOING[stage].format(part)):
+            if stage == "plan" and store.blobs.stamp(f"runs/{run_id}/plan.json") is None:
+                from overread.pipeline.plan import plan_run
 
-            plan_run(RunRequest.load(store, run_id), store, run_id)
+                plan_run(RunRequest.load(store, run_id), store, run_id)
+            run = Run.open(location, run_id)
+            log_result(run, stage, part, {} if stage == "plan" else run_stage(run, stage, part))
     except Exception as error:
         if (public := record_failure(store, run_id, stage, part, error)) is error:
             raise

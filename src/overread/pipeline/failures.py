@@ -10,10 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import quote
 
 from overread.benchmarks.restriction import has_restricted_source
 from overread.core.errors import OverreadError, PassingError, UsageError, frames_of, one_line
-from overread.pipeline.stages import task_file
+from overread.pipeline.stages import STAGES, task_file
 from overread.store import Store
 
 LAST_NIGHT = "last_night.json"
@@ -97,13 +98,23 @@ def failure(store: Store, run_id: str, stage: str, part: str) -> dict[str, Any] 
 
 def first_failure(store: Store, run_id: str) -> str:
     """Say what stopped a run. A model's failure is named only if no other is on record."""
-    keys = store.keys(f"runs/{run_id}/failures/")
-    keys.sort(key=lambda key: "/score/" in key or "/judge/" in key)
+    keys = fatal_failures(store, run_id) or store.keys(f"runs/{run_id}/failures/")
     return str(store.get_json(keys[0])["error"]) if keys else "see the log of its failed task"
+
+
+def fatal_failures(store: Store, run_id: str) -> list[str]:
+    """List the records of failures that stop a run. It goes on without a model or its judge."""
+    keys = store.keys(f"runs/{run_id}/failures/")
+    return [key for key in keys if key.split("/")[3] not in ("score", "judge")]
 
 
 def failure_key(run_id: str, stage: str, part: str) -> str:
     return f"runs/{run_id}/{task_file('failures', stage, part)}"
+
+
+def ending_key(run_id: str) -> str:
+    """Name the cause that `finish` records for a run whose tasks have left none."""
+    return failure_key(run_id, "finish", "all")
 
 
 def stopped_key(run_id: str) -> str:
@@ -117,6 +128,8 @@ class Night:
     # The task that stopped it, and why. Neither is known while it runs, or if it was killed.
     task: str | None = None
     error: str | None = None
+    # That task's page in the Airflow UI, from the UI's root. It is empty if no DAG ran it.
+    page: str = ""
 
 
 def record_night(store: Store, run_id: str, error: str | None = None) -> None:
@@ -135,9 +148,29 @@ def unpublished_night(store: Store) -> Night | None:
         return None
     if night["error"]:
         return Night(night["started_at"], "start", night["error"])
-    for key in store.keys(f"runs/{night['run_id']}/failures/"):
-        # A run goes on without a model or its judge.
-        task = key.split("/")[3]
-        if task not in ("score", "judge") and (record := store.find_json(key)):
-            return Night(night["started_at"], task, whole_cause(record))
+    for key in fatal_failures(store, night["run_id"]):
+        if record := store.find_json(key):
+            page = _task_page(store, key)
+            return Night(night["started_at"], key.split("/")[3], whole_cause(record), page)
     return Night(night["started_at"])
+
+
+def dag_run_of(store: Store, run_id: str) -> str:
+    """Return `DAG_ID/DAG_RUN_ID` for the DAG run that started a run, or nothing if none did."""
+    return str((store.find_json(f"runs/{run_id}/request.json") or {}).get("asked_by", ""))
+
+
+def _task_page(store: Store, key: str) -> str:
+    """Give the page of the task that left a failure's record, or the DAG run's if none did."""
+    _, run_id, _, task, *_ = key.split("/")
+    dag_id, _, dag_run_id = dag_run_of(store, run_id).partition("/")
+    if not dag_run_id:
+        return ""
+    page = f"/dags/{quote(dag_id, safe='')}/runs/{quote(dag_run_id, safe='')}"
+    if key == ending_key(run_id):
+        return page
+    plan = store.find_json(f"runs/{run_id}/plan.json") or {}
+    for index, part in enumerate(sorted(plan.get(STAGES.get(task) or "", ()))):
+        if key == failure_key(run_id, task, part):
+            return f"{page}/tasks/{task}/mapped/{index}"
+    return f"{page}/tasks/{task}"

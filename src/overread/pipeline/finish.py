@@ -1,13 +1,31 @@
 """How a run or a fine-tune ended."""
 
+from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 from overread.core.errors import OverreadError
+from overread.core.progress import count, say
+from overread.core.requests import PLAIN
 from overread.core.tables import Row
-from overread.core.verdicts import INCONCLUSIVE, REGRESSED
-from overread.pipeline.failures import describe, failure, failure_key, first_failure, stopped_key
+from overread.core.verdicts import INCONCLUSIVE, NO_BASELINE, REGRESSED, UNCHANGED
+from overread.marts.formats import model_name, percent
+from overread.pipeline.failures import (
+    LAST_NIGHT,
+    dag_run_of,
+    describe,
+    ending_key,
+    failure,
+    fatal_failures,
+    first_failure,
+    stopped_key,
+)
 from overread.store import Store
 from overread.store.adapters import adapters, folder_key, record_of
+
+KILLED = "a task was killed, or its pod did not start; see the run in Airflow"
+MARKED = "the run was stopped by hand in Airflow; the next run reuses what was scored"
+_ABANDONED = "Airflow stopped during the run; the next run reuses what was scored"
 
 
 def check_outcome(store: Store, run_id: str) -> None:
@@ -26,20 +44,54 @@ def check_outcome(store: Store, run_id: str) -> None:
         raise OverreadError(f"{_kept(store, run_id)}, but {'; '.join(faults)}")
 
 
-def record_ending(store: Store, run_id: str) -> None:
+def record_ending(store: Store, run_id: str, cause: str = KILLED) -> None:
     """Mark an unpublished run as stopped, since a task that is killed leaves no cause."""
     is_over = any(
         store.blobs.stamp(f"runs/{run_id}/stages/{stage}/all.json")
         for stage in ("publish", "train")
     )
-    key = failure_key(run_id, "finish", "all")
+    # The run may have been cleared since it last ended.
+    store.blobs.delete(ending_key(run_id))
     if is_over:
-        store.blobs.delete(key)
         return
     store.put_json(stopped_key(run_id), {})
-    if not store.keys(f"runs/{run_id}/failures/"):
-        cause = OverreadError("a task was killed, or its pod did not start; see the run in Airflow")
-        store.put_json(key, describe(cause, "finish"))
+    if not fatal_failures(store, run_id):
+        store.put_json(ending_key(run_id), describe(OverreadError(cause), "finish"))
+
+
+def record_abandoned(store: Store, dag_runs: Collection[str]) -> None:
+    """End the last night if it was one of these DAG runs, whose scheduler died before `finish`."""
+    night = store.find_json(LAST_NIGHT)
+    if night and dag_run_of(store, night["run_id"]) in dag_runs:
+        record_ending(store, night["run_id"], _ABANDONED)
+
+
+def log_rates(store: Store, run_id: str) -> None:
+    """Log each model's pooled rates, and count the run's answers."""
+    tables = store.manifest(run_id).tables
+    say(f"The {_kept(store, run_id)}.")
+    say(f"These are its rates under '{PLAIN}', with 95% intervals:")
+    for row in store.read("pooled_rates", tables["pooled_rates"]).to_pylist():
+        if row["condition"] == PLAIN:
+            rate, low, high, misses = (
+                percent(row[name])
+                for name in ("hallucination_rate", "ci_low", "ci_high", "miss_rate")
+            )
+            rates = f"hallucination rate {rate} [{low}, {high}], miss rate {misses}"
+            say(f"{model_name(row)} on {row['benchmark']}: {rates}.")
+    say(f"Query its tables with: overread sql --run {run_id} QUERY")
+    for row in store.read("models", tables["models"]).to_pylist():
+        count({"models": 1, "asked": row["items_scored"], "reused": row["items_reused"]})
+
+
+def log_verdicts(store: Store, run_id: str) -> None:
+    """Count the regression gate's verdicts, and give the reason for each that is news."""
+    verdicts = verdicts_of(store, run_id)
+    for row in verdicts:
+        if row["verdict"] not in (NO_BASELINE, UNCHANGED):
+            verdict = row["verdict"] + " (not gated)" * (not row["is_gated"])
+            say(f"{model_name(row)} on {row['benchmark']}: {verdict}: {row['reason']}.")
+    count({"verdicts": len(verdicts), **Counter(row["verdict"] for row in verdicts)})
 
 
 def check_regressions(store: Store, run_id: str) -> None:
@@ -50,8 +102,10 @@ def check_regressions(store: Store, run_id: str) -> None:
 
 
 def _kept(store: Store, run_id: str) -> str:
-    is_trial = store.get_json(f"runs/{run_id}/plan.json")["is_trial"]
-    return f"run {run_id} is {'kept as a trial' if is_trial else 'published'}"
+    plan = store.get_json(f"runs/{run_id}/plan.json")
+    if plan["evaluation"]:
+        return f"run {run_id} is kept as the evaluation {plan['evaluation']}"
+    return f"run {run_id} is {'kept as a trial' if plan['is_trial'] else 'published'}"
 
 
 def unchecked(store: Store, run_id: str) -> str:

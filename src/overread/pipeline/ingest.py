@@ -10,7 +10,7 @@ from overread.core.errors import BadInputError, OverreadError, frames_of, one_li
 from overread.core.facts import ACQUISITION, join_facts
 from overread.core.hashing import bytes_digest
 from overread.core.parallel import parallel_map
-from overread.core.progress import ProgressBar
+from overread.core.progress import ProgressBar, count
 from overread.core.schemas import make_table
 from overread.core.tables import Row
 from overread.modalities import modality_of
@@ -37,6 +37,7 @@ def ingest(run: Run, shard: str) -> Shards:
 
     bar = ProgressBar(run.run_id, "ingest", len(entries) + kept["studies"].num_rows, shard)
     bar.advance(kept["studies"].num_rows)
+    count({"read": len(entries), "reused": kept["studies"].num_rows})
     new: dict[str, list[Row]] = {table: [] for table in (*_KEPT, "rejects")}
     work, workers = list(entries.items()), run.config.settings.workers
     for tables in parallel_map(

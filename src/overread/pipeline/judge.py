@@ -11,7 +11,7 @@ from overread.core.answers import Answer
 from overread.core.decodings import GREEDY
 from overread.core.errors import PassingError
 from overread.core.hashing import digest
-from overread.core.progress import ProgressBar
+from overread.core.progress import ProgressBar, ProgressLog, count
 from overread.core.questions import Identity
 from overread.core.requests import Request, TextRequest
 from overread.core.tables import Row
@@ -27,6 +27,7 @@ from overread.pipeline.scoring.questions import QuestionMaker
 from overread.pipeline.scoring.replies import read_answer
 from overread.pipeline.scoring.responses import GradeWriter, read_responses
 from overread.pipeline.settling import has_unread, settle_by_judge
+from overread.pipeline.task_log import log_cost
 from overread.store import Shards, Store
 from overread.store.answers import AnswerCache
 from overread.store.migrate.judge_replies import inherited_replies
@@ -112,6 +113,7 @@ def open_judge(store: Store, config: Config, identity: Identity) -> Iterator[Ask
             store, config.judge, loader.model, cache, "the judge", True, None, _PROMPTS_PER_BATCH
         )
         yield ask
+    log_cost(config.judge, loop.tokens)
     if statuses["error"] > settings.max_unanswered_share * statuses.total():
         # The cause is left out, since it can quote a restricted prompt.
         raise PassingError(
@@ -129,10 +131,12 @@ def _replies(
         for prompt, view_id in sorted(cases)
     ]
     make_question = QuestionMaker(loop.backend, views={view["view_id"]: view for view in views})
-    return {
-        (request.prompt, request.view_id): answer
-        for request, _, answer, _ in loop.ask(requests, make_question)
-    }
+    replies, progress = {}, ProgressLog("judge", len(requests))
+    for request, _, answer, origin in loop.ask(requests, make_question):
+        replies[request.prompt, request.view_id] = answer
+        count({"asked": int(origin == "scored"), "reused": int(origin == "reused")})
+        progress.advance()
+    return replies
 
 
 def _usable_replies(

@@ -11,7 +11,7 @@ import numpy as np
 from overread.core.errors import BadInputError, OverreadError
 from overread.core.hashing import bytes_digest, digest
 from overread.core.parallel import parallel_map
-from overread.core.progress import ProgressBar
+from overread.core.progress import ProgressBar, count
 from overread.core.schemas import make_table
 from overread.core.tables import Row
 from overread.imaging.hashes import picture_hash
@@ -48,7 +48,9 @@ def render(run: Run, shard: str) -> Shards:
     source = run.config.sources[source_of(shard)]
 
     bar = ProgressBar(run.run_id, "render", len(requests), shard)
-    bar.advance(len(requests) - sum(map(len, wanted.values())))
+    n_new = sum(map(len, wanted.values()))
+    bar.advance(len(requests) - n_new)
+    count({"drawn": n_new, "reused": len(requests) - n_new})
     unsaved: list[Row] = []
     results = parallel_map(
         lambda study: _draw(
@@ -57,10 +59,10 @@ def render(run: Run, shard: str) -> Shards:
         studies,
         run.config.settings.workers,
     )
-    for count, pictures in enumerate(results, start=1):
+    for number, pictures in enumerate(results, start=1):
         unsaved += pictures
         size = sum(len(row["png"]) + len(row["npz"] or b"") for row in unsaved)
-        if size >= _BYTES_PER_SHARD or count == len(studies):
+        if size >= _BYTES_PER_SHARD or number == len(studies):
             key = run.store.write(prefix, make_table("pictures", unsaved))
             index = {row["view_id"]: row["pixel_hash"] for row in unsaved}
             for view_id, pixel_hash in save_index(run.store, key, index).items():

@@ -1,7 +1,6 @@
 """Fine-tune one adapter on a run's gold traces or statements, and put it in the store."""
 
 import json
-import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from PIL import Image
 from overread import __version__
 from overread.core.errors import OverreadError
 from overread.core.hashing import digest
-from overread.core.progress import ProgressBar, notice
+from overread.core.progress import ProgressBar, count, notice
 from overread.core.scratch import scratch_folder
 from overread.core.tables import Row
 from overread.inference.self_check import feature_cache
@@ -31,8 +30,6 @@ from overread.store.pictures import load_views
 # Raise this when a change alters the weights that a recipe gives, so that no stale checkpoint is
 # resumed.
 _VERSION = 2
-
-log = logging.getLogger(__name__)
 
 
 def train(run: Run) -> Shards:
@@ -59,6 +56,7 @@ def train(run: Run) -> Shards:
         features = feature_cache(*loaded, run.store, settings.feature_cache_gb)
         trainer = Trainer(*loaded, settings.finetune, settings.seed, features)
         _fit(run, trainer, key, examples, pictures_of)
+    count({"examples": len(examples), "steps": len(trainer.losses)})
     record: dict[str, Any] = {
         **recipe,
         "path": backend.path,
@@ -112,11 +110,10 @@ def _fit(
     saved_at = time.monotonic()
     try:
         for loss in trainer.run(examples, pictures_of):
-            log.info("Step %d of %d: loss %.4f", len(trainer.losses), steps, loss)
             if time.monotonic() - saved_at >= settings.checkpoint_seconds:
                 adapters.save_checkpoint(run.store, key, trainer.checkpoint())
                 saved_at = time.monotonic()
-            bar.advance()
+            bar.advance(detail=f"the loss is {loss:.4f}")
     except KeyboardInterrupt:
         if trainer.is_settled and trainer.losses:
             adapters.save_checkpoint(run.store, key, trainer.checkpoint())

@@ -93,7 +93,9 @@ def run_dbt(
             f"{outcome}: {failed or one_line(Exception(done.stdout[-300:]))}",
             public=f"{outcome}: {', '.join(result['failures']) or 'it did not start'}",
         )
-    log.info("dbt %s\n%s", " ".join(arguments), done.stdout)
+    # Airflow's log panel folds what lies between these marks.
+    for text in (f"::group::The output of dbt {arguments[0]}", done.stdout, "::endgroup::"):
+        log.info("%s", text)
     with suppress(OSError), atomic_write(parsed) as file:
         file.write((project / _PARSED).read_bytes())
     return [TableDescription(**mart) for mart in result["marts"]]

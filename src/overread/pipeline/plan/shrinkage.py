@@ -36,5 +36,5 @@ def check_size(config: Config, name: str, now: int, before: int) -> None:
         raise OverreadError(
             f"source '{name}' has shrunk from {before:,} studies to {now:,}; check that"
             f" {config.sources[name].path} is whole and can be read, or accept it with"
-            " 'overread run --accept-size'"
+            " 'overread run --accept-size', or with accept_size in the DAG's trigger form"
         )

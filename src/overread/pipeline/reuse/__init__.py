@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from overread.core.errors import OverreadError
 from overread.core.hashing import digest
-from overread.core.progress import notice, recorded_notices
+from overread.core.progress import notice, recorded_notices, say
 from overread.core.schemas import make_table
 from overread.pipeline.reuse.inputs import INPUTS, cached_answers
 from overread.pipeline.run import Run
@@ -49,6 +49,7 @@ def _reused(run: Run, stage: str, part: str, name: str, state: str) -> Shards | 
     if stage == "validate":
         for key in run.store.keys(f"{earlier}data_docs/"):
             run.store.blobs.put(run.key(key.removeprefix(earlier)), run.store.blobs.get(key) or b"")
+    say(f"Nothing has changed, so the result of run {run.plan.parent} is reused.")
     for message in before["notices"]:
         notice(run.run_id, message)
     # Nothing was asked tonight.
