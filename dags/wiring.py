@@ -1,8 +1,12 @@
 """The DAGs of one deployment."""
 
 import os
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from graphlib import TopologicalSorter
 from importlib.resources import files
 from typing import Any
 
@@ -10,10 +14,10 @@ import yaml
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, Asset, Param, chain
 
-from overread.operators.data_docs import GateOperator
 from overread.operators.deployment import ATTENDED_VARIABLE, Deployment
 from overread.operators.finish import FinishOperator, RegressionOperator, TrainedOperator, alert
 from overread.operators.gc import GarbageOperator
+from overread.operators.links import GateOperator
 from overread.operators.stage import StageOperator
 from overread.operators.start import PartsOperator, StartOperator
 from overread.pipeline.version_names import noted_versions
@@ -22,17 +26,23 @@ _DOCS = yaml.safe_load(files("overread.dags").joinpath("task_docs.yaml").read_te
 
 # The segmenter and the judge are models too, and run where the others do.
 _WITH_MODELS = ("propose", "score", "judge", "train")
+# These tasks only list or wait, so the diagram leaves them out.
+_PLUMBING = (PartsOperator, EmptyOperator)
+_DIAGRAM_WIDTH = 60
 
 
 def nightly(deployment: Deployment) -> DAG:
     """Scans in, hallucination-rate and severity tables out."""
-    with _dag(deployment, nightly, deployment.config.settings.schedule) as dag:
+    accepts = "Accept that a source has shrunk, and measure from today's size."
+    form = {"accept_size": Param(False, type="boolean", description=accepts)}
+    with _dag(deployment, nightly, deployment.config.settings.schedule, params=form) as dag:
         tasks = _Tasks(deployment)
         plan = tasks.stage("plan")
         validate, dispatch = tasks.stage("validate"), tasks.stage("dispatch")
         chain(*tasks.make_items(plan), validate, *tasks.propose(validate), dispatch)
         finish = tasks.score_and_publish(dispatch, Asset(f"{deployment.dag_prefix}_marts"))
-        finish >> tasks.regression()
+        # It runs only if `finish` succeeds, so at most one of the two sends the alert.
+        finish >> tasks.verdict(RegressionOperator, "regression", "all_success")
     return dag
 
 
@@ -89,16 +99,16 @@ def maintenance(deployment: Deployment) -> DAG:
     return dag
 
 
-def _dag(deployment: Deployment, maker: Any, schedule: str | None, **options: Any) -> DAG:
+@contextmanager
+def _dag(deployment: Deployment, maker: Any, schedule: str | None, **options: Any) -> Iterator[DAG]:
     settings = deployment.config.settings
     is_attended = ATTENDED_VARIABLE in os.environ
-    return DAG(
+    with DAG(
         f"{deployment.dag_prefix}_{maker.__name__}",
         schedule=schedule,
         start_date=datetime(2025, 1, 1, tzinfo=UTC),
         catchup=False,
         max_active_runs=1,
-        doc_md=maker.__doc__,
         tags=["overread"],
         default_args={
             "retries": settings.retries,
@@ -109,7 +119,25 @@ def _dag(deployment: Deployment, maker: Any, schedule: str | None, **options: An
             else timedelta(hours=settings.task_timeout_hours),
         },
         **options,
-    )
+    ) as dag:
+        yield dag
+    dag.doc_md = f"{maker.__doc__}\n\n{_diagram(dag)}"
+
+
+def _diagram(dag: DAG) -> str:
+    """Draw the tasks that do the work in their order, and say what each does, in Markdown."""
+    order = TopologicalSorter({task.task_id: task.upstream_task_ids for task in dag.tasks})
+    order.prepare()
+    steps: list[list[Any]] = []
+    while ready := sorted(order.get_ready()):
+        order.done(*ready)
+        tasks = map(dag.get_task, ready)
+        steps.append([task for task in tasks if not isinstance(task, _PLUMBING)])
+    names = ("|".join(task.task_id + "[]" * task.is_mapped for task in step) for step in steps)
+    diagram = textwrap.fill(" → ".join(filter(None, names)), _DIAGRAM_WIDTH, subsequent_indent="  ")
+    legend = "A task with `[]` runs once for each shard, source, job or model.\n\n"
+    docs = (f"- `{task.task_id}`: {task.doc_md}" for step in steps for task in step)
+    return f"```\n{diagram}\n```\n\n{legend * ('[]' in diagram)}" + "\n".join(docs)
 
 
 class _Tasks:
@@ -156,13 +184,7 @@ class _Tasks:
         """Make a fine-tune's tasks, with pool slots for the largest model that it may name."""
         config = self._deployment.config
         gpus = max((config.training_pod(name)[1] for name in config.trainable), default=0)
-        trained = TrainedOperator(
-            task_id="trained",
-            trigger_rule="all_done",
-            doc_md=_DOCS["trained"],
-            on_failure_callback=partial(alert, self._deployment),
-            **self._shared,
-        )
+        trained = self.verdict(TrainedOperator, "trained", "all_done")
         return [self.stage("train", **self._gpu_options(gpus)), trained]
 
     def propose(self, after: Any) -> list[Any]:
@@ -173,18 +195,12 @@ class _Tasks:
         options = self._gpu_options(config.region_gpus)
         return [self.stage("propose", self.parts("propose", after), **options)]
 
-    def score_and_publish(self, dispatch: Any, asset: Asset) -> FinishOperator:
+    def score_and_publish(self, dispatch: Any, asset: Asset) -> Any:
         scored = EmptyOperator(task_id="scored", trigger_rule="all_done", doc_md=_DOCS["scored"])
         for gpus, options in self._scoring_options().items():
             jobs = self.parts("score", dispatch, gpus)
             self.stage("score", jobs, task_id=f"score{_suffix(gpus)}", **options) >> scored
-        finish = FinishOperator(
-            task_id="finish",
-            trigger_rule="all_done",
-            doc_md=_DOCS["finish"],
-            on_failure_callback=partial(alert, self._deployment),
-            **self._shared,
-        )
+        finish = self.verdict(FinishOperator, "finish", "all_done")
         grade, dbt = self.stage("grade", self.parts("grade", dispatch)), self.stage("dbt")
         chain(scored, grade, dbt, self.stage("publish", outlets=[asset]), finish)
         if judge := self._deployment.config.judge:
@@ -195,14 +211,20 @@ class _Tasks:
             chain(grade, self.stage("judge", **options), judged, dbt)
         return finish
 
-    def regression(self) -> RegressionOperator:
-        """This task runs only if `finish` succeeds, so at most one of the two sends the alert."""
-        return RegressionOperator(
-            task_id="regression",
-            doc_md=_DOCS["regression"],
+    def verdict(self, operator: Any, task_id: str, trigger_rule: str) -> Any:
+        """Make a task that decides whether the DAG run succeeds, and sends the alert if not."""
+        task = operator(
+            task_id=task_id,
+            trigger_rule=trigger_rule,
+            doc_md=_DOCS[task_id],
             on_failure_callback=partial(alert, self._deployment),
             **self._shared,
         )
+        # When a run is marked failed, Airflow calls no callback, and skips every waiting task that
+        # is not a teardown. `as_teardown` is not used, since it would replace the trigger rule.
+        task.is_teardown = True
+        task.on_failure_fail_dagrun = True
+        return task
 
     def _scoring_options(self) -> dict[int | None, dict[str, Any]]:
         """A mapped task has one number of pool slots, so there is one for each number of GPUs."""

@@ -3,36 +3,43 @@
 import json
 import logging
 import urllib.request
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
-from airflow.sdk import Connection, Context
+from airflow.sdk import BaseOperatorLink, Connection, Context
 
 from overread.core.errors import OverreadError
-from overread.operators.data_docs import DataDocsLink, push_link
+from overread.core.progress import count, logged_task, say
 from overread.operators.deployment import Deployment
 from overread.operators.failures import AirflowFailException
+from overread.operators.links import (
+    RESULTS_KEY,
+    DataDocsLink,
+    ResultsLink,
+    push_link,
+    viewer_address,
+)
 from overread.operators.stage import RunOperator
 
 if TYPE_CHECKING:
     from overread.store import Store
 
 
-log = logging.getLogger(__name__)
-
-
 class FinishOperator(RunOperator):
     """Fails unless the run was published with every model in it."""
 
-    operator_extra_links = (DataDocsLink(),)
+    operator_extra_links: Collection[BaseOperatorLink] = (ResultsLink(), DataDocsLink())
 
     def execute(self, context: Context) -> Any:
         if not self.run_reference:
-            raise AirflowFailException("the run did not start; see the log of the task 'start'")
+            cause = "the run did not start; see the task 'start'"
+            say(f"Failed: {cause}", logging.ERROR)
+            raise AirflowFailException(cause)
         return super().execute(context)
 
     def work(self, context: Context, store_location: str, run_id: str) -> None:
         from overread.pipeline.failures import for_logs
-        from overread.pipeline.finish import record_ending
+        from overread.pipeline.finish import KILLED, MARKED, record_ending
         from overread.pipeline.run import Run
         from overread.store import open_store
 
@@ -41,33 +48,43 @@ class FinishOperator(RunOperator):
             key = Run.open(store_location, run_id).data_docs
             if store.blobs.stamp(key):
                 push_link(context, self.deployment.config.settings, key)
-        record_ending(store, run_id)
+        # Without results of its own, a run links to the viewer's banner about it.
+        folder = f"runs/{run_id}/" * bool(store.blobs.stamp(f"runs/{run_id}/manifest.json"))
+        context["ti"].xcom_push(RESULTS_KEY, viewer_address(f"{folder}index.html"))
+        record_ending(store, run_id, MARKED if self._was_marked(context) else KILLED)
         try:
-            self.conclude(store, run_id)
+            with logged_task(f"Checking how run {run_id} ended"):
+                self.conclude(store, run_id)
         except OverreadError as error:
             raise for_logs(error, store, run_id, self.task_id) from None
 
+    def _was_marked(self, context: Context) -> bool:
+        """Tell whether the run was marked by hand, which alone skips the task before this one."""
+        dag_run_id = context["dag_run"].run_id
+        states = context["ti"].get_task_states(
+            self.dag_id, task_ids=sorted(self.upstream_task_ids), run_ids=[dag_run_id]
+        )
+        return "skipped" in states.get(dag_run_id, {}).values()
+
     def conclude(self, store: "Store", run_id: str) -> None:
-        from overread.pipeline.finish import check_outcome
+        from overread.pipeline.finish import check_outcome, log_rates
 
         check_outcome(store, run_id)
-        for row in store.read(
-            "pooled_rates", store.manifest(run_id).tables["pooled_rates"]
-        ).to_pylist():
-            names = ("model", "decoding", "benchmark", "condition")
-            figures = ("hallucination_rate", "ci_low", "ci_high", "miss_rate")
-            log.info("%s", {name: row[name] for name in (*names, *figures)})
-        log.info("Its tables: overread sql --run %s QUERY", run_id)
+        log_rates(store, run_id)
+        say(f"Its results are at {viewer_address(f'runs/{run_id}/index.html')}")
 
 
 class TrainedOperator(FinishOperator):
     """Fails unless the run's adapter is in the store."""
 
+    operator_extra_links = (DataDocsLink(),)
+
     def conclude(self, store: "Store", run_id: str) -> None:
         from overread.pipeline.finish import trained
 
         record = trained(store, run_id)
-        log.info('Name it in a model\'s table with adapter = "store:%s"', record["name"])
+        say(f'Name it in a model\'s table with adapter = "store:{record["name"]}"')
+        count({"examples": record["n_examples"], "steps": len(record["losses"])})
 
 
 def alert(deployment: Deployment, context: Context) -> None:
@@ -81,7 +98,7 @@ def alert(deployment: Deployment, context: Context) -> None:
 
 
 def send(deployment: Deployment, text: str) -> None:
-    log.error("%s", text)
+    say(text, logging.ERROR)
     if deployment.alert_conn_id:
         connection = Connection.get(deployment.alert_conn_id)
         # Slack's, Mattermost's and Google Chat's webhooks all take this. A URL that is itself a
@@ -94,7 +111,7 @@ def send(deployment: Deployment, text: str) -> None:
         try:
             urllib.request.urlopen(request, timeout=30).close()
         except OSError as error:
-            log.error("The alert was not delivered: %s", type(error).__name__)
+            say(f"The alert was not delivered: {type(error).__name__}", logging.ERROR)
 
 
 class RegressionOperator(RunOperator):
@@ -104,13 +121,13 @@ class RegressionOperator(RunOperator):
     """
 
     def work(self, context: Context, store_location: str, run_id: str) -> None:
-        from overread.pipeline.finish import check_regressions, unchecked, verdicts_of
+        from overread.pipeline.finish import check_regressions, log_verdicts, unchecked
         from overread.store import open_store
 
         store = open_store(store_location)
-        for row in verdicts_of(store, run_id):
-            names = ("model", "decoding", "benchmark", "verdict", "reason")
-            log.info("%s", {name: row[name] for name in names})
-        check_regressions(store, run_id)
+        with logged_task("Checking each model against its baseline run"):
+            check_regressions(store, run_id)
+            say("No gated model was found to have regressed.")
+            log_verdicts(store, run_id)
         if doubts := unchecked(store, run_id):
             send(self.deployment, f"{self.dag_id}: run {run_id} is published, but {doubts}")

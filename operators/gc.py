@@ -4,6 +4,7 @@ from typing import Any
 
 from airflow.sdk import BaseOperator, Context
 
+from overread.core.progress import say
 from overread.operators.deployment import Deployment
 
 
@@ -13,6 +14,11 @@ class GarbageOperator(BaseOperator):
         self.deployment = deployment
 
     def execute(self, context: Context) -> str:
+        say("Looking for what no kept run needs.")
+        say(outcome := self._collect(is_dry_run=context["params"]["dry_run"]))
+        return outcome
+
+    def _collect(self, *, is_dry_run: bool) -> str:
         from overread.pipeline.gc import amount, collect, find_garbage
         from overread.store import open_store
 
@@ -22,6 +28,6 @@ class GarbageOperator(BaseOperator):
         if store.latest_run_id() is None:
             return "No run is published yet."
         runs, size = settings.keep_runs, settings.feature_cache_gb
-        if context["params"]["dry_run"]:
+        if is_dry_run:
             return f"Would delete {amount(find_garbage(store, runs, feature_cache_gb=size))}."
         return str(collect(store, runs, feature_cache_gb=size))

@@ -16,6 +16,8 @@ from overread.operators.pod_trigger import StagePodTrigger
 
 # Enough to pull an image with CUDA in it.
 _STARTUP_S = 1800
+# Without this, a deferred task would show its pod's log only when the pod has ended.
+_FETCH_LOG_EVERY_S = 30
 
 
 class StagePodOperator(KubernetesPodOperator):
@@ -48,6 +50,7 @@ class StagePodOperator(KubernetesPodOperator):
             "schedule_timeout_seconds": round(cluster.gpu_wait_hours * 3600),
             "startup_timeout_seconds": _STARTUP_S,
             "startup_check_interval_seconds": 2,
+            "logging_interval": _FETCH_LOG_EVERY_S,
             "log_events_on_failure": True,
             "log_pod_spec_on_failure": False,
             "termination_message_policy": "FallbackToLogsOnError",

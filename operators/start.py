@@ -6,6 +6,7 @@ from typing import Any
 from airflow.sdk import BaseOperator, Context
 
 from overread.core.hashing import digest
+from overread.core.progress import count, logged_task
 from overread.operators.deployment import Deployment
 from overread.operators.failures import reporting
 from overread.operators.stage import RunOperator
@@ -29,7 +30,7 @@ class StartOperator(BaseOperator):
         # is cleared starts again at another time, and so is a new run.
         started = f"{dag_run.start_date:%Y%m%dT%H%M%SZ}-{digest(asked_by)[:4]}"
         run_id = check_run_id(str(conf.get("run_id") or started))
-        with reporting(run_id, self.task_id):
+        with reporting(run_id, self.task_id), logged_task(f"Fixing the config for run {run_id}"):
             self.deployment.log_in()
             config = self.deployment.config
             frozen, model = conf.get("frozen"), None
@@ -48,6 +49,7 @@ class StartOperator(BaseOperator):
                 training["settings"] = settings | (conf.get("settings") or {})
                 request = replace(request, training=training)
             request.save(open_store(config.settings.store, create=True), run_id)
+            count({"sources in it": len(config.sources), "models": len(config.models)})
         return {"store_location": config.settings.store, "run_id": run_id}
 
 
@@ -60,6 +62,11 @@ class PartsOperator(RunOperator):
         self.gpus = gpus
 
     def work(self, context: Context, store_location: str, run_id: str) -> list[str]:
+        with logged_task(f"Listing the parts of '{self.stage}'"):
+            count({"parts": len(parts := self._parts(store_location, run_id))})
+        return parts
+
+    def _parts(self, store_location: str, run_id: str) -> list[str]:
         from overread.pipeline.run import Run
         from overread.pipeline.stages import BUILD_STAGES
 

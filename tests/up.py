@@ -43,6 +43,7 @@ def serving(config, **environment):
             children = psutil.Process(up.pid).children(recursive=True)
             sockets = [each for child in children for each in child.net_connections()]
             assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+            api.announcement = up.stdout
             yield api
         finally:
             up.terminate()

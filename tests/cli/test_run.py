@@ -72,6 +72,16 @@ def test_rates_go_to_standard_output_and_the_libraries_logs_to_a_file(published)
     assert Path(done.stdout.split("Data Docs: ")[1].strip()).is_file()
 
 
+def test_the_log_has_verdicts_in_sentences_and_the_terminal_has_none_of_it(published):
+    config, done = published
+    log = "".join(path.read_text() for path in AirflowHome(config).logs.glob("*.log"))
+    (checks,) = sql(config, "select count(*) as n from checks")
+    assert "The gate passed." in log and f"checks held: {checks['n']:,}, failed: 0." in log
+    assert "yes on steps: hallucination rate 100.0% [" in log and "No gated model was" in log
+    assert "[great_expectations" not in log and "{'model'" not in log
+    assert "Done in" not in done.stdout + done.stderr
+
+
 @pytest.mark.slow
 def test_a_second_run_of_a_moved_project_scores_nothing_and_gives_the_same_rates(
     published, tmp_path
@@ -108,6 +118,9 @@ def test_a_failed_gate_names_the_expectation_and_scores_and_publishes_nothing(pu
     assert (done.returncode, done.stdout) == (1, "")
     assert "expect_column_values_to_be_between on lesions.suv_mean" in done.stderr.splitlines()[-1]
     assert Path(done.stderr.split("; see ")[1].split(" (log")[0]).is_file()
+    log = Path(done.stderr.split(" (log: ")[1].rstrip(")\n")).read_text()
+    assert "Failed on lesions.suv_mean: expect_column_values_to_be_between, in " in log
+    assert log.index("Failed: the gate failed") < log.index("AirflowFailException")
     assert (store.published(), store.keys("answers/")) == before
     assert len(sql(config, "from runs")) == 1
 

@@ -29,7 +29,8 @@ def parsed(folder, text):
         "dags = {m.dag.dag_id: [m.dag.schedule, m.dag.max_active_runs, m.dag.catchup,"
         " list(m.dag.params),"
         " {t.task_id: [t.task_type, t.is_mapped, t.pool_slots, t.retries, bool(t.doc_md),"
-        " bool(t.execution_timeout), sorted(t.upstream_task_ids)] for t in m.dag.tasks}]"
+        " bool(t.execution_timeout), sorted(t.upstream_task_ids)] for t in m.dag.tasks},"
+        " m.dag.doc_md]"
         " for m in (overread_evaluate, overread_finetune, overread_maintenance,"
         " overread_nightly)}\n"
         f"print(json.dumps([dags, {HEAVY}]))",
@@ -41,7 +42,7 @@ def parsed(folder, text):
 def test_the_dags_parse_without_heavy_imports_or_a_store(phantom_sources, tmp_path):
     dags, heavy = parsed(tmp_path, "schedule = '5 1 * * *'" + phantom_sources + SMOL_MODEL + ORACLE)
     assert {name: dag[:4] for name, dag in dags.items()} == {
-        "overread_nightly": ["5 1 * * *", 1, False, []],
+        "overread_nightly": ["5 1 * * *", 1, False, ["accept_size"]],
         "overread_evaluate": [None, 1, False, ["model", "version"]],
         "overread_finetune": [None, 1, False, ["adapter", "model", "supervision", "replace"]],
         "overread_maintenance": ["0 14 * * 0", 1, False, ["dry_run"]],
@@ -56,6 +57,10 @@ def test_the_dags_parse_without_heavy_imports_or_a_store(phantom_sources, tmp_pa
     mapped = ["ingest", "build", "render", "condition", "score", "grade"]
     assert {name for name, task in tasks.items() if task[1]} == set(mapped)
     assert not {"judge", "propose"} & tasks.keys()
+    assert " ".join(dags["overread_nightly"][5].split("```")[1].split()) == (
+        "start → plan → ingest[] → build[] → render[] → condition[] → validate → dispatch"
+        " → score[] → grade[] → dbt → publish → finish → regression"
+    )
     assert all(task[3:6] == [4, True, True] for task in tasks.values())
     assert heavy == []
     assert not (tmp_path / "store").exists()

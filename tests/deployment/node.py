@@ -15,7 +15,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 
@@ -41,6 +41,7 @@ class Node:
         self.pods, self.processes = {}, {}
         self.has_gpus, self.most_gpus_asked = True, 0
         self._stopping, self._ended = threading.Event(), set()
+        self._seen = {}
         self._logs = ThreadingHTTPServer((HOST, 0), self._log_handler())
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(cluster.folder / "public.crt", cluster.folder / "private.key")
@@ -94,6 +95,7 @@ class Node:
             if not is_deleted and (self.has_gpus or not gpus(pod)):
                 self._start(name, pod)
         elif (code := self.processes[name].process.poll()) is None:
+            self.stamped_lines(name)
             if is_deleted:
                 self.processes[name].process.send_signal(signal.SIGTERM)
         elif name not in self._ended:
@@ -125,6 +127,14 @@ class Node:
         status = {"phase": phase, "containerStatuses": [container]}
         self._call("PATCH", f"{PODS}/{name}/status", {"status": status})
 
+    def stamped_lines(self, name):
+        """Each whole line of a pod's log, after the time when it was first seen."""
+        lines = self.processes[name].log.read_text(errors="replace").split("\n")[:-1]
+        return [
+            (*self._seen.setdefault((name, number), (time.time(), now())), line)
+            for number, line in enumerate(lines)
+        ]
+
     def _log_handler(self):
         node = self
 
@@ -133,14 +143,16 @@ class Node:
 
             def do_GET(self):
                 url = urlsplit(self.path)
-                server = node.processes[url.path.split("/")[3]]
+                name = url.path.split("/")[3]
                 self.send_response(200)
                 self.end_headers()
-                while "follow=true" in url.query and server.process.poll() is None:
+                while "follow=true" in url.query and node.processes[name].process.poll() is None:
                     time.sleep(0.2)
-                stamp = f"{now()} " if "timestamps=true" in url.query else ""
-                for line in server.log.read_text().splitlines():
-                    self.wfile.write(f"{stamp}{line}\n".encode())
+                since = time.time() - float(dict(parse_qsl(url.query)).get("sinceSeconds", "inf"))
+                for seen, stamp, line in node.stamped_lines(name):
+                    if seen >= since:
+                        prefix = f"{stamp} " * ("timestamps=true" in url.query)
+                        self.wfile.write(f"{prefix}{line}\n".encode())
 
             def log_message(self, *_):
                 pass

@@ -1,6 +1,7 @@
 """The nightly DAG under a real scheduler, with Postgres, MinIO and a Kubernetes API server."""
 
 import json
+import re
 import shutil
 import time
 from collections import Counter
@@ -118,6 +119,27 @@ def test_a_pod_waits_for_its_gpu_and_outlives_the_scheduler(deployed, minio, tmp
         assert len(node.pods) == 1 and site.alerts == []
     assert marts(open_store(load_settings(site.config).store)) == marts(local.store)
     assert set(Counter(calls.read_text().splitlines()).values()) == {1}
+
+
+def test_a_pods_progress_is_in_its_tasks_log_and_a_marked_run_deletes_it_and_alerts_once(
+    deployed, minio, tmp_path
+):
+    text = minio.settings(QUIET) + kubernetes("score")
+    text += work(write_ward(tmp_path / "ward"), tmp_path / "calls", 12)
+    with deployed(text.replace("shard_cost = 700", "")) as site:
+        airflow, run = site.airflow, site.airflow.trigger("nightly")
+
+        def has_progress():
+            paths = tmp_path.glob("airflow/logs/**/task_id=score_1gpu/**/*.log")
+            return any(re.search(r"steady: \d+ of .* left", path.read_text()) for path in paths)
+
+        wait_for(has_progress, 600, 1)
+        assert site.node.running("score")
+        airflow.api.patch(run, json={"state": "failed"}).raise_for_status()
+        assert airflow.outcome(run) == "failed"
+        wait_for(lambda: site.alerts and not site.node.running("score"), 60)
+    (alert,) = site.alerts
+    assert "stopped by hand" in alert["text"]
 
 
 def test_an_evaluation_leaves_the_published_run_and_maintenance_keeps_both(

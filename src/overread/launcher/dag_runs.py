@@ -21,8 +21,11 @@ from overread.core.errors import OverreadError
 from overread.operators.deployment import ATTENDED_VARIABLE
 
 
-def prepare_database(folder: Path, cluster: Cluster | None) -> None:
-    """Migrate if need be, and fail the runs that a dead process left. Needs the project's lock."""
+def prepare_database(folder: Path, cluster: Cluster | None) -> list[str]:
+    """Migrate if need be, and fail the runs that a dead process left. Needs the project's lock.
+
+    It returns `DAG_ID/DAG_RUN_ID` for each of those runs.
+    """
     marker = folder / "airflow" / f"migrated-{airflow.__version__}"
     if not marker.exists() or not marker.with_name("airflow.db").exists():
         if not list(marker.parent.glob("migrated-*")):
@@ -34,12 +37,15 @@ def prepare_database(folder: Path, cluster: Cluster | None) -> None:
         Pool.create_or_update_pool(
             cluster.gpu_pool, cluster.max_gpus, "GPUs", include_deferred=True
         )
+    abandoned = []
     with create_session() as session:
         for state in (DagRunState.RUNNING, DagRunState.QUEUED):
             for run in DagRun.find(state=state, session=session):
                 for task in run.get_task_instances(state=State.unfinished, session=session):
                     task.set_state(TaskInstanceState.FAILED, session=session)
                 run.set_state(DagRunState.FAILED)
+                abandoned.append(f"{run.dag_id}/{run.run_id}")
+    return abandoned
 
 
 def execute(dag_id: str, conf: dict[str, Any]) -> None:

@@ -7,14 +7,22 @@ from operator import itemgetter
 from typing import Any
 
 from overread.config.kubernetes import Cluster
-from overread.core.errors import INTERRUPTED_EXIT_CODE, OverreadError, UsageError, require
+from overread.core.errors import (
+    INTERRUPTED,
+    INTERRUPTED_EXIT_CODE,
+    OverreadError,
+    UsageError,
+    require,
+)
 from overread.core.progress import events_file
 from overread.launcher.display import ProgressDisplay, diverted
 from overread.launcher.home import AirflowHome
 from overread.pipeline.config import Config
 from overread.pipeline.failures import record_night, with_private_words
+from overread.pipeline.finish import record_ending
 from overread.pipeline.plan.pinning import check, check_adapter_name
 from overread.pipeline.run import new_run_id
+from overread.pipeline.start import request_key
 from overread.store import Store, open_store
 from overread.store.adapters import adapters, check_name
 from overread.store.versions import last_trial
@@ -108,6 +116,9 @@ def _launch(
     # The last task's error sums up the others, unless a mistake or Ctrl-C is the cause.
     first = max(reversed(display.errors), key=itemgetter("exit_code"), default=_UNKNOWN)
     if first["exit_code"] == INTERRUPTED_EXIT_CODE:
+        # Ctrl-C has stopped `finish` too, and the viewer would wait for this run for ever.
+        if store.blobs.stamp(request_key(run_id)):
+            record_ending(store, run_id, f"it was {INTERRUPTED}")
         raise KeyboardInterrupt
     cause = with_private_words(store, run_id, first["error"])
     if first["exit_code"] == UsageError.exit_code:

@@ -19,11 +19,14 @@ from functools import partial
 from typing import TextIO
 
 from overread.core.errors import OverreadError, UsageError
+from overread.core.text import printable
 from overread.launcher.display import diverted
 from overread.launcher.home import IMPORT_TIMEOUT_S, LOGINS, LOOPBACK, AirflowHome
 from overread.launcher.once import SERVER, require_pipeline
 from overread.pipeline.config import Config
+from overread.pipeline.finish import record_abandoned
 from overread.pipeline.plan.pinning import check
+from overread.store import open_store
 
 _START_TIMEOUT_S = IMPORT_TIMEOUT_S + 120
 _REPORT_EVERY_S = 15
@@ -36,7 +39,7 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
     """Serve until interrupted, calling `announce` once the UI answers."""
     cluster = config.settings.kubernetes
     require_pipeline(cluster)
-    check(config)
+    fault = _fault(config)
     home = AirflowHome(config.path)
     home.prepare(port)
     url = f"http://{LOOPBACK}:{port}"
@@ -56,7 +59,9 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
                 wait = partial(_wait, home, processes, terminal)
                 from overread.launcher import dag_runs
 
-                dag_runs.prepare_database(home.folder, cluster)
+                if abandoned := dag_runs.prepare_database(home.folder, cluster):
+                    with suppress(OverreadError, OSError):
+                        record_abandoned(open_store(config.settings.store), abandoned)
                 started = datetime.now(UTC)
                 for command in ("api-server", "dag-processor"):
                     processes[command] = _start(home, lock, command)
@@ -75,7 +80,7 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
                 f"The viewer is at {url}/plugin/overread\n"
                 "Log in as admin, or as guest, who sees no restricted case and changes nothing.\n"
                 f"The passwords are in {home.passwords}\n"
-                f"The schedule is '{config.settings.schedule}' (UTC). Ctrl-C stops it."
+                f"The schedule is '{config.settings.schedule}' (UTC). Ctrl-C stops it.{fault}"
             )
             while True:
                 _watch(home, processes)
@@ -83,6 +88,15 @@ def serve(config: Config, port: int, announce: Callable[[str], None]) -> None:
             pass
         finally:
             _stop(processes)
+
+
+def _fault(config: Config) -> str:
+    """Say what would fail a run. It does not stop the UI, whose logs are wanted just then."""
+    try:
+        check(config)
+    except (OverreadError, OSError) as error:
+        return f"\nRuns will fail until this is mended: {printable(str(error))}"
+    return ""
 
 
 def _write_passwords(home: AirflowHome) -> None:

@@ -9,19 +9,25 @@ from overread.marts.results import Note
 from overread.pipeline.failures import unpublished_night
 
 
-def banners(run: PublishedRun) -> Iterator[Note]:
+def banners(run: PublishedRun, airflow_root: str | None = None) -> Iterator[Note]:
+    """Yield the notes that head every page. `airflow_root` is the path of the UI that serves it."""
     if run.is_latest and (night := unpublished_night(run.store)):
         start = f"{datetime.fromisoformat(night.started_at):%Y-%m-%d at %H:%M} UTC"
         earlier = "These are the results of an earlier run."
         if night.error:
-            # A cause can name a patient's file.
+            # A cause can name a patient's file, unless it is the one that `finish` gives.
             cause = (
                 f"The cause is in the log of its task '{night.task}'"
-                if run.withheld
+                if run.withheld and night.task != "finish"
                 else night.error
             )
             words = f"The last run, of {start}, failed and was not published. {earlier}"
-            yield Note(words, sentence(cause), tone="danger")
+            if airflow_root is None or not night.page:
+                yield Note(words, sentence(cause), tone="danger")
+            else:
+                link = "Open the run" if night.task == "finish" else f"Open the task '{night.task}'"
+                href = airflow_root + night.page
+                yield Note(f"{words} {sentence(cause)}", f"{link} in Airflow.", href, "danger")
         else:
             yield Note(
                 f"The run that started on {start} has not finished. {earlier}", tone="warning"

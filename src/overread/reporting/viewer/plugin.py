@@ -76,7 +76,7 @@ def _viewer() -> Any:
         )
     from overread.reporting.viewer.server import Viewer
 
-    return Viewer(Path(config))
+    return Viewer(Path(config), airflow_root=_root())
 
 
 async def _serve(scope: Any, receive: Any, send: Any) -> None:

@@ -37,6 +37,8 @@ class HttpResponse:
 @dataclass
 class Viewer:
     config_path: Path
+    # The path of the Airflow UI that serves these pages, if one does.
+    airflow_root: str | None = None
     # The last site shown to readers with the right to restricted cases, and to those without.
     _sites: dict[bool, tuple[object, Site]] = field(default_factory=dict)
     # A query may take every core, and this process also serves the scheduler's tasks.
@@ -80,7 +82,8 @@ class Viewer:
         before, site = self._sites.get(sees_restricted, (None, None))
         if site is None or before != state:
             run = open_run(store, manifest, sees_restricted=sees_restricted, settings=settings)
-            self._sites[sees_restricted] = state, (site := Site(run, is_served=True))
+            site = Site(run, is_served=True, airflow_root=self.airflow_root)
+            self._sites[sees_restricted] = state, site
         return site
 
 

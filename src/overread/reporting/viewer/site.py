@@ -40,6 +40,7 @@ class Site:
     run: PublishedRun
     # Whether a server is behind it, so that it can lead to other runs.
     is_served: bool = False
+    airflow_root: str | None = None
 
     @cached_property
     def pages(self) -> dict[str, Page]:
@@ -53,7 +54,7 @@ class Site:
 
     def _standing(self, name: str) -> Row:
         """Give what the top of every page says of the run."""
-        notes = list(banners(self.run))
+        notes = list(banners(self.run, self.airflow_root))
         if not self.run.is_latest:
             back = "../../index.html" * self.is_served
             notes.insert(0, Note("This is not the published run.", href=back, tone="warning"))

@@ -1,4 +1,4 @@
-"""The link from a task to its run's Data Docs."""
+"""The links from a task to its run's Data Docs and results."""
 
 import os
 from typing import Any
@@ -11,14 +11,21 @@ from airflow.sdk.execution_time.xcom import XCom
 from overread.config.settings import CONFIG_VARIABLE, Settings
 from overread.operators.stage import StageOperator
 
-_LINK_KEY = "data_docs"
+DATA_DOCS_KEY, RESULTS_KEY = "data_docs", "results"
 
 
 class DataDocsLink(BaseOperatorLink):
     name = "Data Docs"
 
     def get_link(self, operator: Any, *, ti_key: Any) -> str:
-        return str(XCom.get_value(ti_key=ti_key, key=_LINK_KEY) or "")
+        return str(XCom.get_value(ti_key=ti_key, key=DATA_DOCS_KEY) or "")
+
+
+class ResultsLink(BaseOperatorLink):
+    name = "Results"
+
+    def get_link(self, operator: Any, *, ti_key: Any) -> str:
+        return str(XCom.get_value(ti_key=ti_key, key=RESULTS_KEY) or "")
 
 
 class GateOperator(StageOperator):
@@ -36,7 +43,11 @@ class GateOperator(StageOperator):
 
 
 def push_link(context: Context, settings: Settings, key: str) -> None:
-    context["ti"].xcom_push(_LINK_KEY, _address(settings, key))
+    context["ti"].xcom_push(DATA_DOCS_KEY, _address(settings, key))
+
+
+def viewer_address(path: str) -> str:
+    return f"{(conf.get('api', 'base_url', fallback='') or '').rstrip('/')}/overread/{path}"
 
 
 def _address(settings: Settings, key: str) -> str:
@@ -44,7 +55,7 @@ def _address(settings: Settings, key: str) -> str:
         return f"{settings.store_web_url.rstrip('/')}/{key}"
     # Airflow shows no `file:` link, so the viewer serves them wherever it knows the config.
     if CONFIG_VARIABLE in os.environ or not settings.store.startswith("s3://"):
-        return f"{(conf.get('api', 'base_url', fallback='') or '').rstrip('/')}/overread/{key}"
+        return viewer_address(key)
     from overread.store.s3 import split_location
 
     bucket, prefix = split_location(settings.store)
