@@ -97,7 +97,7 @@ def as_a_user_would(line):
         config.write_text(f"{config.read_text()}{tuned}adapter = 'store:tuned'\n")
         assert overread("run").returncode == 0
     elif "review export sheet" in line:
-        fill_in("sheet", "verdict", "accept", "verdicts.csv")
+        fill_in("sheet", "verdict", "accept", "verdicts-ab.csv")
     elif "review export answers" in line:
         fill_in("answers", "errors", "none", "labels.csv")
 
