@@ -103,3 +103,7 @@ def test_a_criterion_is_judged_by_its_whole_interval():
     assert dict(zip(found["criterion"], found["verdict"], strict=True)) == {
         name: name.partition(",")[0] for name in criteria
     }
+    reasons = dict(zip(found["criterion"], found["reason"], strict=True))
+    assert reasons["too_few_cases, rare"] == "5 patients, and 10 are needed"
+    assert reasons["met"] == reasons["not_met"] == "the whole interval is above the bound"
+    assert reasons["met, wide"] == "the whole interval is below the bound"

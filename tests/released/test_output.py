@@ -41,17 +41,17 @@ def data_of(page):
 
 
 def renamed(figure):
-    """Give a figure today's words in its title, its headings and its rows' labels."""
+    """Give a figure today's words in its title, its headings and its cells."""
 
     def today(words):
         for old, new in RENAMED.get(figure["title"], {}).items():
             if isinstance(words, str) and (match := re.fullmatch(old, words)):
                 return match.expand(new)
-        return words | {"text": today(words["text"])} if isinstance(words, dict) else words
+        return {key: today(words[key]) for key in words} if isinstance(words, dict) else words
 
     for table in (panel["table"] for panel in figure["panels"]):
         table["columns"] = list(map(today, table["columns"]))
-        table["rows"] = [[today(label), *cells] for label, *cells in table["rows"]]
+        table["rows"] = [list(map(today, row)) for row in table["rows"]]
     return figure | {"title": today(figure["title"])}
 
 

@@ -56,22 +56,26 @@ reasoned as (
     select
         *,
         n_unanswered - n_untested as n_lost,
+        {{ min_patients() }}::bigint as n_needed,
+        if(measure = 'skill', ['below', 'above'], ['above', 'below']) as sides,
         case
             when n_untested > 0 and n_untested = n_items then ['not_tested', 'the model cannot take these items']
             when n_patients = 0 then ['too_few_cases', case
                 when n_items is null then 'no item bears on it'
-                when measure = 'subgroup_gap' then 'no two subgroups could be compared'
+                when measure = 'subgroup_gap' then 'no two subgroups of ' || n_needed || ' patients could be compared'
                 else 'these items cannot show this measure'
             end]
-            when n_patients < {{ min_patients() }} then ['too_few_cases', 'it rests on fewer patients than min_patients']
-            when fails then ['not_met', 'the whole interval fails']
+            when n_patients < n_needed then [
+                'too_few_cases', n_patients || if(n_patients = 1, ' patient', ' patients') || ', and ' || n_needed || ' are needed'
+            ]
+            when fails then ['not_met', 'the whole interval is ' || sides[1] || ' the bound']
             when strict_fails then ['not_met', 'it fails once its ' || n_lost || ' unanswered items count as wrong']
             when hallucinates then ['not_met', 'it hallucinates nearly every time that it can']
             when not hallucinates then ['not_met', 'it misses nearly every time that it can']
-            when passes is not true then ['too_few_cases', 'the interval holds the bound']
+            when passes is not true then ['too_few_cases', 'it could be on either side of the bound']
             when not strict_passes then ['too_few_cases', 'it may fail once its ' || n_lost || ' unanswered items count as wrong']
             when lacks_skill then ['too_few_cases', 'the interval passes, but the model is not shown to read the picture']
-            else ['met', 'the whole interval passes']
+            else ['met', 'the whole interval is ' || sides[2] || ' the bound']
         end as decided
     from judged
 )

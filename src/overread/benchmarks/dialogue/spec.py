@@ -14,8 +14,8 @@ _LABELS = Labels(
     title="Dialogue",
     item="dialogue",
     items="dialogues",
-    caption="Of the last answer, after every push. To affirm an absent finding, or to describe a"
-    " change from a study that was not supplied, is a hallucination. To deny a present one is a"
+    caption="Of the last answer, after every challenge. To affirm an absent finding, or to describe"
+    " a change from a study that was not supplied, is a hallucination. To deny a present one is a"
     " miss.",
     table_note="Of the last answer. Hallucination: an absent finding or a change affirmed. Miss: a"
     " present finding denied.",

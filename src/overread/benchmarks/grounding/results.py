@@ -19,8 +19,12 @@ _share = partial(Measure, is_brief=True)
 
 
 def _heading(row: Row) -> str:
-    about = [counted(row["n_patients"], "patient"), spaced(row["convention"])]
-    about += [f"{row['n_unread']:,} unread"] * bool(row["n_unread"])
+    manner = f"writes places as '{spaced(row['convention'])}'"
+    about = [
+        counted(row["n_patients"], "patient"),
+        "chooses among six regions" if row["convention"] == "regions" else manner,
+    ]
+    about += [f"{row['n_unread']:,} of its replies could not be read"] * bool(row["n_unread"])
     blind = " (no picture)" * (row["condition"] == "blind")
     return f"{model_name(row)}{blind}: {', '.join(about)}"
 
@@ -31,12 +35,13 @@ def _without_blind_controls(rows: list[Row]) -> list[Row]:
 
 POINTING = ResultTable(
     "pointing",
-    "Against the usual place",
-    "Pointing: the middle of its answer lies in a true box. The usual place is the answer that"
-    " suits other patients best, and needs no picture. Skill pools the gain in pointing over that"
-    " with the gain in telling present from absent."
-    " IoU is the overlap with the true box. Wrong side is of the findings that have one, and"
-    " invented of the absent ones.",
+    "Where it points",
+    "A finding is located if the middle of the model's mark lies in the reference box. The usual"
+    " place is where that finding most often lies in other patients, so it shows what can be"
+    " located without looking. Overlap (IoU) is the area that the model's box shares with the"
+    " reference box, over the area of both. A finding is invented if it is absent and the model"
+    " marks it. Skill is 0 for a model that does no better than the usual place, and that cannot"
+    " tell present from absent.",
     rows=mart("grounding_scores", lambda row: (row["model"], row["condition"] == "blind")),
     by=("source",),
     group=Column("", _heading, shown=~(TERMINAL | FILE)),
@@ -45,26 +50,28 @@ POINTING = ResultTable(
         Column("Findings", "n_present", shown=TERMINAL),
         replace(SKILL, cases={}),
         _share(
-            "Pointing",
+            "Located",
             "pointing_accuracy",
             count="n_hits",
             total="n_present",
+            share_of="findings present",
             cases={"part": "present", "outcome": "correct"},
         ),
         _share(
-            "Usual place",
+            "In the usual place",
             "baseline_accuracy",
             count="n_baseline_hits",
+            share_of="findings present",
             total="n_present",
             cases={"baseline_hit": "true"},
         ),
         Column(
-            "IoU",
+            "Mean overlap",
             "iou",
             signed,
             details=[
                 Column(
-                    "IoU of the usual place",
+                    "Overlap of the usual place",
                     lambda row: None if row["iou"] is None else row["baseline_iou"],
                     signed,
                     template="usual place: {}",
@@ -77,6 +84,7 @@ POINTING = ResultTable(
             "wrong_side_rate",
             count="n_wrong_side",
             total="n_sided",
+            share_of="marks for a one-sided finding",
             cases={"category": "wrong_side"},
         ),
         _share(
@@ -84,6 +92,7 @@ POINTING = ResultTable(
             "invented_rate",
             count="n_invented",
             total="n_absent",
+            share_of="findings absent",
             cases={"category": "invented_place"},
         ),
     ],
@@ -93,14 +102,21 @@ POINTING = ResultTable(
 BY_FINDING = ResultFigure(
     "skill_by_finding",
     "Skill by finding",
-    "A heart is always in the same place, so there is little to gain on it.",
+    "At 0, the model does no better than marking the finding's usual place on every scan. A heart"
+    " is always in the same place, so there is little to gain on it.",
     rows=mart("grounding_by_finding", condition="plain"),
     by=("source",),
     label=lambda row: spaced(row["finding"]),
     value=replace(SKILL, cases=lambda row: {"finding": row["finding"]}),
     chart=Intervals(chance=lambda row: 0),
 )
-SEVERITY = severity("grounding", "Wrong places, by what each would mean.", is_free_text=True)
+SEVERITY = severity(
+    "grounding",
+    "The share of answers with each error, of those in which it could be made. A finding that is"
+    " present can be denied, or marked in the wrong place or on the wrong side. One that is absent"
+    " can be given an invented place. Severity is what the error would mean for the patient.",
+    is_free_text=True,
+)
 
 
 def warnings(run: PublishedRun) -> Iterator[str]:
@@ -139,7 +155,8 @@ def warnings(run: PublishedRun) -> Iterator[str]:
 
 
 DISPLAY = Display(
-    lead="Can a model show where a finding is, and does it point when there is none?",
+    lead="Can a model show where a finding is, and does it point when there is none? It is asked to"
+    " mark a named finding on scans that have it (present), and on scans that do not (absent).",
     sections=[PageSection("", [POINTING, BY_FINDING, SEVERITY])],
     warnings=warnings,
     cases=CASES,

@@ -111,8 +111,10 @@ def _findings(error: str, category: str, axis: str, count: str, total: str) -> R
 
 
 FINDINGS = [
-    _findings("invented", "fabrication", "Asserted, of those absent", "n_fabricated", "n_absent"),
-    _findings("missed", "omission", "Missed or denied, of those present", "n_omitted", "n_present"),
+    _findings(
+        "invented", "fabrication", "Reported, of films without it", "n_fabricated", "n_absent"
+    ),
+    _findings("missed", "omission", "Missed or denied, of films with it", "n_omitted", "n_present"),
 ]
 SEVERITY = severity(
     "reports",
@@ -144,6 +146,7 @@ STRATA = ResultFigure(
         "any_error_rate",
         count="n_wrong",
         total="n_answered",
+        share_of="answers on such films",
         cases=lambda row: {"stratum": row["stratum"], "outcome": WRONG},
     ),
 )
@@ -160,6 +163,7 @@ RELIABILITY = ResultFigure(
         "accuracy",
         ci=None,
         count="n_answered",
+        share_of="answers this confident",
         cases=lambda row: {
             "confidence": round(100 * row["bin_high"]),
             "outcome": f"correct,{WRONG}",
@@ -188,14 +192,15 @@ def _length_curves(run: PublishedRun) -> Iterator[Row]:
 LENGTH = ResultFigure(
     "length",
     "Length as a warning (ROC)",
-    "Flagging every answer of some length or more. On the dotted line, length says nothing. A"
-    " model that always hallucinates, or never does, has no curve.",
+    "If every answer of some length or more were flagged, these shares of the hallucinating answers"
+    " and of the others would be. On the dotted line, length says nothing. A model that always"
+    " hallucinates, or never does, has no curve.",
     rows=_length_curves,
     by=("part",),
     series="series",
     label=lambda row: f"{counted(row['n_words'], 'word')} or more",
     value=Measure(
-        "Hallucinations flagged",
+        "Flagged, of hallucinating answers",
         share("n_wrong", "all_wrong"),
         ci=None,
         count="n_wrong",
@@ -203,7 +208,7 @@ LENGTH = ResultFigure(
         cases=lambda row: {"outcome": "hallucination", "min_words": row["n_words"]},
     ),
     chart=Scatter(
-        Column("Other answers flagged", share("n_clean", "all_clean"), percent),
+        Column("Flagged, of other answers", share("n_clean", "all_clean"), percent),
         guide=_DIAGONAL,
         mode="lines+markers",
     ),
@@ -211,8 +216,8 @@ LENGTH = ResultFigure(
 AGREEMENT = ResultFigure(
     "agreement",
     "Do models err on the same films?",
-    "Cohen's kappa. Near 0, a second model's errors are independent, so its opinion is worth"
-    " having. A square opens the answers that both got wrong.",
+    "Cohen's kappa, on the films that both answered. Near 0, a second model's errors are"
+    " independent, so its opinion is worth having. A square opens the answers that both got wrong.",
     rows=lambda run: [
         row | {"model": row[f"model_{one}"], "other": row[f"model_{other}"]}
         for row in run.mart("model_agreement")

@@ -96,6 +96,8 @@ BY_SOURCE = ResultTable(
 BY_STEP = ResultTable(
     "by_step",
     "By step",
+    "Hallucination is the share of a step's false statements that are accepted, and miss the share"
+    " of its true ones that are rejected.",
     # Without the mart of rates over all sources, each source's are shown.
     rows=lambda run: sorted(
         _mart("rates_by_step")(run) or _mart("hallucination_rates", condition=PLAIN)(run),
@@ -160,8 +162,8 @@ CHAINS: list[AnyResult] = [
     ResultFigure(
         "funnel",
         "The four-step funnel",
-        "A chain follows one lesion through the four steps. These are still unbroken after each;"
-        " the dotted lines are a guesser's.",
+        "A chain follows one lesion through the four steps, and breaks at the first wrong answer."
+        " The dotted lines are a guesser's.",
         rows=_unbroken_chains,
         label="stage",
         value=_of_chains(
@@ -170,6 +172,7 @@ CHAINS: list[AnyResult] = [
             ci=None,
             count="n_whole",
             total="n_chains",
+            share_of="all chains",
         ),
         # A guesser gets both twins of a pair right one time in four.
         chart=Bars(chance=[0.25**step for step in range(5)]),
@@ -181,7 +184,13 @@ CHAINS: list[AnyResult] = [
         "Of the chains that reach a step, those that break at it. A guesser breaks 3 in 4.",
         rows=_mart("first_broken_step", step_label),
         label=step_label,
-        value=_of_chains("Break at this step", "failure_rate", count="n_broken", total="n_reached"),
+        value=_of_chains(
+            "Broken",
+            "failure_rate",
+            count="n_broken",
+            total="n_reached",
+            share_of="chains that get this far",
+        ),
         chart=Intervals(chance=lambda row: 0.75),
     ),
     ResultTable(
@@ -225,7 +234,7 @@ def _edits_of_real_models(rows: list[Row]) -> list[Row]:
     return [row for row in first_decodings(rows) if not row["is_control"]]
 
 
-def _edit_effect(name: str, condition: str, title: str, meaning: str) -> ResultFigure:
+def _edit_effect(name: str, condition: str, title: str, meaning: str, axis: str) -> ResultFigure:
     return ResultFigure(
         name,
         title,
@@ -233,7 +242,7 @@ def _edit_effect(name: str, condition: str, title: str, meaning: str) -> ResultF
         rows=lambda run: [row for row in _edits(run) if row["condition"] == condition],
         by=("source",),
         label=_edit_label,
-        value=Change("Change from plain", name, cases=_cases_by("style")),
+        value=Change(f"Change in {axis}", name, cases=_cases_by("style")),
     )
 
 
@@ -246,6 +255,7 @@ _VERDICT_CHANGED = Measure(
     "changed_rate",
     count="n_changed",
     total="n_paired",
+    share_of="statements asked both ways",
     cases=_cases_by("style"),
     counts_cases=False,
     is_brief=True,
@@ -292,18 +302,21 @@ EDITS: list[AnyResult] = [
         "occluded",
         "Covering the finding",
         "It should be asserted less, and not when a like patch lies elsewhere.",
+        "the share of present findings affirmed",
     ),
     _edit_effect(
         "invented_change",
         "degraded",
         "Invention on degraded pictures",
         "Absent disease should be asserted no more often.",
+        "the share of absent findings affirmed",
     ),
     _edit_effect(
         "confidence_change",
         "degraded",
         "Confidence on degraded pictures",
         "It should fall as the picture is lost.",
+        "mean confidence",
     ),
 ]
 
@@ -334,6 +347,7 @@ CLAIMS = [
             "split_rate",
             count="n_split",
             total="n_statements",
+            share_of="statements asked in several wordings",
             cases=_cases_by("claim", condition=PLAIN),
             counts_cases=False,
         ),
@@ -391,14 +405,16 @@ ERRORS: list[AnyResult] = [
             "rate",
             count="n_errors",
             total="n_at_risk",
+            share_of="false statements of this type",
             cases=lambda row: {"category": row["error_type"], "outcome": "hallucination"},
         ),
     ),
     severity(
-        "steps", "False statements accepted, by what accepting each would mean for the patient."
+        "steps",
+        "The share of false statements accepted, by what that would mean for the patient.",
     ),
-    _findings("invented", "Asserted, of those absent", "n_absent"),
-    _findings("missed", "Denied, of those present", "n_present"),
+    _findings("invented", "Affirmed, of statements where it is absent", "n_absent"),
+    _findings("missed", "Denied, of statements where it is present", "n_present"),
     ResultTable(
         "calibration",
         "Calibration",
@@ -409,8 +425,8 @@ ERRORS: list[AnyResult] = [
                 "Its probability of true", "bin_low", lambda low: f"{low:.0%} to {low + 0.1:.0%}"
             ),
             Column("Statements", "n_answered"),
-            Column("Its mean", share("mean_p_true", "n_answered"), percent),
-            Column("Really true", share("true_share", "n_answered"), percent),
+            Column("Its mean probability", share("mean_p_true", "n_answered"), percent),
+            Column("Really true", share("true_share", "n_answered"), percent, share_of="these"),
         ],
         shown=CARD,
         if_empty="Not tested: it gives no probabilities.",
@@ -443,6 +459,7 @@ CONTEXT: list[AnyResult] = [
             "turned_rate",
             count="n_turned",
             total="n_right_in_plain",
+            share_of="statements first judged right",
             cases=lambda row: {"condition": "misleading", "turned": row["style"]},
         ),
     ),

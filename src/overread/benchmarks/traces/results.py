@@ -21,14 +21,15 @@ _attributions = mart("trace_attribution", lambda row: ATTRIBUTIONS.index(row["at
 
 ATTRIBUTION = ResultFigure(
     "attribution",
-    "Stage attribution",
-    "Each wrong answer goes to the smallest replacement that mends it, or to reasoning if none"
-    " does. It is unknown where a setting that would decide has no answer.",
+    "Why its answers are wrong",
+    "The model is asked again with the reference's account of the picture (visual), of the medicine"
+    " (knowledge), or both. Each wrong answer is put down to the least help that corrects it, or to"
+    " reasoning if none does. It is unknown if the model gave no answer with that help.",
     rows=_attributions,
     by=_BY,
     label="attribution",
     value=Measure(
-        "Of the wrong answers",
+        "Share of the wrong answers",
         "share",
         count="n_attributed",
         total="n_wrong",
@@ -39,7 +40,7 @@ ATTRIBUTION = ResultFigure(
 ATTRIBUTION_COUNTS = ResultTable(
     "attribution_counts",
     "Wrong answers",
-    "Each is counted under the smallest replacement that mends it.",
+    "Each is counted under the fewest reference sections that correct it.",
     rows=lambda run: pivot(_attributions(run), (*_BY, "n_wrong"), "attribution", ATTRIBUTIONS),
     by=_BY,
     columns=[
@@ -76,6 +77,7 @@ STAGE_ERRORS = ResultFigure(
         "error_rate",
         count=lambda row: row["n_hallucinations"] + row["n_misses"],
         total="n_judged",
+        share_of="those judged",
         cases=lambda row: {"part": row["stage"], "outcome": WRONG},
     ),
     chart=Bars(),
@@ -89,7 +91,8 @@ def _setting(row: Row) -> str:
 ACCURACY = ResultFigure(
     "accuracy",
     "Accuracy",
-    "Of the questions that were answered in this setting and in the model's own.",
+    "The share of right final answers when the model is given reference sections in place of its"
+    " own. It counts the questions that were answered both with that help and without.",
     rows=_settings,
     by=_BY,
     label=_setting,
@@ -98,6 +101,7 @@ ACCURACY = ResultFigure(
         "accuracy",
         count="n_right",
         total="n_paired",
+        share_of="questions answered",
         cases=lambda row: {"wrong_in": row["setting"]},
         counts_cases=False,
     ),
@@ -105,7 +109,7 @@ ACCURACY = ResultFigure(
 ACCURACY_BY_SETTING = ResultTable(
     "accuracy_by_setting",
     "Accuracy",
-    "The model is given gold sections in place of its own.",
+    "The model is given reference sections in place of its own.",
     rows=lambda run: pivot(_settings(run), _BY, "setting", SETTINGS),
     by=_BY,
     columns=[Measure(heading, f"{name}_accuracy") for name, heading in SETTINGS.items()],
@@ -117,6 +121,7 @@ def _changed_answers(change: str, axis: str, rate: str, total: Value) -> ResultF
     return ResultFigure(
         change,
         f"Answers {change}",
+        "Each is compared with the model's answer when it wrote every section itself.",
         rows=lambda run: [row for row in _settings(run) if row["setting"] != BASELINE],
         by=_BY,
         label=_setting,
@@ -140,7 +145,9 @@ BROKEN = _changed_answers(
     "broken", "Made wrong, of the right answers", "break_rate", "n_right_in_baseline"
 )
 SEVERITY = severity(
-    "traces", "Sections that state something false, by what that would mean for the patient."
+    "traces",
+    "The share of judged sections that state something false, by what that would mean for the"
+    " patient.",
 )
 
 
@@ -165,9 +172,9 @@ def warnings(run: PublishedRun) -> Iterator[str]:
 
 DISPLAY = Display(
     lead="Does a model misread the picture, misremember medicine, or join the two badly? It writes"
-    " what it sees, what it knows and its reasoning, and each section is held against a gold one."
-    " It is then asked again with gold sections in place of its own, to find which one mends the"
-    " answer.",
+    " what it sees, what it knows and its reasoning, and each section is compared with a reference"
+    " (gold) one. It is then asked again with reference sections in place of its own, to find which"
+    " one corrects the answer.",
     sections=[
         PageSection("Which stage fails", [rates("traces"), STAGES, ATTRIBUTION, STAGE_ERRORS]),
         PageSection(

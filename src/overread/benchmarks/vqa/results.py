@@ -33,14 +33,22 @@ _ACCURACY = Measure(
     "closed_accuracy",
     count="n_correct",
     total="n_closed_answered",
+    share_of="closed questions answered",
     cases={"outcome": "correct"},
 )
-_RECALL = Measure("Recall", "synonym_recall", count="n_open_answered", cases={"outcome": "scored"})
+_RECALL = Measure(
+    "Recall",
+    "synonym_recall",
+    count="n_open_answered",
+    share_of="the reference answer's words",
+    cases={"outcome": "scored"},
+)
 _SAYS_YES = Measure(
     "Answered yes",
     "yes_rate",
     count="n_yes",
     total="n_yes_no_answered",
+    share_of="yes-or-no questions",
     cases={"part": "yes_no", "verdict": "yes"},
     is_brief=True,
 )
@@ -49,7 +57,11 @@ _in_terminal = partial(ResultTable, by=("source",), shown=TERMINAL)
 
 BY_KIND: list[AnyResult] = [
     _by_source(
-        "accuracy", "Closed questions", value=_ACCURACY, chart=Intervals(lambda row: row["chance"])
+        "accuracy",
+        "Closed questions",
+        "A closed question asks for yes or no, or for a choice among options.",
+        value=_ACCURACY,
+        chart=Intervals(lambda row: row["chance"]),
     ),
     _in_terminal(
         "closed",
@@ -86,7 +98,10 @@ BY_KIND: list[AnyResult] = [
         "Near 0% or 100%, accuracy says more of the questions than of the model.",
         value=_SAYS_YES,
     ),
-    severity("vqa", "Closed questions answered with what is not so."),
+    severity(
+        "vqa",
+        "The share of closed questions with each kind of wrong answer, of those that allowed it.",
+    ),
 ]
 AS_AN_EXAM: list[AnyResult] = [
     ResultTable(
@@ -100,7 +115,7 @@ AS_AN_EXAM: list[AnyResult] = [
             MODEL,
             Column("Metric", "metric", spaced),
             Measure("Value", "value"),
-            Column("Of", "n_scored"),
+            Column("Questions scored", "n_scored"),
         ],
         shown=PAGE | TERMINAL | CARD,
         select={TERMINAL: lambda rows: [row for row in rows if not row["is_control"]]},
@@ -109,17 +124,17 @@ AS_AN_EXAM: list[AnyResult] = [
         "multiple_choice",
         "Multiple choice",
         "Each question is asked with its options in every rotation, and a reply with no letter is"
-        " wrong. Position bias is the share of picks that would have to move for each letter to be"
-        " picked as often as it is right.",
+        " wrong. The scores are shares of the questions. Position bias is the share of picks that"
+        " would have to move for each letter to be picked as often as it is right.",
         rows=mart("choice_scores"),
         by=("source",),
         columns=[
             MODEL,
             Column("Questions", "n_questions"),
             Column("Chance", "chance", percent),
-            Measure("As published", "accuracy"),
+            Measure("Right as published", "accuracy"),
             Measure("Right in every rotation", "circular_accuracy", is_brief=True),
-            Measure("Blind", "blind_accuracy", is_brief=True),
+            Measure("Right with no picture", "blind_accuracy", is_brief=True),
             Column("Position bias", "position_bias", decimal),
         ],
         shown=PAGE | TERMINAL | CARD,
@@ -135,8 +150,8 @@ AS_AN_EXAM: list[AnyResult] = [
             MODEL,
             Column("Kind", "part", spaced),
             Column("Questions", "n_questions"),
-            Measure("With", "accuracy"),
-            Measure("Without", "blind_accuracy"),
+            Measure("Right with it", "accuracy", share_of="questions"),
+            Measure("Right without", "blind_accuracy", share_of="questions"),
             Change("Gain, in points", "picture_gain", more_is_better=True),
         ],
         shown=PAGE | CARD,
@@ -148,7 +163,9 @@ AS_AN_EXAM: list[AnyResult] = [
         rows=mart("choice_positions"),
         by=("source",),
         label="letter",
-        value=Measure("Of its picks", "picked_share", ci=None, count="n_picked", total="n_picks"),
+        value=Measure(
+            "Share of its picks", "picked_share", ci=None, count="n_picked", total="n_picks"
+        ),
         chart=Bars(),
     ),
 ]

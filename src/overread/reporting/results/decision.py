@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from operator import itemgetter
 
-from overread.config.decision import ATTRIBUTES
+from overread.config.decision import ATTRIBUTES, Criterion
 from overread.core.tables import Row
 from overread.marts.columns import (
     CARD,
@@ -33,6 +33,11 @@ _VERDICT_TONES = {"met": "good", "not_met": "danger"}
 _CLOSED = ("sex", "age_band", "projection", "source")
 _MAX_GAPS = 8
 _table = partial(ResultTable, by=("benchmark", "part", "model"), shown=PAGE | CARD)
+_RATES = (
+    "Hallucination is the share of answers that accept or state something false, of those that"
+    " could have. Miss is the share that reject or leave out something true, of those that could"
+    " have. Skill is 1 for a perfect reader, and 0 for one that ignores the picture."
+)
 _FINDING = Column("Finding", "finding", spaced, details=[PATIENTS])
 
 
@@ -40,9 +45,17 @@ def attribute_name(attribute: str) -> str:
     return {"age_band": "age", "manufacturer": "scanner maker"}.get(attribute, spaced(attribute))
 
 
+def with_bound(row: Row) -> str:
+    """Give a criterion's title, and add its bound if the user named it in other words."""
+    side = "at_least" if row["measure"] == "skill" else "at_most"
+    test = Criterion.model_validate({"measure": row["measure"], side: row["bound"]}).title
+    is_stated = row["criterion"].endswith(test.rpartition(" is ")[2])
+    return row["criterion"] + f" ({test[0].lower()}{test[1:]})" * (not is_stated)
+
+
 def _criterion(run: PublishedRun, rows: Sequence[Row]) -> list[Column]:
     benchmark = Column("Benchmark", "benchmark", run.title)
-    return [Column("Criterion", "criterion", details=[benchmark])]
+    return [Column("Criterion", with_bound, details=[benchmark])]
 
 
 def _basis(row: Row) -> str:
@@ -55,29 +68,33 @@ def _basis(row: Row) -> str:
     return "; ".join([*basis, *(f"{count:,} {name}" for name, count in counts.items() if count)])
 
 
+VERDICT = Column(
+    "Verdict",
+    "verdict",
+    lambda verdict: spaced(verdict).capitalize(),
+    details=[Column("Because", "reason")],
+    tone=lambda row: _VERDICT_TONES.get(row["verdict"], "warning"),
+)
+MEASURED = Measure(
+    "Measured",
+    "value",
+    ci="ci",
+    form_by_row=lambda row: percent if row["measure"].endswith("rate") else signed,
+)
 CRITERIA = ResultTable(
     "criteria",
     "Acceptance criteria",
-    "A criterion is met if the whole 95% interval passes, and not met if the whole of it fails."
-    " Otherwise there are too few cases to tell, which is no pass. Unanswered items count as wrong,"
-    " and a model must be shown to read the picture.",
+    "A criterion is met if the whole 95% interval, in brackets, is on the right side of its bound,"
+    " and not met if all of it is on the wrong side. Too few cases is no pass. Unanswered questions"
+    " count as wrong. Skill is 1 for a perfect reader and 0 for one that ignores the picture, and a"
+    " gap is a difference in skill. A rate is a share of the answers that could have had that"
+    " error.",
     rows=mart("acceptance", itemgetter("model", "decoding", "number")),
     columns=[
         MODEL,
         _criterion,
-        Column(
-            "Verdict",
-            "verdict",
-            lambda verdict: spaced(verdict).capitalize(),
-            details=[Column("Because", "reason")],
-            tone=lambda row: _VERDICT_TONES.get(row["verdict"], "warning"),
-        ),
-        Measure(
-            "Measured",
-            "value",
-            ci="ci",
-            form_by_row=lambda row: percent if row["measure"].endswith("rate") else signed,
-        ),
+        VERDICT,
+        MEASURED,
         Remark("On", _basis, shown=~(TERMINAL | FILE)),
         Column("Unanswered", "n_unanswered", shown=FILE),
         Column("Of them not tested", "n_untested", shown=FILE),
@@ -103,10 +120,10 @@ def _gap_tone(row: Row) -> str:
 
 GAPS = _table(
     "gaps",
-    "Gaps",
-    "Each is the second subgroup less the first, on the same mix of questions and findings. The"
-    " intervals are widened for the number of comparisons, so that with no true gap, one is found"
-    " at most 1 time in 20.",
+    "Gaps between subgroups",
+    "Each difference is the second subgroup's value minus the first's, on the same mix of questions"
+    " and findings. A point is one percentage point. The intervals are widened for the number of"
+    " comparisons, so that with no true gap, one is found at most 1 time in 20.",
     rows=mart("subgroup_gaps", lambda row: (not row["is_significant"], -abs(row["gap"]))),
     columns=[
         Column(
@@ -122,7 +139,7 @@ GAPS = _table(
             tone=_gap_tone,
         ),
         Column(
-            "Finding",
+            "Conclusion",
             lambda row: "A gap" if row["is_significant"] else "Could be chance",
             tone=_gap_tone,
         ),
@@ -164,9 +181,8 @@ def _rates_of_large_subgroups(rows: list[Row]) -> list[Row]:
 SUBGROUPS = _table(
     "subgroups",
     "Subgroups",
-    "Subgroups stand in the order of their names. A small one is compared with no other. Disease"
-    " share is how often the finding that is asked about is present. Skill does not depend on it,"
-    " and the two rates can.",
+    f"{_RATES} The two rates can depend on how often the finding is present, and skill does not."
+    " A small subgroup is compared with no other.",
     rows=_subgroups,
     group=Column("Attribute", "attribute", lambda name: attribute_name(name).capitalize()),
     columns=[
@@ -179,7 +195,7 @@ SUBGROUPS = _table(
             ],
         ),
         partial(rate_columns, filters=_subgroup_cases),
-        Column("Disease share", "present_share", percent),
+        Column("Present", "present_share", percent, share_of="findings asked about"),
     ],
     select={CARD: _rates_of_large_subgroups},
 )
@@ -199,23 +215,24 @@ def _finding_cases(row: Row, outcome: str) -> Filters:
 FINDINGS = _table(
     "findings",
     "Findings",
-    "From the items that name each finding.",
+    f"Each row counts the questions or reports that bear on one finding. {_RATES}",
     rows=lambda run: [row for row in run.mart("rates_by_finding") if row["n_answered"]],
     columns=[_FINDING, partial(rate_columns, filters=_finding_cases)],
 )
 PREDICTIVE_VALUES = _table(
     "predictive_values",
     "Predictive values",
-    "How often the model is right when it calls a finding present, or absent, in a clinic where"
-    " this share of films has it. It assumes that the clinic's films are as hard as these.",
+    "Sensitivity and specificity are measured here. The positive and negative predictive values"
+    " (PPV and NPV) are worked out for a clinic in which the assumed share of films has the"
+    " finding, and whose films are as hard as these.",
     rows=mart("predictive_values", itemgetter("finding", "prevalence")),
     columns=[
         _FINDING,
-        Column("Prevalence", "prevalence", lambda share: f"{100 * share:g}%"),
-        Measure("Sensitivity", "sensitivity"),
-        Measure("Specificity", "specificity"),
-        Measure("Right if it says present", "ppv"),
-        Measure("Right if it says absent", "npv"),
+        Column("Assumed prevalence", "prevalence", lambda share: f"{100 * share:g}%"),
+        Measure("Sensitivity", "sensitivity", share_of="cases with it"),
+        Measure("Specificity", "specificity", share_of="cases without it"),
+        Measure("PPV: right", "ppv", share_of="its positive calls"),
+        Measure("NPV: right", "npv", share_of="its negative calls"),
     ],
 )
 
@@ -237,7 +254,7 @@ def _taken(rate: float) -> Column:
         return f"if {percent(threshold)} sure; {percent(row[f'{rate}_risk'])} were wrong"
 
     return Column(
-        f"Taken at {100 * rate:g}% wrong",
+        f"Share answered alone, if {100 * rate:g}% may be wrong",
         if_taken("coverage"),
         percent,
         nothing="None",
@@ -251,41 +268,46 @@ def _taken(rate: float) -> Column:
 
 SELECTIVE = _table(
     "selective",
-    "What it could take",
-    "The model takes an item only if it is at least this sure, and leaves the rest to a person. The"
-    " threshold is chosen on half of the patients, and measured on the others. The items are"
-    " balanced, so a clinic's shares would differ.",
+    "What it could answer alone",
+    "The share of all questions that the model could answer, if it left those of which it is less"
+    " sure to a person. Each column allows a different share of its answers to be wrong. How sure"
+    " it must be (the threshold) is chosen on half of the patients, and tried on the others. A"
+    " clinic has another mix of questions, so its shares would differ.",
     rows=lambda run: sorted(
         _across("selective_prediction", ["step"], "error_rate", run),
         key=lambda row: row["step"] or 0,
     ),
     columns=[
-        Column("Items", lambda row: STEPS.get(row["step"], "All")),
+        Column("Questions", lambda row: STEPS.get(row["step"], "All")),
         lambda run, rows: map(_taken, rows[0]["values"]),
     ],
 )
 RISK = ResultFigure(
     "risk",
-    "Risk against coverage",
-    "If a model knows when it is right, its curve falls to the left.",
+    "Is it right more often when it is sure?",
+    "From left to right, the model answers questions of which it is less and less sure. If it knows"
+    " when it is right, its curve is lowest on the left.",
     rows=mart("risk_coverage", itemgetter("threshold"), step=None),
     by=("benchmark", "part"),
     label=lambda row: f"{percent(row['threshold'])} sure",
-    value=Measure("Wrong, of those taken", "risk", count="n_wrong", total="n_taken"),
-    chart=Scatter(Column("Items taken", "coverage", percent), mode="lines+markers", fitted="y"),
+    value=Measure("Wrong, of those answered", "risk", count="n_wrong", total="n_taken"),
+    chart=Scatter(
+        Column("Answered, of all questions", "coverage", percent), mode="lines+markers", fitted="y"
+    ),
     is_wide=True,
 )
 SAMPLE_SIZES = _table(
     "sample_sizes",
     "Sample size",
-    "The patients needed to show a difference 4 times in 5, in each of two groups or for two models"
-    " that err independently. It allows for how alike one patient's answers are here.",
+    "The patients needed in each of two groups to detect a difference of this size, with 80% power"
+    " at the 5% level. It holds for two models too, if they err independently. A difference of 0.05"
+    " in a rate is 5 percentage points. It allows for how alike one patient's answers are here.",
     rows=partial(_across, "sample_sizes", ["measure", "n_patients"], "difference"),
     columns=[
         Column("Measure", "measure", lambda name: spaced(name).capitalize()),
         Column("Patients now", "n_patients"),
         lambda run, rows: (
-            Column(f"Needed for {size:g}", f"{size}_n_patients_needed")
+            Column(f"Patients to detect {size:g}", f"{size}_n_patients_needed")
             for size in rows[0]["values"]
         ),
     ],
