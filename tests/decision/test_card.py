@@ -1,8 +1,10 @@
+import csv
 import re
 import shutil
 
 import pytest
 
+from overread.benchmarks.runs import open_project
 from overread.core.errors import UsageError
 from overread.pipeline.config import parse_config
 from overread.pipeline.plan.pinning import pin_settings
@@ -28,10 +30,25 @@ def test_a_gap_between_the_sexes_is_in_the_marts_and_on_the_first_page(biased, t
     assert gaps == [{"model": "biased", "attribute": "sex"}]
     first, _, rest = card(biased.config.path, tmp_path).partition("<h2>")
     assert re.search(r"gap by sex: its skill is 1.00 for female \(\d+ patients\) and", first)
-    assert "It meets 1 of 3; it fails 1; there are too few cases to judge 1." in first
+    assert (
+        "This model does not meet the acceptance criteria: it fails “Largest subgroup gap by sex is"
+        " at most 0.2” on Steps." in first
+    )
+    assert "the whole interval is above the bound" in first and "no item bears on it" in first
+    assert "graded answers that this model had given elsewhere" in first
+    assert "45 female, 45 male<" in rest
     assert "No gap was found by age, projection, scanner maker, ward" in first
     assert "&lt;b&gt;ward&lt;/b&gt; 9, east" in rest and "<b>ward" not in rest
     assert not re.search(r"<script|<link|<img|https?:", first + rest)
+
+
+def test_the_kinds_of_dangerous_error_add_up_with_the_misses_among_them(published):
+    config = published[0]
+    text = cli("table", "dangerous", "--format", "csv", "--model", "noisy", "-c", config)
+    kinds = list(csv.DictReader(text.splitlines()))
+    (test,) = open_project(config).mart("leaderboard", model="noisy")
+    assert sum(int(row["answers_with_it"]) for row in kinds) == test["n_dangerous"]
+    assert "denied_finding" in {row["kind_of_error"] for row in kinds}
 
 
 def test_its_risk_is_nil_where_it_is_sure(biased):

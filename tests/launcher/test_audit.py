@@ -111,7 +111,10 @@ def test_an_audit_has_a_report_and_a_card_and_says_why_it_has_no_export(audit, t
     assert "Rib fracture" in (tmp_path / "pages/cases/reports.js").read_text()
     assert "stock" in (tmp_path / "pages/reports.html").read_text()
     cli("card", "stock", "--out", tmp_path / "card.html", "-c", config)
-    assert "stock" in (tmp_path / "card.html").read_text()
+    card = (tmp_path / "card.html").read_text()
+    assert "stock" in card and "It ran no model and saw no scan" in card
+    assert "The results rest on 2 patients." in card and "with no answer from this model" in card
+    assert "<td>unknown</td>" in card and "female" not in card
     assert "has no pictures" in refusal("export", tmp_path / "set", "-c", config)
 
 

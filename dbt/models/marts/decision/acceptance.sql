@@ -43,6 +43,7 @@ judged as (
         if(measure = 'skill', {{ end }}ci_high < bound, {{ end }}ci_low > bound) as {{ end }}fails,
         {% endfor -%}
         hallucinates,
+        {{ min_patients() }}::bigint as n_needed,
         coalesce(skill_ci_low, overall_ci_low) <= 0 as lacks_skill
     from criteria
     cross join (select distinct model, is_control, decoding from scored) as models
@@ -56,7 +57,6 @@ reasoned as (
     select
         *,
         n_unanswered - n_untested as n_lost,
-        {{ min_patients() }}::bigint as n_needed,
         if(measure = 'skill', ['below', 'above'], ['above', 'below']) as sides,
         case
             when n_untested > 0 and n_untested = n_items then ['not_tested', 'the model cannot take these items']

@@ -1,18 +1,16 @@
-"""The card's account of what was tested, on whom, and what was not."""
+"""The card's account of what was tested, how, and on whom."""
 
 import json
 import shlex
-from collections import Counter
 from collections.abc import Iterator
 
-from overread.benchmarks.installed import with_built_in
-from overread.core.requests import CONDITIONS
 from overread.core.tables import Row
 from overread.marts.columns import PATIENTS, Column
-from overread.marts.formats import NOTHING, counted, percent, sentence, spaced
+from overread.marts.formats import NOTHING, counted, percent, spaced
 from overread.marts.results import Note, PageSection, ResultTable
 from overread.pipeline.compare.scored_models import model_hash
 from overread.reporting.card.subject import Subject
+from overread.reporting.results.pages import display_of
 
 _MAX_VALUE = 160
 _REJECTS = {
@@ -20,19 +18,6 @@ _REJECTS = {
     "missing": "were not on disk",
     "unlisted": "had no labels",
 }
-_COHORT = """
-    select source, string_agg(distinct modality, ', ' order by modality) as modality,
-        count(distinct patient_id) filter (where sex = 'female') as n_female,
-        count(distinct patient_id) filter (where sex = 'male') as n_male,
-        if(count(age_years) >= 10, quantile_cont(age_years, [0.25, 0.5, 0.75]), null) as ages
-    from studies group by source
-"""
-_ALWAYS = (
-    "Use in a clinic: no reader worked with the model, and no patient's outcome was followed.",
-    "Patients, scanners and findings other than those listed here.",
-    "Whether the model saw these scans in training, beyond what its config declares.",
-    "The wording and the severity policy that come with Overread are model-written.",
-)
 
 
 def identity(subject: Subject) -> PageSection:
@@ -47,83 +32,78 @@ def identity(subject: Subject) -> PageSection:
         if value not in (None, "", {}, []):
             values.setdefault(name, text[:_MAX_VALUE] + "…" * (len(text) > _MAX_VALUE))
     caption = "The hash covers all that its answers depend on. Another hash is another model."
+    if subject.is_recorded:
+        caption = "The hash covers its recorded answers. Overread cannot tell what gave them."
     return PageSection("The model", [_pairs("Of", "Value", values, caption)])
 
 
+def benchmarks(subject: Subject) -> PageSection:
+    leads = {
+        subject.run.title(name): display_of(subject.run, name).lead for name in subject.benchmarks
+    }
+    notes = [Note(f"{title}: {lead}") for title, lead in leads.items() if lead]
+    return PageSection("What each benchmark asks", notes=notes)
+
+
 def cohort(subject: Subject) -> PageSection:
-    run = subject.run
-    about = {row["source"]: row for row in run.rows(_COHORT)}
     columns = [
-        Column("Source", "source", details=[Column("Modality", "modality")]),
+        Column("Source", "source"),
+        Column("Modality", "modality"),
         PATIENTS,
         Column("Studies", "n_studies"),
-        Column("Female", "n_female"),
-        Column("Male", "n_male"),
-        Column("Median age (quartiles)", "ages", "{0[1]:.0f} ({0[0]:.0f} to {0[2]:.0f})".format),
+        Column("Sex", _sexes),
+        Column(
+            "Median age (quartiles)",
+            "ages",
+            "{0[1]:.0f} ({0[0]:.0f} to {0[2]:.0f})".format,
+            nothing="unknown, or too few",
+        ),
     ]
-    rows = [row | about[row["source"]] for row in run.sources]
-    table = ResultTable("cohort", "", rows=lambda run: rows, columns=columns)
-    out = [
-        f"{row['n']:,} files or rows of {row['source']} {_REJECTS[row['kind']]}"
-        for row in run.reject_counts
-    ]
-    for row in subject.tests:
-        for name, why in (
-            ("n_excluded", "were of its training patients"),
-            ("n_unanswered", "got no answer"),
-        ):
-            if row[name]:
-                out.append(f"{counted(row[name], 'item')} of {run.test_title(row)} {why}")
-    note = Note(
-        f"Left out: {'; '.join(out)}." if out else "No study was rejected, and no item left out."
-    )
-    return PageSection("The cohort and its exclusions", [table], [note])
+    meaning = "These are the patients and studies about which this model gave an answer."
+    table = ResultTable("cohort", "", meaning, rows=lambda run: subject.cohort, columns=columns)
+    notes = list(_exclusions(subject)) or ["No study was rejected, and no question left out."]
+    return PageSection("The cohort and its exclusions", [table], list(map(Note, notes)))
+
+
+def _sexes(row: Row) -> str:
+    if not row["n_with_sex"]:
+        return "unknown"
+    n_unknown = row["n_patients"] - row["n_with_sex"]
+    known = f"{row['n_female']:,} female, {row['n_male']:,} male"
+    return known + f", {n_unknown:,} unknown" * bool(n_unknown)
+
+
+def _exclusions(subject: Subject) -> Iterator[str]:
+    run = subject.run
+    if n_others := sum(row["n_patients"] for row in run.sources) - subject.n_patients:
+        yield f"The run has {counted(n_others, 'more patient')}, with no answer from this model."
+    if n_excluded := sum(row["n_excluded"] for row in subject.tests):
+        yield f"Left out, as it was trained on their patients: {counted(n_excluded, 'question')}."
+    for row in run.reject_counts:
+        yield f"Files or rows of {row['source']} that {_REJECTS[row['kind']]}: {row['n']:,}."
 
 
 def reference(subject: Subject) -> PageSection:
-    reviewed = (
+    reviewed = [
         f"{percent(row['reviewed_share'])} of {subject.run.title(row['benchmark'])}"
         for row in subject.mart("pooled_rates", condition="plain")
+        if row["reviewed_share"]
+    ]
+    origin = (
+        "reference reports and labels" if subject.is_audited else "labels, reports, boxes and masks"
     )
     notes = [
-        "The truth comes from each source's own labels, reports, boxes and masks, and has their"
-        " errors.",
-        f"Items that a person has reviewed and accepted: {', '.join(reviewed) or 'none'}.",
+        f"The truth comes from each source's own {origin}, and has their errors.",
+        f"Questions that a person has reviewed and accepted: {', '.join(reviewed) or 'none'}.",
         "Every interval has the patient as its unit, since one patient's answers are alike.",
     ]
     return PageSection("The reference standard and its review", notes=list(map(Note, notes)))
 
 
-def untested(subject: Subject) -> PageSection:
-    return PageSection(
-        "What was not tested", notes=list(map(Note, (*_untested(subject), *_ALWAYS)))
-    )
-
-
-def _untested(subject: Subject) -> Iterator[str]:
-    if others := [spec.title for spec in with_built_in() if spec.name not in subject.benchmarks]:
-        yield f"These benchmarks: {', '.join(others)}."
-    asked = {row["condition"] for row in subject.mart("pooled_rates") if row["n_answered"]}
-    if conditions := [spaced(name) for name in CONDITIONS if name not in asked]:
-        yield f"These changes to the prompt or the picture: {', '.join(conditions)}."
-    claims: Counter[str] = Counter()
-    for row in subject.run.mart("coverage"):
-        claims[spaced(row["claim"])] += row["n_claims"] * (row["reason"] == "asked")
-    if never := sorted(name for name, count in claims.items() if not count):
-        yield f"These kinds of claim, for which the cohort has no fit facts: {', '.join(never)}."
-
-
-def warnings(subject: Subject) -> PageSection:
-    others = {row["model"] for row in subject.run.models} - {subject.model["model"]}
-    messages = (row["message"] for row in subject.run.mart("warnings"))
-    kept = [text for text in messages if text.split()[0].rstrip(":") not in others]
-    names = (subject.model["model"], *(row["source"] for row in subject.run.sources))
-    return PageSection("Warnings of the run", notes=[Note(sentence(text, names)) for text in kept])
-
-
 def reproduction(subject: Subject) -> PageSection:
     run, night = subject.run, subject.run.night
     flags = [f"--frozen {night['frozen']}" if night["frozen"] else "", night["narrowed"]]
+    command = ["overread audit FILE"] if subject.is_audited else ["overread run", *flags]
     card = [
         "card",
         subject.model["model"],
@@ -134,7 +114,7 @@ def reproduction(subject: Subject) -> PageSection:
     ]
     uses = {
         "This card": f"overread {shlex.join(card)} --out card.html",
-        "The run": " ".join(filter(None, ("overread run", *flags))),
+        "The run": " ".join(filter(None, command)),
         "Its config": f"config_text in runs/{night['run_id']}/plan.json, in the store",
         "Benchmark version": run.version,
         "Overread version": night["overread_version"],

@@ -1,73 +1,64 @@
-"""The card's first page, in plain words."""
+"""The card's summary, in plain words."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from overread.core.tables import Row
 from overread.core.verdicts import REGRESSED
+from overread.marts.columns import CARD
 from overread.marts.formats import counted, percent, signed, spaced
 from overread.marts.rates import FEW_PATIENTS
 from overread.marts.results import Note, PageSection
 from overread.marts.skill import skill_warning
 from overread.reporting.card.subject import Subject
-from overread.reporting.results.decision import CRITERIA, attribute_name
-from overread.reporting.results.safety import TESTS
+from overread.reporting.results.decision import FINDINGS, attribute_name
+from overread.reporting.results.safety import in_test_order
 from overread.reporting.standing import banners
 
-_MAX_GAPS = 4
+_MAX_FINDINGS, _MAX_SOURCES = 6, 4
 _LEFT_OUT: tuple[tuple[Callable[[Row], int], str], ...] = (
     (
         lambda row: row["n_unanswered"] - (row["n_untested"] or 0),
         "It gave no answer to {}. Those are in neither rate, and earn no skill.",
     ),
-    (lambda row: row["n_untested"] or 0, "Not tested: {}, which it cannot take."),
     (lambda row: row["n_unchecked"] or 0, "In {} it said something that nothing could check."),
 )
 
 
-def first_page(subject: Subject) -> list[PageSection]:
-    return [
-        PageSection("", notes=[*_cautions(subject)]),
-        PageSection(
-            "Does it meet the criteria?", [CRITERIA], [_verdict(subject.mart("acceptance"))]
-        ),
-        PageSection("How often is it wrong?", notes=[*_findings(subject)]),
-        PageSection("Is it worse for some patients?", notes=[*_gaps(subject)]),
-        # Last, since with many tests it runs on to the next page.
-        PageSection(TESTS.title, [TESTS]),
-    ]
+def opening(subject: Subject) -> Note:
+    """Say what was done with this model, and with how many patients."""
+    if subject.is_audited:
+        done = "compared this model's reports with references. It ran no model and saw no scan"
+    elif subject.is_recorded:
+        done = "graded answers that this model had given elsewhere. It did not run the model"
+    else:
+        done = "tested this model on scans whose answers are known"
+    names = [row["source"] for row in subject.cohort]
+    sources = ", ".join(names) if 0 < len(names) <= _MAX_SOURCES else counted(len(names), "source")
+    # An audit's one source has no name that the user chose.
+    cohort = counted(subject.n_patients, "patient") + f" from {sources}" * (not subject.is_audited)
+    return Note(
+        f"On {subject.run.night['finished_at']:%Y-%m-%d}, Overread {done}. The results rest on"
+        f" {cohort}. The card informs a decision, and is no approval for clinical use."
+    )
 
 
-def _cautions(subject: Subject) -> Iterator[Note]:
+def cautions(subject: Subject) -> Iterator[Note]:
     yield from (banner for banner in banners(subject.run) if not banner.href)
     if subject.model["is_control"]:
         yield Note("This is a control, whose answers are scripted. It is no model.", tone="warning")
-    for row in (row for row in subject.mart("regressions") if row["verdict"] in REGRESSED):
-        title = subject.run.title(row["benchmark"])
-        yield Note(
-            f"It has got worse on {title} since an earlier run that it passed.", tone="danger"
-        )
+    worse = (row for row in subject.mart("regressions") if row["verdict"] in REGRESSED)
+    if titles := ", ".join(subject.run.title(row["benchmark"]) for row in worse):
+        words = f"It has got worse on {titles} since an earlier run that it passed."
+        yield Note(words, tone="danger")
 
 
-def _verdict(criteria: list[Row]) -> Note:
-    counts = Counter(row["verdict"] for row in criteria)
-    if not criteria:
-        return Note(
-            "No acceptance criteria were set, so this card gives no verdict.", tone="warning"
-        )
-    words = [f"It meets {counts['met']} of {len(criteria)}"]
-    words += [f"it fails {counts['not_met']}"] * bool(counts["not_met"])
-    words += [f"there are too few cases to judge {counts['too_few_cases']}"] * bool(
-        counts["too_few_cases"]
-    )
-    words += [f"it was not tested on {counts['not_tested']}"] * bool(counts["not_tested"])
-    tone = (
-        "danger" if counts["not_met"] else "good" if counts["met"] == len(criteria) else "warning"
-    )
-    return Note(f"{'; '.join(words)}.", tone=tone)
+def errors(subject: Subject) -> PageSection:
+    return PageSection("How often is it wrong?", notes=[*_errors(subject)])
 
 
-def _findings(subject: Subject) -> Iterator[Note]:
+def _errors(subject: Subject) -> Iterator[Note]:
     """Put the first test in a sentence, and add what should stop a reader in any test."""
     for row in subject.tests[:1]:
         if None not in (row["skill"], row["hallucination_rate"], row["miss_rate"]):
@@ -75,29 +66,42 @@ def _findings(subject: Subject) -> Iterator[Note]:
                 f"On {subject.run.test_title(row)}, it accepted or stated something false about"
                 f" {100 * row['hallucination_rate']:.0f} times in 100 that it could have, and"
                 f" rejected or left out something true about {100 * row['miss_rate']:.0f} times in"
-                " 100. The questions are not a clinic's mix, so these are not a clinic's rates."
+                " 100. A clinic with another mix of cases would see other rates."
             )
     warned = defaultdict(list)
     for row in filter(skill_warning, subject.tests):
-        warned[skill_warning(row)].append(subject.run.test_title(row))
-    for warning, titles in warned.items():
-        yield Note(f"On {', '.join(titles)} it {warning}.", tone="danger")
+        warned[skill_warning(row)].append(row)
+    for warning, tests in warned.items():
+        yield Note(f"On {subject.titles(tests)} it {warning}.", tone="danger")
     for count, words in _LEFT_OUT:
-        shares = [
-            f"{percent(count(row) / row['n_items'])} of {subject.run.test_title(row)}"
-            for row in subject.tests
-            if count(row)
-        ]
-        if shares:
-            yield Note(words.format(", ".join(shares)), tone="warning")
+        if shares := subject.shares(count):
+            yield Note(words.format(shares), tone="warning")
     if (most := max((row["n_patients"] for row in subject.tests), default=0)) < FEW_PATIENTS:
-        yield Note(
-            f"With {counted(most, 'patient')}, even the intervals are uncertain.", tone="warning"
-        )
+        words = f"No test has more than {counted(most, 'patient')}, so the intervals are rough."
+        yield Note(words, tone="warning")
+
+
+def worst_findings(subject: Subject) -> PageSection:
+    """Show the findings with the most errors, in the first test that has any findings."""
+
+    def worst(rows: list[Row]) -> list[Row]:
+        first = min(map(in_test_order, rows), default=None)
+        rows = [row for row in rows if in_test_order(row) == first]
+        return sorted(rows, key=lambda row: -row["n_hallucinations"] - row["n_misses"])[
+            :_MAX_FINDINGS
+        ]
+
+    table = replace(FINDINGS, select={CARD: worst})
+    return PageSection("The findings with the most errors", [table])
+
+
+def gaps(subject: Subject) -> PageSection:
+    return PageSection("Is it worse for some patients?", notes=[*_gaps(subject)])
 
 
 def _gaps(subject: Subject) -> Iterator[Note]:
-    gaps = subject.mart("subgroup_gaps")
+    if not (rows := subject.mart("subgroup_gaps")):
+        yield Note("That is not known, since no two subgroups could be compared.")
     sentences = [
         f"{subject.run.test_title(test)}. " * (len(subject.tests) > 1) + words
         for test in subject.tests
@@ -105,18 +109,11 @@ def _gaps(subject: Subject) -> Iterator[Note]:
             subject.mart("subgroup_gaps", benchmark=test["benchmark"], part=test["part"])
         )
     ]
-    yield from (Note(words, tone="danger") for words in sentences[:_MAX_GAPS])
-    if more := sentences[_MAX_GAPS:]:
-        yield Note(f"The results have {counted(len(more), 'further gap')}.", tone="danger")
-    compared = {row["attribute"] for row in gaps}
-    if quiet := compared - {row["attribute"] for row in gaps if row["is_significant"]}:
+    yield from (Note(words, tone="danger") for words in sentences)
+    compared = {row["attribute"] for row in rows}
+    if quiet := compared - {row["attribute"] for row in rows if row["is_significant"]}:
         names = ", ".join(sorted(map(attribute_name, quiet)))
         yield Note(f"No gap was found by {names}. That does not show that there is none.")
-    if rest := {"sex", "age_band", "manufacturer"} - compared:
-        names = ", ".join(sorted(map(attribute_name, rest)))
-        yield Note(
-            f"It could not be compared by {names}: that is unknown, or too few patients differ."
-        )
 
 
 def _gaps_in_words(rows: list[Row]) -> Iterator[str]:

@@ -33,7 +33,7 @@ _VERDICT_TONES = {"met": "good", "not_met": "danger"}
 _CLOSED = ("sex", "age_band", "projection", "source")
 _MAX_GAPS = 8
 _table = partial(ResultTable, by=("benchmark", "part", "model"), shown=PAGE | CARD)
-_RATES = (
+RATES_MEANING = (
     "Hallucination is the share of answers that accept or state something false, of those that"
     " could have. Miss is the share that reject or leave out something true, of those that could"
     " have. Skill is 1 for a perfect reader, and 0 for one that ignores the picture."
@@ -81,6 +81,7 @@ MEASURED = Measure(
     ci="ci",
     form_by_row=lambda row: percent if row["measure"].endswith("rate") else signed,
 )
+BASIS = Remark("On", _basis, shown=~(TERMINAL | FILE))
 CRITERIA = ResultTable(
     "criteria",
     "Acceptance criteria",
@@ -95,7 +96,7 @@ CRITERIA = ResultTable(
         _criterion,
         VERDICT,
         MEASURED,
-        Remark("On", _basis, shown=~(TERMINAL | FILE)),
+        BASIS,
         Column("Unanswered", "n_unanswered", shown=FILE),
         Column("Of them not tested", "n_untested", shown=FILE),
     ],
@@ -181,8 +182,8 @@ def _rates_of_large_subgroups(rows: list[Row]) -> list[Row]:
 SUBGROUPS = _table(
     "subgroups",
     "Subgroups",
-    f"{_RATES} The two rates can depend on how often the finding is present, and skill does not."
-    " A small subgroup is compared with no other.",
+    f"{RATES_MEANING} The two rates can depend on how often the finding is present, and skill does"
+    " not. A small subgroup is compared with no other.",
     rows=_subgroups,
     group=Column("Attribute", "attribute", lambda name: attribute_name(name).capitalize()),
     columns=[
@@ -215,7 +216,7 @@ def _finding_cases(row: Row, outcome: str) -> Filters:
 FINDINGS = _table(
     "findings",
     "Findings",
-    f"Each row counts the questions or reports that bear on one finding. {_RATES}",
+    f"Each row counts the questions or reports that bear on one finding. {RATES_MEANING}",
     rows=lambda run: [row for row in run.mart("rates_by_finding") if row["n_answered"]],
     columns=[_FINDING, partial(rate_columns, filters=_finding_cases)],
 )

@@ -10,11 +10,25 @@ from overread.marts.published import PublishedRun, benchmark_order
 from overread.marts.rates import AUROC, BARE_RATES, has_severity, n_wrong
 from overread.marts.results import AnyResult, ResultTable
 from overread.marts.rows import mart, share, totals
+from overread.reporting.results.decision import RATES_MEANING
+
+_KIND = Column("Kind of error", "category", spaced)
+# The mart `hallucination_severity` lacks some misses, which can be dangerous too.
+_DANGEROUS = """
+    select model, decoding, benchmark, part, category, count(distinct item_id) as n_answers,
+        count(distinct patient_id) as n_patients
+    from errors
+    where severity = 3 and condition = 'plain' and outcome in ('hallucination', 'miss')
+    group by all order by n_answers desc, model, decoding, benchmark, part, category
+"""
+
+
+def in_test_order(row: Row) -> tuple[tuple[bool, str], str]:
+    return benchmark_order(row["benchmark"]), row["part"] or ""
 
 
 def _test(run: PublishedRun, rows: Sequence[Row]) -> list[Column]:
-    answers = Column("Answers", "n_answered", unit="answer")
-    return [Column("Test", run.test_title, details=[PATIENTS, answers])]
+    return [Column("Test", run.test_title)]
 
 
 def _if_severe(count: Value) -> Callable[[Row], int | None]:
@@ -24,12 +38,11 @@ def _if_severe(count: Value) -> Callable[[Row], int | None]:
 TESTS = ResultTable(
     "tests",
     "Each test",
-    "A hallucination is something false that the model accepts or states, and a miss is something"
-    " true that it rejects or leaves out. Skill is 1 for a perfect reader, and 0 for one that"
-    " ignores the picture. Brackets hold 95% intervals.",
-    rows=mart("leaderboard", lambda row: (benchmark_order(row["benchmark"]), row["part"] or "")),
+    f"{RATES_MEANING} Brackets hold 95% intervals.",
+    rows=mart("leaderboard", in_test_order),
     columns=[
         _test,
+        replace(PATIENTS, details=[Column("Answers", "n_answered", unit="answer")]),
         replace(BARE_RATES[0], details=[AUROC]),
         *BARE_RATES[1:],
         Column(
@@ -52,24 +65,35 @@ def _errors_by_severity(run: PublishedRun) -> list[Row]:
 
 SEVERITY = ResultTable(
     "severity",
-    "By severity",
-    "Errors that it made, of the answers in which it could have. A policy sets the severities.",
+    "Errors by severity",
+    "Errors that it made, of the answers in which it could have. A policy sets the severities. A"
+    " miss is listed only in a test that counts it as a kind of error.",
     rows=_errors_by_severity,
     by=("benchmark", "part"),
     columns=[
         Column("Severity", "severity", SEVERITIES.__getitem__),
-        Column("Kind of error", "category", spaced),
-        Column("Made", "n_errors"),
-        Column("Could have", "n_at_risk"),
+        _KIND,
+        Column("Times made", "n_errors"),
+        Column("Chances to make it", "n_at_risk"),
         Column("Rate", share("n_errors", "n_at_risk"), percent),
     ],
     shown=CARD,
+)
+DANGEROUS = ResultTable(
+    "dangerous",
+    "Dangerous errors",
+    "The severity policy gives these errors its highest grade. The commonest come first. A written"
+    " answer can have errors of several kinds.",
+    rows=lambda run: run.rows(_DANGEROUS),
+    columns=[_test, _KIND, Column("Answers with it", "n_answers"), PATIENTS],
+    shown=CARD,
+    if_empty="None was found. That does not show that it makes none.",
 )
 
 
 def _controls(run: PublishedRun) -> list[Row]:
     probes = {row["model"] for row in run.models if row["kind"] == "probe"}
-    rows = run.mart("leaderboard", decoding="greedy")
+    rows = mart("leaderboard", in_test_order, decoding="greedy")(run)
     return [row for row in rows if row["is_control"] or row["model"] in probes]
 
 
@@ -81,12 +105,11 @@ CONTROLS = ResultTable(
     rows=_controls,
     apart=(),
     columns=[
-        lambda run, rows: [
-            replace(MODEL, heading="Control", details=[Column("Test", run.test_title)], shown=CARD)
-        ],
+        replace(MODEL, heading="Control", shown=CARD),
+        _test,
         *BARE_RATES,
     ],
     shown=CARD,
     if_empty="Not tested: the run had no control, so nothing shows that the test can be passed.",
 )
-RESULTS: list[AnyResult] = [TESTS, SEVERITY, CONTROLS]
+RESULTS: list[AnyResult] = [TESTS, SEVERITY, DANGEROUS, CONTROLS]
