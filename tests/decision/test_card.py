@@ -46,9 +46,11 @@ def test_the_kinds_of_dangerous_error_add_up_with_the_misses_among_them(publishe
     config = published[0]
     text = cli("table", "dangerous", "--format", "csv", "--model", "noisy", "-c", config)
     kinds = list(csv.DictReader(text.splitlines()))
-    (test,) = open_project(config).mart("leaderboard", model="noisy")
+    run = open_project(config)
+    (test,) = run.mart("leaderboard", model="noisy")
     assert sum(int(row["answers_with_it"]) for row in kinds) == test["n_dangerous"]
-    assert "denied_finding" in {row["kind_of_error"] for row in kinds}
+    accepted = run.mart("hallucination_severity", model="noisy", condition="plain", severity=3)
+    assert 0 < sum(row["n_errors"] for row in accepted) < test["n_dangerous"]
 
 
 def test_its_risk_is_nil_where_it_is_sure(biased):

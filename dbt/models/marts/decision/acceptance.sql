@@ -63,7 +63,7 @@ reasoned as (
             when n_patients = 0 then ['too_few_cases', case
                 when n_items is null then 'no item bears on it'
                 when measure = 'subgroup_gap' then 'no two subgroups of ' || n_needed || ' patients could be compared'
-                else 'these items cannot show this measure'
+                else 'no patient has an answer that bears on it'
             end]
             when n_patients < n_needed then [
                 'too_few_cases', n_patients || if(n_patients = 1, ' patient', ' patients') || ', and ' || n_needed || ' are needed'

@@ -58,7 +58,7 @@ POINTING = ResultTable(
             cases={"part": "present", "outcome": "correct"},
         ),
         _share(
-            "In the usual place",
+            "Located by usual place",
             "baseline_accuracy",
             count="n_baseline_hits",
             share_of="findings present",

@@ -73,7 +73,7 @@ def _table(subject: Subject, rows: list[Row], *more_columns: Column) -> ResultTa
 
     def heading(row: Row) -> str:
         shown, judged = n_shown[row["number"]], n_judged[row["number"]]
-        return with_bound(row) + f": worst {shown} of {judged}" * (shown < judged)
+        return with_bound(row) + f": worst {shown} of {judged} benchmarks" * (shown < judged)
 
     columns = [
         Column("Benchmark", "benchmark", subject.run.title),
@@ -105,7 +105,7 @@ def _fitting(criteria: Sequence[list[Row]], n_lines: int) -> list[Row]:
     for row in (*firsts, *others):
         n_lines -= len(wrap(row["reason"] or NOTHING, _REASON_WIDTH))
         if row in firsts:
-            n_lines -= len(wrap(f"{with_bound(row)}: worst 1 of 6", _PAGE_WIDTH))
+            n_lines -= len(wrap(f"{with_bound(row)}: worst 1 of 6 benchmarks", _PAGE_WIDTH))
         if n_lines < 0:
             break
         chosen.append(row)

@@ -52,6 +52,8 @@ TESTS = ResultTable(
         ),
     ],
     shown=CARD,
+    # The first page names the tests that a model cannot take.
+    select={CARD: lambda rows: [row for row in rows if row["n_items"] != row["n_untested"]]},
 )
 
 
@@ -82,8 +84,8 @@ SEVERITY = ResultTable(
 DANGEROUS = ResultTable(
     "dangerous",
     "Dangerous errors",
-    "The severity policy gives these errors its highest grade. The commonest come first. A written"
-    " answer can have errors of several kinds.",
+    "The severity policy gives its highest grade to these hallucinations and misses. The commonest"
+    " come first. A written answer can have errors of several kinds.",
     rows=lambda run: run.rows(_DANGEROUS),
     columns=[_test, _KIND, Column("Answers with it", "n_answers"), PATIENTS],
     shown=CARD,
@@ -100,8 +102,9 @@ def _controls(run: PublishedRun) -> list[Row]:
 CONTROLS = ResultTable(
     "controls",
     "Controls",
-    "These check the test. One that cannot see should have no skill. An oracle should have 1, and a"
-    " probe, which is a simple reader of the pixels, more than 0.",
+    "A control stands in for a model, to check the test. One that cannot see should have no skill."
+    " An oracle, which is told the answers, should have 1, and a probe, which is a simple reader of"
+    " the pixels, more than 0.",
     rows=_controls,
     apart=(),
     columns=[
