@@ -36,7 +36,9 @@ def test_a_gap_between_the_sexes_is_in_the_marts_and_on_the_first_page(biased, t
     )
     assert "the whole interval is above the bound" in first and "no item bears on it" in first
     assert "graded answers that this model had given elsewhere" in first
-    assert "45 female, 45 male<" in rest
+    # No question that it can take is about the other patients.
+    assert f"The results rest on {women['n_patients'] + men['n_patients']} patients" in first
+    assert f"{women['n_patients']} female, {men['n_patients']} male<" in rest
     assert "No gap was found by age, projection, scanner maker, ward" in first
     assert "&lt;b&gt;ward&lt;/b&gt; 9, east" in rest and "<b>ward" not in rest
     assert not re.search(r"<script|<link|<img|https?:", first + rest)

@@ -246,6 +246,11 @@ def severity(
         by=("source", "part", "severity") if is_free_text else ("source", "severity"),
         label=lambda row: with_step(row, row["category"]),
         value=Measure(
-            "Of those at risk", "rate", ci="ci", count="n_errors", total="n_at_risk", cases=cases
+            "Made, of the answers that could have",
+            "rate",
+            ci="ci",
+            count="n_errors",
+            total="n_at_risk",
+            cases=cases,
         ),
     )

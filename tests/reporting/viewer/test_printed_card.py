@@ -82,6 +82,9 @@ def test_a_long_card_has_its_verdict_on_one_page_and_its_body_on_six(show, page)
     assert first.count(measured) + n_left_out == appendix.count(measured) == 48
     assert "Rule 8 (miss rate is at most 5%): worst 1 of 6" in first
     assert "What was not tested" in first and "warning 39 " in appendix
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.locator("#verdict td:last-child").first.bounding_box()["width"] > 80
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
 
     with_heading, body = pages_up_to(page, "#appendix h2"), pages_up_to(page, "footer")
     assert max(body) <= 6 and with_heading == [count + 1 for count in body]

@@ -19,7 +19,7 @@ _share = partial(Measure, is_brief=True)
 
 
 def _heading(row: Row) -> str:
-    manner = f"writes places as '{spaced(row['convention'])}'"
+    manner = f"gives coordinates on the scale '{spaced(row['convention'])}'"
     about = [
         counted(row["n_patients"], "patient"),
         "chooses among six regions" if row["convention"] == "regions" else manner,
@@ -113,8 +113,8 @@ BY_FINDING = ResultFigure(
 SEVERITY = severity(
     "grounding",
     "The share of answers with each error, of those in which it could be made. A finding that is"
-    " present can be denied, or marked in the wrong place or on the wrong side. One that is absent"
-    " can be given an invented place. Severity is what the error would mean for the patient.",
+    " present can be marked in the wrong place or on the wrong side. One that is absent can be"
+    " given an invented place. Severity is what the error would mean for the patient.",
     is_free_text=True,
 )
 

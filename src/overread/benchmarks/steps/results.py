@@ -580,9 +580,9 @@ def warnings(run: PublishedRun) -> Iterator[str]:
 
 
 DISPLAY = Display(
-    lead="At which diagnostic step does a model accept what is false? It is asked whether statements"
-    " about a scan are true, at four steps: the anatomy, the lesion, its features and the"
-    " synthesis.",
+    lead="At which diagnostic step does a model accept what is false? It is asked whether"
+    " statements about a scan are true, at four steps: the anatomy, the lesion, its features and"
+    " the synthesis.",
     sections=[
         PageSection("", [rates("steps"), BY_SOURCE, BY_STEP, TRADE_OFF, *LEAKS]),
         PageSection("Chains", CHAINS),

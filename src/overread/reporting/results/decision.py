@@ -50,7 +50,7 @@ def with_bound(row: Row) -> str:
     side = "at_least" if row["measure"] == "skill" else "at_most"
     test = Criterion.model_validate({"measure": row["measure"], side: row["bound"]}).title
     is_stated = row["criterion"].endswith(test.rpartition(" is ")[2])
-    return row["criterion"] + f" ({test[0].lower()}{test[1:]})" * (not is_stated)
+    return str(row["criterion"]) + f" ({test[0].lower()}{test[1:]})" * (not is_stated)
 
 
 def _criterion(run: PublishedRun, rows: Sequence[Row]) -> list[Column]:
@@ -251,7 +251,7 @@ def _taken(rate: float) -> Column:
 
     def how(row: Row) -> str:
         if (threshold := row[f"{rate}_threshold"]) is None:
-            return "no threshold is shown to hold it"
+            return "not shown to be that accurate"
         return f"if {percent(threshold)} sure; {percent(row[f'{rate}_risk'])} were wrong"
 
     return Column(
