@@ -72,6 +72,9 @@ class AirflowHome:
             "CORE__EXECUTION_API_SERVER_URL": f"{url}/execution/",
             "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(plain / self.passwords.name),
             "CORE__SIMPLE_AUTH_MANAGER_USERS": ",".join(map(":".join, LOGINS.items())),
+            # For a running task's log, the UI would also call a log server at this machine's name,
+            # and wait for it. There is none, and with an empty name it reads only the file.
+            "CORE__HOSTNAME_CALLABLE": "builtins.str",
             "API__HOST": LOOPBACK,
             "API__PORT": str(port),
             "API__BASE_URL": url,

@@ -32,8 +32,9 @@ class DagRun:
 
     def log(self, name, level=None):
         """The lines that Overread wrote, as the UI gets them."""
-        index = self.tasks()[name]["map_index"]
-        lines = self.get(f"/taskInstances/{name}/logs/1?map_index={index}")["content"]
+        task = self.tasks()[name]
+        assert not task["hostname"], "the UI would call a log server that does not exist"
+        lines = self.get(f"/taskInstances/{name}/logs/1?map_index={task['map_index']}")["content"]
         assert not [line for line in lines if "great_expectations" in line.get("logger", "")]
         return [
             line["event"]
