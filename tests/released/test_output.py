@@ -138,6 +138,8 @@ def test_a_released_store_reads_as_it_did_and_is_left_as_it_was(recording):
     def contents():
         return {path: path.read_bytes() for path in recording.glob("store/tables/*/*")}
 
+    night = recording / "store/last_night.json"
+    last_night = night.exists() and night.read_bytes()
     before, recorded = contents(), json.loads((recording / "output.json").read_text())
     found = scenario.read(recording)
     # A dry run makes today's items.
@@ -146,6 +148,8 @@ def test_a_released_store_reads_as_it_did_and_is_left_as_it_was(recording):
     for name in found.keys() & recorded.keys():
         check(recording.name, name, recorded[name], found[name])
     assert contents().items() >= before.items()
+    # A dry run is no night, and the viewer must not wait for it.
+    assert last_night == (night.exists() and night.read_bytes())
 
 
 def test_two_models_whose_rates_swap_are_noticed(recording):

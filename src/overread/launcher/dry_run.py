@@ -37,7 +37,7 @@ def dry_run(request: RunRequest, scales: Mapping[str, float] | None = None) -> l
     `scales` says, by source, how many studies each of the request's stands for.
     """
     store, run_id = open_store(request.config.settings.store, create=True), new_run_id()
-    request.save(store, run_id)
+    request.save(store, run_id, is_dry_run=True)
     try:
         run = plan_run(request, store, run_id)
         for stage in (stage for stage in BUILD_STAGES if stage != "validate"):

@@ -46,11 +46,11 @@ class RunRequest:
         flags = [f"--model {name}" for name in self.models]
         return " ".join([*flags, *([f"--limit {self.limit}"] if self.limit else [])]) or None
 
-    def save(self, store: Store, run_id: str) -> None:
+    def save(self, store: Store, run_id: str, *, is_dry_run: bool = False) -> None:
         earlier = store.find_json(request_key(run_id))
         if earlier is None:
             store.put_json(request_key(run_id), asdict(self))
-            if not (self.narrowed or self.only_model or self.training):
+            if not (is_dry_run or self.narrowed or self.only_model or self.training):
                 record_night(store, run_id)
         elif not self.asked_by or earlier["asked_by"] != self.asked_by:
             raise UsageError(f"the store already has a run '{run_id}'; trigger a new run")
