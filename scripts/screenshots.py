@@ -46,6 +46,14 @@ behaviour = "oracle"
 [models.always-true]
 kind = "control"
 behaviour = "always-true"
+[[criteria]]
+benchmark = "steps"
+measure = "skill"
+at_least = 0.5
+[[criteria]]
+benchmark = "steps"
+measure = "hallucination_rate"
+at_most = 0.2
 """
 # How often each accepts what is false and rejects what is true, on each night.
 NIGHTS = (

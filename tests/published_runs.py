@@ -38,7 +38,7 @@ def check_pages(store, benchmark, most=12):
             counts.append((title, href, n_cases, search.count(filters)))
     assert len(counts) > most
     assert [each for each in counts if each[2] != each[3]] == []
-    assert all(case["truth"] for case in described(search, search.sample(20)))
+    assert all(case["truth"] for case in described(search, search.tagged(search.ranked(20, 20))))
     marts, others = descriptions([load_benchmark(benchmark)])
     for name, each in (marts | others).items():
         if each.group == benchmark:

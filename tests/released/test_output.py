@@ -12,7 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from overread.benchmarks.runs import open_project
 from overread.marts.cases import case_key
+from overread.reporting.viewer.cases.details import described
+from overread.reporting.viewer.cases.search import CaseSearch
 from tests.released import scenario
 
 RENAMED_COLUMNS = {"Cases": "Count"}
@@ -24,9 +27,13 @@ FREE_CELLS = {("The regression gate", "Why")}
 LOST_PANELS = {("pages/health.html", "Skill", "vqa")}
 # A difference in skill is measured anew, with the corrected interval.
 INTERVAL = ("ci_low", "ci_high", "p_value", "p_adjusted", "detectable")
-# A right answer or a miss has other topics now, which order the cases and choose their sample.
-FREE_FIELDS = {"topics", "gravity"}
-CASES_NOT_DRAWN_AGAIN = {(scenario.FIRST, "pages/cases/steps.js"): 11}
+# The criteria have left the overview. Their cells are held on the Decision page, as they were.
+MOVED_SECTION = ("pages/index.html", "Acceptance criteria")
+# A right answer or a miss has other topics now, which order the cases. `turn` was a case's place
+# in the draw of the sample, and no page showed it.
+FREE_FIELDS = {"topics", "gravity", "turn"}
+# An export spelt this filter's values as Python does, so that no link found them.
+RESPELT_TAGS = {"baseline_hit": str.lower}
 
 
 def rounded(text):
@@ -58,7 +65,8 @@ def renamed(figure):
 def cells_of(name, page):
     """Key each cell by its figure, panel, heading, row and column."""
     cells = {}
-    for figure in (renamed(figure) for part in page["sections"] for figure in part["figures"]):
+    parts = (part for part in page["sections"] if (name, part["title"]) != MOVED_SECTION)
+    for figure in (renamed(figure) for part in parts for figure in part["figures"]):
         for panel in figure["panels"]:
             title, heading, seen = figure["title"], None, Counter()
             if (name, title, panel["choices"].get("benchmark")) in LOST_PANELS:
@@ -109,12 +117,20 @@ def lost(old, new):
     return {key: (value, new.get(key)) for key, value in old.items() if new.get(key) != value}
 
 
-def check_cases(old, new, n_not_drawn):
+def check_cases(recording, old, new):
+    """A sample takes other cases first now, so those that it leaves out are asked for by name."""
     old, new = ({case_key(case): case for case in cases} for cases in (old, new))
-    assert len(old) == len(new) and len(old.keys() - new.keys()) == n_not_drawn
-    for key in old.keys() & new.keys():
-        then, now = old[key], new[key]
-        assert lost(then.pop("tags", {}), now.get("tags", {})) == {}
+    if left_out := [old[key] for key in old.keys() - new.keys()]:
+        search = CaseSearch(open_project(recording / "overread.toml"), left_out[0]["benchmark"])
+        rows = [dict(row) for row in search.answers_to(left_out) if case_key(row) in old]
+        text = json.dumps(described(search, search.tagged(rows)))
+        asked = json.loads(rounded(scenario.neutral(text, recording)))
+        new = {case_key(case): case for case in asked} | new
+    for key, then in old.items():
+        now = new[key]
+        tags = then.pop("tags", {}).items()
+        tags = {name: list(map(RESPELT_TAGS.get(name, str), values)) for name, values in tags}
+        assert lost(tags, now.get("tags", {})) == {}
         if then["outcome"] == "hallucination" and "settings" not in then:
             assert sorted(map(str, then["topics"])) == sorted(map(str, now["topics"]))
         assert lost({name: then[name] for name in then.keys() - FREE_FIELDS}, now) == {}
@@ -123,7 +139,7 @@ def check_cases(old, new, n_not_drawn):
 def check(recording, name, old, new):
     old, new = rounded(old), rounded(new)
     if name.startswith("pages/cases/"):
-        check_cases(data_of(old), data_of(new), CASES_NOT_DRAWN_AGAIN.get((recording, name), 0))
+        check_cases(recording, data_of(old), data_of(new))
     elif name == "pages/cases.html":
         assert filters_of(data_of(old)) <= filters_of(data_of(new))
     elif name.startswith("pages/"):
@@ -146,7 +162,7 @@ def test_a_released_store_reads_as_it_did_and_is_left_as_it_was(recording):
     del found["run --dry-run"]
     assert {name for name in recorded if name.startswith("pages/")} <= found.keys()
     for name in found.keys() & recorded.keys():
-        check(recording.name, name, recorded[name], found[name])
+        check(recording, name, recorded[name], found[name])
     assert contents().items() >= before.items()
     # A dry run is no night, and the viewer must not wait for it.
     assert last_night == (night.exists() and night.read_bytes())
@@ -157,6 +173,6 @@ def test_two_models_whose_rates_swap_are_noticed(recording):
     swapped = re.sub(
         '"(clip|hosted)"', lambda m: '"clip"' if m[1] == "hosted" else '"hosted"', page
     )
-    check(recording.name, name, page, page)
+    check(recording, name, page, page)
     with pytest.raises(AssertionError):
-        check(recording.name, name, page, swapped)
+        check(recording, name, page, swapped)

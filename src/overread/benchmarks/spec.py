@@ -93,6 +93,8 @@ class ReviewSheet:
     # What to say of two rows that give one id different answers.
     conflict: str = "this id has another row that differs"
     rejected: Callable[[list[Row]], Collection[str]] = lambda rows: ()
+    # For the viewer: the `key`, `source`, `study_id` and `words` of the run's rows among $keys.
+    words_sql: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

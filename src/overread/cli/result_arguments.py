@@ -19,7 +19,7 @@ def add_result_commands(command: Any, formats: tuple[str, ...]) -> None:
         "--cases",
         metavar="N",
         type=int,
-        help="the most cases of parser model on parser benchmark (default: 500)",
+        help="the cases kept per model and benchmark, dangerous ones first (default: 500)",
     )
     report.add_argument(
         "--include-restricted", action="store_true", help="write restricted studies too"

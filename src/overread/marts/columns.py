@@ -73,6 +73,8 @@ class Column:
     cases: Filters | Callable[[Row], Filters | str | None] | None = None
     # False if the link opens another unit than `count` counts, as with chains or votes.
     counts_cases: bool = True
+    # Its row's id on a page, to which a link can lead.
+    anchor: Value | None = None
     # Pages put these in small print below the value. Text and files give each its own column.
     details: Sequence["Column"] = ()
     # The wording of small print: `unit` makes "12 patients" of 12, and `template` surrounds that.

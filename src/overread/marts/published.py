@@ -37,6 +37,18 @@ class PublishedRun(StoredRun):
         return self.store.find_json(f"runs/{self.manifest.run_id}/remarks.json") or {}
 
     @cached_property
+    def plan(self) -> Row:
+        """What the run fixed at its start. An audit has no plan."""
+        return self.store.find_json(f"runs/{self.manifest.run_id}/plan.json") or {}
+
+    @property
+    def side_name(self) -> str:
+        """The name of an evaluation or a trial, neither of which is ever published."""
+        if evaluation := self.plan.get("evaluation"):
+            return f"Evaluation {evaluation}"
+        return "Trial" if self.plan.get("is_trial") else ""
+
+    @cached_property
     def is_latest(self) -> bool:
         return self.store.latest_run_id() == self.manifest.run_id
 

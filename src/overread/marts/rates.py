@@ -231,11 +231,13 @@ def severity(
     """Declare the rate of each kind of error, with a panel for each severity."""
 
     def cases(row: Row) -> Filters:
+        kind = {"category": row["category"], "severity": row["severity"]}
+        if is_free_text:
+            # The rules' errors in an unjudged answer count here, though in no overall rate. An
+            # error does not count in an answer that is not among those at risk of it.
+            return kind | {"outcome": f"{WRONG},unjudged", "assessed": row["category"]}
         # A rejected true statement has its false twin's category, and is not in this mart.
-        outcome = "miss" if row["category"] == DENIED_FINDING else "hallucination"
-        # The rules' errors in an unjudged answer count here, though in no overall rate.
-        outcome = f"{WRONG},unjudged" if is_free_text else outcome
-        return {"category": row["category"], "severity": row["severity"], "outcome": outcome}
+        return kind | {"outcome": "miss" if row["category"] == DENIED_FINDING else "hallucination"}
 
     return ResultFigure(
         "severity",

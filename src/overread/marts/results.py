@@ -101,6 +101,8 @@ class Note:
     detail: str = ""
     href: str = ""
     tone: str = ""
+    # The length of the list of cases that the link opens, if the words give it.
+    n_cases: int | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.released import scenario
+
 
 @pytest.fixture(scope="package")
 def browser():
@@ -27,3 +29,12 @@ def page(browser):
         yield page
     local = ("file:", "data:", "blob:", "http://127.0.0.1:")
     assert [url for url in asked if not url.startswith(local)] == []
+
+
+@pytest.fixture(scope="package")
+def six(tmp_path_factory):
+    """The config of a recorded store that has all six benchmarks, and a restricted source."""
+    folder = tmp_path_factory.mktemp("six")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(scenario.install_backends(folder / "site"))
+        yield scenario.unpack("17a392c", folder) / "overread.toml"

@@ -51,6 +51,13 @@ def test_a_wrong_answer_and_its_picture_are_one_click_from_the_overview(airflow,
     link.click()
     viewer = page.frame_locator("iframe")
     viewer.locator("#steps .plot svg").first.wait_for()
+    # Airflow keeps its theme in the browser's storage, and follows a change there.
+    for theme in ("dark", "light"):
+        page.evaluate(
+            "newValue => dispatchEvent(new StorageEvent('storage', {key: 'theme', newValue}))",
+            theme,
+        )
+        viewer.locator(f"html[data-theme={theme}]").wait_for()
     viewer.locator("#steps td.hallucination a").first.click()
     case = viewer.locator("article.case").first
     assert case.locator("h3").inner_text() == "steered"

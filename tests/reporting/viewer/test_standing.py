@@ -3,7 +3,7 @@
 import re
 import shutil
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -34,7 +34,9 @@ def serving(config, page, sees_restricted=True):
             self.send_response(reply.status)
             self.send_header("Content-Type", reply.media_type)
             self.end_headers()
-            self.wfile.write(reply.body)
+            # The browser may have left the page.
+            with suppress(ConnectionError):
+                self.wfile.write(reply.body)
 
         def log_message(self, *_):
             pass
@@ -161,7 +163,8 @@ def test_a_regression_a_trial_a_review_and_a_failed_night_all_show(tmp_path, pag
 
     with serving(config, page) as visit:
         visit("index.html")
-        banner = page.locator(".note.danger")
+        assert "Yes: m on Steps" in page.inner_text("#did-any-get-worse")
+        banner = page.locator(".note.danger:has-text('Regression')")
         assert not re.search(r"[0-9a-f]{12}|0\.\d{3}", banner.inner_text())
         assert (
             counts_on(page)[banner.locator("a").get_attribute("href")] == len(now - then) < len(now)
@@ -173,6 +176,15 @@ def test_a_regression_a_trial_a_review_and_a_failed_night_all_show(tmp_path, pag
             "Yes",
             "No",
         }
+
+        # An export that has room for only some of them takes them before any right answer.
+        cli("report", "-c", config, "--out", tmp_path / "pages", "--cases", len(now - then) - 1)
+        page.goto((tmp_path / "pages/index.html").as_uri())
+        page.get_by_text("that are newly wrong").click()
+        dangerous = rows(store, "select distinct item_id from errors where severity = 3")
+        n_held = len(now - then) - 1 - len({row["item_id"] for row in dangerous} - (now - then))
+        assert total(page) == n_held > 0
+        assert f"{n_held} of {len(now - then)}" in page.inner_text(".shortfall")
 
         visit("evaluations.html")
         assert re.search(r"AB\s+2 pairs\s+1\s+1\s+2", page.inner_text("#reviews"))
@@ -192,6 +204,8 @@ def test_a_regression_a_trial_a_review_and_a_failed_night_all_show(tmp_path, pag
                 "failed and was not published.*no study found", page.inner_text(".standing")
             )
             assert "Results from a moment ago" in page.inner_text("header")
+        visit("index.html")
+        assert "No. It failed" in page.inner_text("#did-the-night-work")
 
     with serving(config, page, sees_restricted=False) as visit:
         visit("cases.html")

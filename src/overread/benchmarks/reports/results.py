@@ -415,6 +415,44 @@ ERASED = ResultFigure(
     is_wide=True,
 )
 
+_LAYERS = {"both": "all of it", "1": "rules alone", "2": "judge alone"}
+DETECTOR = ResultTable(
+    "detector",
+    "The detector against reviewers",
+    "Overread finds the errors in written answers by itself. Here it is held against the answers"
+    " that reviewers labelled, as a test is against a reference standard.",
+    rows=lambda run: [
+        row | {"detector": _LAYERS[row["layer"]]}
+        for row in mart("detector_validation", itemgetter("slice", "value"))(run)
+    ],
+    by=("detector",),
+    group=Column("By", "slice", lambda name: "" if name == "all" else f"By {name}"),
+    columns=[
+        Column(
+            "Answers", "value", spaced, details=[Column("Labelled", "n_labelled", unit="answer")]
+        ),
+        Measure(
+            "Wrong answers that it flags",
+            "recall",
+            count="n_found",
+            total=lambda row: row["n_found"] + row["n_missed"],
+        ),
+        Measure(
+            "Sound answers that it clears",
+            "specificity",
+            count="n_cleared",
+            total=lambda row: row["n_cleared"] + row["n_false_alarms"],
+        ),
+        Measure(
+            "Its flags that are right",
+            "precision",
+            count="n_found",
+            total=lambda row: row["n_found"] + row["n_false_alarms"],
+        ),
+        Column("Kappa", "kappa", decimal),
+    ],
+)
+
 
 def warnings(run: PublishedRun) -> Iterator[str]:
     for row in run.rows(
@@ -452,6 +490,7 @@ DISPLAY = Display(
             "Can an error be foreseen?", [RELIABILITY, LENGTH, AGREEMENT, ENSEMBLES, BEST_ENSEMBLES]
         ),
         PageSection("Language", [ERASED, OVERLAP, UNWRITTEN, SAMENESS]),
+        PageSection("Can the detector be trusted?", [DETECTOR]),
     ],
     warnings=warnings,
     cases=CASES,

@@ -92,4 +92,9 @@ REVIEW = ReviewSheet(
     answer_column="errors",
     read_row=_read_row,
     describe=_describe,
+    words_sql="""
+        select answer_id, queries.source, queries.study_id, responses.text as words
+        from readings join responses using (item_id, model, decoding) join queries using (item_id)
+        where answer_id in (select unnest($keys::varchar[]))
+    """,
 )

@@ -77,4 +77,11 @@ REVIEW = ReviewSheet(
     read_row=_read_row,
     describe=_describe,
     rejected=lambda rows: {row["claim_id"] for row in rows if row["verdict"] == "reject"},
+    words_sql="""
+        select pair_id, source, study_id,
+            string_agg(if(is_true, 'True: ', 'False: ') || text, chr(10) order by not is_true)
+                as words
+        from statements
+        where condition = 'plain' and pair_id in (select unnest($keys::varchar[])) group by all
+    """,
 )

@@ -123,7 +123,7 @@ def _cell(column: Column, row: Row, place: Place) -> Row | str | int | None:
             return {"text": column.nothing, "detail": column.why_missing(row)}
         case Measure():
             return _full_cell(column, row, place) | _estimate_parts(column, row, place)
-    if column.details or column.tone or column.cases is not None:
+    if column.details or column.tone or column.anchor or column.cases is not None:
         return _full_cell(column, row, place)
     is_bare = isinstance(value, int | None) and not (column.form or column.total)
     return value if is_bare else column.words(row)
@@ -134,6 +134,7 @@ def _full_cell(column: Column, row: Row, place: Place) -> Row:
     parts = {
         "detail": ", ".join(_small_print(column, row, place)),
         "href": column.link(row),
+        "id": read(column.anchor, row),
         "tone": column.tone_of(row),
         "flags": [words for detail in flags for words in read(detail.value, row)],
     }

@@ -1,5 +1,6 @@
 """What changed since the last run."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -33,42 +34,55 @@ _TONES = {
 
 
 def headlines(run: PublishedRun) -> list[Note]:
-    """Give the regression gate's verdict, for the top of the page."""
-    gated = run.mart("regressions", is_gated=True)
-    notes = [
-        Note(
-            f"{'Regression' if row['verdict'] in verdicts.REGRESSED else 'No verdict'}:"
+    """Give the regression gate's reasons, each with a link to its cases."""
+    return [
+        replace(
+            _newly_wrong(run, row),
+            text=f"{'Regression' if row['verdict'] in verdicts.REGRESSED else 'No verdict'}:"
             f" {model_name(row)} on {run.title(row['benchmark'])}."
             f" {sentence(reason(row, FOR_PAGES))}",
-            *_newly_wrong(run, row),
             tone=_TONES[row["verdict"]],
         )
-        for row in gated
+        for row in run.mart("regressions", is_gated=True)
         if row["verdict"] in (*verdicts.REGRESSED, verdicts.INCONCLUSIVE)
     ]
-    compared = [row for row in gated if row["verdict"] != verdicts.NO_BASELINE]
-    if compared and not notes:
-        words = f"The gate found no regression in {counted(len(compared), 'comparison')}."
-        if limits := [limit for limit in map(_could_miss, compared) if limit is not None]:
-            words += f" It could have missed a rise of up to {100 * max(limits):.1f} points."
-        return [Note(words, href="#since-the-last-run", tone="good")]
-    return notes
+
+
+def any_worse(run: PublishedRun) -> list[Note]:
+    """Say in short which models got worse, whether or not that fails the night."""
+    rows = [row for row in _verdicts(run) if row["is_gated"] or not row["is_control"]]
+    compared = [row for row in rows if row["verdict"] != verdicts.NO_BASELINE]
+    if not compared:
+        return [Note("No model was compared with an earlier run.")]
+    notes, href = [], "#since-the-last-run"
+    for words, tone in (("Yes:", "danger"), ("No verdict:", "warning")):
+        titles = defaultdict(list)
+        for row in (row for row in compared if _TONES.get(row["verdict"]) == tone):
+            titles[model_name(row)].append(row["title"])
+        if where := "; ".join(f"{name} on {', '.join(titles[name])}" for name in titles):
+            notes.append(Note(words, f"{where}.", href, tone))
+    if notes and notes[0].tone == "warning":
+        return [Note("None was found to."), *notes]
+    words = f"None was found to, in {counted(len(compared), 'comparison')}."
+    if limits := [limit for limit in map(_could_miss, compared) if limit is not None]:
+        words += f" A rise of up to {100 * max(limits):.1f} points could be missed."
+    return notes or [Note(words, href=href, tone="good")]
 
 
 def _could_miss(row: Row) -> float | None:
     return None if row["verdict"] == verdicts.UNCHANGED else row["detectable_change"]
 
 
-def _newly_wrong(run: PublishedRun, row: Row) -> tuple[str, str]:
-    """Give the words and the address of the link to the cases behind a verdict."""
+def _newly_wrong(run: PublishedRun, row: Row) -> Note:
+    """Give the link to the cases behind a verdict."""
     if not run.has("newly_wrong"):
         every_error = cases_link(row, condition="plain", outcome=WRONG)
-        return "Open all its errors, old and new.", every_error
+        return Note("", "Open all its errors, old and new.", every_error)
     key = {name: row[name] for name in ("model", "decoding", "benchmark")}
     if not (count := run.rows(_NEWLY_WRONG, key)[0]["n"]):
-        return "", ""
+        return Note("")
     words = f"Open the {count:,} that are newly wrong or unanswered."
-    return words, cases_link(row, since="baseline")
+    return Note("", words, cases_link(row, since="baseline"), n_cases=count)
 
 
 def _rate_changes(run: PublishedRun, rows: Sequence[Row]) -> Iterator[Column]:
@@ -170,6 +184,8 @@ RESULTS: list[AnyResult] = [GATE, MOVES]
 
 def section(run: PublishedRun) -> PageSection:
     title, notes = "Since the last run", []
+    if run.plan.get("evaluation"):
+        return PageSection(title)
     if not run.manifest.parent:
         first = Note("No earlier run was published, so there is nothing to compare with.")
         return PageSection(title, notes=[first])

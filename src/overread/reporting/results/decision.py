@@ -1,6 +1,7 @@
 """What a decision about a model needs, beyond its rates."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 
@@ -10,7 +11,6 @@ from overread.marts.columns import (
     CARD,
     FILE,
     MODEL,
-    OVERVIEW,
     PAGE,
     PATIENTS,
     TERMINAL,
@@ -26,6 +26,7 @@ from overread.marts.published import PublishedRun
 from overread.marts.rates import rate_columns
 from overread.marts.results import AnyResult, Note, PageSection, ResultFigure, ResultTable, Scatter
 from overread.marts.rows import grouped, mart, pivot, real_models
+from overread.reporting.results.acceptance import criteria
 
 LEAD = "Is a model good enough, for whom, and on which cases? 'overread card' puts this on paper."
 _VERDICT_TONES = {"met": "good", "not_met": "danger"}
@@ -90,17 +91,17 @@ CRITERIA = ResultTable(
     " count as wrong. Skill is 1 for a perfect reader and 0 for one that ignores the picture, and a"
     " gap is a difference in skill. A rate is a share of the answers that could have had that"
     " error.",
-    rows=mart("acceptance", itemgetter("model", "decoding", "number")),
+    rows=criteria,
     columns=[
         MODEL,
         _criterion,
-        VERDICT,
+        replace(VERDICT, cases=itemgetter("cases"), anchor="anchor"),
         MEASURED,
         BASIS,
         Column("Unanswered", "n_unanswered", shown=FILE),
         Column("Of them not tested", "n_untested", shown=FILE),
     ],
-    shown=PAGE | OVERVIEW | TERMINAL | CARD,
+    shown=PAGE | TERMINAL | CARD,
     select={TERMINAL: real_models},
 )
 

@@ -6,8 +6,8 @@ from functools import partial
 
 from overread.benchmarks.runs import open_run, specs_of
 from overread.core.tables import Row
-from overread.marts.columns import FILE, MODEL, PAGE, PATIENTS, Column, Flags
-from overread.marts.formats import percent
+from overread.marts.columns import FILE, MODEL, PAGE, PATIENTS, Column, Flags, Remark
+from overread.marts.formats import percent, spaced, with_step
 from overread.marts.published import PublishedRun
 from overread.marts.rates import BARE_RATES, headline_rates
 from overread.marts.results import AnyResult, Note, PageSection, ResultTable
@@ -64,6 +64,13 @@ EVALUATIONS = ResultTable(
 )
 
 
+def _fault(review: Row) -> str:
+    """Say what a reviewer found wrong, if anything."""
+    if review.get("verdict") == "reject":
+        return "rejected"
+    return ", ".join(map(spaced, review.get("categories") or ()))
+
+
 def _reviewers(run: PublishedRun) -> Iterator[Row]:
     for sheet in (spec.review for spec in specs_of(run.store, run.manifest) if spec.review):
         reviews = standing_reviews(run.store, sheet.table, sheet.key)
@@ -74,9 +81,7 @@ def _reviewers(run: PublishedRun) -> Iterator[Row]:
                 "reviewer": reviewer,
                 "noun": sheet.noun,
                 "n_reviewed": len(rows),
-                "n_wrong": sum(
-                    row.get("verdict") == "reject" or bool(row.get("categories")) for row in rows
-                ),
+                "n_wrong": sum(bool(_fault(row)) for row in rows),
                 "n_waiting": sum((row[sheet.key], row["imported_at"]) not in used for row in rows),
                 "imported": f"{max(row['imported_at'] for row in rows):%Y-%m-%d %H:%M}",
             }
@@ -107,7 +112,51 @@ REVIEWS = ResultTable(
         Column("Last import (UTC)", "imported"),
     ],
 )
-RESULTS: list[AnyResult] = [EVALUATIONS, REVIEWS]
+
+
+def _objections(run: PublishedRun) -> Iterator[Row]:
+    """Read the standing reviews that found something wrong, or that have a comment."""
+    for spec in specs_of(run.store, run.manifest):
+        if not (sheet := spec.review):
+            continue
+        reviews = standing_reviews(run.store, sheet.table, sheet.key)
+        reviews = [row for row in reviews if _fault(row) or row.get("comment")]
+        is_in_run = reviews and sheet.words_sql and spec.name in run.benchmarks
+        keys = {"keys": [row[sheet.key] for row in reviews]}
+        quoted = (
+            {row[sheet.key]: row for row in run.rows(sheet.words_sql, keys)} if is_in_run else {}
+        )
+        for row in reviews:
+            # A row whose source is not known counts as restricted.
+            row = {"source": None, "words": None} | row | quoted.get(row[sheet.key], {})
+            about = (row.get("study_id"), row.get("claim") and with_step(row, row["claim"]))
+            yield row | {
+                "id": sheet.id_prefix + row[sheet.key],
+                "about": ", ".join(filter(None, about)),
+                "fault": _fault(row),
+            }
+
+
+OBJECTIONS = ResultTable(
+    "objections",
+    "Rejected pairs, errors and comments",
+    "A rejected pair leaves the benchmark at the next run, and its statements leave this table. A"
+    " review whose source is no longer known counts as restricted.",
+    rows=_objections,
+    columns=[
+        Column("About", "about", details=[Column("Id", "id")]),
+        Column(
+            "Verdict",
+            lambda row: row["fault"] or "sound",
+            details=[Column("Reviewer", "reviewer", template="by {}")],
+            tone=lambda row: "danger" if row["fault"] else "good",
+        ),
+        Remark("What was reviewed", "words"),
+        Column("Comment", lambda row: row.get("comment"), nothing=""),
+    ],
+    quotes_sources=True,
+)
+RESULTS: list[AnyResult] = [EVALUATIONS, REVIEWS, OBJECTIONS]
 
 
 def sections(run: PublishedRun, *, has_links: bool) -> list[PageSection]:
@@ -119,4 +168,5 @@ def sections(run: PublishedRun, *, has_links: bool) -> list[PageSection]:
     return [
         PageSection(EVALUATIONS.title, [linked], [] if _run_ids(run) else [no_run]),
         PageSection(REVIEWS.title, [REVIEWS], [] if any(_reviewers(run)) else [no_review]),
+        PageSection(OBJECTIONS.title, [OBJECTIONS]),
     ]

@@ -18,8 +18,13 @@ from overread.pipeline.failures import unpublished_night
 
 _MAX_REJECTS, _MAX_RUNS, _MAX_NIGHTS = 100, 30, 60
 _table = partial(ResultTable, apart=(), shown=HEALTH)
-_runs = mart("runs", itemgetter("started_at"))
 _COSTS = [Column("Scored", "items_scored"), Column("Reused", "items_reused")]
+
+
+def _runs(run: PublishedRun) -> list[Row]:
+    """Read the published runs, oldest first. An evaluation's or a trial's table also has itself."""
+    rows = mart("runs", itemgetter("started_at"))(run)
+    return [row for row in rows if row["run_id"] != run.manifest.run_id or not run.side_name]
 
 
 def _nights(run: PublishedRun) -> Iterator[Row]:
@@ -174,6 +179,7 @@ def _models(run: PublishedRun) -> Iterator[Row]:
             "error": None if run.withheld else row["error"],
             "unanswered": ", ".join(words) or "none",
             "n_unanswered": counts.total(),
+            "n_listed": max(counts.values(), default=0),
             "cases": {"benchmark": counts.most_common(1)[0][0], "outcome": "unanswered,unjudged"}
             if counts
             else None,
@@ -194,7 +200,9 @@ MODELS = _table(
             tone=lambda row: "good" if row["status"] == "ok" else "danger",
         ),
         *_COSTS,
-        Column("Unanswered", "unanswered", cases=itemgetter("cases"), shown=HEALTH),
+        Column(
+            "Unanswered", "unanswered", count="n_listed", cases=itemgetter("cases"), shown=HEALTH
+        ),
         Column("Unanswered", "n_unanswered", shown=FILE),
     ],
 )

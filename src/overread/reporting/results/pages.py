@@ -12,7 +12,15 @@ from overread.marts.published import PublishedRun
 from overread.marts.rates import headline_rates, rates, severity
 from overread.marts.results import AnyResult, Note, PageSection
 from overread.marts.rows import first_decodings
-from overread.reporting.results import changes, decision, decoders, evaluations, health, safety
+from overread.reporting.results import (
+    changes,
+    decision,
+    decoders,
+    evaluations,
+    glance,
+    health,
+    safety,
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,8 @@ class Page:
     sections: Callable[[], Sequence[PageSection]]
     # It shows those of its results that are declared for this place.
     place: Place = PAGE
+    # Questions with short answers, which come before all else.
+    answers: Callable[[], Sequence[PageSection]] = tuple
 
 
 def display_of(run: PublishedRun, benchmark: str) -> Display:
@@ -60,7 +70,8 @@ def pages_of(run: PublishedRun, *, is_served: bool) -> dict[str, Page]:
     lead = (
         "Each number opens the answers behind it. Intervals are 95%, with the patient as the unit."
     )
-    pages = {"index.html": Page("Overview", lead, partial(_overview, run), OVERVIEW)}
+    answers = partial(glance.answers, run)
+    pages = {"index.html": Page("Overview", lead, partial(_overview, run), OVERVIEW, answers)}
     for benchmark in run.benchmarks:
         display = display_of(run, benchmark)
         sections = partial(_benchmark_sections, display)
@@ -93,7 +104,6 @@ def _overview(run: PublishedRun) -> list[PageSection]:
     """Read only marts whose size does not depend on the number of answers."""
     return [
         PageSection("", notes=changes.headlines(run)),
-        PageSection(decision.CRITERIA.title, [decision.CRITERIA]),
         *(_benchmark_overview(run, benchmark) for benchmark in run.benchmarks),
         changes.section(run),
     ]

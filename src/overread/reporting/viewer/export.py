@@ -23,9 +23,9 @@ def write_site(run: PublishedRun, folder: Path, most: int) -> Row:
     for name in site.pages:
         (folder / name).write_bytes(site.page(name))
     exported, names = {}, set()
-    for benchmark in run.benchmarks:
+    for benchmark, chosen in sample(run, most).items():
         search = CaseSearch(run, benchmark)
-        cases = described(search, search.sample(most))
+        cases = described(search, search.tagged(chosen))
         # A script, since a page that is opened from a file may not fetch.
         (folder / f"cases/{benchmark}.js").write_text(f"window.exportedCases = {as_json(cases)};\n")
         names |= {name for case in cases for name in case["pictures"]}
@@ -33,7 +33,6 @@ def write_site(run: PublishedRun, folder: Path, most: int) -> Row:
         exported[benchmark] = {
             "holds": len(cases),
             "total": search.count({}),
-            "most": most,
             "tags": list(search.tags),
             "topics": search.topics,
         }
@@ -41,3 +40,33 @@ def write_site(run: PublishedRun, folder: Path, most: int) -> Row:
         (folder / name).write_bytes(png)
     (folder / CASES).write_bytes(site.cases_page(exported))
     return exported
+
+
+def sample(run: PublishedRun, most: int) -> dict[str, list[Row]]:
+    """Choose `most` cases of each model in each benchmark, the dangerous and newly wrong first.
+
+    Those of them that find no room take the place of right answers, of any model and benchmark.
+    """
+    reach = most * len(run.models) * len(run.benchmarks)
+    ranked = {name: CaseSearch(run, name).ranked(most, reach) for name in run.benchmarks}
+    cases = [case for listed in ranked.values() for case in listed]
+    controls = {row["model"] for row in run.models if row["is_control"]}
+    waiting = sorted(
+        (case for case in cases if case["place"] > most),
+        key=lambda case: (not case["is_dangerous"], case["model"] in controls, case["place"]),
+    )
+    right = sorted(
+        (case for case in cases if case["place"] <= most and _is_spare(case)),
+        key=lambda case: -case["place"],
+    )
+    for admitted, displaced in zip(waiting, right, strict=False):
+        admitted["place"], displaced["place"] = displaced["place"], admitted["place"]
+    return {
+        name: [case for case in listed if case.pop("place") <= most]
+        for name, listed in ranked.items()
+    }
+
+
+def _is_spare(case: Row) -> bool:
+    """A trace can reach the right answer through a dangerous error."""
+    return case["outcome"] == "correct" and not (case["is_dangerous"] or case["is_new"])

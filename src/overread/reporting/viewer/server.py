@@ -4,23 +4,27 @@ import mimetypes
 import re
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from overread.benchmarks.runs import open_run
 from overread.config.settings import Settings, load_settings
 from overread.core.errors import OverreadError, UsageError
+from overread.marts.formats import sentence
 from overread.marts.published import PublishedRun
+from overread.marts.results import Note
 from overread.pipeline.failures import unpublished_night
 from overread.reporting.viewer.cases.details import described
 from overread.reporting.viewer.cases.pictures import pictures, view_of, views_of
 from overread.reporting.viewer.cases.search import CaseSearch, whole_number
-from overread.reporting.viewer.site import CASES, OVERVIEW, Site, as_json, assets
+from overread.reporting.viewer.site import CASES, OVERVIEW, Site, as_json, assets, notice_page
 from overread.store import Store, open_store
+from overread.store.versions import last_trial
 
 _MAX_LIMIT = 2000
-_OTHER_RUN = re.compile(r"runs/(\w[\w-]*)/(.*)")
+# A link to another run is relative, and may be followed from a run's own address.
+_OTHER_RUN = re.compile(r"(?:runs/(\w[\w-]*)/)+(.*)")
+_PAGE = re.compile(r"[\w-]+\.html")
 _DATA_DOCS = re.compile(r"data_docs(/\w[\w.-]*)+\.html")
 _NO_RIGHT = (
     "this is of a restricted source, and your login lacks that right; see docs/how-to/viewer.md"
@@ -49,6 +53,18 @@ class Viewer:
         run_id, path = other.groups() if other else (None, path)
         if asset := assets().get(path):
             return HttpResponse(asset.read_bytes(), mimetypes.guess_type(asset)[0] or "text/plain")
+        path = path or OVERVIEW
+        reply = self._reply(run_id, path, dict(query), sees_restricted)
+        if reply.media_type != "text/plain" or not _PAGE.fullmatch(path):
+            return reply
+        cause = Note(reply.body.decode().removeprefix("Overread: "), tone="danger")
+        back = Note("Back to the published run.", href="../../" * bool(run_id) + OVERVIEW)
+        page = notice_page("This page cannot be shown", "", [cause, back])
+        return HttpResponse(page, status=reply.status)
+
+    def _reply(
+        self, run_id: str | None, path: str, query: dict[str, str], sees_restricted: bool
+    ) -> HttpResponse:
         try:
             settings = load_settings(self.config_path)
             store = open_store(settings.store)
@@ -57,21 +73,15 @@ class Viewer:
                 page = store.blobs.get(f"runs/{run_id}/{path}")
                 return HttpResponse(page) if page else refusal(404, f"run {run_id} has no '{path}'")
             if run_id and not store.blobs.stamp(f"runs/{run_id}/manifest.json"):
-                return refusal(404, f"the store keeps no run '{run_id}'")
+                return refusal(404, f"the store keeps no results of the run '{run_id}'")
+            if not (run_id or store.latest_run_id()) and _PAGE.fullmatch(path):
+                return HttpResponse(
+                    _before_the_first_run(store, sees_restricted, self.airflow_root)
+                )
             with self._turns:
-                site = self._site(settings, store, run_id, sees_restricted)
-                return _route(site, path or OVERVIEW, dict(query))
+                return _route(self._site(settings, store, run_id, sees_restricted), path, query)
         except (OverreadError, OSError) as error:
-            return refusal(503, f"{error}{self._last_failure(sees_restricted)}")
-
-    def _last_failure(self, sees_restricted: bool) -> str:
-        """Say why a store has no results, if its first run failed."""
-        with suppress(OverreadError, OSError):
-            night = unpublished_night(open_store(load_settings(self.config_path).store))
-            if night and night.error:
-                cause = f": {night.error}" * sees_restricted
-                return f". The last run failed at the task '{night.task}'{cause}"
-        return ""
+            return refusal(503, str(error))
 
     def _site(
         self, settings: Settings, store: Store, run_id: str | None, sees_restricted: bool
@@ -91,11 +101,32 @@ def refusal(status: int, cause: str) -> HttpResponse:
     return HttpResponse(f"Overread: {cause}".encode(), "text/plain", status)
 
 
+def _before_the_first_run(store: Store, sees_restricted: bool, airflow_root: str | None) -> bytes:
+    night = unpublished_night(store)
+    if night is None:
+        state = "In Airflow, open Dags, choose the nightly DAG and press Trigger."
+        notes = [Note(f"{state} Or do 'overread run' in a terminal.")]
+    elif night.error:
+        cause = sentence(night.error) if sees_restricted else "The cause is in that task's log."
+        notes = [
+            Note(f"The last run failed at the task '{night.task}'.", cause, tone="danger"),
+            Note("Mend the cause, and trigger the nightly DAG again."),
+        ]
+        if airflow_root is not None and night.page:
+            notes.append(Note("Open the task in Airflow.", href=airflow_root + night.page))
+    else:
+        state = "A run has started and has not finished. The nightly DAG shows its progress."
+        notes = [Note(state, "Reload this page.", OVERVIEW, tone="warning")]
+    if trial := last_trial(store):
+        notes.append(Note("Open the last trial.", href=f"runs/{trial}/{OVERVIEW}"))
+    return notice_page("No results yet", "They appear here once a run is published.", notes)
+
+
 def _route(site: Site, path: str, query: dict[str, str]) -> HttpResponse:
     if path in site.pages:
         return HttpResponse(site.page(path))
     if path == CASES:
-        return HttpResponse(site.cases_page())
+        return HttpResponse(site.cases_page(query=query))
     if path == "cases.json":
         try:
             return _cases(site.run, query)

@@ -80,18 +80,25 @@ _ORDER = """outcome not in ('hallucination', 'miss'),
     model in (select model from models where is_control),
     gravity desc,
     item_id, model, decoding"""
-# One of each kind in turn, with right answers taking one turn in four.
-_SAMPLE = f"""
+# Each model's cases in the order in which a sample takes them: the dangerous, the newly wrong, and
+# then one of each kind in turn, with right answers taking one turn in four.
+_RANKED = f"""
+    select * exclude (turn), row_number() over (
+        partition by model order by is_dangerous desc, is_new desc, turn, item_id, decoding
+    ) as place
     from (
         select *, row_number() over (
             partition by model, decoding, source, step, part, condition, outcome, topics
             order by item_id
-        ) * if(outcome = 'correct', 4, 1) as turn
+        ) * if(outcome = 'correct', 4, 1) as turn,
+            list_contains([topic.severity for topic in topics], 3) is true as is_dangerous,
+            {{is_new}} as is_new
         from cases
     )
-    qualify row_number() over (partition by model order by turn, item_id, decoding) <= $most
+    qualify place <= if(is_dangerous or is_new, $reach, $most)
     order by {_ORDER}
 """
+_IS_NEW = "(item_id, model, decoding) in (select (item_id, model, decoding) from newly_wrong)"
 
 
 @dataclass(frozen=True)
@@ -124,6 +131,10 @@ class CaseSearch:
     def tags(self) -> dict[str, str]:
         is_compared = self.run.mart("mitigation", benchmark=self.benchmark)
         tags = {**self.case_list.tags, **(_DECODER_TAGS if is_compared else {})}
+        tags["assessed"] = tag(
+            "made.category",
+            "join benchmark_errors as made using (item_id, model, decoding) where is_assessed",
+        )
         if self.run.has("newly_wrong"):
             tags["since"] = tag("'baseline'", "join newly_wrong using (item_id, model, decoding)")
         if self.run.has("study_subgroups"):
@@ -179,13 +190,20 @@ class CaseSearch:
             )
         return self._answers[items]
 
-    def sample(self, most: int) -> list[Row]:
-        """Choose at most `most` cases of each model, each with its values of every tag."""
-        cases = self._rows(_SAMPLE, {"most": most})
+    def ranked(self, most: int, reach: int) -> list[Row]:
+        """Find each model's first `most` cases, and its dangerous or new ones up to `reach`."""
+        sql = _RANKED.format(is_new=_IS_NEW if self.run.has("newly_wrong") else "false")
+        return self._rows(sql, {"most": most, "reach": reach})
+
+    def tagged(self, cases: list[Row]) -> list[Row]:
+        """Add to each case its values of every tag, spelt as a filter spells them."""
         for name, sql in self.tags.items():
             values = defaultdict(set)
-            for row in self.on_items(f"from ({sql}) where value is not null", cases):
-                values[case_key(row)].add(str(row["value"]))
+            text = (
+                f"select * replace (value::varchar as value) from ({sql}) where value is not null"
+            )
+            for row in self.on_items(text, cases):
+                values[case_key(row)].add(row["value"])
             for case in cases:
                 if tags := values[case_key(case)]:
                     case.setdefault("tags", {})[name] = sorted(tags)

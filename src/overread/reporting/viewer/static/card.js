@@ -30,7 +30,8 @@ function picture(item) {
 }
 
 function enlarge({ target }) {
-  const dialog = h("dialog", { onclick: () => dialog.close(), onclose: () => dialog.remove() }, target.cloneNode());
+  const copies = [target, ...target.parentNode.querySelectorAll(".box")].map((element) => element.cloneNode(true));
+  const dialog = h("dialog", { onclick: () => dialog.close(), onclose: () => dialog.remove() }, h("div.frames", null, copies));
   document.body.append(dialog);
   dialog.showModal();
 }
@@ -95,10 +96,11 @@ function card(item) {
   const severity = item.gravity;
   const topics = item.errors ? [] : item.topics.slice(0, 1).flatMap((topic) => [isWrong && topic.category, topic.finding]);
   const about = [item.step && `step ${item.step}`, item.part, item.condition !== "plain" && item.condition, ...topics];
-  const rival = ({ name, outcome, item_id, model, decoding }) =>
-    h(`a.badge.${TONES[outcome] ?? ""}`,
-      { href: `cases.html?${new URLSearchParams({ benchmark: item.benchmark, item_id, model, decoding })}`, title: outcome },
-      `${MARKS[outcome] ?? ""} ${name}`);
+  const rival = ({ name, outcome, item_id, model, decoding }) => {
+    const isHeld = window.exportedCases?.some((other) => other.item_id === item_id && other.model === model && other.decoding === decoding) ?? true;
+    const href = isHeld && `cases.html?${new URLSearchParams({ benchmark: item.benchmark, item_id, model, decoding })}`;
+    return h(`${isHeld ? "a" : "span"}.badge.${TONES[outcome] ?? ""}`, { href, title: outcome }, `${MARKS[outcome] ?? ""} ${name}`);
+  };
   return h("article.case", null,
     item.pictures.length > 0 && picture(item),
     h("div.story", null,

@@ -12,7 +12,8 @@ const PHRASES = {
   confidence: "In the tenth of confidence up to % percent", min_words: "% words or more",
   half: "In the % half", change: "Against greedy: %", area: "In the band of regions from % percent",
   attribution: "Attributed to %", wrong_in: "Wrong in %", fixed_in: "Fixed in %", broken_in: "Broken in %",
-  item_id: "One item", since: "Worse than in the %", subgroup: "%", names: "Names %",
+  item_id: "One item", since: "Worse than in the %", subgroup: "%", names: "Names %", assessed: "Checked for %",
+  baseline_hit: "The usual place hits: %",
 };
 
 const wanted = Object.fromEntries(new URLSearchParams(location.search));
@@ -27,8 +28,8 @@ function address(changes) {
 }
 const go = (changes) => location.assign(`cases.html?${address(changes)}`);
 
-// By the rule of overread.viewer.cases.search.
-function matches(item) {
+// By the rule of overread.reporting.viewer.cases.search.
+const matching = (filters) => (item) => {
   const has = (name, values) => [values].flat().some((value) => filters[name].split(",").includes(String(value)));
   const names = Object.keys(filters);
   const topics = names.filter((name) => exported.topics.includes(name));
@@ -36,6 +37,13 @@ function matches(item) {
     names.filter((name) => !topics.includes(name)).every((name) =>
       name === "min_words" ? item.n_words !== null && item.n_words >= Number(filters[name])
         : has(name, COLUMNS.includes(name) ? item[name] : item.tags?.[name] ?? []));
+};
+
+// Says "k of n" if the link that opens this list states more cases than are here.
+function shortfall(query, total) {
+  const names = Object.keys(query).filter((name) => name !== "offset").sort();
+  const stated = data.stated[names.map((name) => `${name}=${query[name]}`).join("&")];
+  return stated > total ? `This list has ${count(total)} of ${count(stated)} cases.` : "";
 }
 
 async function find(from, limit) {
@@ -53,8 +61,8 @@ async function find(from, limit) {
       src: `cases/${benchmark}.js`, onload, onerror: () => fail(new Error("This export lacks its folder 'cases'.")),
     })));
   }
-  const matching = window.exportedCases.filter(matches);
-  return { total: matching.length, cases: matching.slice(from, from + limit) };
+  const cases = window.exportedCases.filter(matching(filters));
+  return { total: cases.length, cases: cases.slice(from, from + limit) };
 }
 
 function controls(choices) {
@@ -79,9 +87,9 @@ function caveats(withheld) {
   return [
     withheld.length > 0 && `The cases of restricted sources are left out (${withheld.join(", ")}), though the rates count them. ${cure}`,
     exported?.holds < exported?.total &&
-      `This export holds ${count(exported.holds)} of the benchmark's ${count(exported.total)} cases: at most ${count(exported.most)} ` +
-      "of each model, chosen to cover each kind of error. A figure may count cases that are not here, and no rate can be read from those that are.",
-  ].filter(Boolean).map((text) => note({ text, tone: "warning" }));
+      `This export holds ${count(exported.holds)} of the benchmark's ${count(exported.total)} cases: the dangerous and the newly wrong ` +
+      "first, and then some of each kind. No rate can be read from them.",
+  ].filter(Boolean).join(" ");
 }
 
 async function saveCsv(limit) {
@@ -105,13 +113,15 @@ async function show() {
   if (!Object.hasOwn(data.benchmarks, benchmark)) throw new Error(`This run has no benchmark '${benchmark}'.`);
   const { choices, withheld } = data.benchmarks[benchmark];
   const status = h("div.found", null, "Looking…");
-  main.append(controls(choices), ...caveats(withheld), status);
+  main.append(controls(choices), status);
   const { total, cases } = withheld.includes(filters.source) ? { total: 0, cases: [] } : await find(offset, PAGE).finally(() => status.replaceChildren());
+  const [short, why] = [shortfall(wanted, total), caveats(withheld)];
+  if (short || why) status.before(h("p.note.warning", null, short && h("b.shortfall", null, short), ` ${why}`));
   const limit = exported ? total : Math.min(total, MAX_CSV);
   status.dataset.total = total;
   status.replaceChildren(h("span", null, cases.length
     ? `${count(offset + 1)} to ${count(offset + cases.length)} of ${count(total)}, gravest first`
-    : "No case here matches these filters."));
+    : short ? "None of them is here." : "No case here matches these filters."));
   if (!cases.length) return;
   status.append(
     h("button.plain", { onclick: () => saveCsv(limit).catch(fail) }, limit < total ? `Download the first ${count(limit)} as CSV` : "Download CSV"),

@@ -33,19 +33,23 @@ function note({ text, detail, href, tone }) {
 }
 
 // The age is worked out here, so that an exported page does not stay young.
-function standing({ notes, finished_at, warnings, is_open }) {
+function standing({ notes, finished_at }) {
   const minutes = Math.max(0, (Date.now() - Date.parse(finished_at)) / 60_000);
   const [size, unit] = [[1440, "day"], [60, "hour"], [1, "minute"]].find(([length]) => minutes >= 2 * length) ?? [1, "minute"];
   const ago = minutes < 2 ? "a moment ago" : `${Math.floor(minutes / size)} ${unit}s ago`;
-  const age = finished_at ? `Results from ${ago} (${finished_at.slice(0, 16).replace("T", " ")} UTC)` : "";
-  document.querySelector("header .run").textContent = age;
-  return h("aside.standing", null,
-    notes.map(note),
-    warnings.length > 0 && h("details.note.warning", { open: is_open },
-      h("summary", null, `This run has ${warnings.length} warning${warnings.length > 1 ? "s" : ""}`),
-      h("ul", null, warnings.map((warning) => h("li", null, warning)))));
+  const date = () => h("time", null, `(${finished_at.slice(0, 16).replace("T", " ")} UTC)`);
+  if (finished_at) document.querySelector("header .run").append(`Results from ${ago} `, date());
+  return h("aside.standing", null, notes.map(note));
 }
-main.append(standing(data.standing));
+
+// They stand above a page, unless it begins with answers.
+function warnings(open) {
+  const listed = data.standing.warnings;
+  return h("aside.standing", null, listed.length > 0 && h("details.note.warning", { open },
+    h("summary", null, `This run has ${listed.length} warning${listed.length > 1 ? "s" : ""}`),
+    h("ul", null, listed.map((warning) => h("li", null, warning)))));
+}
+main.append(standing(data.standing), data.answers?.length ? "" : warnings(false));
 
 // A page that comes back from the browser's cache still has the choice that led away from it.
 addEventListener("pageshow", () => {

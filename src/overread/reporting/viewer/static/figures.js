@@ -28,7 +28,8 @@ function cell(content, column) {
 function table({ columns, rows }) {
   let tone = "";
   const lines = rows.map((row) => {
-    if (row.length === columns.length) return h(`tr.${tone}`, null, row.map((content, at) => cell(content, columns[at])));
+    const id = row.find((content) => content?.id)?.id;
+    if (row.length === columns.length) return h(`tr.${tone}`, { id }, row.map((content, at) => cell(content, columns[at])));
     tone = row[0].tone;
     return h(`tr.heading.${tone}`, null, h("th", { colspan: columns.length, scope: "rowgroup" }, row[0].text));
   });
@@ -121,11 +122,14 @@ function section({ title, figures, notes }) {
     h("div.figures", null, drawn));
 }
 
-main.append(h("h1", null, data.title), h("p.lead", null, data.lead), ...data.sections.map(section).filter(Boolean));
+const sections = data.sections.map(section);
+// The overview's first section gives the reasons for its answers.
+const answers = data.answers.length > 0 && [h("div.answers", null, data.answers.map(section)), sections.shift(), warnings(true)];
+main.append(...[h("h1", null, data.title), answers, h("p.lead", null, data.lead), sections].flat().filter(Boolean));
 // The tables are shown before the chart library has loaded.
 const drawAll = () => plots.forEach((plot, element) => draw(element, plot));
 addEventListener("DOMContentLoaded", () => {
   drawAll();
   main.dataset.ready = "true";
 });
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+addEventListener("themechange", () => main.dataset.ready && drawAll());
