@@ -9,10 +9,11 @@ from overread.benchmarks.runs import open_project
 from overread.core.errors import OverreadError
 from overread.demo.cohort import random_films
 from overread.demo.film_phantom import write_nih
+from overread.marts.published import PublishedRun
 from overread.pipeline.attempt import attempt
 from overread.pipeline.failures import record_night
 from overread.pipeline.stages import STAGES
-from overread.reporting.results.glance import winner
+from overread.reporting.results.glance import answers, winner
 from overread.store import open_store
 from tests.reporting.viewer.test_standing import NOISY, serving, total
 from tests.support import ORACLE, cli, rows, run_until, source_text
@@ -80,6 +81,23 @@ def test_a_model_is_best_only_if_its_interval_is_above_all_others_and_zero(inter
         for n, (low, high) in enumerate(intervals)
     ]
     assert winner(board[::-1]) == best
+
+
+def test_a_winner_is_named_with_the_tests_that_it_wins_and_no_others(six, monkeypatch):
+    run, mart = open_project(six), PublishedRun.mart
+    board = [row | {"skill_ci_high": 0.5} for row in run.mart("leaderboard")]
+    for row in board:
+        if row["model"] == "hosted" and (row["benchmark"] == "steps" or row["part"] == "targeted"):
+            row |= {"rank": 0.5, "skill": 0.8, "skill_ci_low": 0.6, "skill_ci_high": 0.9}
+    monkeypatch.setattr(
+        PublishedRun,
+        "mart",
+        lambda run, name, **wanted: board if name == "leaderboard" else mart(run, name, **wanted),
+    )
+    assert [note.text for note in answers(run)[1].notes] == [
+        "hosted on Steps, Reports (targeted).",
+        "Elsewhere the intervals cannot tell.",
+    ]
 
 
 def test_before_the_first_run_a_page_says_what_to_do(tmp_path, page):

@@ -25,12 +25,13 @@ NOISY = "[models.m]\nkind = 'control'\nbehaviour = 'noisy'\nerror_rate = {}\n"
 @contextmanager
 def serving(config, page, sees_restricted=True):
     """Gives a function that opens a page."""
-    viewer = Viewer(config)
+    viewer, replying = Viewer(config), threading.Lock()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             url = urlsplit(self.path)
-            reply = viewer.reply(url.path[1:], dict(parse_qsl(url.query)), sees_restricted)
+            with replying:
+                reply = viewer.reply(url.path[1:], dict(parse_qsl(url.query)), sees_restricted)
             self.send_response(reply.status)
             self.send_header("Content-Type", reply.media_type)
             self.end_headers()
@@ -51,6 +52,8 @@ def serving(config, page, sees_restricted=True):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield visit
         server.shutdown()
+        # A query for a picture that still runs when Python exits would abort the process.
+        replying.acquire()
 
 
 def total(page):

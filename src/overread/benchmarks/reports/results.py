@@ -415,7 +415,7 @@ ERASED = ResultFigure(
     is_wide=True,
 )
 
-_LAYERS = {"both": "all of it", "1": "rules alone", "2": "judge alone"}
+_LAYERS = {"both": "both layers", "1": "rules alone", "2": "judge alone"}
 DETECTOR = ResultTable(
     "detector",
     "The detector against reviewers",
@@ -436,18 +436,21 @@ DETECTOR = ResultTable(
             "recall",
             count="n_found",
             total=lambda row: row["n_found"] + row["n_missed"],
+            missing=lambda row: "none is wrong",
         ),
         Measure(
             "Sound answers that it clears",
             "specificity",
             count="n_cleared",
             total=lambda row: row["n_cleared"] + row["n_false_alarms"],
+            missing=lambda row: "none is sound",
         ),
         Measure(
             "Its flags that are right",
             "precision",
             count="n_found",
             total=lambda row: row["n_found"] + row["n_false_alarms"],
+            missing=lambda row: "it flags none",
         ),
         Column("Kappa", "kappa", decimal),
     ],

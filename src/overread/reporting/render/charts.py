@@ -91,7 +91,10 @@ def _scatter(figure: ResultFigure, series: Series, chart: Scatter) -> Row:
         trace |= {"mode": chart.mode, "error_y": _whiskers(figure, members)}
         trace["marker"]["size"] = 6 if len(members) > 12 else 10
         if "text" in chart.mode:
-            trace |= {"text": _labels(figure, members), "textposition": "top right"}
+            # A label to the right of the last point would be cut off.
+            middle = max(x or 0 for _, rows in series for x in _values(chart.x, rows)) / 2
+            sides = ["top left" if (x or 0) > middle else "top right" for x in trace["x"]]
+            trace |= {"text": _labels(figure, members), "textposition": sides}
     return {
         "xaxis": _axis(chart.x, is_fitted="x" in chart.fitted),
         "yaxis": _axis(figure.value, is_fitted="y" in chart.fitted),
@@ -111,9 +114,11 @@ def _bars(figure: ResultFigure, rows: Sequence[Row], series: Series, chart: Bars
                 trace |= {"text": counts, "textposition": "outside"}
             trace["error_y"]["color"] = _GUIDE["color"]
     labels = list(dict.fromkeys(_labels(figure, rows)))
+    # Skill can be below zero.
+    lowest = min(0, *(value - 0.05 for value in _values(figure.value, rows))) * chart.as_lines
     return {
         "xaxis": {"type": "category", "categoryarray": labels, "showgrid": False},
-        "yaxis": _axis(figure.value) | {"range": [0, 1.1]},
+        "yaxis": _axis(figure.value) | {"range": [lowest, 1.1]},
         "shapes": [
             _guide(index - 0.45, share, index + 0.45, share) | {"layer": "above"}
             for index, share in enumerate(chart.chance)

@@ -8,12 +8,22 @@ from operator import itemgetter
 
 from overread.core.requests import PLAIN
 from overread.core.tables import Row
-from overread.marts.columns import FILE, HEALTH, PATIENTS, Column, Filters, Flags, Measure, Remark
+from overread.marts.columns import (
+    FILE,
+    HEALTH,
+    MODEL,
+    PATIENTS,
+    Column,
+    Filters,
+    Flags,
+    Measure,
+    Remark,
+)
 from overread.marts.formats import STEPS, counted, spaced
 from overread.marts.published import PublishedRun
 from overread.marts.rates import HALLUCINATION, MISS, SKILL
 from overread.marts.results import AnyResult, Bars, Note, PageSection, ResultFigure, ResultTable
-from overread.marts.rows import grouped, mart
+from overread.marts.rows import grouped, mart, totals
 from overread.pipeline.failures import unpublished_night
 
 _MAX_REJECTS, _MAX_RUNS, _MAX_NIGHTS = 100, 30, 60
@@ -179,10 +189,6 @@ def _models(run: PublishedRun) -> Iterator[Row]:
             "error": None if run.withheld else row["error"],
             "unanswered": ", ".join(words) or "none",
             "n_unanswered": counts.total(),
-            "n_listed": max(counts.values(), default=0),
-            "cases": {"benchmark": counts.most_common(1)[0][0], "outcome": "unanswered,unjudged"}
-            if counts
-            else None,
         }
 
 
@@ -200,11 +206,28 @@ MODELS = _table(
             tone=lambda row: "good" if row["status"] == "ok" else "danger",
         ),
         *_COSTS,
-        Column(
-            "Unanswered", "unanswered", count="n_listed", cases=itemgetter("cases"), shown=HEALTH
-        ),
+        Column("Unanswered", "unanswered", shown=HEALTH),
         Column("Unanswered", "n_unanswered", shown=FILE),
     ],
+)
+UNANSWERED = _table(
+    "unanswered",
+    "Unanswered items",
+    "Under every condition. They are in no rate.",
+    rows=lambda run: [
+        row for row in totals(run.mart("pooled_rates"), (), ["n_unanswered"]) if row["n_unanswered"]
+    ],
+    by=("benchmark",),
+    columns=[
+        MODEL,
+        Column(
+            "Unanswered",
+            "n_unanswered",
+            count="n_unanswered",
+            cases={"outcome": "unanswered,unjudged"},
+        ),
+    ],
+    is_wide=False,
 )
 
 
@@ -270,13 +293,24 @@ COVERAGE = _table(
         Remark("Why not the rest", "reasons"),
     ],
 )
-RESULTS: list[AnyResult] = [*TRENDS, RUNS, SOURCES, REJECTS, MODELS, EXPECTATIONS, COVERAGE]
+RESULTS: list[AnyResult] = [
+    *TRENDS,
+    RUNS,
+    SOURCES,
+    REJECTS,
+    MODELS,
+    UNANSWERED,
+    EXPECTATIONS,
+    COVERAGE,
+]
 
 
 def sections(run: PublishedRun, benchmark_checks: Sequence[AnyResult]) -> list[PageSection]:
     return [
         PageSection("Over the nights", [*TRENDS, RUNS]),
-        PageSection("What was read", [SOURCES, REJECTS, MODELS], list(_reading_notes(run))),
+        PageSection(
+            "What was read", [SOURCES, REJECTS, MODELS, UNANSWERED], list(_reading_notes(run))
+        ),
         PageSection("The gate", [EXPECTATIONS, *benchmark_checks], [_gate_note(run)]),
         PageSection("Coverage", [COVERAGE]),
     ]
