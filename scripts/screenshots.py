@@ -62,9 +62,9 @@ NIGHTS = (
 )
 # The page, the element that is at the top of the picture, and the picture's height.
 SHOTS = {
-    "overview": ("index.html", "header", 1330),
-    "case": ("cases.html?benchmark=steps&model=planted-b&source=petct&breaks=3", "header", 720),
-    "reports": ("reports.html", "#can-an-error-be-foreseen", 1190),
+    "overview": ("index.html", "header", 1160),
+    "case": ("cases.html?benchmark=steps&model=planted-b&source=petct&breaks=3", "header", 830),
+    "reports": ("reports.html", "#can-an-error-be-foreseen", 1130),
 }
 
 

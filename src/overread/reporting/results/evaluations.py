@@ -128,7 +128,7 @@ def _objections(run: PublishedRun) -> Iterator[Row]:
         )
         for row in reviews:
             # A row whose source is not known counts as restricted.
-            row = {"source": None, "words": None} | row | quoted.get(row[sheet.key], {})
+            row = dict.fromkeys(("source", "words")) | row | quoted.get(row[sheet.key], {})
             about = (row.get("study_id"), row.get("claim") and with_step(row, row["claim"]))
             yield row | {
                 "id": sheet.id_prefix + row[sheet.key],
