@@ -123,6 +123,11 @@ def test_a_version_that_the_release_froze_is_scored_from_its_cache(released, tmp
     names = ["statements", "responses", "models", "pooled_rates", "hallucination_rates"]
     names += ["first_broken_step", "persuasion", "trace_cases"]
     old, new = tables(released, "first", names), tables(config.parent, names=names)
+    # The columns that the release did not record read as null.
+    recorded = manifests(released)[0]["tables"]
+    for name, table in old.items():
+        columns = stored(released, recorded[name]).column_names
+        old[name] = table.select([column for column in table.column_names if column in columns])
     # Only a reply that was not read is asked for again, and none is replaced.
     then, now = (
         {
