@@ -100,6 +100,7 @@ def test_a_winner_is_named_with_the_tests_that_it_wins_and_no_others(six, monkey
     ]
 
 
+@pytest.mark.slow
 def test_before_the_first_run_a_page_says_what_to_do(tmp_path, page):
     (config := tmp_path / "overread.toml").write_text(source_text("nih-cxr14", "films") + ORACLE)
     with serving(config, page) as visit:

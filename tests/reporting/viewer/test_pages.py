@@ -22,6 +22,7 @@ def line(page, *words):
     return row.first
 
 
+@pytest.mark.slow
 def test_a_decoders_cost_and_the_answers_that_it_fixed(quizzed, page):
     with serving(quizzed[0], page) as visit:
         visit("decoders.html?benchmark=vqa")

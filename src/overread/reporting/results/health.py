@@ -210,21 +210,20 @@ MODELS = _table(
         Column("Unanswered", "n_unanswered", shown=FILE),
     ],
 )
+_NO_ANSWER = ("unanswered", "unjudged")
 UNANSWERED = _table(
     "unanswered",
     "Unanswered items",
-    "Under every condition. They are in no rate.",
-    rows=lambda run: [
-        row for row in totals(run.mart("pooled_rates"), (), ["n_unanswered"]) if row["n_unanswered"]
-    ],
-    by=("benchmark",),
+    "Under every condition. Unlike the table of models, this also counts open questions and the"
+    " stages of a trace.",
+    rows=lambda run: totals(
+        (row for row in run.counts if row["outcome"] in _NO_ANSWER), ["part"], ["n_answers"]
+    ),
+    by=("benchmark", "part"),
     columns=[
         MODEL,
         Column(
-            "Unanswered",
-            "n_unanswered",
-            count="n_unanswered",
-            cases={"outcome": "unanswered,unjudged"},
+            "Unanswered", "n_answers", count="n_answers", cases={"outcome": ",".join(_NO_ANSWER)}
         ),
     ],
     is_wide=False,
