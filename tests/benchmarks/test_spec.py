@@ -60,7 +60,10 @@ def source_files():
 
 
 # In these the word is a training step, a diagnostic step, or a source's own name for its data.
-OTHER_MEANINGS = ("/finetune.py", "/control.py", "mimic/reports.py", "/clinhallu.py", "/probmed.py")
+OTHER_MEANINGS = (
+    *("/finetune.py", "pipeline/train.py", "operators/finish.py"),
+    *("/control.py", "mimic/reports.py", "/clinhallu.py", "/probmed.py"),
+)
 
 
 def test_at_most_three_files_outside_the_benchmarks_name_one():

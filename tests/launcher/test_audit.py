@@ -80,7 +80,7 @@ def test_a_report_against_itself_is_perfect_and_the_stock_report_scores_as_the_c
 
 
 def test_errors_have_spans_and_what_nobody_assessed_or_answered_is_not_clean(audit):
-    folder, printed = audit
+    folder, printed, _ = audit
     errors = table(folder, "report_errors", model=f"'{ODD}")
     assert {(row["category"], row["severity"], row["quote"]) for row in errors} == {
         ("fabrication", "3", "Pneumothorax"),

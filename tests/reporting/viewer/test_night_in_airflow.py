@@ -153,9 +153,10 @@ def test_a_night_that_is_marked_failed_shows_as_failed_and_alerts_once(site, adm
     (marked := DagRun(site.api, "marked")).wait_until_running("score")
     site.api.patch(marked.path, json={"state": "failed"}).raise_for_status()
     assert marked.outcome() == "failed"
-    assert re.search(r"is reused\.\nDone in \d+ s; checks held", "\n".join(marked.log("validate")))
+    gate_log = "\n".join(marked.log("validate"))
+    assert re.search(r"is reused\.\nThe gate passed\.\nDone in \d+ s; checks held", gate_log)
     wait_for(lambda: site.alerts, 30)
     admin.goto(marked.get("/taskInstances/finish/links")["extra_links"]["Results"])
-    banner = admin.locator(".standing").inner_text()
+    banner = admin.locator(".standing").first.inner_text()
     assert re.search("failed and was not published.*stopped by hand", banner, re.S)
     assert ["stopped by hand" in alert["text"] for alert in site.alerts] == [True]
