@@ -15,6 +15,7 @@ from overread.core.text import as_cell
 from overread.language.wording import load_wording
 from overread.pipeline.attempt import run_stage
 from overread.pipeline.config import Config, load_config, parse_config
+from overread.pipeline.history import SUFFIX
 from overread.pipeline.plan import plan
 from overread.pipeline.run import Run, new_run_id
 from overread.pipeline.stages import STAGES
@@ -71,7 +72,7 @@ def run_audit(config: Config, folder: Path) -> Run:
     others = (spec for spec in run.table_owners if spec not in run.benchmarks)
     unasked = {path.stem for spec in others for path in spec.folder.rglob("*.sql")}
     for name, keys in run.output("dbt").items():
-        if name not in unasked and not name.endswith("_history"):
+        if name not in unasked and not name.endswith(SUFFIX):
             _write_csv(folder / f"{name}.csv", run.store.read(name, keys))
     return run
 

@@ -38,7 +38,7 @@ class PublishedRun(StoredRun):
 
     @cached_property
     def plan(self) -> Row:
-        """What the run fixed at its start. An audit has no plan."""
+        """What the run fixed at its start."""
         return self.store.find_json(f"runs/{self.manifest.run_id}/plan.json") or {}
 
     @property

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,11 +17,15 @@ from overread.core.hashing import bytes_digest, file_digest
 from overread.core.schemas import CORE_TABLES
 from overread.store.blobs import Blobs
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
+
 FORMAT_VERSION = 2
 FORMAT_KEY = "format.json"
 _POINTER_KEY = "latest"
 DOOMED_KEY = "gc/doomed.json"
 _THREADS = 8
+_ROWS_PER_SHARD = 500_000
 
 # The keys of each table's shards.
 Shards = dict[str, list[str]]
@@ -93,8 +97,9 @@ class Store:
     def write_tables(self, **tables: pa.Table) -> Shards:
         return {name: [self.write(f"tables/{name}", table)] for name, table in tables.items()}
 
-    def write_batches(self, name: str, batches: pa.RecordBatchReader) -> list[str]:
-        """Store a table as a shard for each batch, or as one empty shard."""
+    def write_query(self, name: str, rows: "DuckDBPyRelation") -> list[str]:
+        """Store a query's rows as a table's shards. With no rows it has one empty shard."""
+        batches = rows.to_arrow_reader(_ROWS_PER_SHARD)
         keys = [self.write(f"tables/{name}", pa.table(batch)) for batch in batches]
         return keys or [self.write(f"tables/{name}", batches.schema.empty_table())]
 

@@ -18,7 +18,6 @@ from overread.store.query import create_views
 
 # This selector of dbt's picks the marts that compare decodings.
 DECODER_MARTS = "int_decoded+"
-_ROWS_PER_SHARD = 500_000
 _LIMITS: dict[str, Any] = {"memory_limit": "2GB"}
 
 
@@ -62,4 +61,4 @@ def _write(
     """Store a mart's rows in a fixed order, so that equal marts are equal shards."""
     connection.execute("set enable_progress_bar = false")
     rows = connection.sql(f"from {mart.name} order by {mart.order}")
-    return store.write_batches(mart.name, rows.to_arrow_reader(_ROWS_PER_SHARD))
+    return store.write_query(mart.name, rows)

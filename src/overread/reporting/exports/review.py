@@ -36,8 +36,7 @@ def export_review(
     )
     if not rows:
         raise UsageError(f"no {sheet.subject} is left to review. {note}".strip())
-    # An audit has no pictures.
-    views = run.store.read("views", run.manifest.tables.get("views", []))
+    views = run.store.read("views", run.manifest.tables["views"])
     shown = pa.array([row["view_id"] for row in rows], pa.string())
     with new_folder(folder) as draft:
         # Kept, so that a sheet can be imported after a later run has changed its rows.

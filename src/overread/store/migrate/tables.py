@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _FOLDER = Path(__file__).parent
-_ROWS_PER_SHARD = 500_000
 # By benchmark, the tables that its grades are read from. The first holds its items.
 _GRADES = {
     "steps": ("statements", "grades", "reviews"),
@@ -74,8 +73,7 @@ def with_added_tables(source: Store, run_id: str, tables: Shards, target: Store)
             _create_policy(connection, source, run_id)
             connection.execute(_sql("outcomes"))
         return tables | {
-            name: target.write_batches(name, connection.sql(sql).to_arrow_reader(_ROWS_PER_SHARD))
-            for name, sql in selects.items()
+            name: target.write_query(name, connection.sql(sql)) for name, sql in selects.items()
         }
 
 
